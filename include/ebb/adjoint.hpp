@@ -1,0 +1,51 @@
+// The signature rule: which pointer goes with each parameter.
+#pragma once
+
+#include <cstddef>
+#include <type_traits>
+#if __cplusplus >= 202002L
+#include <span>
+#endif
+
+namespace ebb {
+
+/// `type` is `T` with `const` dropped at every level. Specialise it for a handle to constant data;
+/// both types must have the same layout.
+template <class T>
+struct Adjoint {
+  using type = T;
+};
+
+template <class T>
+struct Adjoint<const T> : Adjoint<T> {};
+
+template <class T>
+struct Adjoint<T*> {
+  using type = typename Adjoint<T>::type*;
+};
+
+#if __cplusplus >= 202002L
+template <class T, std::size_t Extent>
+struct Adjoint<std::span<T, Extent>> {
+  using type = std::span<typename Adjoint<T>::type, Extent>;
+};
+#endif
+
+namespace detail {
+
+template <class Parameter>
+using ObjectOf = std::remove_reference_t<Parameter>;
+
+/// A pointer parameter has an array as its adjoint; any other has one object.
+template <class Parameter>
+using AdjointOf = std::conditional_t<std::is_pointer_v<Parameter>, typename Adjoint<ObjectOf<Parameter>>::type,
+                                     typename Adjoint<ObjectOf<Parameter>>::type*>;
+
+template <class Parameter>
+using TangentOf =
+    std::conditional_t<std::is_pointer_v<Parameter>, Parameter,
+                       std::conditional_t<std::is_reference_v<Parameter> && !std::is_const_v<ObjectOf<Parameter>>,
+                                          ObjectOf<Parameter>*, const typename Adjoint<ObjectOf<Parameter>>::type*>>;
+
+}  // namespace detail
+}  // namespace ebb

@@ -1,0 +1,143 @@
+// The partial derivatives of <cmath>, for every mode.
+//
+// Each struct is named after a C function. Its k-th member is the partial derivative in the k-th
+// argument; it takes the arguments that are not pointers, then the result y. An argument with no
+// member has no effect on the derivative. docs/interface.md lists the conventions at kinks.
+#pragma once
+
+#include <cmath>
+
+namespace ebb::detail {
+
+template <class T>
+inline constexpr T pi = static_cast<T>(3.14159265358979323846264338327950288L);
+template <class T>
+inline constexpr T ln_2 = static_cast<T>(0.69314718055994530941723212145817657L);
+template <class T>
+inline constexpr T ln_10 = static_cast<T>(2.30258509299404568401799145468436421L);
+template <class T>
+inline constexpr T two_over_root_pi = static_cast<T>(1.12837916709551257389615890312154517L);
+
+/// The derivative of log |gamma|.
+template <class T>
+T digamma(T x) {
+  T sum = 0;
+  if (x < 0) {  // psi(x) = psi(1 - x) - pi cot(pi x)
+    sum = -pi<T> / std::tan(pi<T> * (x - std::round(x)));
+    x = 1 - x;
+  }
+  for (; x < 24; x += 1) sum -= 1 / x;  // psi(x) = psi(x + 1) - 1 / x
+  // psi(x) ~ log x - 1 / 2x - sum of B_2k / (2k x^2k)
+  const T r = 1 / (x * x);
+  const T tail = T(1) / 240 - r * (T(1) / 132 - r * (T(691) / 32760 - r / 12));
+  return sum + std::log(x) - 1 / (2 * x) - r * (T(1) / 12 - r * (T(1) / 120 - r * (T(1) / 252 - r * tail)));
+}
+
+inline float bessel_j(int n, float x) { return ::jnf(n, x); }
+inline double bessel_j(int n, double x) { return ::jn(n, x); }
+inline long double bessel_j(int n, long double x) { return ::jnl(n, x); }
+inline float bessel_y(int n, float x) { return ::ynf(n, x); }
+inline double bessel_y(int n, double x) { return ::yn(n, x); }
+inline long double bessel_y(int n, long double x) { return ::ynl(n, x); }
+
+// clang-format off
+// NOLINTBEGIN(misc-unused-parameters): every partial has the same parameters.
+namespace elementals {
+
+struct Exp   { template <class T> static T dx(T, T y) { return y; } };
+struct Exp2  { template <class T> static T dx(T, T y) { return y * ln_2<T>; } };
+struct Exp10 { template <class T> static T dx(T, T y) { return y * ln_10<T>; } };
+struct Expm1 { template <class T> static T dx(T x, T) { return std::exp(x); } };
+struct Log   { template <class T> static T dx(T x, T) { return 1 / x; } };
+struct Log2  { template <class T> static T dx(T x, T) { return 1 / (x * ln_2<T>); } };
+struct Log10 { template <class T> static T dx(T x, T) { return 1 / (x * ln_10<T>); } };
+struct Log1p { template <class T> static T dx(T x, T) { return 1 / (1 + x); } };
+
+struct Sqrt  { template <class T> static T dx(T, T y) { return T(0.5) / y; } };
+struct Cbrt  { template <class T> static T dx(T, T y) { return 1 / (3 * y * y); } };
+struct Pow {
+  template <class T> static T da(T a, T b, T) { const T slope = b * std::pow(a, b - 1); return b == 0 ? 0 : slope; }
+  template <class T> static T db(T a, T, T y) { const T slope = y * std::log(a); return y == 0 ? 0 : slope; }
+};
+struct Powi  { template <class T> static T dx(T x, int n, T y) { return Pow::da(x, T(n), y); } };
+struct Hypot {
+  template <class T> static T da(T a, T, T y) { const T slope = a / y; return y == 0 ? 0 : slope; }
+  template <class T> static T db(T a, T b, T y) { return da(b, a, y); }
+};
+
+struct Sin   { template <class T> static T dx(T x, T) { return std::cos(x); } };
+struct Cos   { template <class T> static T dx(T x, T) { return -std::sin(x); } };
+struct Tan   { template <class T> static T dx(T, T y) { return 1 + y * y; } };
+struct Asin  { template <class T> static T dx(T x, T) { return 1 / std::sqrt((1 - x) * (1 + x)); } };
+struct Acos  { template <class T> static T dx(T x, T y) { return -Asin::dx(x, y); } };
+struct Atan  { template <class T> static T dx(T x, T) { return 1 / (1 + x * x); } };
+struct Atan2 {  // hypot, because a * a + b * b overflows and underflows early
+  template <class T> static T da(T a, T b, T) { const T r = std::hypot(a, b), slope = b / r / r; return r == 0 ? 0 : slope; }
+  template <class T> static T db(T a, T b, T y) { return -da(b, a, y); }
+};
+
+struct Sinh  { template <class T> static T dx(T x, T) { return std::cosh(x); } };
+struct Cosh  { template <class T> static T dx(T x, T) { return std::sinh(x); } };
+struct Tanh  { template <class T> static T dx(T, T y) { return (1 - y) * (1 + y); } };
+struct Asinh { template <class T> static T dx(T x, T) { return 1 / std::hypot(x, T(1)); } };
+struct Acosh { template <class T> static T dx(T x, T) { return 1 / (std::sqrt(x - 1) * std::sqrt(x + 1)); } };
+struct Atanh { template <class T> static T dx(T x, T) { return 1 / ((1 - x) * (1 + x)); } };
+
+struct Erf    { template <class T> static T dx(T x, T) { return two_over_root_pi<T> * std::exp(-x * x); } };
+struct Erfc   { template <class T> static T dx(T x, T y) { return -Erf::dx(x, y); } };
+struct Lgamma { template <class T> static T dx(T x, T) { return digamma(x); } };
+struct Tgamma { template <class T> static T dx(T x, T y) { return y * digamma(x); } };
+struct J0     { template <class T> static T dx(T x, T) { return -bessel_j(1, x); } };
+struct Y0     { template <class T> static T dx(T x, T) { return -bessel_y(1, x); } };
+struct Jn {
+  template <class T> static T dn(int, T, T) { return 0; }
+  template <class T> static T dx(int n, T x, T) { return (bessel_j(n - 1, x) - bessel_j(n + 1, x)) / 2; }
+};
+struct Yn {
+  template <class T> static T dn(int, T, T) { return 0; }
+  template <class T> static T dx(int n, T x, T) { return (bessel_y(n - 1, x) - bessel_y(n + 1, x)) / 2; }
+};
+struct J1     { template <class T> static T dx(T x, T y) { return Jn::dx(1, x, y); } };
+struct Y1     { template <class T> static T dx(T x, T y) { return Yn::dx(1, x, y); } };
+
+struct Fabs     { template <class T> static T dx(T x, T) { return T(x > 0) - T(x < 0); } };
+struct Copysign { template <class T> static T da(T a, T b, T y) { return Fabs::dx(a, y) * std::copysign(T(1), b); } };
+struct Fmax {  // whichever argument came out, NaN or not; the first on a tie
+  template <class T> static T da(T a, T, T y) { return T(a == y); }
+  template <class T> static T db(T a, T, T y) { return T(a != y); }
+};
+struct Fmin : Fmax {};
+struct Fdim {
+  template <class T> static T da(T a, T b, T) { return T(a > b); }
+  template <class T> static T db(T a, T b, T) { return -T(a > b); }
+};
+struct Fma {
+  template <class T> static T da(T, T b, T, T) { return b; }
+  template <class T> static T db(T a, T, T, T) { return a; }
+  template <class T> static T dc(T, T, T, T) { return 1; }
+};
+
+struct Fmod {  // y = a - n b for a whole n
+  template <class T> static T da(T, T, T) { return 1; }
+  template <class T> static T db(T a, T b, T y) { return -std::round((a - y) / b); }
+};
+struct Remainder : Fmod {};
+struct Remquo : Fmod {};
+struct Modf       { template <class T> static T dx(T, T) { return 1; } };
+struct Nextafter  { template <class T> static T da(T, T, T) { return 1; } };
+struct Nexttoward { template <class T> static T da(T, long double, T) { return 1; } };
+struct Frexp      { template <class T> static T dx(T x, T y) { const T slope = y / x; return x == 0 ? 1 : slope; } };
+struct Ldexp      { template <class T> static T dx(T, int n, T) { return std::ldexp(T(1), n); } };
+struct Scalbn : Ldexp {};
+struct Scalbln    { template <class T> static T dx(T, long n, T) { return std::scalbln(T(1), n); } };
+
+// Piecewise constant.
+struct Ceil {}; struct Floor {}; struct Trunc {}; struct Round {}; struct Roundeven {}; struct Rint {};
+struct Nearbyint {}; struct Lround {}; struct Llround {}; struct Lrint {}; struct Llrint {}; struct Logb {};
+struct Ilogb {};
+
+}  // namespace elementals
+// NOLINTEND(misc-unused-parameters)
+// clang-format on
+
+}  // namespace ebb::detail

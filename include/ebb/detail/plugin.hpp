@@ -1,0 +1,74 @@
+// What the headers and the plugin agree on.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#if __has_cpp_attribute(ebb_plugin)
+#define EBB_DETAIL_MARK(name) [[ebb::name]]
+#else
+#define EBB_DETAIL_MARK(name)
+#endif
+
+namespace ebb::detail {
+
+/// A function template marked `request` or `reflect` has a template parameter that defaults to this.
+/// The plugin redirects each call to the specialisation that has a Site or Fields in its place.
+struct Unresolved {};
+
+/// One bit for each argument of a function, the lowest for the first.
+using ArgumentSet = std::uint64_t;
+inline constexpr ArgumentSet all_arguments = ~ArgumentSet{0};
+inline constexpr std::size_t most_arguments = 62;
+
+/// What is known at a request's call site. The target is null unless the callable is a constant
+/// pointer to a function or member function.
+template <auto Target, ArgumentSet Named>
+struct Site {
+  static constexpr auto target = Target;
+  static constexpr ArgumentSet named = Named;
+};
+
+/// A base or member of a class, private ones included.
+template <class T, std::size_t Offset>
+struct Field {};
+
+/// `Memberwise` says that copying and destroying the class does nothing but that to its fields.
+template <bool Memberwise, class... Each>
+struct Fields {};
+
+enum class Mode : std::uint8_t { forward, gradient, split };
+
+/// The things that the plugin generates for one request.
+enum class Part : std::uint8_t {
+  entry,      ///< The derivative, or for split mode its primal half.
+  propagate,  ///< The reverse half of split mode.
+  written,    ///< Not an address: the ArgumentSet that the function writes through.
+  paired,     ///< Not an address: the ArgumentSet whose adjoints cannot serve as shadows.
+  place,      ///< The request's file and line, as text.
+};
+
+/// The plugin replaces each call with the part that it asks for. A thunk takes the callable, then
+/// each argument, then (unless the mode is `gradient`) room for the result, all by address.
+extern "C" void* ebb_generated(const void* thunk, Mode mode, ArgumentSet named, Part part) noexcept;
+
+/// Instantiated once, by the first request, so that a file gets one error however many it has.
+template <class Tag>
+void needs_plugin() {
+#if !__has_cpp_attribute(ebb_plugin) && !defined(__clang_analyzer__)
+  static_assert(sizeof(Tag) == 0,
+                "this file asks Ebb for a derivative, but the Ebb plugin is not loaded: compile it with "
+                "ebb++, or link its CMake target to Ebb::Ebb");
+#endif
+}
+
+/// The body of an unresolved request. The plugin reports any call of it that is left.
+extern "C" [[noreturn]] void ebb_unresolved() noexcept;
+
+template <class Tag>
+[[noreturn]] void unresolved() {
+  needs_plugin<Tag>();
+  ebb_unresolved();
+}
+
+}  // namespace ebb::detail

@@ -1,0 +1,118 @@
+// What all requests share: the names of arguments, and the object that holds a derivative.
+#pragma once
+
+#include <ebb/detail/signature.hpp>
+#include <ebb/detail/thunk.hpp>
+
+namespace ebb {
+namespace detail {
+
+template <std::size_t... Index>
+struct Positions {};
+
+/// The arguments to differentiate in. The plugin evaluates this while it compiles the request.
+struct Names {
+  const char* text = nullptr;
+  ArgumentSet positions = all_arguments;
+
+  constexpr Names() = default;
+  constexpr Names(const char* list) : text(list), positions(0) {}
+  template <std::size_t... Index>
+  constexpr Names(Positions<Index...>) : positions(((ArgumentSet{1} << Index) | ... | 0)) {
+    static_assert(((Index < most_arguments) && ...), "ebb::wrt: the function has no argument at this position");
+  }
+};
+
+/// Pointers to functions have overloads of their own, which can choose among a name's overloads.
+template <class F>
+using IfObject = std::enable_if_t<std::is_class_v<F>>;
+
+/// A derivative: the callable, and the entry point that was generated for it.
+template <class F, class Signature>
+class Derivative;
+
+template <class F, class R, class... Parameters>
+class Derivative<F, R(Parameters...)> {
+ public:
+  using Entry = R(F*, Parameters...);
+
+  Derivative(F f, Entry* entry) : f_(std::move(f)), entry_(entry) {}
+
+  R operator()(Parameters... arguments) const { return entry_(std::addressof(f_), std::forward<Parameters>(arguments)...); }
+
+ private:
+  mutable F f_;
+  Entry* entry_;
+};
+
+/// The derivative of a plain function is a plain function too.
+template <class F, class R, class... Parameters>
+class Derivative<F*, R(Parameters...)> {
+ public:
+  using Entry = R(F**, Parameters...);
+  using Pointer = R (*)(Parameters...);
+
+  Derivative(F* f, Entry* entry, Pointer pointer) : f_(f), entry_(entry), pointer_(pointer) {}
+
+  R operator()(Parameters... arguments) const { return entry_(&f_, std::forward<Parameters>(arguments)...); }
+
+  operator Pointer() const {
+    if (!pointer_) fail("the derivative of a function pointer that is known only at run time is no plain function");
+    return pointer_;
+  }
+
+  template <Entry* TheEntry>
+  static R without_state(Parameters... arguments) {
+    return TheEntry(nullptr, std::forward<Parameters>(arguments)...);
+  }
+
+ private:
+  mutable F* f_;
+  Entry* entry_;
+  Pointer pointer_;
+};
+
+/// `Call<F, Signature>` has the derivative's `Signature` and its `entry<Site>`.
+template <template <class, class> class Call, class Chosen, class F>
+using DerivativeOf = Derivative<F, typename Call<F, SignatureOf<Chosen, F>>::Signature>;
+
+template <template <class, class> class Call, class Chosen, class Site, class F>
+DerivativeOf<Call, Chosen, F> make_derivative([[maybe_unused]] F f) {
+  using Made = DerivativeOf<Call, Chosen, F>;
+  if constexpr (std::is_same_v<Site, Unresolved>) {
+    unresolved<Site>();
+  } else {
+    constexpr typename Made::Entry* entry = &Call<F, SignatureOf<Chosen, F>>::template entry<Site>;
+    if constexpr (!std::is_pointer_v<F>) {
+      return Made(std::move(f), entry);
+    } else if constexpr (std::is_null_pointer_v<decltype(Site::target)>) {
+      return Made(f, entry, nullptr);
+    } else {
+      return Made(f, entry, &Made::template without_state<entry>);
+    }
+  }
+}
+
+}  // namespace detail
+
+/// Names arguments by position: `ebb::gradient(f, ebb::wrt<0, 2>)`. A member function's object is 0.
+template <std::size_t... Index>
+inline constexpr detail::Positions<Index...> wrt{};
+
+}  // namespace ebb
+
+// A request takes a function object, a function or a member function. The last two are overloads of
+// their own so that `ebb::gradient<double(double)>(f)` can choose among the overloads of f.
+#define EBB_DETAIL_REQUEST(name, Returned, Call)                                                                  \
+  template <class Signature = void, class F, class = detail::IfObject<F>, class Site = detail::Unresolved>        \
+  EBB_DETAIL_MARK(request) Returned<Call, Signature, F> name(F f, detail::Names = {}) {                           \
+    return Returned<Call, Signature, F>(detail::make_derivative<Call, Signature, Site>(std::move(f)));            \
+  }                                                                                                               \
+  template <class Signature, class Site = detail::Unresolved>                                                     \
+  EBB_DETAIL_MARK(request) Returned<Call, void, Signature*> name(Signature* f, detail::Names = {}) {              \
+    return Returned<Call, void, Signature*>(detail::make_derivative<Call, void, Site>(f));                        \
+  }                                                                                                               \
+  template <class Signature, class Class, class Site = detail::Unresolved>                                        \
+  EBB_DETAIL_MARK(request) Returned<Call, void, Signature Class::*> name(Signature Class::* f, detail::Names = {}) { \
+    return Returned<Call, void, Signature Class::*>(detail::make_derivative<Call, void, Site>(f));                \
+  }

@@ -1,0 +1,58 @@
+// The signature of any callable, with a member function's object first.
+#pragma once
+
+#include <ebb/detail/shapes.hpp>
+
+namespace ebb::detail {
+
+template <class Function>
+struct Plain;  // `Function` without qualifiers, and how it qualifies a member function's object
+
+#define EBB_DETAIL_PLAIN(qualifiers, object)                      \
+  template <class R, class... Parameters, bool NoExcept>          \
+  struct Plain<R(Parameters...) qualifiers noexcept(NoExcept)> {  \
+    using type = R(Parameters...);                                \
+    template <class Class>                                        \
+    using with_object = R(Class object, Parameters...);           \
+  }
+EBB_DETAIL_PLAIN(, &);
+EBB_DETAIL_PLAIN(&, &);
+EBB_DETAIL_PLAIN(&&, &&);
+EBB_DETAIL_PLAIN(const, const&);
+EBB_DETAIL_PLAIN(const&, const&);
+#undef EBB_DETAIL_PLAIN
+
+template <class Member>
+struct MemberFunction;
+template <class Function, class Class>
+struct MemberFunction<Function Class::*> {
+  using bound = typename Plain<Function>::type;
+  using unbound = typename Plain<Function>::template with_object<Class>;
+};
+template <class Function>
+struct MemberFunction<Function*> {  // a static call operator
+  using bound = typename Plain<Function>::type;
+};
+
+template <class F>
+using CallOperator = decltype(&F::operator());
+
+template <class Chosen, class F>
+constexpr auto* signature_pointer() {
+  if constexpr (std::is_pointer_v<F>) {
+    return static_cast<typename Plain<std::remove_pointer_t<F>>::type*>(nullptr);
+  } else if constexpr (std::is_member_function_pointer_v<F>) {
+    return static_cast<typename MemberFunction<F>::unbound*>(nullptr);
+  } else if constexpr (!std::is_void_v<Chosen>) {
+    return static_cast<typename Plain<Chosen>::type*>(nullptr);
+  } else {
+    static_assert(has<CallOperator, F>,
+                  "this callable is generic or overloaded: choose a signature, as in ebb::gradient<double(double)>(f)");
+    return static_cast<typename MemberFunction<CallOperator<F>>::bound*>(nullptr);
+  }
+}
+
+template <class Chosen, class F>
+using SignatureOf = std::remove_pointer_t<decltype(signature_pointer<Chosen, F>())>;
+
+}  // namespace ebb::detail

@@ -1,0 +1,77 @@
+// The functions that generated code calls. The plugin finds them by name.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <ebb/detail/arena.hpp>
+
+namespace ebb::detail {
+
+/// Neighbouring values of one plane within a raw copy or fill.
+struct Run {
+  std::int64_t offset;
+  std::int64_t count;
+  Plane plane;
+  bool moved;  ///< Otherwise the source holds nothing active there, and the shadow becomes zero.
+};
+
+/// The typed content of a raw copy or fill: some runs once, then the others every `period` bytes.
+struct CopyPattern {
+  const Run* runs;
+  std::int64_t leading;
+  std::int64_t repeating;
+  std::int64_t period;
+  bool look_up_target;  ///< Whether a null shadow means "look it up", or "there is none".
+  bool look_up_source;
+};
+
+/// The place in the tape of a loop whose length is not known when it starts. Its records lie in
+/// segments of growing size, each of which begins with the cursor that it replaced.
+struct Cursor {
+  char* begin;
+  char* next;
+  char* end;
+};
+
+Cursor add_segment(Arena& arena, Cursor full, std::size_t record_bytes);
+
+class Pairings;
+
+namespace support {
+
+inline char* allocate(Arena& arena, std::size_t bytes) { return arena.allocate(bytes); }
+inline char* allocate_shadow(Arena& arena, std::size_t bytes) { return arena.allocate_shadow(bytes); }
+inline void* allocate_heap_shadow(Arena& arena, std::size_t bytes) { return arena.allocate_heap_shadow(bytes); }
+inline void free_heap_shadow(Arena& arena, void* shadow) { arena.free_heap_shadow(shadow); }
+inline char* mark(const Arena& arena) { return arena.mark(); }
+inline void rewind(Arena& arena, char* mark) { arena.rewind(mark); }
+
+inline void* look_up(Arena& arena, void* shadow, const void* primal, Plane plane) {
+  return shadow ? shadow : arena.look_up(primal, plane);
+}
+
+inline char* next_record(Arena& arena, Cursor& cursor, std::size_t bytes) {
+  if (__builtin_expect(cursor.next == cursor.end, 0)) cursor = add_segment(arena, cursor, bytes);
+  return std::exchange(cursor.next, cursor.next + bytes);
+}
+
+inline char* previous_record(Cursor& cursor, std::size_t bytes) {
+  if (__builtin_expect(cursor.next == cursor.begin, 0))
+    std::memcpy(&cursor, cursor.begin - sizeof cursor, sizeof cursor);
+  return cursor.next -= bytes;
+}
+
+/// Takes in the seeds of paired arguments, between a gradient's two sweeps.
+void turn(Arena& arena, Pairings& pairings);
+
+/// target_shadow = source_shadow, as memmove would do it.
+void copy_shadows(Arena& arena, const CopyPattern& pattern, std::size_t bytes, const char* target, char* target_shadow,
+                  const char* source, char* source_shadow);
+
+/// source_shadow += target_shadow, target_shadow = 0.
+void copy_adjoints_back(Arena& arena, const CopyPattern& pattern, std::size_t bytes, const char* target,
+                        char* target_shadow, const char* source, char* source_shadow);
+
+}  // namespace support
+}  // namespace ebb::detail

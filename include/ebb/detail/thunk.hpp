@@ -1,0 +1,85 @@
+// The function that the plugin differentiates, and the call of what it generates.
+#pragma once
+
+#include <ebb/detail/boundary.hpp>
+#include <ebb/detail/elementals.hpp>
+#include <ebb/detail/support.hpp>
+
+namespace ebb::detail {
+
+/// A returned reference counts as its value.
+template <class R>
+using ValueOf = std::remove_cv_t<std::remove_reference_t<R>>;
+
+/// Copies a by-value argument inside the derivative, so that what the function does to it is not seen.
+template <class Parameter>
+decltype(auto) pass(ObjectOf<Parameter>* argument) {
+  if constexpr (std::is_reference_v<Parameter>) {
+    return static_cast<Parameter>(*argument);
+  } else if constexpr (std::is_copy_constructible_v<Parameter>) {
+    return static_cast<const Parameter&>(*argument);
+  } else {
+    return std::move(*argument);
+  }
+}
+
+template <class F, class Object, class... Arguments>
+decltype(auto) call_member(F member, Object&& object, Arguments&&... arguments) {
+  return (std::forward<Object>(object).*member)(std::forward<Arguments>(arguments)...);
+}
+
+/// Takes everything by address, so that no stage needs to know how structs are passed.
+template <class Site, Mode TheMode, class F, class R, class... Parameters>
+struct Thunk {
+  static_assert(sizeof...(Parameters) <= most_arguments, "Ebb differentiates functions of at most 62 arguments");
+  using Value = ValueOf<R>;
+
+  static Value value([[maybe_unused]] F* f, ObjectOf<Parameters>*... arguments) {
+    constexpr bool is_constant = !std::is_null_pointer_v<decltype(Site::target)>;
+    if constexpr (std::is_member_function_pointer_v<F> && is_constant) {
+      return call_member(Site::target, pass<Parameters>(arguments)...);
+    } else if constexpr (std::is_member_function_pointer_v<F>) {
+      return call_member(*f, pass<Parameters>(arguments)...);
+    } else if constexpr (is_constant) {
+      return Site::target(pass<Parameters>(arguments)...);
+    } else {
+      return static_cast<Value>((*f)(pass<Parameters>(arguments)...));
+    }
+  }
+
+  static void into(F* f, ObjectOf<Parameters>*... arguments, Value* result) {
+    ::new (static_cast<void*>(result)) Value(value(f, arguments...));
+  }
+
+  template <Part ThePart>
+  [[gnu::always_inline]] static void* generated() {
+    if constexpr (TheMode == Mode::gradient || std::is_void_v<R>) {
+      return ebb_generated(reinterpret_cast<const void*>(&value), TheMode, Site::named, ThePart);
+    } else {
+      return ebb_generated(reinterpret_cast<const void*>(&into), TheMode, Site::named, ThePart);
+    }
+  }
+
+  [[gnu::always_inline]] static Facts facts() {
+    return {Site::named, reinterpret_cast<std::uintptr_t>(generated<Part::written>()),
+            reinterpret_cast<std::uintptr_t>(generated<Part::paired>()), static_cast<const char*>(generated<Part::place>())};
+  }
+
+  /// Calls the derivative with the thunk's arguments, the arena, and a shadow for each argument.
+  template <class Returned, class... Bounds>
+  [[gnu::always_inline]] static Returned run(Arena& arena, Pairings* pairings, F* f, Bounds&... bounds) {
+    using Entry = Returned(F*, decltype(bounds.primal())..., Arena*, Pairings*, decltype(bounds.shadow())...);
+    check_overlaps(facts(), TheMode, std::array<Region, sizeof...(Bounds)>{bounds.region()...});
+    return reinterpret_cast<Entry*>(generated<Part::entry>())(f, bounds.primal()..., &arena, pairings, bounds.shadow()...);
+  }
+};
+
+/// Calls `use(bound arguments...)`.
+template <class... Parameters, std::size_t... Index, class Use, class... Companions>
+[[gnu::always_inline]] inline decltype(auto) with_bound(std::index_sequence<Index...>, [[maybe_unused]] const Facts& facts,
+                                                        const Use& use, ObjectOf<Parameters>&... arguments,
+                                                        Companions... companions) {
+  return use(Bound<Parameters>(facts, Index, arguments, companions)...);
+}
+
+}  // namespace ebb::detail

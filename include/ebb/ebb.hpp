@@ -1,0 +1,10 @@
+// Ebb: automatic differentiation for C++. Compile with ebb++.
+#pragma once
+
+#include <ebb/adjoint.hpp>
+#include <ebb/constant.hpp>
+#include <ebb/error.hpp>
+#include <ebb/forward.hpp>
+#include <ebb/gradient.hpp>
+#include <ebb/split.hpp>
+#include <ebb/zeros_like.hpp>

@@ -1,0 +1,104 @@
+// Forward mode.
+#pragma once
+
+#include <ebb/detail/request.hpp>
+#include <ebb/detail/result.hpp>
+
+namespace ebb {
+
+template <class T>
+struct ValueAndTangent {
+  T value;
+  T tangent;
+};
+
+namespace detail {
+
+template <class F, class Signature>
+struct JvpCall;
+
+template <class F, class R, class... Parameters>
+struct JvpCall<F, R(Parameters...)> {
+  using Value = ValueOf<R>;
+  using Returned = std::conditional_t<std::is_void_v<Value>, void, ValueAndTangent<Value>>;
+  using Signature = Returned(Parameters..., TangentOf<Parameters>...);
+
+  template <class Site>
+  static Returned entry(F* f, Parameters... arguments, TangentOf<Parameters>... tangents) {
+    using Request = Thunk<Site, Mode::forward, F, R, Parameters...>;
+    const auto call = [f](auto... bounds) -> Returned {
+      Arena arena;
+      (bounds.load_tangent(arena), ...);
+      if constexpr (std::is_void_v<Value>) {
+        Request::template run<void>(arena, nullptr, f, bounds...);
+        (bounds.store_tangent(arena), ...);
+      } else {
+        alignas(Value) char zeros[sizeof(Value)] = {};
+        Result<Value> result(Request::facts(), sizeof...(Parameters), zeros);
+        Request::template run<void>(arena, nullptr, f, bounds..., result);
+        Value& value = result.take_over();
+        (bounds.store_tangent(arena), ...);
+        Value tangent = zeros_like(value);
+        for_each_number(result.subject(), tangent, value,
+                        [&](auto& out, auto& number) { out = result.locator().of(arena, &number); });
+        return {std::move(value), std::move(tangent)};
+      }
+    };
+    return with_bound<Parameters...>(std::index_sequence_for<Parameters...>{}, Request::facts(), call, arguments...,
+                                     tangents...);
+  }
+};
+
+template <class F, class Signature>
+struct DifferentiateCall;
+
+template <class F, class R, class... Parameters>
+struct DifferentiateCall<F, R(Parameters...)> {
+  using Signature = ValueOf<R>(Parameters...);
+
+  template <class Parameter>
+  static constexpr bool is_number = std::is_floating_point_v<ValueOf<Parameter>>;
+
+  /// The tangent of one argument: 1 for the number that is named, none for the rest.
+  template <class Parameter>
+  struct Direction {
+    std::conditional_t<is_number<Parameter>, ValueOf<Parameter>, int> one = 1;
+
+    TangentOf<Parameter> tangent([[maybe_unused]] bool named) {
+      if constexpr (is_number<Parameter>) return named ? &one : nullptr;
+      return nullptr;
+    }
+  };
+
+  template <class Site, std::size_t... Index>
+  static ValueOf<R> along(std::index_sequence<Index...>, F* f, Parameters&&... arguments) {
+    constexpr ArgumentSet numbers = ((ArgumentSet{is_number<Parameters>} << Index) | ... | 0);
+    constexpr ArgumentSet named = Site::named == all_arguments ? numbers : Site::named;
+    static_assert(named != 0 && (named & (named - 1)) == 0 && (named & numbers) != 0,
+                  "ebb::differentiate needs the name of exactly one floating-point argument; for others, use ebb::jvp");
+    return JvpCall<F, R(Parameters...)>::template entry<Site>(f, std::forward<Parameters>(arguments)...,
+                                                              Direction<Parameters>{}.tangent(contains(named, Index))...)
+        .tangent;
+  }
+
+  template <class Site>
+  static ValueOf<R> entry(F* f, Parameters... arguments) {
+    static_assert(!std::is_void_v<R>, "ebb::differentiate needs a function that returns something; use ebb::jvp");
+    return along<Site>(std::index_sequence_for<Parameters...>{}, f, std::forward<Parameters>(arguments)...);
+  }
+};
+
+}  // namespace detail
+
+/// `jvp(f, names)(arguments..., tangents...)` returns the value of f and its directional derivative.
+EBB_DETAIL_REQUEST(jvp, detail::DerivativeOf, detail::JvpCall)
+
+/// `differentiate(f, name)(arguments...)` returns the derivative of f in one number.
+template <int Order = 1, class F, class Site = detail::Unresolved>
+EBB_DETAIL_MARK(request)
+detail::DerivativeOf<detail::DifferentiateCall, void, F> differentiate(F f, detail::Names = {}) {
+  static_assert(Order == 1, "ebb::differentiate supports only the first order");
+  return detail::make_derivative<detail::DifferentiateCall, void, Site>(std::move(f));
+}
+
+}  // namespace ebb

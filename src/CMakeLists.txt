@@ -1,0 +1,27 @@
+add_library(ebb_runtime STATIC runtime/arena.cpp runtime/chunk_pool.cpp runtime/copy.cpp runtime/error.cpp
+            runtime/shadow_table.cpp)
+target_include_directories(ebb_runtime PRIVATE . PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                           $<INSTALL_INTERFACE:include>)
+target_compile_features(ebb_runtime PUBLIC cxx_std_17)
+# Users' gradients run this code, so it is optimised in any kind of build.
+target_compile_options(ebb_runtime PRIVATE -O2 ${EBB_WARNINGS})
+set_target_properties(ebb_runtime PROPERTIES POSITION_INDEPENDENT_CODE ON ARCHIVE_OUTPUT_DIRECTORY $<1:${EBB_LIB_DIR}>)
+
+# The plugin links to nothing: the compiler that loads it has all of LLVM and Clang.
+function(ebb_plugin_part name header)
+  file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
+  add_library(${name} OBJECT ${sources})
+  target_include_directories(${name} PRIVATE . ../include)
+  target_include_directories(${name} SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
+  target_compile_options(${name} PRIVATE ${EBB_WARNINGS} -fno-exceptions "SHELL:-Xclang -fno-pch-timestamp")
+  target_precompile_headers(${name} PRIVATE ${header})
+  set_target_properties(${name} PROPERTIES CXX_STANDARD 20 CXX_SCAN_FOR_MODULES OFF POSITION_INDEPENDENT_CODE ON
+                        VISIBILITY_INLINES_HIDDEN ON)
+endfunction()
+
+ebb_plugin_part(ebb_frontend frontend/precompiled.hpp frontend/*.cpp)
+ebb_plugin_part(ebb_stages core/precompiled.hpp analysis/*.cpp core/*.cpp forward/*.cpp pipeline/*.cpp prepare/*.cpp
+                reverse/*.cpp storage/*.cpp)
+
+add_library(ebb_plugin MODULE $<TARGET_OBJECTS:ebb_frontend> $<TARGET_OBJECTS:ebb_stages>)
+set_target_properties(ebb_plugin PROPERTIES LIBRARY_OUTPUT_DIRECTORY $<1:${EBB_LIB_DIR}>)

@@ -1,0 +1,208 @@
+#include "analysis/activity.hpp"
+
+#include <numeric>
+#include <set>
+
+using namespace llvm;
+
+namespace ebb::compiler {
+namespace {
+
+/// A copy of known length is listed entry by entry up to this size, and as a repeating pattern above it.
+constexpr std::int64_t longest_listed_copy = 256;
+
+template <class Range>
+bool overlap(const Range& sorted) {
+  return std::adjacent_find(sorted.begin(), sorted.end(), [](const Slot& a, const Slot& b) { return b.offset < a.offset + size_of(a.kind); }) != sorted.end();
+}
+
+template <class Range>
+bool has_numbers(const Range& slots) {
+  return any_of(slots, [](const Slot& slot) { return is_number(slot.kind); });
+}
+
+}  // namespace
+
+Activity::Activity(const Flow& flow)
+    : flow_(flow), shadowed_(flow.memory().size()), by_address_(flow.memory().size()), paired_(flow.memory().effects().reshaped) {
+  const Memory& memory = flow.memory();
+  for (ObjectId id = 0; id < memory.size(); ++id) {
+    by_address_[id] = memory[id].is_internal() && memory[id].is_shared();
+    if (memory[id].home == Home::external && memory[id].layout->has_nodes) paired_ |= memory[id].groups;
+  }
+  do {
+    while (spread_shadows()) {
+    }
+  } while (resolve_overlaps());
+  paired_ &= ~environment;
+  find_active_functions();
+}
+
+bool Activity::may_have_shadow(ObjectId id) const {
+  const Object& object = flow_.memory()[id];
+  const bool is_direct = object.home == Home::external && (object.groups & flow_.memory().effects().named & ~paired_) != 0;
+  return is_direct ? shadowed_[id] : owns_shadow(id);
+}
+
+bool Activity::has_slot(const Payload& payload) const {
+  return is_number(payload.kind) || any_of(payload.targets, [&](const Target& target) { return may_have_shadow(target.object); });
+}
+
+Slots Activity::slots(const Contents& contents) const {
+  Slots found;
+  for (const Lane& lane : contents)
+    if (has_slot(lane)) found.push_back({lane.offset, lane.kind});
+  return found;
+}
+
+Reach Activity::reach(const Targets& targets) const {
+  const Effects& effects = flow_.memory().effects();
+  Reach reach;
+  reach.may_be_null = targets.empty();
+  for (const Target& target : targets) {
+    const Object& object = flow_.memory()[target.object];
+    reach.may_be_null |= !object.is_internal() || by_address_[target.object];
+    reach.looks_up |= by_address_[target.object];
+    if (object.home != Home::external) continue;
+    reach.may_be_users |= may_have_shadow(target.object);
+    reach.looks_up |= (effects.dirty & (object.groups | environment)) != 0 || (object.groups & paired_ & effects.named) != 0 || object.received_pointer;
+  }
+  return reach;
+}
+
+/// The cells with slots that lie at an address, by their distance from it.
+SmallVector<std::pair<Offsets, Kind>> Activity::cells_at(const Targets& address) const {
+  SmallVector<std::pair<Offsets, Kind>> found;
+  for (const Target& target : address) {
+    const Object& object = flow_.memory()[target.object];
+    for (const Cell& cell : object.cells)
+      if (flow_.memory().is_live(object, cell) && has_slot(cell)) found.emplace_back(cell.offsets - target.offsets, cell.kind);
+  }
+  return found;
+}
+
+Slots Activity::stored_slots(const StoreInst& store) const {
+  const Access access(store);
+  Slots found = slots(*store.getValueOperand());
+  for (const Target& target : flow_.targets(*store.getPointerOperand())) {
+    const Object& object = flow_.memory()[target.object];
+    if (access.element && is_number(*access.element) && flow_.memory().is_open_to_derivatives(object))
+      for (std::int64_t offset = 0; offset < access.size; offset += stride_of(*access.element)) found.push_back({offset, *access.element});
+    if (access.is_integer) continue;
+    for (const auto& cell : cells_at(Targets(target.object, target.offsets))) {
+      const Kind kind = cell.second;
+      if (access.admits(kind) && (!Memory::trusts(object, access) || kind == access.element))
+        cell.first.for_each_within(0, access.size - size_of(kind) + 1, [&](std::int64_t offset) { found.push_back({offset, kind}); });
+    }
+  }
+  sort(found);
+  found.erase(unique(found), found.end());
+  return found;
+}
+
+CopyPlan Activity::plan(const CallBase& call) const {
+  const auto* transfer = dyn_cast<MemIntrinsic>(&call);
+  const Targets& address = flow_.targets(*(transfer ? transfer->getRawDest() : &call));
+  auto target_cells = cells_at(address);
+  if (!transfer) {
+    // Looked-up memory may have had another life, and may be handed to a paired argument.
+    const ObjectId id = address.begin()->object;
+    const bool is_handed_out = (flow_.memory()[id].groups & ~environment) != 0;
+    if (!is_handed_out && !flow_.library().describe(call).zeroes) return {};
+    for (ObjectId other = 0; is_handed_out && other < flow_.memory().size(); ++other)
+      for (const Cell& cell : flow_.memory()[other].cells)
+        if (is_number(cell.kind) && (flow_.memory()[other].groups & flow_.memory()[id].groups) != 0)
+          target_cells.emplace_back(Offsets::multiples_of(stride_of(cell.kind)), cell.kind);
+  }
+  const auto source_cells = isa<MemTransferInst>(call) ? cells_at(flow_.targets(*call.getArgOperand(1))) : decltype(target_cells)();
+
+  const std::int64_t length = transfer ? length_of(*transfer) : Offsets::endless;
+  CopyPlan plan;
+  if (length > longest_listed_copy)
+    for (const auto& [offsets, kind] : concat<const std::pair<Offsets, Kind>>(std::as_const(target_cells), source_cells)) {
+      const std::int64_t period = offsets.is_endless() ? offsets.step() : offsets.period();
+      if (period != 0) plan.period = plan.period == 0 ? period : std::lcm(plan.period, period);
+      if (offsets.period() == 0) plan.repeats_from = std::max(plan.repeats_from, offsets.is_endless() ? offsets.first() : offsets.last() + 1);
+    }
+  plan.repeats_from = plan.period == 0 ? length : static_cast<std::int64_t>(alignTo(plan.repeats_from, plan.period));
+  const auto list = [&](ArrayRef<std::pair<Offsets, Kind>> cells) {
+    std::set<Slot> listed;
+    for (const auto& cell : cells)
+      cell.first.for_each_within(0, std::min(plan.repeats_from + plan.period, length - size_of(cell.second) + 1),
+                                 [&](std::int64_t offset) { listed.insert({offset, cell.second}); });
+    return listed;
+  };
+  const std::set<Slot> moved = list(source_cells);
+  for (const Slot& slot : list(target_cells)) plan.entries.push_back({slot, moved.count(slot) > 0});
+  return plan;
+}
+
+SmallVector<Activity::Traffic, 2> Activity::traffic(const Instruction& instruction) const {
+  SmallVector<Traffic, 2> found;
+  const auto add = [&](const Value* address, bool writes, const auto& slots) {
+    if (!slots.empty()) found.push_back({address, writes, has_numbers(slots), overlap(slots)});
+  };
+  if (const auto* load = dyn_cast<LoadInst>(&instruction)) add(load->getPointerOperand(), false, slots(*load));
+  if (const auto* store = dyn_cast<StoreInst>(&instruction)) add(store->getPointerOperand(), true, stored_slots(*store));
+  const auto* call = dyn_cast<CallBase>(&instruction);
+  if (!call || !(isa<MemIntrinsic>(call) || flow_.library().role(*call) == Role::allocate)) return found;
+  auto entries = plan(*call).entries;
+  add(isa<MemIntrinsic>(call) ? call->getArgOperand(0) : call, true, entries);
+  erase_if(entries, [](const CopyPlan::Entry& entry) { return !entry.moved; });
+  if (isa<MemTransferInst>(call)) add(call->getArgOperand(1), false, entries);
+  return found;
+}
+
+/// Whatever an access with slots may touch needs a shadow, even if nothing active is ever there.
+bool Activity::spread_shadows() {
+  const unsigned before = shadowed_.count();
+  flow_.for_each_instruction([&](const Instruction& instruction) {
+    for (const Traffic& access : traffic(instruction))
+      for (const Target& target : flow_.targets(*access.address)) shadowed_.set(target.object);
+  });
+  return shadowed_.count() != before;
+}
+
+bool Activity::has_overlapping_cells(const Object& object) const {
+  const auto cells = to_vector(make_pointer_range(make_filter_range(object.cells, [&](const Cell& cell) { return has_slot(cell); })));
+  for (const auto [index, a] : enumerate(cells))
+    for (const Cell* b : drop_begin(cells, index)) {
+      const Offsets distance = b->offsets - a->offsets;
+      if (distance.meets(1 - size_of(b->kind), 0) || distance.meets(a->kind == b->kind ? 1 : 0, size_of(a->kind))) return true;
+    }
+  return false;
+}
+
+/// A shadow of the same shape cannot hold two things in the same bytes. The arena's table can.
+bool Activity::resolve_overlaps() {
+  const auto before = std::pair(by_address_.count(), paired_);
+  BitVector ambiguous(by_address_.size());
+  Groups unpairable = 0;
+  for (const ObjectId id : shadowed_.set_bits()) ambiguous[id] = owns_shadow(id) && has_overlapping_cells(flow_.memory()[id]);
+  flow_.for_each_instruction([&](const Instruction& instruction) {
+    for (const Traffic& access : traffic(instruction))
+      for (const Target& target : access.is_ambiguous ? flow_.targets(*access.address) : Targets()) {
+        const Object& object = flow_.memory()[target.object];
+        if (object.is_internal()) ambiguous.set(target.object);
+        if (object.is_internal() || !may_have_shadow(target.object)) continue;
+        if (object.layout->is_open) untyped_.insert(&instruction);
+        unpairable |= object.groups;
+      }
+  });
+  by_address_ |= ambiguous;
+  paired_ |= unpairable;
+  return std::pair(by_address_.count(), paired_) != before;
+}
+
+void Activity::find_active_functions() {
+  SmallVector<const Function*> pending{flow_.request().thunk};
+  for (const Function* function : flow_.functions()) {
+    const auto is_busy = [&](const Instruction* instruction) { return !traffic(*instruction).empty(); };
+    if (!slots(flow_.result(*function)).empty() || any_of(flow_.body(*function), is_busy)) pending.push_back(function);
+  }
+  while (!pending.empty())
+    if (const Function* function = pending.pop_back_val(); active_functions_.insert(function).second)
+      for (const CallBase* call : flow_.callers(*function)) pending.push_back(call->getFunction());
+}
+
+}  // namespace ebb::compiler

@@ -1,0 +1,94 @@
+#include "analysis/independence.hpp"
+
+#include <llvm/ADT/SmallVectorExtras.h>
+
+using namespace llvm;
+
+namespace ebb::compiler {
+namespace {
+
+/// Each pair of a read and a write costs a proof.
+constexpr std::size_t most_proofs = 400;
+
+}  // namespace
+
+Independence::Independence(const Activity& activity, ControlFlow& thunk) : flow_(activity.flow()), thunk_(thunk), anchors_(flow_), touches_(flow_.memory().size() + 1) {
+  flow_.for_each_instruction([&](const Instruction& instruction) {
+    for (const Activity::Traffic& access : activity.traffic(instruction)) {
+      const Targets& targets = flow_.targets(*access.address);
+      looks_up_ |= activity.reach(targets).looks_up && access.has_numbers;
+      for (const Target& target : access.has_numbers ? targets : Targets())
+        for (const Instruction* anchor : anchors_.of(instruction)) {
+          Touches& touches = flow_.memory()[target.object].is_internal() ? touches_[target.object] : touches_.back();
+          const bool is_plain = anchor == &instruction && isa<LoadInst, StoreInst, MemIntrinsic>(instruction);
+          (access.writes ? touches.writes : touches.reads).push_back({anchor, is_plain ? access.address : nullptr});
+        }
+    }
+  });
+  for (ObjectId id = 0; id < flow_.memory().size(); ++id)
+    if (activity.owns_shadow(id)) append_range(touches_[id].allocations, anchors_.of(cast<Instruction>(*flow_.memory()[id].site)));
+}
+
+bool Independence::is_after(const Instruction& instruction, const Loop& loop) const {
+  return thunk_.returns(instruction.getParent()) && !loop.contains(&instruction) && thunk_.position(instruction.getParent()) > thunk_.position(loop.getHeader());
+}
+
+/// The objects that are born and die within one iteration.
+BitVector Independence::local_objects(const Loop& loop) const {
+  const Memory& memory = flow_.memory();
+  const auto is_inside = [&](const Instruction* at) { return loop.contains(at) || !thunk_.returns(at->getParent()); };
+  BitVector scoped(memory.size());
+  BitVector local(memory.size());
+  for (ObjectId id = 0; id < memory.size(); ++id) {
+    if (!memory[id].is_internal() || memory[id].is_shared()) continue;
+    const auto& site = cast<Instruction>(*memory[id].site);
+    local[id] = all_of(anchors_.of(site), is_inside);
+    const auto markers = filter_to_vector(map_range(site.users(), CastTo<Instruction>), [](const Instruction* user) { return user->isLifetimeStartOrEnd(); });
+    scoped[id] = site.getFunction() == flow_.request().thunk && !markers.empty() && all_of(markers, is_inside);
+  }
+  const auto outlive = [&](const Targets& targets) {
+    for (const Target& target : targets) local.reset(target.object);
+  };
+  for (const BasicBlock* block : loop.blocks())
+    for (const Instruction& instruction : *block) {
+      const bool is_carried = (isa<PHINode>(instruction) && block == loop.getHeader()) || !all_of(map_range(instruction.users(), CastTo<Instruction>), is_inside);
+      for (const Lane& lane : is_carried ? flow_.contents(instruction) : Contents()) outlive(lane.targets);
+    }
+  for (BitVector before; before != local;) {
+    before = local;
+    for (ObjectId id = 0; id < memory.size(); ++id)
+      for (const Cell& cell : local[id] || scoped[id] ? ArrayRef<Cell>() : memory[id].cells) outlive(cell.targets);
+  }
+  return local |= scoped;
+}
+
+bool Independence::is_scratch(ObjectId id, const Loop& loop) {
+  const auto inside = [&](const std::vector<Touch>& all) { return filter_to_vector(all, [&](const Touch& touch) { return loop.contains(touch.at); }); };
+  const auto reads = inside(touches_[id].reads);
+  const auto writes = inside(touches_[id].writes);
+  if (id == flow_.memory().size() || reads.size() * writes.size() > most_proofs) return false;
+  if (any_of(touches_[id].reads, [&](const Touch& read) { return is_after(*read.at, loop); })) return false;
+  return all_of(reads, [&](const Touch& read) {
+    return any_of(writes, [&](const Touch& write) { return covers(write, read, id, loop, flow_, thunk_); });
+  });
+}
+
+bool Independence::has_independent_terms(const Loop& loop) {
+  if (looks_up_) return false;
+  const BitVector local = local_objects(loop);
+  const auto is_inside = [&](const Touch& touch) { return loop.contains(touch.at); };
+  for (ObjectId id = 0; id < touches_.size(); ++id) {
+    const Touches& touches = touches_[id];
+    if (id < local.size() && local[id]) continue;
+    // Shadows that are allocated in an iteration are given back at its end.
+    if (any_of(touches.allocations, [&](const Instruction* site) { return loop.contains(site); })) return false;
+    if (any_of(touches.writes, is_inside)) {
+      if (!is_scratch(id, loop)) return false;
+    } else if (any_of(touches.reads, is_inside) && any_of(touches.writes, [&](const Touch& write) { return is_after(*write.at, loop); })) {
+      return false;
+    }
+  }
+  return true;
+}
+
+}  // namespace ebb::compiler

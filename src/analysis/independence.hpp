@@ -1,0 +1,36 @@
+// Whether memory ties a loop's iterations to each other, or to the code after the loop.
+#pragma once
+
+#include "analysis/activity.hpp"
+#include "analysis/coverage.hpp"
+#include "analysis/overwrites.hpp"
+
+namespace ebb::compiler {
+
+class Independence {
+ public:
+  Independence(const Activity& activity, ControlFlow& thunk);
+
+  /// Whether each iteration of a loop of the thunk can be reversed as soon as it ends. The active
+  /// memory that it writes must be scratch, and nothing later may overwrite the rest of what it reads.
+  bool has_independent_terms(const llvm::Loop& loop);
+
+ private:
+  struct Touches {
+    std::vector<Touch> reads;
+    std::vector<Touch> writes;
+    std::vector<const llvm::Instruction*> allocations;
+  };
+
+  [[nodiscard]] llvm::BitVector local_objects(const llvm::Loop& loop) const;
+  [[nodiscard]] bool is_after(const llvm::Instruction& instruction, const llvm::Loop& loop) const;
+  bool is_scratch(ObjectId id, const llvm::Loop& loop);
+
+  const Flow& flow_;
+  ControlFlow& thunk_;
+  Anchors anchors_;
+  std::vector<Touches> touches_;  ///< Of numbers, by object; the last stands for all external memory.
+  bool looks_up_ = false;
+};
+
+}  // namespace ebb::compiler

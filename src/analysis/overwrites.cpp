@@ -1,0 +1,97 @@
+#include "analysis/overwrites.hpp"
+
+using namespace llvm;
+
+namespace ebb::compiler {
+namespace {
+
+/// With more writes than this to look at, storing the value is cheaper than the search.
+constexpr std::size_t most_writes = 2000;
+
+}  // namespace
+
+Anchors::Anchors(const Flow& flow) : thunk_(flow.request().thunk) {
+  const auto callee_of = [&](const Instruction* instruction) -> const Function* {
+    const auto* call = dyn_cast<CallBase>(instruction);
+    return call && flow.library().role(*call) == Role::body ? call->getCalledFunction() : nullptr;
+  };
+  DenseMap<const Function*, SmallSetVector<const Function*, 4>> callees;
+  flow.for_each_instruction([&](const Instruction& instruction) {
+    if (const Function* callee = callee_of(&instruction)) callees[instruction.getFunction()].insert(callee);
+  });
+  for (const Instruction* anchor : flow.body(*thunk_)) {
+    SmallSetVector<const Function*, 8> reached;
+    if (const Function* callee = callee_of(anchor)) reached.insert(callee);
+    for (std::size_t next = 0; next < reached.size(); ++next) {
+      calls_[reached[next]].push_back(anchor);
+      reached.insert_range(callees[reached[next]]);
+    }
+  }
+}
+
+SmallVector<const Instruction*, 1> Anchors::of(const Instruction& instruction) const {
+  if (instruction.getFunction() == thunk_) return {&instruction};
+  return calls_.lookup(instruction.getFunction());
+}
+
+Overwrites::Overwrites(const Flow& flow, ControlFlow& thunk, Contract contract)
+    : flow_(flow),
+      thunk_(thunk),
+      contract_(contract),
+      writes_(flow.memory().size() + 1),
+      library_table_(flow.request().thunk->getParent()->getTargetTriple()),
+      library_(library_table_),
+      by_type_(library_) {
+  by_type_.addAAResult(types_);
+  const Anchors anchors(flow);
+  if (contract == Contract::memory_survives) flow.for_each_instruction([&](const Instruction& instruction) { record(instruction, anchors); });
+}
+
+std::size_t Overwrites::bucket_of(ObjectId id) const { return flow_.memory()[id].is_shared() ? flow_.memory().size() : id; }
+
+void Overwrites::record(const Instruction& instruction, const Anchors& anchors) {
+  const auto add_to = [&](std::size_t bucket, const Offsets& offsets, std::int64_t size) {
+    for (const Instruction* anchor : anchors.of(instruction)) writes_[bucket].push_back({&instruction, anchor, offsets, size});
+  };
+  const auto add = [&](const Value& address, std::int64_t size) {
+    for (const Target& target : flow_.targets(address))
+      add_to(bucket_of(target.object), size == 0 ? Offsets::multiples_of(1) : target.offsets, std::max<std::int64_t>(size, 1));
+  };
+  if (const auto* store = dyn_cast<StoreInst>(&instruction)) add(*store->getPointerOperand(), Access(*store).size);
+  if (isa<AtomicRMWInst, AtomicCmpXchgInst>(instruction)) add(*instruction.getOperand(0), 0);
+  const auto* call = dyn_cast<CallBase>(&instruction);
+  if (!call) return;
+  const Role role = flow_.library().role(*call);
+  if (const auto* transfer = dyn_cast<MemIntrinsic>(call)) add(*transfer->getRawDest(), length_of(*transfer));
+  if (role == Role::deallocate || call->isLifetimeStartOrEnd()) add(*call->getArgOperand(0), 0);
+  if ((role == Role::opaque || role == Role::constant) && !call->onlyReadsMemory()) add_to(flow_.memory().size(), Offsets::multiples_of(1), 1);
+}
+
+bool Overwrites::can_follow(const Instruction& anchor, const LoadInst& load, const Loop* scope) const {
+  if (load.getFunction() != anchor.getFunction()) return true;
+  if (!thunk_.returns(anchor.getParent()) || (scope && !scope->contains(&anchor))) return false;
+  const Loop* outermost = nullptr;
+  for (const Loop* loop = thunk_.loops().getLoopFor(load.getParent()); loop != scope; loop = loop->getParentLoop()) outermost = loop;
+  return (outermost && outermost->contains(&anchor)) || thunk_.precedes(load, anchor);
+}
+
+bool Overwrites::survives(const LoadInst& load, const Loop* scope) {
+  const Targets& address = flow_.targets(*load.getPointerOperand());
+  const std::int64_t size = Access(load).size;
+  return load.isSimple() && !address.empty() && all_of(address, [&](const Target& target) {
+    const Object& object = flow_.memory()[target.object];
+    if (object.home == Home::constant) return true;
+    const auto* local = object.home == Home::stack ? cast<AllocaInst>(object.site) : nullptr;
+    const bool dies = local && (local->getFunction() != flow_.request().thunk || !local->isStaticAlloca());
+    const auto& writes = writes_[bucket_of(target.object)];
+    if (contract_ == Contract::nothing_survives || dies || object.is_volatile || writes.size() > most_writes) return false;
+    return none_of(writes, [&](const Write& write) {
+      if (!can_follow(*write.anchor, load, scope)) return false;
+      if (!object.is_shared()) return may_overlap(target.offsets, size, write.offsets, write.size);
+      const auto* store = dyn_cast<StoreInst>(write.instruction);
+      return !store || !by_type_.isNoAlias(MemoryLocation::get(&load), MemoryLocation::get(store));
+    });
+  });
+}
+
+}  // namespace ebb::compiler

@@ -1,0 +1,60 @@
+// Whether a loaded value is still in memory when the reverse sweep wants it.
+#pragma once
+
+#include <llvm/Analysis/AliasAnalysis.h>
+#include <llvm/Analysis/TypeBasedAliasAnalysis.h>
+
+#include "analysis/flow.hpp"
+
+namespace ebb::compiler {
+
+/// The storage contract: what stays as it is from the end of the primal until propagate.
+enum class Contract : std::uint8_t {
+  memory_survives,   ///< `gradient`: the reverse sweep follows at once.
+  nothing_survives,  ///< `split`: the caller may change or free anything first.
+};
+
+/// The thunk's own instructions through which each instruction is reached.
+class Anchors {
+ public:
+  explicit Anchors(const Flow& flow);
+
+  [[nodiscard]] llvm::SmallVector<const llvm::Instruction*, 1> of(const llvm::Instruction& instruction) const;
+
+ private:
+  const llvm::Function* thunk_;
+  llvm::DenseMap<const llvm::Function*, llvm::SmallVector<const llvm::Instruction*, 1>> calls_;
+};
+
+class Overwrites {
+ public:
+  /// `thunk` describes the thunk's control flow.
+  Overwrites(const Flow& flow, ControlFlow& thunk, Contract contract);
+
+  /// Whether loading again gives the same value at the end of the call, or at the end of the current
+  /// iteration of `scope`, which is a loop of the thunk.
+  bool survives(const llvm::LoadInst& load, const llvm::Loop* scope);
+
+ private:
+  struct Write {
+    const llvm::Instruction* instruction;
+    const llvm::Instruction* anchor;
+    Offsets offsets;
+    std::int64_t size;
+  };
+
+  void record(const llvm::Instruction& instruction, const Anchors& anchors);
+  [[nodiscard]] bool can_follow(const llvm::Instruction& anchor, const llvm::LoadInst& load, const llvm::Loop* scope) const;
+  [[nodiscard]] std::size_t bucket_of(ObjectId id) const;
+
+  const Flow& flow_;
+  ControlFlow& thunk_;
+  Contract contract_;
+  std::vector<std::vector<Write>> writes_;  ///< By object; the last holds those to any shared object.
+  llvm::TargetLibraryInfoImpl library_table_;
+  llvm::TargetLibraryInfo library_;
+  llvm::TypeBasedAAResult types_{false};
+  llvm::AAResults by_type_;
+};
+
+}  // namespace ebb::compiler

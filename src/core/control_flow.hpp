@@ -1,0 +1,56 @@
+// Questions about control flow that several stages ask.
+#pragma once
+
+#include <llvm/ADT/DenseSet.h>
+#include <llvm/Analysis/AssumptionCache.h>
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/Analysis/ScalarEvolution.h>
+#include <llvm/Analysis/TargetLibraryInfo.h>
+#include <llvm/IR/Dominators.h>
+
+namespace ebb::compiler {
+
+using BlockSet = llvm::DenseSet<const llvm::BasicBlock*>;
+
+/// The blocks from which the function can return. The others end in an exception or an abort, so
+/// no derivative passes through them.
+BlockSet returning_blocks(const llvm::Function& function);
+
+/// LLVM's analyses of one function, valid while its control flow graph stays as it is.
+class ControlFlow {
+ public:
+  explicit ControlFlow(llvm::Function& function);
+
+  [[nodiscard]] bool returns(const llvm::BasicBlock* block) const { return returning_.contains(block); }
+
+  /// The returning blocks, each before its successors except along a back edge, with each loop contiguous.
+  [[nodiscard]] llvm::ArrayRef<llvm::BasicBlock*> blocks() const { return order_; }
+  [[nodiscard]] unsigned position(const llvm::BasicBlock* block) const { return positions_.lookup(block); }
+  [[nodiscard]] bool precedes(const llvm::Instruction& a, const llvm::Instruction& b) const;
+
+  /// The edges that leave a loop for a returning block.
+  [[nodiscard]] llvm::SmallVector<llvm::Loop::Edge, 2> exits(const llvm::Loop& loop) const;
+  [[nodiscard]] bool exits_only_at_latch(const llvm::Loop& loop) const;
+
+  /// The index of a loop's last iteration if the function returns, or null if it is not known at its start.
+  const llvm::SCEV* last_iteration(const llvm::Loop& loop);
+
+  llvm::DominatorTree& dominators() { return dominators_; }
+  llvm::LoopInfo& loops() { return loops_; }
+  llvm::ScalarEvolution& evolution() { return evolution_; }
+
+ private:
+  void add_in_order(llvm::ArrayRef<llvm::BasicBlock*> blocks, const llvm::Loop* level);
+
+  llvm::TargetLibraryInfoImpl library_table_;
+  llvm::TargetLibraryInfo library_;
+  llvm::AssumptionCache assumptions_;
+  llvm::DominatorTree dominators_;
+  llvm::LoopInfo loops_;
+  llvm::ScalarEvolution evolution_;
+  BlockSet returning_;
+  std::vector<llvm::BasicBlock*> order_;
+  llvm::DenseMap<const llvm::BasicBlock*, unsigned> positions_;
+};
+
+}  // namespace ebb::compiler

@@ -1,0 +1,172 @@
+#include "core/library.hpp"
+
+#include <llvm/ADT/StringSwitch.h>
+#include <llvm/Demangle/Demangle.h>
+#include <llvm/IR/InlineAsm.h>
+#include <llvm/IR/Intrinsics.h>
+
+#include <cstdlib>
+
+using namespace llvm;
+
+namespace ebb::compiler {
+namespace {
+
+// The tables hold qualified names. One that ends in '<' or '::' is a prefix.
+
+constexpr StringLiteral allocators[] = {"malloc", "operator new", "operator new[]", "Eigen::internal::handmade_aligned_malloc"};
+constexpr StringLiteral aligned_allocators[] = {"aligned_alloc", "memalign"};
+constexpr StringLiteral deallocators[] = {"free", "operator delete", "operator delete[]", "Eigen::internal::handmade_aligned_free"};
+
+// clang-format off
+constexpr StringLiteral text_functions[] = {
+    "printf", "fprintf", "sprintf", "snprintf", "__printf_chk", "__fprintf_chk", "__sprintf_chk", "__snprintf_chk",
+    "puts", "fputs", "putchar", "putc", "fputc", "fwrite", "fflush", "perror", "fopen", "fclose",
+    "strlen", "strcmp", "strncmp", "strcpy", "strncpy", "strcat", "strchr", "memchr", "memcmp", "bcmp",
+    "malloc_usable_size", "rand", "srand", "drand48", "clock", "time", "abort", "exit", "__assert_fail",
+    "__cxa_guard_acquire", "__cxa_guard_release", "__cxa_guard_abort", "__cxa_atexit", "__cxa_thread_atexit",
+    "__cxa_allocate_exception", "__cxa_free_exception", "__cxa_begin_catch", "__cxa_end_catch", "__cxa_rethrow",
+    "__cxa_get_exception_ptr", "__clang_call_terminate", "pthread_mutex_lock", "pthread_mutex_unlock",
+    "std::to_string", "std::__cxx11::to_string", "std::endl", "std::flush", "std::_Hash_bytes",
+    "std::ostream::", "std::basic_ostream<", "std::basic_ios<", "std::ios_base::", "std::locale::",
+    "std::basic_ofstream<", "std::basic_filebuf<", "std::basic_streambuf<", "std::__cxx11::basic_string<",
+    "std::__cxx11::basic_stringbuf<", "std::__cxx11::basic_ostringstream<", "std::__cxx11::basic_stringstream<",
+    "std::chrono::_V2::", "std::__detail::_Prime_rehash_policy::",
+};
+// clang-format on
+
+constexpr StringLiteral stream_parameters[] = {"(std::basic_ostream<", "(std::ostream&"};
+
+bool is_listed(ArrayRef<StringLiteral> table, StringRef name) {
+  return any_of(table, [&](StringRef entry) {
+    return entry.ends_with("<") || entry.ends_with("::") ? name.starts_with(entry) : name == entry;
+  });
+}
+
+struct Demangled {
+  std::string name;  ///< Qualified, without the function's own template arguments.
+  std::string parameters;
+};
+
+Demangled demangled(StringRef symbol) {
+  const std::string terminated = symbol.str();
+  ItaniumPartialDemangler demangler;
+  if (demangler.partialDemangle(terminated.c_str()) || !demangler.isFunction()) return {terminated, ""};
+  const auto take = [](char* text) {
+    const std::unique_ptr<char, decltype(&std::free)> owner(text, &std::free);
+    return std::string(text ? text : "");
+  };
+  const std::string context = take(demangler.getFunctionDeclContextName(nullptr, nullptr));
+  return {(context.empty() ? "" : context + "::") + take(demangler.getFunctionBaseName(nullptr, nullptr)),
+          take(demangler.getFunctionParameters(nullptr, nullptr))};
+}
+
+bool is_text(const Demangled& function) {
+  const bool inserts = StringRef(function.name).starts_with("std::") &&
+                       any_of(stream_parameters, [&](StringRef first) { return StringRef(function.parameters).starts_with(first); });
+  return inserts || is_listed(text_functions, function.name);
+}
+
+/// Placement new and a program's own overloads are ordinary functions.
+bool is_standard_operator(const Demangled& function) {
+  if (!StringRef(function.name).starts_with("operator")) return true;
+  SmallVector<StringRef> parameters;
+  StringRef(function.parameters).drop_front().drop_back().split(parameters, ", ");
+  return all_of(drop_begin(parameters), [](StringRef type) {
+    return is_contained({"unsigned long", "std::align_val_t", "std::nothrow_t const&"}, type);
+  });
+}
+
+/// Assembly with no instruction is a barrier for the optimiser. prepare has forwarded its tied operands.
+bool is_empty_assembly(const CallBase& call) {
+  SmallVector<StringRef> lines;
+  cast<InlineAsm>(call.getCalledOperand())->getAsmString().split(lines, '\n');
+  return all_of(lines, [](StringRef line) { return line.trim().empty() || line.trim().starts_with("#"); });
+}
+
+}  // namespace
+
+const Partials* Library::elemental(StringRef name) const {
+  const auto found = program_.elementals.find(name);
+  return found == program_.elementals.end() ? nullptr : &found->second;
+}
+
+Callee Library::describe(const CallBase& call) const {
+  if (call.isInlineAsm()) return {is_empty_assembly(call) ? Role::inert : Role::opaque};
+  const Function* function = call.getCalledFunction();
+  if (!function) return {};
+  const auto [entry, is_new] = known_.try_emplace(function->getName());
+  if (is_new) entry->second = function->isIntrinsic() ? describe_intrinsic(*function) : describe(*function);
+  return entry->second;
+}
+
+Callee Library::describe(const Function& function) const {
+  if (function.hasFnAttribute(constant_attribute)) return {Role::constant};
+  const Demangled known = demangled(function.getName());
+  const StringRef name = known.name;
+  if (known.parameters.empty() && function.isDeclaration()) {
+    StringRef stem = name;
+    stem.consume_back("_r");  // lgamma_r
+    const Partials* partials = elemental(stem);
+    if (!partials && (stem.ends_with("f") || stem.ends_with("l"))) partials = elemental(stem.drop_back());
+    if (partials) return {Role::elemental, partials};
+  }
+  // A C++ function that shares a C function's name is the user's own.
+  if (known.parameters.empty() || name.contains("::") || name.starts_with("operator")) {
+    if (is_listed(allocators, name) && is_standard_operator(known)) return {Role::allocate};
+    if (is_listed(aligned_allocators, name)) return {Role::allocate, nullptr, 1};
+    if (name == "calloc") return {Role::allocate, nullptr, 0, true};
+    if (is_listed(deallocators, name) && is_standard_operator(known)) return {Role::deallocate};
+    if (is_text(known)) return {Role::text};
+  }
+  const bool has_body = !function.isDeclaration() && !function.isInterposable() && !function.isVarArg();
+  return {has_body ? Role::body : Role::opaque};
+}
+
+Callee Library::describe_intrinsic(const Function& function) const {
+  switch (function.getIntrinsicID()) {
+    case Intrinsic::memcpy:
+    case Intrinsic::memcpy_inline:
+    case Intrinsic::memmove:
+      return {Role::copy};
+    case Intrinsic::memset:
+    case Intrinsic::memset_inline:
+      return {Role::fill};
+    case Intrinsic::threadlocal_address:
+    case Intrinsic::launder_invariant_group:
+    case Intrinsic::strip_invariant_group:
+    case Intrinsic::ptr_annotation:
+    case Intrinsic::arithmetic_fence:
+    case Intrinsic::canonicalize:
+      return {Role::identity};
+    case Intrinsic::assume:
+    case Intrinsic::experimental_noalias_scope_decl:
+    case Intrinsic::fake_use:
+    case Intrinsic::fptosi_sat:
+    case Intrinsic::fptoui_sat:
+    case Intrinsic::invariant_end:
+    case Intrinsic::invariant_start:
+    case Intrinsic::is_constant:
+    case Intrinsic::is_fpclass:
+    case Intrinsic::lifetime_end:
+    case Intrinsic::lifetime_start:
+    case Intrinsic::objectsize:
+    case Intrinsic::prefetch:
+    case Intrinsic::stackrestore:
+    case Intrinsic::stacksave:
+    case Intrinsic::trap:
+    case Intrinsic::var_annotation:
+      return {Role::inert};
+    default:
+      break;
+  }
+  const StringRef name = Intrinsic::getBaseName(function.getIntrinsicID()).drop_front(StringRef("llvm.").size());
+  const Partials* partials = elemental(StringSwitch<StringRef>(name)
+                                           .Cases({"maxnum", "maximum", "maximumnum"}, "fmax")
+                                           .Cases({"minnum", "minimum", "minimumnum"}, "fmin")
+                                           .Case("fmuladd", "fma")
+                                           .Default(name));
+  return {partials ? Role::elemental : Role::opaque, partials};
+}
+
+}  // namespace ebb::compiler

@@ -1,0 +1,47 @@
+#include "core/operations.hpp"
+
+#include <llvm/ADT/SmallVectorExtras.h>
+#include <llvm/IR/DebugInfoMetadata.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Module.h>
+
+using namespace llvm;
+
+namespace ebb::compiler {
+namespace {
+
+constexpr StringLiteral prefix = "ebb.op.";
+constexpr StringLiteral names[] = {"none", "scale", "locate", "sink", "pullback", "write_slot", "read_slot"};
+constexpr StringLiteral linear_mark = "ebb.linear";
+
+}  // namespace
+
+Operation operation_of(const Value& value) {
+  const auto* call = dyn_cast<CallInst>(&value);
+  StringRef name = call && call->getCalledFunction() ? call->getCalledFunction()->getName() : "";
+  if (!name.consume_front(prefix)) return Operation::none;
+  return static_cast<Operation>(find(names, name.split(' ').first) - std::begin(names));
+}
+
+CallInst* emit(IRBuilderBase& builder, Operation operation, Type* result, ArrayRef<Value*> arguments, const Twine& name) {
+  auto* type = FunctionType::get(result, map_to_vector(arguments, [](Value* argument) { return argument->getType(); }), false);
+  std::string symbol;
+  raw_string_ostream(symbol) << prefix << names[static_cast<int>(operation)] << ' ' << *type;
+  auto* function = cast<Function>(builder.GetInsertBlock()->getModule()->getOrInsertFunction(symbol, type).getCallee());
+  function->setDoesNotThrow();
+  function->setWillReturn();
+  if (operation == Operation::scale || operation == Operation::locate) function->setDoesNotAccessMemory();
+  return builder.CreateCall(function, arguments, result->isVoidTy() ? "" : name);
+}
+
+void position_calls(Function& function) {
+  DISubprogram* scope = function.getSubprogram();
+  for (Instruction& instruction : instructions(function))
+    if (scope && isa<CallBase>(instruction) && !instruction.getDebugLoc()) instruction.setDebugLoc(DILocation::get(function.getContext(), 0, 0, scope));
+}
+
+void mark_linear(Instruction& instruction) { instruction.setMetadata(linear_mark, MDNode::get(instruction.getContext(), {})); }
+
+bool is_marked_linear(const Instruction& instruction) { return instruction.hasMetadata(linear_mark); }
+
+}  // namespace ebb::compiler

@@ -1,0 +1,45 @@
+// The typed operations that generated code is written in until storage/lower replaces them.
+#pragma once
+
+#include <llvm/IR/IRBuilder.h>
+
+#include "core/kind.hpp"
+
+namespace ebb::compiler {
+
+enum class Operation : std::uint8_t {
+  none,
+  /// scale(linear, partial): their product, except that zero times anything is zero.
+  scale,
+  /// locate(present, shadow, primal, arena, plane, fallback): the shadow if it is present.
+  locate,
+  /// sink(linear, seed): the adjoint of `linear` starts at `seed`.
+  sink,
+  /// pullback(propagate, frame, arena, linear...): the linear part of a call.
+  pullback,
+  /// write_slot(frame, slot, offset, count, index, value): stores at frame + count * offset + index * size.
+  write_slot,
+  /// read_slot(frame, slot, offset, count, index).
+  read_slot,
+};
+
+/// What `locate` gives where there is no shadow.
+enum class Fallback : std::uint8_t {
+  zeros,    ///< Read-only memory that holds zero.
+  discard,  ///< Memory that nothing reads.
+  look_up,  ///< The arena's shadow for that address.
+};
+
+Operation operation_of(const llvm::Value& value);
+
+llvm::CallInst* emit(llvm::IRBuilderBase& builder, Operation operation, llvm::Type* result,
+                     llvm::ArrayRef<llvm::Value*> arguments, const llvm::Twine& name = "");
+
+/// LLVM wants a source position on every call that it could inline. Those with none get line zero.
+void position_calls(llvm::Function& function);
+
+/// Marks a load, store or copy as one of tangents. Arithmetic is linear if an operand is.
+void mark_linear(llvm::Instruction& instruction);
+bool is_marked_linear(const llvm::Instruction& instruction);
+
+}  // namespace ebb::compiler

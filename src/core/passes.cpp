@@ -1,0 +1,19 @@
+#include "core/passes.hpp"
+
+namespace ebb::compiler {
+
+Passes::Passes(llvm::StringRef pipeline) {
+  builder_.registerModuleAnalyses(module_analyses_);
+  builder_.registerCGSCCAnalyses(call_graph_analyses_);
+  builder_.registerFunctionAnalyses(function_analyses_);
+  builder_.registerLoopAnalyses(loop_analyses_);
+  builder_.crossRegisterProxies(loop_analyses_, function_analyses_, call_graph_analyses_, module_analyses_);
+  if (llvm::Error error = builder_.parsePassPipeline(passes_, pipeline)) llvm::report_fatal_error(std::move(error));
+}
+
+void Passes::run(llvm::Function& function) {
+  passes_.run(function, function_analyses_);
+  function_analyses_.clear();  // the stages change functions without telling the analysis manager
+}
+
+}  // namespace ebb::compiler

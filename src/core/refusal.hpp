@@ -1,0 +1,27 @@
+// Why a derivative cannot be made, as a value that the frontend turns into diagnostics.
+#pragma once
+
+#include <llvm/IR/Instruction.h>
+
+#include <string>
+#include <vector>
+
+#include "core/program.hpp"
+
+namespace ebb::compiler {
+
+struct Refusal {
+  std::string problem;
+  std::string detail;  ///< An optional note at the same place.
+  std::string remedy;
+  std::vector<Place> places;  ///< The statement, then the calls that lead to it.
+  const Request* request = nullptr;
+};
+
+/// The line of an instruction, then those of the calls through which it was inlined.
+std::vector<Place> places_of(const llvm::Instruction& instruction);
+
+/// "f(double)" for a mangled name.
+std::string readable_name(const llvm::GlobalValue& symbol);
+
+}  // namespace ebb::compiler

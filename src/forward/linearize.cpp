@@ -1,0 +1,327 @@
+#include "forward/linearize.hpp"
+
+#include <llvm/ADT/SmallVectorExtras.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+#include <llvm/Transforms/Utils/Local.h>
+
+#include "analysis/byte_moves.hpp"
+#include "core/operations.hpp"
+#include "forward/shadow_memory.hpp"
+#include "forward/tangents.hpp"
+
+using namespace llvm;
+
+namespace ebb::compiler {
+namespace {
+
+AttributeList target_attributes(const Function& model) {
+  AttrBuilder kept(model.getContext());
+  for (const Attribute& attribute : model.getAttributes().getFnAttrs())
+    if (attribute.isStringAttribute() || is_contained({Attribute::UWTable, Attribute::NullPointerIsValid}, attribute.getKindAsEnum())) kept.addAttribute(attribute);
+  return AttributeList::get(model.getContext(), AttributeList::FunctionIndex, kept);
+}
+
+std::unique_ptr<LinearFunction> declare(const Function& original, const Activity& activity) {
+  LLVMContext& context = original.getContext();
+  auto linear = std::make_unique<LinearFunction>();
+  linear->original = &original;
+  const bool is_thunk = &original == activity.flow().request().thunk;
+  SmallVector<Type*> parameters(original.getFunctionType()->params());
+  parameters.append(is_thunk ? 2 : 1, PointerType::getUnqual(context));
+  for (const Argument& parameter : original.args()) {
+    const bool has_adjoint = is_thunk && parameter.getArgNo() > 0;
+    for (const Slot& slot : linear->parameters.emplace_back(has_adjoint ? Slots{{0, Kind::pointer}} : activity.slots(parameter)))
+      parameters.push_back(type_of(slot.kind, context));
+  }
+  linear->result = activity.slots(activity.flow().result(original));
+  SmallVector<Type*> results{original.getReturnType()};
+  for (const Slot& slot : linear->result) results.push_back(type_of(slot.kind, context));
+  Type* result = linear->result.empty() ? results.front() : StructType::get(context, results);
+  linear->function = create_like(original, FunctionType::get(result, parameters, false), original.getName() + ".forward");
+  return linear;
+}
+
+class Linearizer {
+ public:
+  Linearizer(const Activity& activity, const Linearization& all, LinearFunction& linear)
+      : activity_(activity),
+        flow_(activity.flow()),
+        all_(all),
+        linear_(linear),
+        builder_(linear.function->getContext()),
+        scopes_(flow_.memory()),
+        memory_(activity, builder_, *linear.arena(), scopes_) {}
+
+  void run() {
+    clone_body();
+    bind_parameters();
+    const auto body = flow_.body(*linear_.original);
+    const auto phis = make_filter_range(body, IsaPred<PHINode>);
+    for (const Instruction* phi : phis) create_phis(cast<PHINode>(*phi));
+    for (const Instruction* instruction : body) visit(*instruction);
+    for (const Instruction* phi : phis) complete_phis(cast<PHINode>(*phi));
+    std::tie(linear_.tape_scope, linear_.other_scopes) = scopes_.attach(builder_.getContext());
+    position_calls(*linear_.function);
+  }
+
+ private:
+  void clone_body() {
+    for (const auto [original, copy] : zip(linear_.original->args(), linear_.function->args())) {
+      copy.setName(original.getName());
+      clones_[&original] = &copy;
+    }
+    SmallVector<ReturnInst*> returns;
+    CloneFunctionInto(linear_.function, linear_.original, clones_, CloneFunctionChangeType::LocalChangesOnly, returns);
+    linear_.function->setAttributes(target_attributes(*linear_.original));
+    linear_.function->setVisibility(GlobalValue::DefaultVisibility);
+    linear_.function->setLinkage(GlobalValue::InternalLinkage);
+    linear_.arena()->setName("arena");
+    for (const BasicBlock& block : *linear_.original) {
+      linear_.origins[primal(block)] = &block;
+      for (const Instruction& instruction : block)
+        if (isa<LoadInst>(instruction)) linear_.origins[primal(instruction)] = &instruction;
+    }
+  }
+
+  void bind_parameters() {
+    builder_.SetInsertPoint(linear_.function->getEntryBlock().begin());
+    std::size_t count = 0;
+    for (const Slots& slots : linear_.parameters) count += slots.size();
+    Argument* next = linear_.function->arg_end() - count;
+    for (const auto [parameter, slots] : zip_equal(linear_.original->args(), linear_.parameters))
+      for (const Slot& slot : slots) define(parameter, slot, unpacked(parameter, slot, next++));
+  }
+
+  Value* primal(const Value& original) const {
+    Value* clone = clones_.lookup(&original);
+    return clone ? clone : const_cast<Value*>(&original);
+  }
+
+  Shadow shadow(const Value& original, Slot slot) {
+    if (const auto found = shadows_.find({&original, slot}); found != shadows_.end()) return found->second;
+    return {Constant::getNullValue(type_of(slot.kind, builder_.getContext())), is_number(slot.kind) ? nullptr : builder_.getFalse()};
+  }
+
+  void define(const Value& original, Slot slot, Shadow shadow) {
+    if (!shadow.value) return;
+    if (!shadow.value->hasName() && !isa<Constant>(shadow.value))
+      shadow.value->setName(is_number(slot.kind) ? "d_" + original.getName() : original.getName() + ".shadow");
+    shadows_[{&original, slot}] = shadow;
+  }
+
+  [[nodiscard]] Reach reach_of(const Value& original, Slot slot) const {
+    const Lane* lane = flow_.contents(original).find(slot.offset, slot.kind);
+    return activity_.reach(lane ? lane->targets : Targets());
+  }
+
+  Shadow unpacked(const Value& original, Slot slot, Value* value) {
+    if (is_number(slot.kind)) return {value};
+    return {value, reach_of(original, slot).may_be_null ? builder_.CreateIsNotNull(value) : builder_.getTrue()};
+  }
+
+  Address address_of(const Value& pointer) { return {primal(pointer), shadow(pointer, {0, Kind::pointer}), flow_.targets(pointer)}; }
+
+  void create_phis(const PHINode& phi) {
+    builder_.SetInsertPoint(cast<Instruction>(primal(phi)));
+    for (const Slot& slot : activity_.slots(phi)) {
+      Shadow merged{builder_.CreatePHI(type_of(slot.kind, builder_.getContext()), phi.getNumIncomingValues())};
+      if (!is_number(slot.kind)) merged.present = builder_.getTrue();
+      if (!is_number(slot.kind) && reach_of(phi, slot).may_be_null) merged.present = builder_.CreatePHI(builder_.getInt1Ty(), phi.getNumIncomingValues());
+      define(phi, slot, merged);
+    }
+  }
+
+  void complete_phis(const PHINode& phi) {
+    for (const Slot& slot : activity_.slots(phi))
+      for (const Use& incoming : phi.incoming_values()) {
+        const Shadow merged = shadow(phi, slot);
+        auto* block = cast<BasicBlock>(primal(*phi.getIncomingBlock(incoming)));
+        cast<PHINode>(merged.value)->addIncoming(shadow(*incoming, slot).value, block);
+        if (auto* flag = dyn_cast_or_null<PHINode>(merged.present)) flag->addIncoming(shadow(*incoming, slot).present, block);
+      }
+  }
+
+  void visit(const Instruction& original) {
+    auto& clone = cast<Instruction>(*primal(original));
+    if (isa<ReturnInst>(clone)) return visit_return(original, clone);
+    if (isa<PHINode>(clone) || (clone.isTerminator() && !isa<InvokeInst>(clone))) return;
+    const auto* invoke = dyn_cast<InvokeInst>(&clone);
+    builder_.SetInsertPoint(invoke ? invoke->getNormalDest()->getFirstInsertionPt() : std::next(clone.getIterator()));
+    builder_.SetCurrentDebugLocation(clone.getDebugLoc());
+    if (const auto* load = dyn_cast<LoadInst>(&original)) return visit_load(*load, clone);
+    if (const auto* store = dyn_cast<StoreInst>(&original)) return visit_store(*store, clone);
+    if (const auto* call = dyn_cast<CallBase>(&original); call && visit_call(*call, cast<CallBase>(clone))) return;
+    for (const Slot& slot : activity_.slots(original)) define(original, slot, derive(original, clone, slot));
+  }
+
+  Shadow derive(const Instruction& original, Instruction& clone, Slot slot) {
+    if (auto* local = dyn_cast<AllocaInst>(&clone)) {
+      const bool sweeps_together = linear_.original == flow_.request().thunk && flow_.request().mode == Mode::gradient;
+      return {memory_.allocate_on_stack(*local, !sweeps_together), builder_.getTrue()};
+    }
+    if (auto* address = dyn_cast<GetElementPtrInst>(&clone)) {
+      const Shadow base = shadow(*original.getOperand(0), slot);
+      const GEPNoWrapFlags flags = base.present == builder_.getTrue() ? address->getNoWrapFlags() : GEPNoWrapFlags::none();
+      return {builder_.CreateGEP(address->getSourceElementType(), base.value, to_vector_of<Value*>(address->indices()), "", flags), base.present};
+    }
+    if (isa<SelectInst>(original)) {
+      const Shadow yes = shadow(*original.getOperand(1), slot);
+      const Shadow no = shadow(*original.getOperand(2), slot);
+      Shadow chosen{builder_.CreateSelect(clone.getOperand(0), yes.value, no.value), is_number(slot.kind) ? nullptr : builder_.getTrue()};
+      if (chosen.present && reach_of(original, slot).may_be_null)
+        chosen.present = yes.present == no.present ? yes.present : builder_.CreateSelect(clone.getOperand(0), yes.present, no.present);
+      return chosen;
+    }
+    const auto moves = byte_moves(original);
+    for (const ByteMove& move : moves.value_or(ByteMoves())) {
+      const Slot source{slot.offset - move.to + move.from, slot.kind};
+      if (move.carries(source.offset, source.offset + size_of(slot.kind)) && shadows_.count({move.source, source})) return shadow(*move.source, source);
+    }
+    if (!is_number(slot.kind)) return displaced(original, clone, slot);
+    if (moves) return {};
+    const auto tangents = map_to_vector(original.operands(), [&](const Use& operand) -> Value* {
+      const auto kind = kind_of(operand->getType());
+      Value* tangent = kind && is_number(*kind) ? shadow(*operand, {0, *kind}).value : nullptr;
+      return isa_and_nonnull<Constant>(tangent) ? nullptr : tangent;
+    });
+    return {tangent_of(clone, tangents, flow_.library(), builder_)};
+  }
+
+  /// Integer arithmetic moves a shadow by as much as it moves the primal.
+  Shadow displaced(const Instruction& original, Instruction& clone, Slot slot) {
+    if (!isa<BinaryOperator, CallBase>(original)) return {};
+    const auto as_integer = [&](Value* value) { return builder_.CreateBitOrPointerCast(value, builder_.getInt64Ty()); };
+    for (const Use& operand : original.operands())
+      if (shadows_.count({operand, slot})) {
+        const Shadow base = shadow(*operand, slot);
+        return {builder_.CreatePtrAdd(base.value, builder_.CreateSub(as_integer(&clone), as_integer(primal(*operand)))), base.present};
+      }
+    return {};
+  }
+
+  void visit_load(const LoadInst& load, Instruction& clone) {
+    const Address address = address_of(*load.getPointerOperand());
+    scopes_.record(clone, address.targets, false);
+    for (const Slot& slot : activity_.slots(load)) {
+      Shadow loaded = unpacked(load, slot, memory_.load(address, slot));
+      if (!is_number(slot.kind) && reach_of(load, slot).may_be_users && flow_.request().mode != Mode::forward) {
+        // An adjoint that was copied from its argument may still point into it. That means "none".
+        Value* pointer = &clone;
+        if (!clone.getType()->isPointerTy()) pointer = builder_.CreateAlignedLoad(builder_.getPtrTy(), builder_.CreatePtrAdd(address.primal, builder_.getInt64(slot.offset)), Align(1));
+        loaded.present = builder_.CreateAnd(loaded.present, builder_.CreateICmpNE(loaded.value, builder_.CreateFreeze(pointer)));
+      }
+      define(load, slot, loaded);
+    }
+  }
+
+  void visit_store(const StoreInst& store, Instruction& clone) {
+    const Address address = address_of(*store.getPointerOperand());
+    scopes_.record(clone, address.targets, false);
+    for (const Slot& slot : activity_.stored_slots(store)) memory_.store(address, slot, memory_.packed(shadow(*store.getValueOperand(), slot)));
+  }
+
+  /// Returns whether the call's result has been dealt with.
+  bool visit_call(const CallBase& call, CallBase& clone) {
+    clone.setMetadata(LLVMContext::MD_alias_scope, nullptr);
+    clone.setMetadata(LLVMContext::MD_noalias, nullptr);
+    switch (const Callee callee = flow_.library().describe(call); callee.role) {
+      case Role::body:
+        if (activity_.is_active(*call.getCalledFunction())) visit_active_call(call, clone);
+        return true;
+      case Role::allocate:
+        visit_allocation(call, clone, callee);
+        return true;
+      case Role::deallocate:
+        memory_.free(address_of(*call.getArgOperand(0)));
+        return true;
+      case Role::copy: {
+        const Address source = address_of(*call.getArgOperand(1));
+        memory_.copy(address_of(*call.getArgOperand(0)), &source, clone.getArgOperand(2), activity_.plan(call));
+        return true;
+      }
+      case Role::fill:
+        memory_.copy(address_of(*call.getArgOperand(0)), nullptr, clone.getArgOperand(2), activity_.plan(call));
+        return true;
+      case Role::identity:
+        for (const Slot& slot : activity_.slots(call)) define(call, slot, shadow(*call.getArgOperand(0), slot));
+        return true;
+      default:
+        return false;
+    }
+  }
+
+  void visit_allocation(const CallBase& call, CallBase& clone, const Callee& allocator) {
+    const ObjectId object = flow_.targets(call).begin()->object;
+    if (!activity_.is_shadowed(object)) return;
+    Value* bytes = clone.getArgOperand(allocator.size_argument);
+    if (allocator.zeroes) bytes = builder_.CreateMul(bytes, clone.getArgOperand(1));
+    if (!clone.hasRetAttr(Attribute::NonNull)) bytes = builder_.CreateSelect(builder_.CreateIsNull(&clone), builder_.getInt64(0), bytes);
+    // realloc copies all the usable bytes.
+    Function* usable_size = clone.getModule()->getFunction("malloc_usable_size");
+    if (usable_size && !clone.getCalledFunction()->getName().starts_with("_Z")) bytes = builder_.CreateCall(usable_size, &clone);
+    if (activity_.owns_shadow(object)) define(call, {0, Kind::pointer}, {memory_.allocate_on_heap(bytes), builder_.getTrue()});
+    memory_.copy(address_of(call), nullptr, bytes, activity_.plan(call));
+  }
+
+  void visit_active_call(const CallBase& call, CallBase& clone) {
+    const LinearFunction& callee = *all_.find(call.getCalledFunction())->second;
+    builder_.SetInsertPoint(&clone);
+    SmallVector<Value*> arguments(clone.args());
+    arguments.push_back(linear_.arena());
+    for (const auto [argument, slots] : zip_equal(call.args(), callee.parameters))
+      for (const Slot& slot : slots) arguments.push_back(memory_.packed(shadow(*argument, slot)));
+    CallBase* results = call_instead(clone, *callee.function, arguments, builder_);
+    if (!clone.getType()->isVoidTy()) clone.replaceAllUsesWith(callee.result.empty() ? results : builder_.CreateExtractValue(results, 0));
+    for (const auto [index, slot] : enumerate(callee.result)) define(call, slot, unpacked(call, slot, builder_.CreateExtractValue(results, index + 1)));
+    clone.eraseFromParent();
+  }
+
+  void visit_return(const Instruction& original, Instruction& clone) {
+    builder_.SetInsertPoint(&clone);
+    memory_.leave_function();
+    if (linear_.result.empty()) return;
+    Value* results = builder_.CreateInsertValue(PoisonValue::get(linear_.function->getReturnType()), clone.getOperand(0), 0);
+    for (const auto [index, slot] : enumerate(linear_.result))
+      results = builder_.CreateInsertValue(results, memory_.packed(shadow(*original.getOperand(0), slot)), index + 1);
+    builder_.CreateRet(results);
+    clone.eraseFromParent();
+  }
+
+  const Activity& activity_;
+  const Flow& flow_;
+  const Linearization& all_;
+  LinearFunction& linear_;
+  IRBuilder<> builder_;
+  AliasScopes scopes_;
+  ShadowMemory memory_;
+  ValueToValueMapTy clones_;
+  std::map<std::pair<const Value*, Slot>, Shadow> shadows_;
+};
+
+}  // namespace
+
+Function* create_like(const Function& model, FunctionType* type, const Twine& name) {
+  Function* function = Function::Create(type, GlobalValue::InternalLinkage, name, const_cast<Module*>(model.getParent()));
+  function->setAttributes(target_attributes(model));
+  return function;
+}
+
+CallBase* call_instead(CallBase& call, Function& callee, ArrayRef<Value*> arguments, IRBuilderBase& builder) {
+  builder.SetInsertPoint(&call);
+  const auto* invoke = dyn_cast<InvokeInst>(&call);
+  if (!invoke) return builder.CreateCall(&callee, arguments);
+  CallBase* replacement = builder.CreateInvoke(&callee, invoke->getNormalDest(), invoke->getUnwindDest(), arguments);
+  builder.SetInsertPoint(invoke->getNormalDest()->getFirstInsertionPt());
+  builder.SetCurrentDebugLocation(call.getDebugLoc());
+  return replacement;
+}
+
+Linearization linearize(const Activity& activity) {
+  Linearization all;
+  for (const Function* function : activity.flow().functions())
+    if (activity.is_active(*function)) all.try_emplace(function, declare(*function, activity));
+  for (const auto& [original, linear] : all) Linearizer(activity, all, *linear).run();
+  return all;
+}
+
+}  // namespace ebb::compiler

@@ -1,0 +1,52 @@
+#include "frontend/marks.hpp"
+
+#include <clang/AST/Attr.h>
+#include <clang/Sema/ParsedAttr.h>
+#include <clang/Sema/Sema.h>
+
+using namespace clang;
+
+namespace ebb::compiler {
+namespace {
+
+struct Mark : ParsedAttrInfo {
+  Mark() {
+    // __has_cpp_attribute finds a plugin's attribute only if it has no scope.
+    static constexpr Spelling spellings[] = {{ParsedAttr::AS_CXX11, "ebb_plugin"}, {ParsedAttr::AS_CXX11, "ebb::request"}, {ParsedAttr::AS_CXX11, "ebb::reflect"}, {ParsedAttr::AS_CXX11, "ebb::constant"}};
+    Spellings = spellings;
+  }
+
+  bool diagAppertainsToDecl(Sema& sema, const ParsedAttr& attribute, const Decl* declaration) const override {
+    if (isa<FunctionDecl>(declaration)) return true;
+    sema.Diag(attribute.getLoc(), sema.Diags.getCustomDiagID(DiagnosticsEngine::Error, "this mark belongs on the declaration of a function"));
+    return false;
+  }
+
+  AttrHandling handleDeclAttribute(Sema& sema, Decl* declaration, const ParsedAttr& attribute) const override {
+    declaration->addAttr(AnnotateAttr::Create(sema.Context, attribute.getNormalizedFullName(), nullptr, 0, attribute.getRange()));
+    return AttributeApplied;
+  }
+};
+
+const ParsedAttrInfoRegistry::Add<Mark> registration("ebb", "Ebb's marks");
+
+NamedDecl* find_in(const DeclContext* scope, ASTContext& context, StringRef name) {
+  const auto found = scope ? scope->lookup(&context.Idents.get(name)) : DeclContext::lookup_result();
+  return found.empty() ? nullptr : found.front();
+}
+
+}  // namespace
+
+bool has_mark(const FunctionDecl& function, StringRef name) {
+  return llvm::any_of(function.redecls(), [&](const FunctionDecl* declaration) {
+    return llvm::any_of(declaration->specific_attrs<AnnotateAttr>(), [&](const AnnotateAttr* mark) { return mark->getAnnotation() == name; });
+  });
+}
+
+NamedDecl* find_detail(ASTContext& context, StringRef name) {
+  const DeclContext* scope = context.getTranslationUnitDecl();
+  for (const StringRef step : {"ebb", "detail"}) scope = dyn_cast_or_null<NamespaceDecl>(find_in(scope, context, step));
+  return find_in(scope, context, name);
+}
+
+}  // namespace ebb::compiler

@@ -1,0 +1,15 @@
+// The attributes [[ebb::request]], [[ebb::reflect]] and [[ebb::constant]], and Ebb's own declarations.
+#pragma once
+
+#include <clang/AST/ASTContext.h>
+#include <clang/AST/Decl.h>
+
+namespace ebb::compiler {
+
+/// Whether any declaration of a function has the attribute with this name, such as "ebb::request".
+bool has_mark(const clang::FunctionDecl& function, llvm::StringRef name);
+
+/// A name in ebb::detail, or null if Ebb's headers have not declared it.
+clang::NamedDecl* find_detail(clang::ASTContext& context, llvm::StringRef name);
+
+}  // namespace ebb::compiler

@@ -1,0 +1,113 @@
+// The plugin's entry point. It runs before Clang's code generator, and links in a pass of its pipeline.
+#include <clang/Frontend/FrontendPluginRegistry.h>
+#include <clang/Sema/SemaConsumer.h>
+
+#include "frontend/marks.hpp"
+#include "frontend/private_module.hpp"
+#include "frontend/report.hpp"
+#include "pipeline/link.hpp"
+
+using namespace clang;
+
+namespace ebb::compiler {
+namespace {
+
+std::vector<llvm::Attribute::AttrKind> sanitizer_attributes(const SanitizerSet& sanitizers) {
+  std::vector<llvm::Attribute::AttrKind> attributes;
+  if (sanitizers.has(SanitizerKind::Address)) attributes.push_back(llvm::Attribute::SanitizeAddress);
+  if (sanitizers.has(SanitizerKind::Memory)) attributes.push_back(llvm::Attribute::SanitizeMemory);
+  if (sanitizers.has(SanitizerKind::Thread)) attributes.push_back(llvm::Attribute::SanitizeThread);
+  return attributes;
+}
+
+class Consumer : public SemaConsumer {
+ public:
+  Consumer(CompilerInstance& compiler, std::vector<std::string> dump) : compiler_(compiler), dump_(std::move(dump)) {}
+
+  void InitializeSema(Sema& sema) override { resolver_.emplace(sema); }
+
+  bool HandleTopLevelDecl(DeclGroupRef group) override {
+    for (Decl* declaration : group) resolve(declaration);
+    record(&ASTConsumer::HandleTopLevelDecl, group);
+    return true;
+  }
+
+  void HandleInlineFunctionDefinition(FunctionDecl* function) override {
+    resolve(function);
+    record(&ASTConsumer::HandleInlineFunctionDefinition, function);
+  }
+
+  void HandleCXXStaticMemberVarInstantiation(VarDecl* variable) override {
+    resolve(variable);
+    record(&ASTConsumer::HandleCXXStaticMemberVarInstantiation, variable);
+  }
+
+  void HandleTagDeclDefinition(TagDecl* tag) override { record(&ASTConsumer::HandleTagDeclDefinition, tag); }
+  void HandleTagDeclRequiredDefinition(const TagDecl* tag) override { record(&ASTConsumer::HandleTagDeclRequiredDefinition, tag); }
+  void HandleVTable(CXXRecordDecl* type) override { record(&ASTConsumer::HandleVTable, type); }
+
+  void HandleTranslationUnit(ASTContext&) override {
+    if (!uses_ebb_ || compiler_.getDiagnostics().hasErrorOccurred() || compiler_.getFrontendOpts().ProgramAction == frontend::GeneratePCH) return;
+    auto parcel = std::make_shared<Parcel>();
+    if (!resolver_->sites().empty()) fill(*parcel);
+    compiler_.getCodeGenOpts().PassBuilderCallbacks.emplace_back([parcel](llvm::PassBuilder& builder) { link_first(builder, parcel); });
+  }
+
+ private:
+  template <class Result, class Argument>
+  void record(Result (ASTConsumer::*handler)(Argument), Argument argument) {
+    events_.emplace_back([=](ASTConsumer& consumer) { (consumer.*handler)(argument); });
+  }
+
+  void resolve(Decl* declaration) {
+    uses_ebb_ = uses_ebb_ || find_detail(declaration->getASTContext(), "Unresolved");
+    if (uses_ebb_ && resolver_) resolver_->TraverseDecl(declaration);
+  }
+
+  void fill(Parcel& parcel) {
+    llvm::LLVMContext context;
+    Program program = generate_private_module(compiler_, events_, *resolver_, context);
+    if (!program.module) return;
+    parcel.identities = identities_of(*program.module);
+    parcel.sanitizers = sanitizer_attributes(compiler_.getLangOpts().Sanitize);
+    Outcome outcome = differentiate(program, dump_);
+    if (!outcome.refusals.empty()) return report(outcome.refusals, compiler_);
+    parcel.derivatives = std::move(outcome.derivatives);
+    CodeGenOptions& options = compiler_.getCodeGenOpts();
+    pack(*program.module, options.getDebugInfo() > llvm::codegenoptions::LocTrackingOnly, parcel);
+    options.EmitDeclMetadata = true;
+  }
+
+  CompilerInstance& compiler_;
+  std::vector<std::string> dump_;
+  std::optional<Resolver> resolver_;
+  std::vector<Event> events_;
+  bool uses_ebb_ = false;
+};
+
+class Action : public PluginASTAction {
+ protected:
+  std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance& compiler, StringRef) override { return std::make_unique<Consumer>(compiler, dump_); }
+
+  bool ParseArgs(const CompilerInstance& compiler, const std::vector<std::string>& arguments) override {
+    for (StringRef argument : arguments) {
+      if (argument.consume_front("dump=") && llvm::is_contained({"prepare", "forward", "reverse", "lower"}, argument)) {
+        dump_.push_back(argument.str());
+        continue;
+      }
+      DiagnosticsEngine& diagnostics = compiler.getDiagnostics();
+      diagnostics.Report(diagnostics.getCustomDiagID(DiagnosticsEngine::Error, "Ebb has no option '%0'; it takes dump=prepare, forward, reverse or lower")) << argument;
+    }
+    return true;
+  }
+
+  ActionType getActionType() override { return AddBeforeMainAction; }
+
+ private:
+  std::vector<std::string> dump_;
+};
+
+const FrontendPluginRegistry::Add<Action> registration("ebb", "automatic differentiation");
+
+}  // namespace
+}  // namespace ebb::compiler

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <clang/Frontend/CompilerInstance.h>
+
+#include "core/refusal.hpp"
+
+namespace ebb::compiler {
+
+/// Reports each refusal once, at the innermost of its places that is in the user's own code.
+void report(llvm::ArrayRef<Refusal> refusals, clang::CompilerInstance& compiler);
+
+}  // namespace ebb::compiler

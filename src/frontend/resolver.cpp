@@ -1,0 +1,172 @@
+#include "frontend/resolver.hpp"
+
+#include <llvm/ADT/SmallVectorExtras.h>
+
+#include <clang/AST/RecordLayout.h>
+#include <clang/Sema/EnterExpressionEvaluationContext.h>
+
+#include "frontend/marks.hpp"
+
+using namespace clang;
+
+namespace ebb::compiler {
+namespace {
+
+using FieldList = SmallVector<std::pair<QualType, CharUnits>>;
+
+/// Whether copying and destroying a class does nothing but that to its parts.
+bool is_memberwise(const CXXRecordDecl& record) {
+  const auto is_custom = [](const CXXMethodDecl* method) { return method && method->isUserProvided(); };
+  return record.getNumVBases() == 0 && !is_custom(record.getDestructor()) &&
+         llvm::none_of(record.ctors(), [&](const CXXConstructorDecl* constructor) { return constructor->isCopyOrMoveConstructor() && is_custom(constructor); }) &&
+         llvm::all_of(record.bases(), [](const CXXBaseSpecifier& base) { return is_memberwise(*base.getType()->getAsCXXRecordDecl()) || !base.getType()->getAsCXXRecordDecl()->isDynamicClass(); });
+}
+
+void list_fields(const CXXRecordDecl& record, CharUnits start, FieldList& fields);
+
+/// A base with virtual bases is laid out differently as a part, so it is listed by its own parts.
+void list_base(const CXXRecordDecl& base, CharUnits start, FieldList& fields) {
+  if (base.getNumVBases() > 0) return list_fields(base, start, fields);
+  if (!base.isEmpty()) fields.emplace_back(base.getASTContext().getCanonicalTagType(&base), start);
+}
+
+void list_fields(const CXXRecordDecl& record, CharUnits start, FieldList& fields) {
+  const ASTContext& context = record.getASTContext();
+  const ASTRecordLayout& layout = context.getASTRecordLayout(&record);
+  for (const CXXBaseSpecifier& specifier : record.bases())
+    if (const CXXRecordDecl* base = specifier.getType()->getAsCXXRecordDecl(); !specifier.isVirtual()) list_base(*base, start + layout.getBaseClassOffset(base), fields);
+  for (const FieldDecl* field : record.fields()) {
+    QualType type = field->getType().getCanonicalType();
+    if (field->isBitField() || field->isZeroSize(context) || type->isIncompleteArrayType()) continue;
+    if (type->isReferenceType()) type = context.getPointerType(type.getNonReferenceType());
+    if (const auto* complex = type->getAs<ComplexType>()) type = context.getConstantArrayType(complex->getElementType(), llvm::APInt(64, 2), nullptr, ArraySizeModifier::Normal, 0);
+    if (const auto* vector = type->getAs<VectorType>())
+      type = context.getConstantArrayType(vector->getElementType(), llvm::APInt(64, vector->getNumElements()), nullptr, ArraySizeModifier::Normal, 0);
+    fields.emplace_back(context.getUnqualifiedArrayType(type), start + context.toCharUnitsFromBits(static_cast<std::int64_t>(context.getFieldOffset(field))));
+  }
+}
+
+const FunctionDecl* constant_target(const Expr& callable, const ASTContext& context) {
+  Expr::EvalResult value;
+  if (callable.getType()->isRecordType() || !callable.EvaluateAsRValue(value, context) || value.HasSideEffects) return nullptr;
+  if (value.Val.isMemberPointer()) return value.Val.getMemberPointerPath().empty() ? dyn_cast_or_null<FunctionDecl>(value.Val.getMemberPointerDecl()) : nullptr;
+  return value.Val.isLValue() ? dyn_cast_or_null<FunctionDecl>(value.Val.getLValueBase().dyn_cast<const ValueDecl*>()) : nullptr;
+}
+
+TemplateArgument integer(const ASTContext& context, std::uint64_t value, QualType type) {
+  return {context, context.MakeIntValue(value, type), type.getCanonicalType()};
+}
+
+}  // namespace
+
+Resolver::Resolver(Sema& sema) : sema_(sema), context_(sema.Context) { ShouldVisitImplicitCode = true; }
+
+// Templates are seen when they are instantiated.
+bool Resolver::TraverseDecl(Decl* declaration) {
+  return !declaration || declaration->isTemplated() || DynamicRecursiveASTVisitor::TraverseDecl(declaration);
+}
+
+bool Resolver::TraverseLambdaExpr(LambdaExpr* lambda) {
+  for (Expr* capture : lambda->capture_inits()) TraverseStmt(capture);
+  return lambda->isGenericLambda() || TraverseStmt(lambda->getBody());
+}
+
+// No consumer is told of an implicit constructor, which runs the default member initialisers.
+bool Resolver::VisitCXXConstructExpr(CXXConstructExpr* construction) {
+  const CXXConstructorDecl* constructor = construction->getConstructor();
+  if (!constructor->isUserProvided() && seen_.insert(constructor).second)
+    for (const CXXCtorInitializer* initialiser : constructor->inits()) TraverseStmt(initialiser->getInit());
+  return true;
+}
+
+bool Resolver::VisitCallExpr(CallExpr* call) {
+  auto* reference = dyn_cast<DeclRefExpr>(call->getCallee()->IgnoreParenImpCasts());
+  const auto* callee = reference ? dyn_cast<FunctionDecl>(reference->getDecl()) : nullptr;
+  if (!callee || !callee->hasAttrs() || !callee->getPrimaryTemplate() || call->containsErrors()) return true;
+  const bool is_request = has_mark(*callee, "ebb::request");
+  if (!is_request && !has_mark(*callee, "ebb::reflect")) return true;
+  SmallVector<TemplateArgument> arguments(callee->getTemplateSpecializationArgs()->asArray());
+  if (arguments.back().getAsType()->getAsCXXRecordDecl() != find_detail(context_, "Unresolved") || !seen_.insert(call).second) return true;
+
+  // The parser may be anywhere, even in an operand that is never evaluated.
+  const Sema::ContextRAII at_file_scope(sema_, context_.getTranslationUnitDecl());
+  const EnterExpressionEvaluationContext evaluated(sema_, Sema::ExpressionEvaluationContext::PotentiallyEvaluated);
+  const QualType resolved = is_request ? site_of(*call, *callee) : fields_of(arguments.front().getAsType(), call->getExprLoc());
+  if (resolved.isNull()) return true;
+  arguments.back() = TemplateArgument(resolved);
+  if (FunctionDecl* replacement = instantiate(callee->getPrimaryTemplate(), arguments, call->getExprLoc())) reference->setDecl(replacement);
+  return true;
+}
+
+QualType Resolver::site_of(const CallExpr& call, const FunctionDecl& request) {
+  const QualType type = request.getParamDecl(0)->getType().getCanonicalType();
+  const FunctionDecl* target = constant_target(*call.getArg(0), context_);
+  const TemplateArgument& first = request.getTemplateSpecializationArgs()->get(0);
+  const Callable callable = describe_callable(type, target, first.getKind() == TemplateArgument::Type ? first.getAsType()->getAs<FunctionProtoType>() : nullptr);
+  const auto named = named_arguments(*call.getArg(1), callable, context_);
+  if (!named) return {};
+  if (partials_.empty()) instantiate_partials(call.getExprLoc());
+
+  TemplateArgument constant(context_.NullPtrTy, true);
+  if (target) {
+    const auto* method = dyn_cast<CXXMethodDecl>(target);
+    const QualType pointer = type->isMemberPointerType() ? context_.getMemberPointerType(target->getType(), std::nullopt, method->getParent()) : context_.getPointerType(target->getType());
+    constant = TemplateArgument(const_cast<FunctionDecl*>(target->getCanonicalDecl()), pointer.getCanonicalType());
+  }
+  const QualType set_type = cast<TypedefNameDecl>(find_detail(context_, "ArgumentSet"))->getUnderlyingType();
+  const QualType site = specialise("Site", {constant, integer(context_, *named, set_type)});
+  const Mode mode = llvm::StringSwitch<Mode>(request.getName()).Case("gradient", Mode::gradient).Case("split", Mode::split).Default(Mode::forward);
+  sites_.push_back({site, type, mode, call.getExprLoc(), callable});
+  return site;
+}
+
+QualType Resolver::fields_of(QualType type, SourceLocation location) {
+  const CXXRecordDecl* record = sema_.isCompleteType(location, type) ? type->getAsCXXRecordDecl() : nullptr;
+  FieldList fields;
+  if (record && !record->isInvalidDecl()) {
+    list_fields(*record, CharUnits::Zero(), fields);
+    for (const CXXBaseSpecifier& specifier : record->vbases()) {
+      const CXXRecordDecl* base = specifier.getType()->getAsCXXRecordDecl();
+      list_base(*base, context_.getASTRecordLayout(record).getVBaseClassOffset(base), fields);
+    }
+  }
+  const QualType size_type = context_.getSizeType();
+  const auto each = llvm::map_to_vector(fields, [&](const auto& field) {
+    return TemplateArgument(specialise("Field", {TemplateArgument(field.first.getCanonicalType()), integer(context_, field.second.getQuantity(), size_type)}));
+  });
+  return specialise("Fields", {integer(context_, record && is_memberwise(*record), context_.BoolTy), TemplateArgument::CreatePackCopy(context_, each)});
+}
+
+QualType Resolver::specialise(StringRef name, ArrayRef<TemplateArgument> arguments) {
+  auto* pattern = cast<ClassTemplateDecl>(find_detail(context_, name));
+  void* place = nullptr;
+  ClassTemplateSpecializationDecl* instance = pattern->findSpecialization(arguments, place);
+  if (!instance) {
+    instance = ClassTemplateSpecializationDecl::Create(context_, pattern->getTemplatedDecl()->getTagKind(), pattern->getDeclContext(), pattern->getBeginLoc(),
+                                                       pattern->getLocation(), pattern, arguments, false, nullptr);
+    pattern->AddSpecialization(instance, place);
+  }
+  return context_.getCanonicalTagType(instance);
+}
+
+FunctionDecl* Resolver::instantiate(FunctionTemplateDecl* pattern, ArrayRef<TemplateArgument> arguments, SourceLocation location) {
+  FunctionDecl* instance = sema_.InstantiateFunctionDeclaration(pattern, TemplateArgumentList::CreateCopy(context_, arguments), location);
+  if (instance) sema_.MarkFunctionReferenced(location, instance);
+  return instance;
+}
+
+void Resolver::instantiate_partials(SourceLocation location) {
+  const QualType precisions[] = {context_.FloatTy, context_.DoubleTy, context_.LongDoubleTy};
+  for (const Decl* declaration : cast<NamespaceDecl>(find_detail(context_, "elementals"))->decls()) {
+    const auto* elemental = cast<CXXRecordDecl>(declaration);
+    const std::string name = elemental->getName().lower();
+    partials_.push_back({name, 0, nullptr});
+    const CXXRecordDecl* owner = elemental->getNumBases() > 0 ? elemental->bases_begin()->getType()->getAsCXXRecordDecl() : elemental;
+    for (Decl* member : owner->decls())
+      if (auto* pattern = dyn_cast<FunctionTemplateDecl>(member))
+        for (const auto [precision, type] : llvm::enumerate(precisions))
+          partials_.push_back({name, static_cast<unsigned>(precision), instantiate(pattern, TemplateArgument(type), location)});
+  }
+}
+
+}  // namespace ebb::compiler

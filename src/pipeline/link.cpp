@@ -1,0 +1,181 @@
+#include "pipeline/link.hpp"
+
+#include <llvm/Bitcode/BitcodeReader.h>
+#include <llvm/Bitcode/BitcodeWriter.h>
+#include <llvm/IR/DebugInfo.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/Linker/Linker.h>
+#include <llvm/Passes/PassBuilder.h>
+#include <llvm/Transforms/IPO/GlobalDCE.h>
+
+using namespace llvm;
+
+namespace ebb::compiler {
+namespace {
+
+/// Clang lists each symbol's declaration here when it is asked to.
+constexpr StringLiteral declaration_table = "clang.global.decl.ptrs";
+
+void make_declaration(GlobalObject& object) {
+  if (auto* function = dyn_cast<Function>(&object)) function->deleteBody();
+  if (auto* variable = dyn_cast<GlobalVariable>(&object)) variable->setInitializer(nullptr);
+  object.setLinkage(GlobalValue::ExternalLinkage);
+  object.setComdat(nullptr);
+  object.eraseMetadata(LLVMContext::MD_dbg);
+}
+
+void erase_named_metadata(Module& module, function_ref<bool(StringRef)> is_erased) {
+  for (NamedMDNode& node : make_early_inc_range(module.named_metadata()))
+    if (is_erased(node.getName())) module.eraseNamedMetadata(&node);
+}
+
+/// Replaces each call of ebb_generated with what it asks for.
+void resolve_markers(Module& module, function_ref<const Generated*(StringRef)> generated_for) {
+  Function* marker = module.getFunction("ebb_generated");
+  if (!marker) return;
+  IRBuilder<> builder(module.getContext());
+  for (User* user : to_vector(marker->users())) {
+    auto* call = cast<CallInst>(user);
+    const Generated* generated = generated_for(call->getArgOperand(0)->stripPointerCasts()->getName());
+    if (!generated) continue;
+    const auto as_pointer = [&](ArgumentSet set) { return ConstantExpr::getIntToPtr(builder.getInt64(set), builder.getPtrTy()); };
+    const auto part = static_cast<Part>(cast<ConstantInt>(call->getArgOperand(3))->getZExtValue());
+    Constant* value = module.getFunction(part == Part::entry ? generated->entry : generated->propagate);
+    if (part == Part::written || part == Part::paired) value = as_pointer(part == Part::written ? generated->written : generated->paired);
+    if (part == Part::place) value = builder.CreateGlobalString(generated->place, "ebb.place", 0, &module);
+    call->replaceAllUsesWith(value);
+    call->eraseFromParent();
+  }
+}
+
+void report_unresolved(Module& module) {
+  for (const StringRef name : {"ebb_generated", "ebb_unresolved"})
+    if (const Function* marker = module.getFunction(name); marker && !marker->use_empty())
+      module.getContext().emitError("Ebb cannot resolve a request that is not a direct call: write ebb::gradient(f), and do not take its address");
+}
+
+class Binder {
+ public:
+  Binder(Module& module, const Parcel& parcel) : module_(module), parcel_(parcel) {
+    for (const auto& entry : identities_of(module)) by_identity_[entry.second] = module.getNamedValue(entry.first());
+  }
+
+  /// The user's symbol for one of the private module's.
+  [[nodiscard]] GlobalValue* counterpart(StringRef name) const {
+    if (GlobalValue* same = by_identity_.lookup(parcel_.identities.lookup(name))) return same;
+    GlobalValue* named = module_.getNamedValue(name);
+    const bool is_stable = (name.starts_with("_Z") && !name.contains('$')) || name == "__tls_guard" || parcel_.identities.contains(name);
+    return named && (!named->hasLocalLinkage() || (is_stable && !name.contains('$'))) ? named : nullptr;
+  }
+
+  void link(std::unique_ptr<Module> derivatives) {
+    SmallVector<std::pair<GlobalObject*, GlobalValue*>> bound;
+    for (GlobalObject& object : derivatives->global_objects()) {
+      GlobalValue* users = counterpart(object.getName());
+      if (users && !users->isDeclarationForLinker() && users->hasLocalLinkage() == object.hasLocalLinkage()) bound.emplace_back(&object, users);
+    }
+    SmallVector<std::pair<GlobalValue*, GlobalValue::LinkageTypes>> exposed;
+    for (const auto& [object, users] : bound) {
+      make_declaration(*object);
+      object->setName("");
+      if (!users->hasLocalLinkage()) continue;
+      exposed.emplace_back(users, users->getLinkage());
+      users->setLinkage(GlobalValue::ExternalLinkage);
+    }
+    for (const auto& [object, users] : bound) {
+      if (GlobalValue* clash = derivatives->getNamedValue(users->getName())) clash->setName(clash->getName() + ".private");
+      object->setName(users->getName());
+    }
+    for (Function& function : *derivatives)
+      for (const Attribute::AttrKind sanitizer : parcel_.sanitizers)
+        if (!function.isDeclaration()) function.addFnAttr(sanitizer);
+    Linker::linkModules(module_, std::move(derivatives));
+    for (const auto& [symbol, linkage] : exposed) symbol->setLinkage(linkage);
+  }
+
+ private:
+  Module& module_;
+  const Parcel& parcel_;
+  StringMap<GlobalValue*> by_identity_;
+};
+
+void link_derivatives(Module& module, const Parcel& parcel) {
+  if (parcel.derivatives.empty()) return report_unresolved(module);
+  Binder binder(module, parcel);
+  StringMap<const Generated*> by_thunk;
+  for (const Generated& generated : parcel.derivatives)
+    if (const GlobalValue* thunk = binder.counterpart(generated.thunk)) by_thunk[thunk->getName()] = &generated;
+  erase_named_metadata(module, [](StringRef name) { return name == declaration_table; });
+  for (Function& function : module)
+    for (Instruction& instruction : instructions(function))
+      if (isa<AllocaInst>(instruction)) instruction.setMetadata("clang.decl.ptr", nullptr);
+
+  auto derivatives = parseBitcodeFile(MemoryBufferRef(StringRef(parcel.bitcode.data(), parcel.bitcode.size()), "ebb"), module.getContext());
+  if (!derivatives) return module.getContext().emitError("Ebb cannot read its own derivatives: " + toString(derivatives.takeError()));
+  binder.link(std::move(*derivatives));
+  resolve_markers(module, [&](StringRef thunk) { return by_thunk.lookup(thunk); });
+  for (Function& function : module)
+    if (function.getName().starts_with("ebb.") && !function.isDeclaration()) function.setLinkage(GlobalValue::InternalLinkage);
+  report_unresolved(module);
+}
+
+struct LinkPass : PassInfoMixin<LinkPass> {
+  std::shared_ptr<const Parcel> parcel;
+
+  PreservedAnalyses run(Module& module, ModuleAnalysisManager&) const {
+    link_derivatives(module, *parcel);
+    return PreservedAnalyses::none();
+  }
+
+  static bool isRequired() { return true; }  // NOLINT(readability-identifier-naming): LLVM's name
+};
+
+}  // namespace
+
+StringMap<std::string> identities_of(const Module& module) {
+  StringMap<std::string> identities;
+  const NamedMDNode* table = module.getNamedMetadata(declaration_table);
+  for (unsigned index = 0; table && index < table->getNumOperands(); ++index) {
+    const MDNode* row = table->getOperand(index);
+    const auto* symbol = mdconst::dyn_extract_or_null<GlobalValue>(row->getOperand(0));
+    if (!symbol || !symbol->hasLocalLinkage()) continue;
+    // The name without its counters tells apart the symbols of one declaration, such as a class's destructors.
+    std::string name;
+    for (const char letter : symbol->getName())
+      if (!isDigit(letter) || name.empty() || name.back() == 'C' || name.back() == 'D') name += letter;
+    const std::string declaration = std::to_string(mdconst::extract<ConstantInt>(row->getOperand(1))->getZExtValue());
+    identities[symbol->getName()] = declaration + name;
+    if (const std::string guard = "_ZGV" + symbol->getName().substr(2).str(); module.getNamedValue(guard)) identities[guard] = declaration + " guard";
+  }
+  return identities;
+}
+
+void pack(Module& private_module, bool keeps_debug_info, Parcel& parcel) {
+  resolve_markers(private_module, [&](StringRef thunk) {
+    const auto found = find_if(parcel.derivatives, [&](const Generated& generated) { return generated.thunk == thunk; });
+    return found == parcel.derivatives.end() ? nullptr : &*found;
+  });
+  for (GlobalAlias& alias : make_early_inc_range(private_module.aliases())) {
+    alias.replaceAllUsesWith(alias.getAliasee());
+    alias.eraseFromParent();
+  }
+  for (GlobalVariable& list : make_early_inc_range(private_module.globals()))
+    if (list.hasAppendingLinkage()) list.eraseFromParent();
+  // The user's module has every definition that cannot be left out.
+  for (GlobalObject& object : private_module.global_objects())
+    if (!object.isDeclaration() && (!object.isDiscardableIfUnused() || object.hasAvailableExternallyLinkage()) && !object.getName().starts_with("ebb.")) make_declaration(object);
+  private_module.setModuleInlineAsm("");
+  if (!keeps_debug_info) StripDebugInfo(private_module);
+  erase_named_metadata(private_module, [](StringRef name) { return name != "llvm.dbg.cu"; });
+  if (keeps_debug_info) private_module.addModuleFlag(Module::Warning, "Debug Info Version", DEBUG_METADATA_VERSION);
+  ModuleAnalysisManager none;
+  GlobalDCEPass().run(private_module, none);
+  raw_svector_ostream stream(parcel.bitcode);
+  WriteBitcodeToFile(private_module, stream);
+}
+
+void link_first(PassBuilder& builder, const std::shared_ptr<const Parcel>& parcel) {
+  builder.registerPipelineStartEPCallback([parcel](ModulePassManager& passes, OptimizationLevel) { passes.addPass(LinkPass{{}, parcel}); });
+}
+
+}  // namespace ebb::compiler

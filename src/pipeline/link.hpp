@@ -1,0 +1,35 @@
+// Moves the derivatives from the private module into the user's.
+//
+// Whatever both modules define becomes the user's, so that there is one of each static variable and
+// plain calls run the code that the user's flags made.
+#pragma once
+
+#include <llvm/ADT/StringMap.h>
+#include <llvm/IR/Attributes.h>
+
+#include "pipeline/differentiate.hpp"
+
+namespace llvm {
+class PassBuilder;
+}
+
+namespace ebb::compiler {
+
+/// Identities that are the same in both modules. The name of a local symbol is not always: lambdas
+/// are numbered in the order in which code generation meets them.
+llvm::StringMap<std::string> identities_of(const llvm::Module& module);
+
+/// All that the link needs, with no tie to Clang or to the private module's context.
+struct Parcel {
+  llvm::SmallVector<char, 0> bitcode;
+  std::vector<Generated> derivatives;
+  llvm::StringMap<std::string> identities;
+  std::vector<llvm::Attribute::AttrKind> sanitizers;
+};
+
+void pack(llvm::Module& private_module, bool keeps_debug_info, Parcel& parcel);
+
+/// Makes the link the first pass of the user's pipeline, so that all the others optimise the derivatives.
+void link_first(llvm::PassBuilder& builder, const std::shared_ptr<const Parcel>& parcel);
+
+}  // namespace ebb::compiler

@@ -1,0 +1,71 @@
+#include "prepare/normal_form.hpp"
+
+#include <llvm/ADT/PostOrderIterator.h>
+#include <llvm/Analysis/CFG.h>
+#include <llvm/IR/Instructions.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+#include <llvm/Transforms/Utils/Local.h>
+
+#include "core/control_flow.hpp"
+#include "core/passes.hpp"
+
+using namespace llvm;
+
+namespace ebb::compiler {
+namespace {
+
+bool has_computed_goto(const Function& function) {
+  return any_of(function, [](const BasicBlock& block) { return isa<IndirectBrInst, CallBrInst>(block.getTerminator()); });
+}
+
+/// Moves the edges from one predecessor to a block of their own.
+void isolate_edge(BasicBlock* from, BasicBlock* to) {
+  SplitBlockPredecessors(to, from, ".edge", static_cast<DominatorTree*>(nullptr));
+}
+
+void isolate_invoke_results(Function& function) {
+  for (BasicBlock& block : function)
+    if (auto* invoke = dyn_cast<InvokeInst>(block.getTerminator())) {
+      if (!invoke->getNormalDest()->getSinglePredecessor()) isolate_edge(&block, invoke->getNormalDest());
+      FoldSingleEntryPHINodes(invoke->getNormalDest());
+    }
+}
+
+void isolate_exits(Function& function) {
+  SmallVector<std::pair<BasicBlock*, unsigned>> exits;
+  {
+    ControlFlow flow(function);
+    for (BasicBlock* block : flow.blocks())
+      if (const Loop* loop = flow.loops().getLoopFor(block))
+        for (const auto [index, successor] : enumerate(successors(block)))
+          if (!loop->contains(successor) && flow.returns(successor)) exits.emplace_back(block, index);
+  }
+  for (const auto [block, index] : exits)
+    if (BasicBlock* exit = block->getTerminator()->getSuccessor(index); !exit->getUniquePredecessor()) isolate_edge(block, exit);
+}
+
+}  // namespace
+
+void make_reducible(Function& function) {
+  removeUnreachableBlocks(function);
+  const DominatorTree dominators(function);
+  const LoopInfo loops(dominators);
+  ReversePostOrderTraversal<const Function*> order(&function);
+  if (!containsIrreducibleCFG<const BasicBlock*>(order, loops) || has_computed_goto(function)) return;
+  // LLVM's pass redirects only plain branches, so no cycle may be entered at a landing pad.
+  SmallVector<std::pair<const BasicBlock*, const BasicBlock*>> back_edges;
+  FindFunctionBackedges(function, back_edges);
+  if (any_of(back_edges, [](const auto& edge) { return edge.second->isEHPad(); })) return;
+  isolate_invoke_results(function);
+  Passes("lower-switch,fix-irreducible").run(function);
+}
+
+void to_normal_form(Function& function) {
+  make_reducible(function);
+  if (has_computed_goto(function)) return;
+  Passes("mergereturn,loop-simplify").run(function);
+  isolate_exits(function);
+  isolate_invoke_results(function);
+}
+
+}  // namespace ebb::compiler

@@ -1,0 +1,179 @@
+#include "reverse/route.hpp"
+
+#include <llvm/Analysis/ScalarEvolutionExpressions.h>
+#include <llvm/Transforms/Utils/ScalarEvolutionExpander.h>
+
+#include "core/operations.hpp"
+#include "reverse/sums.hpp"
+
+using namespace llvm;
+
+namespace ebb::compiler {
+namespace {
+
+/// Checking that a loop's accesses commute takes time quadratic in their number.
+constexpr std::size_t most_accesses = 256;
+
+PHINode* create_counter(Loop& loop) {
+  IRBuilder<> builder(loop.getHeader(), loop.getHeader()->begin());
+  PHINode* counter = builder.CreatePHI(builder.getInt64Ty(), 2, "iteration");
+  builder.SetInsertPoint(loop.getLoopLatch()->getTerminator());
+  Value* next = builder.CreateAdd(counter, builder.getInt64(1), "", true, true);
+  for (BasicBlock* from : predecessors(loop.getHeader())) counter->addIncoming(loop.contains(from) ? next : builder.getInt64(0), from);
+  return counter;
+}
+
+/// start + step * counter
+Value* create_formula(PHINode& induction, Value& step, PHINode& counter, const Loop& loop) {
+  IRBuilder<> builder(loop.getHeader(), loop.getHeader()->getFirstInsertionPt());
+  Value* start = induction.getIncomingValueForBlock(loop.getLoopPreheader());
+  Value* distance = builder.CreateMul(builder.CreateTrunc(&counter, step.getType()), &step);
+  return induction.getType()->isPointerTy() ? builder.CreatePtrAdd(start, distance, induction.getName()) : builder.CreateAdd(start, distance, induction.getName());
+}
+
+}  // namespace
+
+Route::Route(Scope& scope, const LinearSet& linear, ArrayRef<Loop*> separated)
+    : scope_(scope),
+      linear_(linear),
+      first_(scope.loop ? scope.loop->getHeader() : &scope.primal->getEntryBlock()),
+      last_(scope.loop ? scope.loop->getLoopLatch() : scope.flow.blocks().back()) {
+  DenseSet<const Loop*> reversed;
+  for (BasicBlock* block : scope.flow.blocks()) {
+    Loop* owner = scope.flow.loops().getLoopFor(block);
+    while (owner && !is_contained(separated, owner)) owner = owner->getParentLoop();
+    if (owner != scope.loop) continue;
+    for (Instruction& instruction : *block) {
+      if (!linear.contains(&instruction)) continue;
+      busy_.insert(block);
+      for (Value* operand : instruction.operand_values())
+        if (!linear.contains(operand)) scope.needed.insert(operand);
+    }
+    for (Loop* loop = scope.flow.loops().getLoopFor(block); loop != scope.loop && busy_.contains(block); loop = loop->getParentLoop()) reversed.insert(loop);
+  }
+  for (Loop* loop : scope.flow.loops().getLoopsInPreorder())
+    if (reversed.contains(loop)) scope.loops[loop].exits = scope.flow.exits(*loop);
+  count_loops();
+  trace();
+}
+
+void Route::count_loops() {
+  ScalarEvolution& evolution = scope_.flow.evolution();
+  SCEVExpander expander(evolution, "ebb");
+  const auto expand = [&](const SCEV* expression, const Loop& loop) -> Value* {
+    Instruction* place = loop.getLoopPreheader()->getTerminator();
+    return expander.isSafeToExpandAt(expression, place) ? expander.expandCodeFor(expression, expression->getType(), place) : nullptr;
+  };
+  // Expanding an inner loop's bounds can give an outer loop new phis, so the inner loops go first.
+  for (auto& [loop, reversed] : reverse(scope_.loops)) {
+    if (const SCEV* last = scope_.flow.last_iteration(*loop))
+      reversed.last = expand(evolution.getNoopOrZeroExtend(last, Type::getInt64Ty(first_->getContext())), *loop);
+    if (reversed.last) scope_.needed.insert(reversed.last);
+    if (reversed.last && commutes(*loop)) forwards_.insert(loop);
+    const auto phis = to_vector(make_pointer_range(loop->getHeader()->phis()));
+    reversed.counter = create_counter(*loop);
+    for (PHINode* phi : phis) {
+      const bool is_countable = evolution.isSCEVable(phi->getType()) && evolution.getTypeSizeInBits(phi->getType()) <= 64;
+      const auto* recurrence = is_countable ? dyn_cast<SCEVAddRecExpr>(evolution.getSCEV(phi)) : nullptr;
+      if (!recurrence || recurrence->getLoop() != loop || !recurrence->isAffine()) continue;
+      if (Value* step = expand(recurrence->getOperand(1), *loop)) scope_.formulas[phi] = create_formula(*phi, *step, *reversed.counter, *loop);
+    }
+  }
+}
+
+/// Adjoints of loads are sums, which take any order. A store fixes the order unless all that may
+/// alias it has its very address, which no other iteration has.
+bool Route::commutes(const Loop& loop) const {
+  if (!loop.isInnermost() || !scope_.flow.exits_only_at_latch(loop)) return false;
+  const auto accumulators = find_accumulators(loop, linear_);
+  if (!accumulators) return false;
+  const auto is_next = [&](const Value* value) {
+    return any_of(*accumulators, [&](const PHINode* phi) { return phi->getIncomingValueForBlock(loop.getLoopLatch()) == value; });
+  };
+  for (const PHINode& result : scope_.flow.exits(loop).front().second->phis())
+    if (linear_.contains(&result) && !is_next(result.getIncomingValue(0))) return false;
+
+  SmallVector<Instruction*> accesses;
+  for (BasicBlock* block : loop.blocks())
+    for (Instruction& instruction : *block)
+      if (is_marked_linear(instruction)) accesses.push_back(&instruction);
+  if (accesses.size() > most_accesses || any_of(accesses, IsaPred<CallInst>)) return false;
+  ScalarEvolution& evolution = scope_.flow.evolution();
+  const auto address_of = [&](Instruction* access) {
+    Value* address = getLoadStorePointerOperand(access);
+    return evolution.getSCEV(operation_of(*address) == Operation::locate && isa<PoisonValue>(cast<CallInst>(address)->getArgOperand(2)) ? cast<CallInst>(address)->getArgOperand(1) : address);
+  };
+  return all_of(make_filter_range(accesses, IsaPred<StoreInst>), [&](Instruction* store) {
+    const auto* address = dyn_cast<SCEVAddRecExpr>(address_of(store));
+    const MDNode* scope = store->getMetadata(LLVMContext::MD_alias_scope);
+    return scope && address && address->getLoop() == &loop && address->isAffine() && evolution.isKnownNonZero(address->getOperand(1)) &&
+           all_of(accesses, [&](Instruction* other) { return other->getMetadata(LLVMContext::MD_alias_scope) != scope || address_of(other) == address; });
+  });
+}
+
+PointerUnion<BasicBlock*, Loop*> Route::approach(BasicBlock* block, const Loop* level) const {
+  Loop* loop = scope_.flow.loops().getLoopFor(block);
+  if (loop == level) return block;
+  while (loop->getParentLoop() != level) loop = loop->getParentLoop();
+  if (scope_.loops.contains(loop)) return loop;
+  return loop->getLoopPreheader();
+}
+
+void Route::trace() {
+  SmallVector<BasicBlock*> pending{last_};
+  const auto go_to = [&](BasicBlock* block, const Loop* level) {
+    if (auto* next = dyn_cast<BasicBlock*>(approach(block, level))) pending.push_back(next);
+  };
+  for (const auto& [loop, reversed] : scope_.loops) {
+    pending.append({loop->getLoopPreheader(), loop->getLoopLatch()});
+    for (const Loop::Edge& exit : reversed.exits) go_to(exit.first, loop);
+  }
+  while (!pending.empty()) {
+    BasicBlock* block = pending.pop_back_val();
+    if (turns_.contains(block)) continue;
+    const bool is_start = block == first_ || scope_.flow.loops().isLoopHeader(block);
+    const Turn& turn = turns_[block] = is_start ? Turn() : turn_at(*block);
+    if (turn.selector) scope_.needed.insert(turn.selector);
+    for (BasicBlock* choice : turn.choices) go_to(choice, scope_.flow.loops().getLoopFor(block));
+  }
+}
+
+/// The nearest dominator in the same loop, if nothing between it and the block is linear.
+BasicBlock* Route::idle_dominator(BasicBlock& block) const {
+  if (any_of(block.phis(), [&](const PHINode& phi) { return linear_.contains(&phi); })) return nullptr;
+  const LoopInfo& loops = scope_.flow.loops();
+  const DomTreeNode* dominator = scope_.flow.dominators().getNode(&block)->getIDom();
+  while (loops.getLoopFor(dominator->getBlock()) != loops.getLoopFor(&block)) dominator = dominator->getIDom();
+  SetVector<BasicBlock*> between(pred_begin(&block), pred_end(&block));
+  for (std::size_t next = 0; next < between.size(); ++next) {
+    if (between[next] == dominator->getBlock()) continue;
+    if (busy_.contains(between[next])) return nullptr;
+    between.insert_range(predecessors(between[next]));
+  }
+  return dominator->getBlock();
+}
+
+Turn Route::turn_at(BasicBlock& block) {
+  if (BasicBlock* only = block.getUniquePredecessor()) return {{only}};
+  if (BasicBlock* dominator = idle_dominator(block)) return {{dominator}};
+  const SmallSetVector<BasicBlock*, 4> sources(pred_begin(&block), pred_end(&block));
+
+  DominatorTree& dominators = scope_.flow.dominators();
+  BasicBlock* fork = dominators.getNode(&block)->getIDom()->getBlock();
+  const auto* branch = dyn_cast<BranchInst>(fork->getTerminator());
+  if (sources.size() == 2 && branch && branch->isConditional() && scope_.level_of(*branch) == scope_.flow.loops().getLoopFor(&block)) {
+    const auto follows = [&](BasicBlock* source, unsigned side) {
+      return source == fork ? branch->getSuccessor(side) == &block : dominators.dominates(BasicBlockEdge(fork, branch->getSuccessor(side)), source);
+    };
+    for (const unsigned taken : {0, 1})
+      if (follows(sources[taken], 0) && follows(sources[1 - taken], 1)) return {{sources[1 - taken], sources[taken]}, branch->getCondition()};
+  }
+
+  IRBuilder<> builder(&block, block.begin());
+  Type* type = builder.getIntNTy(sources.size() == 2 ? 1 : alignTo(Log2_64_Ceil(sources.size()), 8));
+  PHINode* selector = builder.CreatePHI(type, sources.size(), "came_from");
+  for (BasicBlock* source : predecessors(&block)) selector->addIncoming(ConstantInt::get(type, find(sources, source) - sources.begin()), source);
+  return {to_vector<2>(sources), selector};
+}
+
+}  // namespace ebb::compiler

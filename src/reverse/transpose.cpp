@@ -1,0 +1,121 @@
+#include "reverse/transpose.hpp"
+
+#include <llvm/ADT/SmallVectorExtras.h>
+
+#include "core/operations.hpp"
+#include "storage/tape.hpp"
+
+using namespace llvm;
+
+namespace ebb::compiler {
+namespace {
+
+/// Adjoint sums may be taken in any order, which lets reverse loops vectorise.
+Value* sum(Value* a, Value* b, IRBuilderBase& builder, const Twine& name = "") {
+  FastMathFlags flags;
+  flags.setAllowReassoc();
+  flags.setAllowContract();
+  flags.setNoSignedZeros();
+  return builder.CreateFAddFMF(a, b, flags, name);
+}
+
+template <class Access>
+Access* like(Access* access, const Instruction& model) {
+  access->copyMetadata(model, {LLVMContext::MD_alias_scope, LLVMContext::MD_noalias});
+  return access;
+}
+
+}  // namespace
+
+/// Null for a tangent that is used only in its own block, whose adjoint needs no variable.
+AllocaInst* Adjoints::variable_of(Value& tangent) {
+  const auto [entry, is_new] = variables_.try_emplace(&tangent);
+  const auto* definition = dyn_cast<Instruction>(&tangent);
+  const auto is_local = [&](const User* user) { return !isa<PHINode>(user) && cast<Instruction>(user)->getParent() == definition->getParent(); };
+  if (is_new && !(definition && all_of(tangent.users(), is_local))) {
+    entry->second = create_variable(propagate_, tangent.getType(), tangent.getName());
+    IRBuilder<>(&propagate_.getEntryBlock(), std::next(entry->second->getIterator())).CreateStore(ConstantFP::get(tangent.getType(), 0), entry->second);
+  }
+  return entry->second;
+}
+
+Value* Adjoints::take(Value& tangent, IRBuilderBase& builder) {
+  AllocaInst* variable = variable_of(tangent);
+  if (!variable) return std::exchange(within_block_[&tangent], nullptr);
+  Value* adjoint = builder.CreateLoad(tangent.getType(), variable, tangent.getName());
+  builder.CreateStore(ConstantFP::get(tangent.getType(), 0), variable);
+  return adjoint;
+}
+
+void Adjoints::add(Value& tangent, Value* amount, IRBuilderBase& builder) {
+  if (!amount || !linear_.contains(&tangent)) return;
+  if (AllocaInst* variable = variable_of(tangent)) {
+    builder.CreateStore(sum(builder.CreateLoad(tangent.getType(), variable), amount, builder, tangent.getName()), variable);
+  } else {
+    Value*& adjoint = within_block_[&tangent];
+    adjoint = adjoint ? sum(adjoint, amount, builder, tangent.getName()) : amount;
+  }
+}
+
+void Adjoints::transpose(Instruction& instruction, Primal primal, IRBuilderBase& builder) {
+  if (auto* store = dyn_cast<StoreInst>(&instruction)) {  // *p = a   =>   da += *dp, *dp = 0
+    Value* address = primal(store->getPointerOperand());
+    Value& stored = *store->getValueOperand();
+    if (linear_.contains(&stored)) add(stored, like(builder.CreateAlignedLoad(stored.getType(), address, Align(1)), *store), builder);
+    like(builder.CreateAlignedStore(ConstantFP::get(stored.getType(), 0), address, Align(1)), *store);
+  } else if (isa<CallInst>(instruction) && operation_of(instruction) != Operation::scale) {
+    transpose_call(cast<CallInst>(instruction), primal, builder);
+  } else if (!isa<ExtractValueInst>(instruction)) {  // a pullback takes the adjoints of its results itself
+    if (Value* adjoint = take(instruction, builder)) transpose_arithmetic(instruction, *adjoint, primal, builder);
+  }
+}
+
+void Adjoints::transpose_arithmetic(Instruction& instruction, Value& adjoint, Primal primal, IRBuilderBase& builder) {
+  const auto operand = [&](unsigned index) -> Value& { return *instruction.getOperand(index); };
+  Constant* zero = ConstantFP::get(adjoint.getType(), 0);
+  switch (instruction.getOpcode()) {
+    case Instruction::Load: {  // y = *p   =>   *dp += dy
+      Value* address = primal(&operand(0));
+      Value* old = like(builder.CreateAlignedLoad(adjoint.getType(), address, Align(1)), instruction);
+      like(builder.CreateAlignedStore(sum(old, &adjoint, builder), address, Align(1)), instruction);
+      return;
+    }
+    case Instruction::Call:  // y = a * partial   =>   da += dy * partial
+      return add(operand(0), emit(builder, Operation::scale, adjoint.getType(), {&adjoint, primal(&operand(1))}), builder);
+    case Instruction::FAdd:  // y = a + b   =>   da += dy, db += dy
+      add(operand(0), &adjoint, builder);
+      return add(operand(1), &adjoint, builder);
+    case Instruction::FSub:  // y = a - b   =>   da += dy, db -= dy
+      add(operand(0), &adjoint, builder);
+      return add(operand(1), builder.CreateFNeg(&adjoint), builder);
+    case Instruction::FNeg:  // y = -a   =>   da -= dy
+      return add(operand(0), builder.CreateFNeg(&adjoint), builder);
+    case Instruction::Select: {  // y = c ? a : b   =>   da += c ? dy : 0, db += c ? 0 : dy
+      Value* condition = primal(&operand(0));
+      add(operand(1), builder.CreateSelect(condition, &adjoint, zero), builder);
+      return add(operand(2), builder.CreateSelect(condition, zero, &adjoint), builder);
+    }
+    default:  // y = (T)a   =>   da += (A)dy
+      return add(operand(0), builder.CreateFPCast(&adjoint, operand(0).getType()), builder);
+  }
+}
+
+void Adjoints::transpose_call(CallInst& call, Primal primal, IRBuilderBase& builder) {
+  const Operation operation = operation_of(call);
+  if (operation == Operation::sink) return add(*call.getArgOperand(0), primal(call.getArgOperand(1)), builder);
+  if (operation == Operation::none) {  // copy(to, from)   =>   dfrom += dto, dto = 0
+    builder.CreateCall(library_.support("copy_adjoints_back"), map_to_vector(call.args(), [&](Use& argument) { return primal(argument); }));
+    return;
+  }
+  // (y...) = f(a...)   =>   (da...) += propagate(frame, dy...)
+  constexpr unsigned leading = 3;
+  SmallVector<Value*> arguments{primal(call.getArgOperand(1)), primal(call.getArgOperand(2))};
+  for (Type* type : cast<StructType>(call.getType())->elements()) arguments.push_back(ConstantFP::get(type, 0));
+  for (User* result : call.users())
+    if (Value* adjoint = take(*result, builder)) arguments[2 + cast<ExtractValueInst>(result)->getIndices().front()] = adjoint;
+  Value* adjoints = builder.CreateCall(cast<Function>(call.getArgOperand(0)), arguments);
+  for (const Use& tangent : drop_begin(call.args(), leading))
+    add(*tangent, builder.CreateExtractValue(adjoints, tangent.getOperandNo() - leading), builder);
+}
+
+}  // namespace ebb::compiler

@@ -1,0 +1,40 @@
+// The transpose of each linear instruction.
+#pragma once
+
+#include <llvm/IR/IRBuilder.h>
+
+#include "core/library.hpp"
+#include "reverse/linear_code.hpp"
+
+namespace ebb::compiler {
+
+/// The adjoints of one function's tangents.
+class Adjoints {
+ public:
+  /// Gives a value of the forward sweep at the builder.
+  using Primal = llvm::function_ref<llvm::Value*(llvm::Value*)>;
+
+  Adjoints(llvm::Function& propagate, const LinearSet& linear, const Library& library)
+      : propagate_(propagate), linear_(linear), library_(library) {}
+
+  void transpose(llvm::Instruction& instruction, Primal primal, llvm::IRBuilderBase& builder);
+
+  /// Returns a tangent's adjoint, or null for zero, and resets it for the iteration before.
+  llvm::Value* take(llvm::Value& tangent, llvm::IRBuilderBase& builder);
+
+  /// Does nothing for a tangent that is constant, or an amount that is null.
+  void add(llvm::Value& tangent, llvm::Value* amount, llvm::IRBuilderBase& builder);
+
+ private:
+  void transpose_arithmetic(llvm::Instruction& instruction, llvm::Value& adjoint, Primal primal, llvm::IRBuilderBase& builder);
+  void transpose_call(llvm::CallInst& call, Primal primal, llvm::IRBuilderBase& builder);
+  llvm::AllocaInst* variable_of(llvm::Value& tangent);
+
+  llvm::Function& propagate_;
+  const LinearSet& linear_;
+  const Library& library_;
+  llvm::DenseMap<const llvm::Value*, llvm::Value*> within_block_;
+  llvm::DenseMap<const llvm::Value*, llvm::AllocaInst*> variables_;
+};
+
+}  // namespace ebb::compiler

@@ -1,0 +1,138 @@
+// The derivatives of memcpy, memmove and memset.
+#include <algorithm>
+#include <cstring>
+#include <ebb/detail/support.hpp>
+#include <functional>
+
+#include "runtime/shadow_table.hpp"
+
+namespace ebb::detail {
+namespace {
+
+/// One end of a copy.
+struct Side {
+  Arena& arena;
+  const char* primal;
+  char* shadow;
+  bool look_up;
+
+  /// Null where there is no shadow.
+  [[nodiscard]] void* at(std::size_t offset, Plane plane) const {
+    if (shadow) return shadow + offset;
+    return look_up ? arena.look_up(primal + offset, plane) : nullptr;
+  }
+};
+
+// A shadow has the alignment of its primal, which may be packed.
+template <class T>
+T read(const void* address) {
+  T value;
+  std::memcpy(&value, address, sizeof value);
+  return value;
+}
+
+template <class T>
+void write(void* address, T value) {
+  std::memcpy(address, &value, sizeof value);
+}
+
+/// The runs that lie within `bytes`, in order of address or against it.
+template <class Use>
+void for_each_run(const CopyPattern& pattern, std::size_t bytes, bool ascending, const Use& use) {
+  const auto size = static_cast<std::int64_t>(bytes);
+  const auto visit = [&](Run run, std::int64_t shift) {
+    run.offset += shift;
+    run.count = std::min(run.count, (size - run.offset) / static_cast<std::int64_t>(size_of(run.plane)));
+    if (run.count > 0) use(run);
+  };
+  const auto visit_all = [&](const Run* runs, std::int64_t count, std::int64_t shift) {
+    for (std::int64_t i = 0; i < count; ++i) visit(runs[ascending ? i : count - 1 - i], shift);
+  };
+
+  if (ascending) visit_all(pattern.runs, pattern.leading, 0);
+  const Run* repeating = pattern.runs + pattern.leading;
+  if (pattern.repeating == 1 && repeating->count * static_cast<std::int64_t>(size_of(repeating->plane)) == pattern.period) {
+    visit({repeating->offset, size, repeating->plane, repeating->moved}, 0);
+  } else if (pattern.repeating > 0) {
+    const std::int64_t periods = (size + pattern.period - 1) / pattern.period;
+    for (std::int64_t i = 0; i < periods; ++i)
+      visit_all(repeating, pattern.repeating, (ascending ? i : periods - 1 - i) * pattern.period);
+  }
+  if (!ascending) visit_all(pattern.runs, pattern.leading, 0);
+}
+
+void copy_run(const Run& run, const Side& target, const Side& source, bool ascending) {
+  const std::size_t size = size_of(run.plane);
+  const bool moved = run.moved && (source.shadow || source.look_up);
+  if (target.shadow && !moved) {
+    std::memset(target.shadow + run.offset, 0, run.count * size);
+  } else if (target.shadow && source.shadow) {
+    std::memmove(target.shadow + run.offset, source.shadow + run.offset, run.count * size);
+  } else {
+    for (std::int64_t i = 0; i < run.count; ++i) {
+      const std::size_t offset = run.offset + ((ascending ? i : run.count - 1 - i) * size);
+      if (moved) {
+        std::memmove(target.at(offset, run.plane), source.at(offset, run.plane), size);
+      } else {
+        std::memset(target.at(offset, run.plane), 0, size);
+      }
+    }
+  }
+}
+
+template <class T>
+void add_apart(char* __restrict to, char* __restrict from, std::size_t bytes) {
+  for (std::size_t offset = 0; offset < bytes; offset += sizeof(T)) {
+    write(to + offset, read<T>(to + offset) + read<T>(from + offset));
+    write(from + offset, T{0});
+  }
+}
+
+template <class T>
+void copy_run_back(const Run& run, const Side& target, const Side& source, bool ascending) {
+  const std::size_t bytes = run.count * sizeof(T);
+  if (target.shadow && source.shadow && static_cast<std::size_t>(std::abs(target.shadow - source.shadow)) >= bytes)
+    return add_apart<T>(source.shadow + run.offset, target.shadow + run.offset, bytes);
+  for (std::int64_t i = 0; i < run.count; ++i) {
+    const std::size_t offset = run.offset + ((ascending ? i : run.count - 1 - i) * sizeof(T));
+    void* from = target.at(offset, run.plane);
+    const T adjoint = read<T>(from);
+    write(from, T{0});
+    void* to = source.at(offset, run.plane);
+    write(to, read<T>(to) + adjoint);
+  }
+}
+
+}  // namespace
+
+void support::copy_shadows(Arena& arena, const CopyPattern& pattern, std::size_t bytes, const char* target,
+                           char* target_shadow, const char* source, char* source_shadow) {
+  if (!target_shadow && !pattern.look_up_target) return;
+  const Side to{arena, target, target_shadow, pattern.look_up_target};
+  const Side from{arena, source, source_shadow, pattern.look_up_source};
+  const bool ascending = std::less<>()(target, source);
+  for_each_run(pattern, bytes, ascending, [&](const Run& run) { copy_run(run, to, from, ascending); });
+}
+
+void support::copy_adjoints_back(Arena& arena, const CopyPattern& pattern, std::size_t bytes, const char* target,
+                                 char* target_shadow, const char* source, char* source_shadow) {
+  if (!target_shadow && !pattern.look_up_target) return;
+  const Side to{arena, target, target_shadow, pattern.look_up_target};
+  const Side from{arena, source, source_shadow, pattern.look_up_source};
+  // Where the two overlap, each adjoint must be taken before another lands on it.
+  const bool ascending = target_shadow && source_shadow ? std::less<>()(source_shadow, target_shadow) : std::less<>()(source, target);
+  for_each_run(pattern, bytes, ascending, [&](Run run) {
+    if (!run.moved || (!source_shadow && !pattern.look_up_source)) {
+      run.moved = false;
+      copy_run(run, to, from, ascending);
+    } else if (run.plane == Plane::single_precision) {
+      copy_run_back<float>(run, to, from, ascending);
+    } else if (run.plane == Plane::double_precision) {
+      copy_run_back<double>(run, to, from, ascending);
+    } else {
+      copy_run_back<long double>(run, to, from, ascending);
+    }
+  });
+}
+
+}  // namespace ebb::detail

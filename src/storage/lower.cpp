@@ -1,0 +1,144 @@
+#include "storage/lower.hpp"
+
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/MDBuilder.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+
+#include "core/operations.hpp"
+#include "core/passes.hpp"
+#include "storage/tape.hpp"
+#include "storage/versioning.hpp"
+
+using namespace llvm;
+
+namespace ebb::compiler {
+namespace {
+
+/// Room for the widest number.
+constexpr unsigned fallback_bytes = 16;
+
+class Lowering {
+ public:
+  Lowering(Module& module, const Library& library) : module_(module), library_(library), builder_(module.getContext()) {}
+
+  void run(Function& function) {
+    tidy_.run(function);
+    version_on_shadows(function);
+    discard_ = nullptr;
+    for (Instruction& instruction : make_early_inc_range(instructions(function))) {
+      if (operation_of(instruction) == Operation::none) continue;
+      builder_.SetInsertPoint(&instruction);
+      Value* replacement = lowered(cast<CallInst>(instruction));
+      if (!instruction.getType()->isVoidTy()) instruction.replaceAllUsesWith(replacement);
+      instruction.eraseFromParent();
+    }
+    position_calls(function);
+    inline_support(function);
+    tidy_.run(function);
+  }
+
+ private:
+  Value* lowered(CallInst& call) {
+    switch (operation_of(call)) {
+      case Operation::scale:
+        return scale(call.getArgOperand(0), call.getArgOperand(1));
+      case Operation::locate:
+        return locate(call);
+      case Operation::read_slot:
+        return describe(builder_.CreateAlignedLoad(call.getType(), slot_address(call, call.getType()), Align(1), call.getName()), call);
+      default: {
+        Value* value = call.getArgOperand(5);
+        return describe(builder_.CreateAlignedStore(value, slot_address(call, value->getType()), Align(1)), call);
+      }
+    }
+  }
+
+  /// Each factor is tested only if the other can be infinite or NaN.
+  Value* scale(Value* a, Value* b) {
+    const auto is_finite = [](const Value* value) {
+      const auto* constant = dyn_cast<ConstantFP>(value);
+      return constant ? constant->getValue().isFinite() : isa<SIToFPInst, UIToFPInst>(value);
+    };
+    FastMathFlags flags;
+    flags.setAllowContract();
+    flags.setNoSignedZeros();
+    Constant* zero = ConstantFP::get(a->getType(), 0);
+    Value* product = builder_.CreateFMulFMF(a, b, flags);
+    Value* counts = nullptr;
+    for (const auto& [factor, other] : {std::pair(a, b), std::pair(b, a)}) {
+      if (is_finite(other)) continue;
+      Value* is_nonzero = builder_.CreateFCmpUNE(factor, zero);
+      counts = counts ? builder_.CreateAnd(counts, is_nonzero) : is_nonzero;
+    }
+    return counts ? builder_.CreateSelect(counts, product, zero) : product;
+  }
+
+  Value* locate(CallInst& call) {
+    Value* present = call.getArgOperand(0);
+    Value* shadow = call.getArgOperand(1);
+    const auto fallback = static_cast<Fallback>(cast<ConstantInt>(call.getArgOperand(5))->getZExtValue());
+    if (present == builder_.getTrue()) return shadow;
+    if (fallback == Fallback::look_up) {
+      Value* packed = builder_.CreateSelect(present, shadow, ConstantPointerNull::get(builder_.getPtrTy()));
+      CallInst* found = builder_.CreateCall(library_.support("look_up"), {call.getArgOperand(3), packed, call.getArgOperand(2), call.getArgOperand(4)});
+      found->setAttributes(found->getCalledFunction()->getAttributes().removeFnAttributes(builder_.getContext()));
+      return found;
+    }
+    Type* room = ArrayType::get(builder_.getInt8Ty(), fallback_bytes);
+    if (fallback == Fallback::zeros && !zeros_) zeros_ = new GlobalVariable(module_, room, true, GlobalValue::PrivateLinkage, Constant::getNullValue(room), "ebb.zeros");
+    if (fallback == Fallback::discard && !discard_) {
+      discard_ = create_variable(*call.getFunction(), room, "discard");
+      IRBuilder<>(discard_->getNextNode()).CreateMemSet(discard_, builder_.getInt8(0), fallback_bytes, Align(1));
+    }
+    return builder_.CreateSelect(present, shadow, fallback == Fallback::zeros ? static_cast<Value*>(zeros_) : discard_);
+  }
+
+  Value* slot_address(CallInst& call, Type* type) {
+    Value* start = builder_.CreateInBoundsPtrAdd(call.getArgOperand(0), builder_.CreateMul(call.getArgOperand(3), call.getArgOperand(2)));
+    return builder_.CreateInBoundsGEP(type, start, call.getArgOperand(4));
+  }
+
+  /// Each slot is a type of its own, so no two alias. Their memory is reused only after an opaque call.
+  Instruction* describe(Instruction* access, const CallInst& call) {
+    MDNode*& tag = tags_[call.getArgOperand(1)];
+    if (!tag) {
+      MDBuilder metadata(builder_.getContext());
+      MDNode* type = metadata.createTBAAScalarTypeNode("slot " + std::to_string(tags_.size()), metadata.createTBAARoot("Ebb tape"));
+      tag = metadata.createTBAAStructTagNode(type, type, 0);
+    }
+    access->copyMetadata(call, {LLVMContext::MD_alias_scope, LLVMContext::MD_noalias});
+    access->setMetadata(LLVMContext::MD_tbaa, tag);
+    return access;
+  }
+
+  void inline_support(Function& function) {
+    SmallVector<CallBase*> calls;
+    for (Instruction& instruction : instructions(function)) {
+      auto* call = dyn_cast<CallBase>(&instruction);
+      if (!call) continue;
+      if (const Function* callee = call->getCalledFunction(); callee && !callee->isDeclaration() && library_.is_support(*callee)) calls.push_back(call);
+    }
+    for (CallBase* call : reverse(calls)) {
+      InlineFunctionInfo info;
+      InlineFunction(*call, info);
+    }
+  }
+
+  Module& module_;
+  const Library& library_;
+  IRBuilder<> builder_;
+  Passes tidy_{"sroa,instsimplify,adce,simplifycfg,early-cse"};
+  DenseMap<const Value*, MDNode*> tags_;
+  GlobalVariable* zeros_ = nullptr;
+  AllocaInst* discard_ = nullptr;
+};
+
+}  // namespace
+
+void lower(ArrayRef<Function*> functions, const Library& library) {
+  if (functions.empty()) return;
+  Lowering lowering(*functions.front()->getParent(), library);
+  for (Function* function : functions) lowering.run(*function);
+}
+
+}  // namespace ebb::compiler

@@ -1,0 +1,13 @@
+// Replaces the typed operations with plain instructions. It runs last, once every request is done.
+//
+//   %w = read_slot(%frame, w, 8, %n, %i)     =>     %w = load double, ptr (%frame + 8 * %n + 8 * %i)
+//   %d = scale(%d_y, %w)                     =>     %d = %d_y != 0 && %w != 0 ? %d_y * %w : 0
+#pragma once
+
+#include "core/library.hpp"
+
+namespace ebb::compiler {
+
+void lower(llvm::ArrayRef<llvm::Function*> functions, const Library& library);
+
+}  // namespace ebb::compiler

@@ -1,0 +1,124 @@
+#include "storage/plan.hpp"
+
+#include <llvm/IR/IntrinsicInst.h>
+
+#include "core/operations.hpp"
+#include "storage/min_cut.hpp"
+
+using namespace llvm;
+
+namespace ebb::compiler {
+namespace {
+
+// Costs, in about a quarter of a cycle. A stored byte is written, and read back after it left the cache.
+constexpr std::int64_t trivial = 1;
+constexpr std::int64_t arithmetic = 2;
+constexpr std::int64_t reload = 4;
+constexpr std::int64_t division = 18;
+constexpr std::int64_t library_call = 200;
+constexpr std::int64_t per_slot = 8;
+constexpr std::int64_t per_byte = 4;
+
+/// A loop is taken to run 2^4 times.
+constexpr unsigned trip_count_bits = 4;
+constexpr unsigned deepest_weighted_loop = 7;
+
+/// Each reverse block repeats the chain that it needs, so chains are cut at this length.
+constexpr unsigned longest_chain = 48;
+
+std::optional<std::int64_t> call_cost(const CallInst& call) {
+  if (operation_of(call) != Operation::none) return arithmetic;
+  if (!call.doesNotAccessMemory() || call.isInlineAsm() || call.getIntrinsicID() == Intrinsic::threadlocal_address) return std::nullopt;
+  if (call.getIntrinsicID() == Intrinsic::sqrt) return division;
+  const bool is_instruction = isa<MinMaxIntrinsic>(call) || is_contained({Intrinsic::fmuladd, Intrinsic::fabs, Intrinsic::abs, Intrinsic::copysign, Intrinsic::maxnum, Intrinsic::minnum}, call.getIntrinsicID());
+  return is_instruction ? arithmetic : library_call;
+}
+
+/// Nothing if the value cannot be had again. A decision about a number is never made twice: the
+/// optimiser may round the second computation differently, and the sweeps would part ways.
+std::optional<std::int64_t> recompute_cost(const Value& value, const Scope& scope) {
+  if (scope.formulas.contains(&value)) return 0;
+  if (isa<FCmpInst, FPToSIInst, FPToUIInst>(value)) return std::nullopt;
+  if (const auto* load = dyn_cast<LoadInst>(&value)) return scope.survives(*load) ? std::optional(reload) : std::nullopt;
+  if (const auto* call = dyn_cast<CallInst>(&value)) return call_cost(*call);
+  if (const auto* binary = dyn_cast<BinaryOperator>(&value)) {
+    if (binary->getOpcode() == Instruction::FRem) return library_call;
+    if (binary->isIntDivRem() || binary->getOpcode() == Instruction::FDiv) return division;
+    return value.getType()->isFloatingPointTy() ? arithmetic : trivial;
+  }
+  const bool is_trivial = isa<CastInst, GetElementPtrInst, ICmpInst, SelectInst, UnaryOperator, ExtractElementInst, ExtractValueInst>(value);
+  return is_trivial ? std::optional(trivial) : std::nullopt;
+}
+
+class Planner {
+ public:
+  explicit Planner(const Scope& scope) : scope_(scope) {}
+
+  SetVector<Value*> run() {
+    measure_chains();
+    for (Value* value : scope_.needed) require(*value, MinCut::sink);
+    for (std::size_t next = 0; next < nodes_.size(); ++next) {
+      const auto [value, nodes] = nodes_.begin()[next];
+      connect(*value, nodes);
+    }
+    const std::vector<bool> is_wanted = graph_.solve();
+    SetVector<Value*> stored;
+    for (const auto& [value, nodes] : nodes_)
+      if (is_wanted[nodes.available] && !is_wanted[nodes.recomputed]) stored.insert(value);
+    return stored;
+  }
+
+ private:
+  struct Nodes {
+    MinCut::Node recomputed;
+    MinCut::Node available;
+  };
+
+  void require(Value& value, MinCut::Node user) {
+    if (scope_.has(value)) return;
+    const auto [entry, is_new] = nodes_.try_emplace(&value);
+    if (is_new) entry->second = {graph_.add_node(), graph_.add_node()};
+    graph_.add_edge(entry->second.available, user, MinCut::unbounded);
+  }
+
+  /// The length of the chain of arithmetic behind each value, which starts again where it gets too long.
+  void measure_chains() {
+    for (const BasicBlock* block : scope_.flow.blocks())
+      for (const Instruction& instruction : *block) {
+        unsigned longest = 0;
+        for (const Value* operand : instruction.operand_values()) longest = std::max(longest, chains_.lookup(operand) % longest_chain);
+        if (!isa<PHINode>(instruction)) chains_[&instruction] = longest + 1;
+      }
+  }
+
+  void connect(Value& value, Nodes nodes) {
+    const Loop* level = scope_.level_of(value);
+    const unsigned depth = (level ? level->getLoopDepth() : 0) - (scope_.loop ? scope_.loop->getLoopDepth() : 0);
+    const std::int64_t weight = std::int64_t{1} << (trip_count_bits * std::min(depth, deepest_weighted_loop));
+    const auto bytes = static_cast<std::int64_t>(scope_.primal->getDataLayout().getTypeAllocSize(value.getType()));
+    // What `locate` gives may be on the primal's stack.
+    const bool is_transient = operation_of(value) == Operation::locate;
+    const bool stays_in_register = depth == 0 && scope_.is_joint();
+    std::int64_t storage = stays_in_register ? trivial : weight * (per_slot + (per_byte * bytes));
+    if (is_transient) storage = MinCut::unbounded;
+    graph_.add_edge(nodes.recomputed, nodes.available, storage);
+
+    const bool ends_chain = chains_.lookup(&value) == longest_chain;
+    const auto cost = (stays_in_register || ends_chain) && !is_transient ? std::nullopt : recompute_cost(value, scope_);
+    graph_.add_edge(MinCut::source, nodes.recomputed, cost ? weight * *cost : MinCut::unbounded);
+    if (!cost) return;
+    if (Value* formula = scope_.formulas.lookup(&value)) return require(*formula, nodes.recomputed);
+    for (Value* operand : cast<Instruction>(value).operand_values()) require(*operand, nodes.recomputed);
+  }
+
+  const Scope& scope_;
+  MinCut graph_;
+  MapVector<Value*, Nodes> nodes_;
+  DenseMap<const Value*, unsigned> chains_;
+};
+
+}  // namespace
+
+SetVector<Value*> choose_stored(const Scope& scope) { return Planner(scope).run(); }
+
+}  // namespace ebb::compiler

@@ -1,0 +1,186 @@
+#include "storage/tape.hpp"
+
+#include <map>
+
+#include "core/operations.hpp"
+#include "storage/plan.hpp"
+
+using namespace llvm;
+
+namespace ebb::compiler {
+namespace {
+
+/// The fields of detail::Cursor.
+enum CursorField : std::uint8_t { segment_begin, next_record, cursor_fields = 3 };
+
+Value* cursor_field(AllocaInst* cursor, CursorField field, IRBuilderBase& builder) {
+  return builder.CreateConstGEP2_32(cursor->getAllocatedType(), cursor, 0, field);
+}
+
+AllocaInst* create_cursor(Function& function) {
+  return create_variable(function, ArrayType::get(PointerType::getUnqual(function.getContext()), cursor_fields), "cursor");
+}
+
+}  // namespace
+
+AllocaInst* create_variable(Function& function, Type* type, const Twine& name) {
+  return IRBuilder<>(&function.getEntryBlock(), function.getEntryBlock().begin()).CreateAlloca(type, nullptr, name);
+}
+
+Tape::Tape(const Scope& scope, const Library& library, std::pair<MDNode*, MDNode*> aliasing)
+    : scope_(scope), library_(library), aliasing_(aliasing) {
+  frames_[scope.loop];
+  for (const auto& entry : scope.loops) frames_[entry.first];
+
+  // Wide values go first, so that every array is aligned.
+  const SetVector<Value*> chosen = choose_stored(scope);
+  std::multimap<std::uint64_t, Value*, std::greater<>> by_size;
+  for (Value* value : chosen) by_size.emplace(scope.primal->getDataLayout().getTypeAllocSize(value->getType()), value);
+  const auto stored = make_second_range(by_size);
+  for (Value* value : stored) stored_[value] = add_entry(scope.level_of(*value), value->getType(), value->getName());
+  for (const auto& [loop, reversed] : reverse(scope.loops)) add_loop_entries(*loop, reversed);
+
+  Frame& top = frames_.front().second;
+  IRBuilder<> builder(&scope.primal->getEntryBlock(), scope.primal->getEntryBlock().begin());
+  if (!scope.is_joint()) {
+    Value* base = ConstantPointerNull::get(builder.getPtrTy());
+    if (top.bytes > 0) base = apart(builder.CreateCall(library.support("allocate"), {scope.primal_arena, builder.getInt64(top.bytes)}, "frame"));
+    top.forward = {base, builder.getInt64(1), builder.getInt64(0)};
+    top.reverse = {scope.propagate->getArg(0), builder.getInt64(1), builder.getInt64(0)};
+  }
+  for (const auto& [loop, reversed] : scope.loops) open_frame(*loop, reversed);
+  for (const auto& [loop, reversed] : scope.loops) close_frame(*loop, reversed);
+  for (Value* value : stored) store(*value, *stored_[value]);
+}
+
+const Tape::Entry* Tape::add_entry(Loop* level, Type* type, const Twine& name) {
+  Frame& frame = frames_[level];
+  LLVMContext& context = type->getContext();
+  if (level == scope_.loop && scope_.is_joint())
+    return &entries_.emplace_back(Entry{&frame, type, name.str(), 0, nullptr, create_variable(*scope_.primal, type, name)});
+  entries_.push_back({&frame, type, name.str(), frame.bytes, ConstantInt::get(Type::getInt64Ty(context), entries_.size()), nullptr});
+  frame.bytes += scope_.primal->getDataLayout().getTypeAllocSize(type);
+  return &entries_.back();
+}
+
+void Tape::add_loop_entries(Loop& loop, const ReversedLoop& reversed) {
+  Frame& frame = frames_[&loop];
+  IRBuilder<> types(loop.getHeader()->getContext());
+  Loop* parent = loop.getParentLoop();
+  if (frame.bytes > 0) frame.address = add_entry(parent, types.getPtrTy(), "frame");
+  if (frame.bytes > 0 && !reversed.last) frame.end = add_entry(parent, types.getPtrTy(), "end");
+  if (!reversed.last) frame.last = add_entry(parent, types.getInt64Ty(), "last");
+  if (reversed.exits.size() > 1) frame.exit = add_entry(parent, isUInt<8>(reversed.exits.size()) ? types.getInt8Ty() : types.getInt32Ty(), "exit");
+}
+
+void Tape::open_frame(Loop& loop, const ReversedLoop& reversed) {
+  Frame& frame = frames_[&loop];
+  if (frame.bytes == 0) return;
+  IRBuilder<> builder(loop.getLoopPreheader()->getTerminator());
+  Value* bytes = builder.getInt64(frame.bytes);
+  if (reversed.last) {
+    Value* count = builder.CreateAdd(reversed.last, builder.getInt64(1));
+    Value* base = apart(builder.CreateCall(library_.support("allocate"), {scope_.primal_arena, builder.CreateMul(count, bytes)}, "frame"));
+    frame.forward = {base, count, reversed.counter};
+    return write(*frame.address, base, builder);
+  }
+  AllocaInst* cursor = create_cursor(*scope_.primal);
+  builder.CreateStore(Constant::getNullValue(cursor->getAllocatedType()), cursor);
+  builder.SetInsertPoint(loop.getHeader()->getFirstInsertionPt());
+  Value* record = builder.CreateCall(library_.support("next_record"), {scope_.primal_arena, cursor, bytes}, "record");
+  frame.forward = {record, builder.getInt64(1), builder.getInt64(0), cursor};
+}
+
+void Tape::close_frame(Loop& loop, const ReversedLoop& reversed) {
+  const Frame& frame = frames_[&loop];
+  for (const auto [index, edge] : enumerate(reversed.exits)) {
+    IRBuilder<> builder(edge.second, edge.second->getFirstInsertionPt());
+    if (frame.exit) write(*frame.exit, ConstantInt::get(frame.exit->type, index), builder);
+    if (frame.last) write(*frame.last, reversed.counter, builder);
+    if (!frame.end) continue;
+    write(*frame.address, builder.CreateLoad(builder.getPtrTy(), cursor_field(frame.forward.cursor, segment_begin, builder)), builder);
+    write(*frame.end, builder.CreateLoad(builder.getPtrTy(), cursor_field(frame.forward.cursor, next_record, builder)), builder);
+  }
+}
+
+void Tape::store(Value& value, const Entry& entry) {
+  auto* instruction = dyn_cast<Instruction>(&value);
+  BasicBlock::iterator place = instruction ? *instruction->getInsertionPointAfterDef() : scope_.primal->getEntryBlock().begin();
+  // A parameter or a phi comes before the record that it goes into.
+  for (Value* room : {entry.frame->forward.base, static_cast<Value*>(entry.variable)})
+    if (auto* later = dyn_cast_or_null<Instruction>(room); later && later->getParent() == place->getParent() && !later->comesBefore(&*place))
+      place = std::next(later->getIterator());
+  IRBuilder<> builder(place->getParent(), place);
+  write(entry, &value, builder);
+}
+
+CallInst* Tape::apart(CallInst* access) const {
+  access->setMetadata(LLVMContext::MD_alias_scope, aliasing_.first);
+  access->setMetadata(LLVMContext::MD_noalias, aliasing_.second);
+  return access;
+}
+
+void Tape::write(const Entry& entry, Value* value, IRBuilderBase& builder) {
+  const Position& at = entry.frame->forward;
+  if (entry.variable) {
+    builder.CreateStore(value, entry.variable);
+  } else {
+    apart(emit(builder, Operation::write_slot, builder.getVoidTy(), {at.base, entry.identity, builder.getInt64(entry.offset), at.count, at.index, value}));
+  }
+}
+
+Value* Tape::read(const Entry& entry, IRBuilderBase& builder) {
+  if (entry.variable) return builder.CreateLoad(entry.type, entry.variable, entry.name);
+  const Position& at = entry.frame->reverse;
+  return apart(emit(builder, Operation::read_slot, entry.type, {at.base, entry.identity, builder.getInt64(entry.offset), at.count, at.index}, entry.name));
+}
+
+Tape::LoopEnd Tape::enter(Loop& loop, BasicBlock& preheader) {
+  Frame& frame = frames_[&loop];
+  frame.reverse_preheader = &preheader;
+  IRBuilder<> builder(preheader.getTerminator());
+  Value* last = frame.last ? read(*frame.last, builder) : get(*scope_.loops.find(&loop)->second.last, loop.getParentLoop(), builder);
+  if (frame.end) {
+    frame.reverse = {nullptr, builder.getInt64(1), builder.getInt64(0), create_cursor(*scope_.propagate)};
+    builder.CreateStore(read(*frame.address, builder), cursor_field(frame.reverse.cursor, segment_begin, builder));
+    builder.CreateStore(read(*frame.end, builder), cursor_field(frame.reverse.cursor, next_record, builder));
+  } else if (frame.address) {
+    frame.reverse = {read(*frame.address, builder), builder.CreateAdd(last, builder.getInt64(1))};
+  }
+  return {last, frame.exit ? read(*frame.exit, builder) : nullptr};
+}
+
+void Tape::begin_iteration(Loop& loop, Value* index, IRBuilderBase& builder) {
+  Frame& frame = frames_[&loop];
+  known_[{nullptr, scope_.loops.find(&loop)->second.counter}] = index;
+  if (frame.end) {
+    frame.reverse.base = builder.CreateCall(library_.support("previous_record"), {frame.reverse.cursor, builder.getInt64(frame.bytes)}, "record");
+  } else {
+    frame.reverse.index = index;
+  }
+}
+
+Value* Tape::get(Value& value, Loop* level, IRBuilderBase& builder) {
+  if (&value == scope_.primal_arena) return scope_.propagate_arena;
+  if (scope_.has(value)) return known_.lookup_or({nullptr, &value}, &value);
+  // What does not change in a loop is fetched before its reverse starts.
+  if (level != scope_.level_of(value)) {
+    IRBuilder<> before(frames_[level].reverse_preheader->getTerminator());
+    return get(value, level->getParentLoop(), before);
+  }
+  const std::pair<const BasicBlock*, const Value*> key{builder.GetInsertBlock(), &value};
+  if (Value* known = known_.lookup(key)) return known;
+  const Entry* entry = stored_.lookup(&value);
+  Value* result = entry ? read(*entry, builder) : recompute(cast<Instruction>(value), level, builder);
+  return known_[key] = result;
+}
+
+Value* Tape::recompute(Instruction& instruction, Loop* level, IRBuilderBase& builder) {
+  if (Value* formula = scope_.formulas.lookup(&instruction)) return get(*formula, level, builder);
+  Instruction* copy = instruction.clone();
+  for (Use& operand : copy->operands()) operand.set(get(*operand, level, builder));
+  builder.Insert(copy, instruction.getName())->setDebugLoc(instruction.getDebugLoc());
+  return copy;
+}
+
+}  // namespace ebb::compiler

@@ -1,0 +1,94 @@
+// Lays out the stored values, writes them in the forward sweep, and brings them back in the reverse one.
+//
+// A function has one frame, and so has each run of a loop. A frame holds the address of each inner
+// loop's and callee's frame, so the reverse sweep only reads, and can be repeated.
+//
+//   function, reversed at once     registers
+//   function, reversed later       one record
+//   loop of known length           one array for each value, so that both sweeps vectorise
+//   loop of unknown length         one record an iteration, in segments
+#pragma once
+
+#include <llvm/IR/IRBuilder.h>
+
+#include <deque>
+
+#include "core/library.hpp"
+#include "storage/scope.hpp"
+
+namespace ebb::compiler {
+
+class Tape {
+ public:
+  /// Adds the forward sweep's stores. `aliasing` is the tape's alias scope, and all the others.
+  Tape(const Scope& scope, const Library& library, std::pair<llvm::MDNode*, llvm::MDNode*> aliasing);
+
+  /// The function's frame, which the primal returns and propagate takes.
+  [[nodiscard]] llvm::Value* frame() const { return frames_.front().second.forward.base; }
+
+  struct LoopEnd {
+    llvm::Value* last;  ///< The index of the last iteration.
+    llvm::Value* exit;  ///< The index of the exit that was taken, or null if there is only one.
+  };
+
+  /// Prepares a loop's reverse at the end of `preheader`, a block of the reverse sweep.
+  LoopEnd enter(llvm::Loop& loop, llvm::BasicBlock& preheader);
+  void begin_iteration(llvm::Loop& loop, llvm::Value* index, llvm::IRBuilderBase& builder);
+
+  /// A value of the forward sweep, for code in the reverse of a block of `level`.
+  llvm::Value* get(llvm::Value& value, llvm::Loop* level, llvm::IRBuilderBase& builder);
+
+ private:
+  struct Position {
+    llvm::Value* base = nullptr;
+    llvm::Value* count = nullptr;
+    llvm::Value* index = nullptr;
+    llvm::AllocaInst* cursor = nullptr;
+  };
+
+  struct Frame;
+
+  struct Entry {
+    Frame* frame;
+    llvm::Type* type;
+    std::string name;
+    std::uint64_t offset;
+    llvm::Value* identity;
+    llvm::AllocaInst* variable;  ///< Where it lives if its frame is registers.
+  };
+
+  struct Frame {
+    std::uint64_t bytes = 0;
+    Position forward;
+    Position reverse;
+    llvm::BasicBlock* reverse_preheader = nullptr;
+    // Entries of the enclosing frame:
+    const Entry* address = nullptr;  ///< Of the arrays, or of the last segment.
+    const Entry* end = nullptr;      ///< Of the last record.
+    const Entry* last = nullptr;
+    const Entry* exit = nullptr;
+  };
+
+  const Entry* add_entry(llvm::Loop* level, llvm::Type* type, const llvm::Twine& name);
+  void add_loop_entries(llvm::Loop& loop, const ReversedLoop& reversed);
+  void open_frame(llvm::Loop& loop, const ReversedLoop& reversed);
+  void close_frame(llvm::Loop& loop, const ReversedLoop& reversed);
+  void store(llvm::Value& value, const Entry& entry);
+  void write(const Entry& entry, llvm::Value* value, llvm::IRBuilderBase& builder);
+  llvm::Value* read(const Entry& entry, llvm::IRBuilderBase& builder);
+  llvm::Value* recompute(llvm::Instruction& instruction, llvm::Loop* level, llvm::IRBuilderBase& builder);
+  llvm::CallInst* apart(llvm::CallInst* access) const;
+
+  const Scope& scope_;
+  const Library& library_;
+  std::pair<llvm::MDNode*, llvm::MDNode*> aliasing_;
+  llvm::MapVector<llvm::Loop*, Frame, llvm::DenseMap<llvm::Loop*, unsigned>, std::deque<std::pair<llvm::Loop*, Frame>>> frames_;
+  std::deque<Entry> entries_;
+  llvm::DenseMap<const llvm::Value*, const Entry*> stored_;
+  llvm::DenseMap<std::pair<const llvm::BasicBlock*, const llvm::Value*>, llvm::Value*> known_;
+};
+
+/// A variable in a function's entry block.
+llvm::AllocaInst* create_variable(llvm::Function& function, llvm::Type* type, const llvm::Twine& name);
+
+}  // namespace ebb::compiler
