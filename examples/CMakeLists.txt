@@ -1,0 +1,12 @@
+ebb_add_program(fit_gmm gmm/main.cpp gmm/adbench_file.cpp gmm/gradient_report.cpp gmm/known_mixture.cpp gmm/lbfgs.cpp
+                gmm/objective.cpp)
+target_include_directories(fit_gmm PRIVATE ../benchmarks)
+target_compile_options(fit_gmm PRIVATE ${EBB_FAST_OPTIONS})
+
+add_test(NAME demo.recovers_known_mixture COMMAND fit_gmm)
+foreach(check fits_instance finds_closed_form_maximum accepts_other_spellings rejects_bad_files)
+  add_test(NAME demo.${check} COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/gmm/test_files.sh ${check}
+           $<TARGET_FILE:fit_gmm> $<TARGET_FILE:make_gmm_instance>)
+endforeach()
+get_directory_property(demo_tests TESTS)
+set_tests_properties(${demo_tests} PROPERTIES LABELS "demo;quick")

@@ -1,0 +1,57 @@
+# shellcheck shell=bash
+# What the scripts share: installing Debian packages, and configuring and building build/.
+set -euo pipefail
+
+root=$(cd -- "$(dirname -- "${BASH_SOURCE[0]}")/.." && pwd -P)
+build_dir=$root/build
+
+is_installed() {
+  [[ $(dpkg-query --show --showformat='${db:Status-Status}\n' "$1" 2>/dev/null) == installed* ]]
+}
+
+install_packages() {
+  if ! command -v dpkg-query >/dev/null; then
+    echo "note: this system is not Debian; assuming that it has the equivalents of: $*" >&2
+    return
+  fi
+  local package missing=() as_root=()
+  for package in "$@"; do
+    is_installed "$package" || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+
+  if ((EUID != 0)); then
+    if ! command -v sudo >/dev/null; then
+      echo "error: packages are missing, and so is sudo. As root, run: apt-get install ${missing[*]}" >&2
+      exit 1
+    fi
+    as_root=(sudo)
+  fi
+  echo "Installing ${missing[*]}"
+  # One unreachable source fails the update, though the others may have all that is needed.
+  "${as_root[@]}" apt-get update -qq || echo "note: apt-get update failed; trying with the lists at hand" >&2
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "${missing[@]}"
+}
+
+# Arguments go to CMake.
+configure() {
+  install_packages clang-22 libclang-22-dev libclang-cpp22-dev llvm-22-dev zlib1g-dev cmake ninja-build ccache git
+  # -O1 keeps the first build short. Without the sloppiness, ccache skips files that use a precompiled header.
+  cmake -S "$root" -B "$build_dir" -G Ninja --log-level=WARNING \
+    -DCMAKE_C_COMPILER=clang-22 -DCMAKE_CXX_COMPILER=clang++-22 \
+    -DCMAKE_CXX_COMPILER_LAUNCHER='env;CCACHE_SLOPPINESS=pch_defines,time_macros;ccache' \
+    -DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_FLAGS_RELEASE=-O1 -DCMAKE_EXPORT_COMPILE_COMMANDS=ON "$@"
+}
+
+# Builds the named targets, and what ebb++ needs.
+build() {
+  cmake --build "$build_dir" --parallel "$(nproc)" --target ebb_plugin ebb_runtime "$@"
+}
+
+# Prints the files that match the patterns and that git does not ignore, relative to the root, each ended by a NUL.
+project_files() {
+  local file
+  git -C "$root" ls-files -z --cached --others --exclude-standard -- "$@" | while IFS= read -r -d '' file; do
+    if [[ -f $root/$file ]]; then printf '%s\0' "$file"; fi
+  done
+}
