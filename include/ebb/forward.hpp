@@ -38,7 +38,7 @@ struct JvpCall<F, R(Parameters...)> {
         Request::template run<void>(arena, nullptr, f, bounds..., result);
         Value& value = result.take_over();
         (bounds.store_tangent(arena), ...);
-        Value tangent = zeros_like(value);
+        Value tangent = std::move(Zeros<Value>(value).get());
         for_each_number(result.subject(), tangent, value,
                         [&](auto& out, auto& number) { out = result.locator().of(arena, &number); });
         return {std::move(value), std::move(tangent)};
@@ -76,8 +76,8 @@ struct DifferentiateCall<F, R(Parameters...)> {
     constexpr ArgumentSet named = Site::named == all_arguments ? numbers : Site::named;
     static_assert(named != 0 && (named & (named - 1)) == 0 && (named & numbers) != 0,
                   "ebb::differentiate needs the name of exactly one floating-point argument; for others, use ebb::jvp");
-    return JvpCall<F, R(Parameters...)>::template entry<Site>(f, std::forward<Parameters>(arguments)...,
-                                                              Direction<Parameters>{}.tangent(contains(named, Index))...)
+    return JvpCall<F, R(Parameters...)>::template entry<Site>(
+               f, std::forward<Parameters>(arguments)..., Direction<Parameters>{}.tangent(contains(named, Index))...)
         .tangent;
   }
 

@@ -4,6 +4,7 @@
 #include <ebb/detail/walk.hpp>
 #include <ebb/error.hpp>
 #include <new>
+#include <typeinfo>
 
 namespace ebb {
 namespace detail {
@@ -18,24 +19,18 @@ class Zeros {
   explicit Zeros(const T& model) { construct_zeros(room_, model); }
   Zeros(const Zeros&) = delete;
   Zeros& operator=(const Zeros&) = delete;
-  ~Zeros() { get().~T(); }
+  ~Zeros() { std::destroy_n(std::launder(reinterpret_cast<Element*>(room_)), sizeof room_ / sizeof(Element)); }
 
   T& get() { return *std::launder(reinterpret_cast<T*>(room_)); }
 
  private:
+  using Element = std::remove_all_extents_t<T>;
+
   alignas(T) unsigned char room_[sizeof(T)];
 };
 
 template <class T>
 using ElementOf = std::remove_const_t<typename T::element_type>;
-
-/// Whether a smart pointer's value can be made again with plain `new`.
-template <class T>
-constexpr bool is_renewable() {
-  using Element = ElementOf<T>;
-  return std::is_move_constructible_v<Element> && (!std::is_polymorphic_v<Element> || std::is_final_v<Element>) &&
-         std::is_constructible_v<T, std::unique_ptr<Element>>;
-}
 
 [[noreturn]] inline void cannot_make_zeros() {
   fail(
@@ -44,10 +39,57 @@ constexpr bool is_renewable() {
 }
 
 template <class T>
+std::unique_ptr<T> new_zeros(const T& model) {
+  const auto give_back = [](T* room) { std::allocator<T>().deallocate(room, 1); };
+  std::unique_ptr<T, decltype(give_back)> room(std::allocator<T>().allocate(1), give_back);
+  construct_zeros(room.get(), model);
+  return std::unique_ptr<T>(std::launder(room.release()));
+}
+
+template <class Candidate, class Base>
+bool is_exactly([[maybe_unused]] const Base& object) {
+#ifdef __cpp_rtti
+  return typeid(object) == typeid(Candidate);
+#else
+  fail("ebb::zeros_like of a polymorphic object needs run-time type information; compile without -fno-rtti");
+#endif
+}
+
+template <class Base, class... Derived>
+std::unique_ptr<Base> new_zeros_among(Classes<Derived...>, [[maybe_unused]] const Base& model) {
+  std::unique_ptr<Base> zeros;
+  [[maybe_unused]] const auto try_as = [&](auto* type) {
+    using Candidate = std::remove_pointer_t<decltype(type)>;
+    if constexpr (std::is_convertible_v<Candidate*, Base*> && std::is_destructible_v<Candidate> &&
+                  (std::has_virtual_destructor_v<Base> || std::is_same_v<Candidate, Base>))
+      if (is_exactly<Candidate>(model))
+        zeros = new_zeros(*static_cast<const Candidate*>(dynamic_cast<const void*>(&model)));
+  };
+  (try_as(static_cast<Derived*>(nullptr)), ...);
+  return zeros;
+}
+
+/// An object of the model's dynamic type.
+template <class T>
+std::unique_ptr<T> new_dynamic_zeros(const T& model) {
+  if constexpr (std::is_polymorphic_v<T>) {
+    std::unique_ptr<T> zeros;
+    with_derived<T>([&](auto classes) { zeros = new_zeros_among(classes, model); });
+    if (!zeros)
+      fail(
+          "ebb::zeros_like needs the object's class to be defined in this file, and its base to have a virtual "
+          "destructor");
+    return zeros;
+  } else {
+    return new_zeros(model);
+  }
+}
+
+template <class T>
 T zeros_owner(const T& model) {
   if (!model) return T();
-  if constexpr (is_renewable<T>()) {
-    return T(std::make_unique<ElementOf<T>>(std::move(Zeros<ElementOf<T>>(*model).get())));
+  if constexpr (std::is_constructible_v<T, std::unique_ptr<ElementOf<T>>>) {
+    return T(new_dynamic_zeros<ElementOf<T>>(*model));
   } else {
     cannot_make_zeros();
   }
@@ -62,6 +104,8 @@ struct Zeroing : Visitor {
   template <class T>
   void pointer(T*& original, T*& copy, bool followed) {
     if (std::is_integral_v<T>) return;
+    if (copy == original && followed)
+      fail("ebb::zeros_like cannot give storage to a view that owns none; make a view of your own zeros");
     if (copy == original) copy = nullptr;
     if (copy && !followed && std::is_floating_point_v<T>) cannot_make_zeros();
   }
@@ -80,7 +124,8 @@ void copy_and_zero(void* room, const T& model) {
   if constexpr (std::is_copy_constructible_v<T>) {
     Zeroing zeroing;
     walk(zeroing, model, *::new (room) T(model));
-  } else if constexpr (std::is_default_constructible_v<T> && std::is_standard_layout_v<T> && shape_of<T>() == Shape::record) {
+  } else if constexpr (std::is_default_constructible_v<T> && std::is_standard_layout_v<T> &&
+                       shape_of<T>() == Shape::record) {
     Zeroing zeroing;  // a mutex or an atomic counter
     walk(zeroing, model, *::new (room) T());
   } else {
@@ -133,9 +178,15 @@ void construct_zeros(void* room, const T& model) {
 
 /// An object of the same shape in fresh storage: numbers are zero and all else is copied. A raw
 /// pointer to memory that the object does not own becomes null, which means "no adjoint wanted".
-template <class T>
+template <class T, std::enable_if_t<!std::is_polymorphic_v<T>, int> = 0>
 T zeros_like(const T& model) {
   return std::move(detail::Zeros<T>(model).get());
+}
+
+/// For a polymorphic object, one of the same dynamic type.
+template <class T, std::enable_if_t<std::is_polymorphic_v<T>, int> = 0>
+std::unique_ptr<T> zeros_like(const T& model) {
+  return detail::new_dynamic_zeros(model);
 }
 
 }  // namespace ebb

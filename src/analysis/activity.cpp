@@ -13,7 +13,9 @@ constexpr std::int64_t longest_listed_copy = 256;
 
 template <class Range>
 bool overlap(const Range& sorted) {
-  return std::adjacent_find(sorted.begin(), sorted.end(), [](const Slot& a, const Slot& b) { return b.offset < a.offset + size_of(a.kind); }) != sorted.end();
+  return std::adjacent_find(sorted.begin(), sorted.end(), [](const Slot& a, const Slot& b) {
+           return b.offset < a.offset + size_of(a.kind);
+         }) != sorted.end();
 }
 
 template <class Range>
@@ -24,7 +26,10 @@ bool has_numbers(const Range& slots) {
 }  // namespace
 
 Activity::Activity(const Flow& flow)
-    : flow_(flow), shadowed_(flow.memory().size()), by_address_(flow.memory().size()), paired_(flow.memory().effects().reshaped) {
+    : flow_(flow),
+      shadowed_(flow.memory().size()),
+      by_address_(flow.memory().size()),
+      paired_(flow.memory().effects().reshaped) {
   const Memory& memory = flow.memory();
   for (ObjectId id = 0; id < memory.size(); ++id) {
     by_address_[id] = memory[id].is_internal() && memory[id].is_shared();
@@ -40,12 +45,14 @@ Activity::Activity(const Flow& flow)
 
 bool Activity::may_have_shadow(ObjectId id) const {
   const Object& object = flow_.memory()[id];
-  const bool is_direct = object.home == Home::external && (object.groups & flow_.memory().effects().named & ~paired_) != 0;
+  const bool is_direct =
+      object.home == Home::external && (object.groups & flow_.memory().effects().named & ~paired_) != 0;
   return is_direct ? shadowed_[id] : owns_shadow(id);
 }
 
 bool Activity::has_slot(const Payload& payload) const {
-  return is_number(payload.kind) || any_of(payload.targets, [&](const Target& target) { return may_have_shadow(target.object); });
+  return is_number(payload.kind) ||
+         any_of(payload.targets, [&](const Target& target) { return may_have_shadow(target.object); });
 }
 
 Slots Activity::slots(const Contents& contents) const {
@@ -65,7 +72,8 @@ Reach Activity::reach(const Targets& targets) const {
     reach.looks_up |= by_address_[target.object];
     if (object.home != Home::external) continue;
     reach.may_be_users |= may_have_shadow(target.object);
-    reach.looks_up |= (effects.dirty & (object.groups | environment)) != 0 || (object.groups & paired_ & effects.named) != 0 || object.received_pointer;
+    reach.looks_up |= (effects.dirty & (object.groups | environment)) != 0 ||
+                      (object.groups & paired_ & effects.named) != 0 || object.received_pointer;
   }
   return reach;
 }
@@ -76,7 +84,8 @@ SmallVector<std::pair<Offsets, Kind>> Activity::cells_at(const Targets& address)
   for (const Target& target : address) {
     const Object& object = flow_.memory()[target.object];
     for (const Cell& cell : object.cells)
-      if (flow_.memory().is_live(object, cell) && has_slot(cell)) found.emplace_back(cell.offsets - target.offsets, cell.kind);
+      if (flow_.memory().is_live(object, cell) && has_slot(cell))
+        found.emplace_back(cell.offsets - target.offsets, cell.kind);
   }
   return found;
 }
@@ -87,12 +96,14 @@ Slots Activity::stored_slots(const StoreInst& store) const {
   for (const Target& target : flow_.targets(*store.getPointerOperand())) {
     const Object& object = flow_.memory()[target.object];
     if (access.element && is_number(*access.element) && flow_.memory().is_open_to_derivatives(object))
-      for (std::int64_t offset = 0; offset < access.size; offset += stride_of(*access.element)) found.push_back({offset, *access.element});
+      for (std::int64_t offset = 0; offset < access.size; offset += stride_of(*access.element))
+        found.push_back({offset, *access.element});
     if (access.is_integer) continue;
     for (const auto& cell : cells_at(Targets(target.object, target.offsets))) {
       const Kind kind = cell.second;
       if (access.admits(kind) && (!Memory::trusts(object, access) || kind == access.element))
-        cell.first.for_each_within(0, access.size - size_of(kind) + 1, [&](std::int64_t offset) { found.push_back({offset, kind}); });
+        cell.first.for_each_within(0, access.size - size_of(kind) + 1,
+                                   [&](std::int64_t offset) { found.push_back({offset, kind}); });
     }
   }
   sort(found);
@@ -114,15 +125,18 @@ CopyPlan Activity::plan(const CallBase& call) const {
         if (is_number(cell.kind) && (flow_.memory()[other].groups & flow_.memory()[id].groups) != 0)
           target_cells.emplace_back(Offsets::multiples_of(stride_of(cell.kind)), cell.kind);
   }
-  const auto source_cells = isa<MemTransferInst>(call) ? cells_at(flow_.targets(*call.getArgOperand(1))) : decltype(target_cells)();
+  const auto source_cells =
+      isa<MemTransferInst>(call) ? cells_at(flow_.targets(*call.getArgOperand(1))) : decltype(target_cells)();
 
   const std::int64_t length = transfer ? length_of(*transfer) : Offsets::endless;
   CopyPlan plan;
   if (length > longest_listed_copy)
-    for (const auto& [offsets, kind] : concat<const std::pair<Offsets, Kind>>(std::as_const(target_cells), source_cells)) {
+    for (const auto& [offsets, kind] :
+         concat<const std::pair<Offsets, Kind>>(std::as_const(target_cells), source_cells)) {
       const std::int64_t period = offsets.is_endless() ? offsets.step() : offsets.period();
       if (period != 0) plan.period = plan.period == 0 ? period : std::lcm(plan.period, period);
-      if (offsets.period() == 0) plan.repeats_from = std::max(plan.repeats_from, offsets.is_endless() ? offsets.first() : offsets.last() + 1);
+      if (offsets.period() == 0)
+        plan.repeats_from = std::max(plan.repeats_from, offsets.is_endless() ? offsets.first() : offsets.last() + 1);
     }
   plan.repeats_from = plan.period == 0 ? length : static_cast<std::int64_t>(alignTo(plan.repeats_from, plan.period));
   const auto list = [&](ArrayRef<std::pair<Offsets, Kind>> cells) {
@@ -143,7 +157,8 @@ SmallVector<Activity::Traffic, 2> Activity::traffic(const Instruction& instructi
     if (!slots.empty()) found.push_back({address, writes, has_numbers(slots), overlap(slots)});
   };
   if (const auto* load = dyn_cast<LoadInst>(&instruction)) add(load->getPointerOperand(), false, slots(*load));
-  if (const auto* store = dyn_cast<StoreInst>(&instruction)) add(store->getPointerOperand(), true, stored_slots(*store));
+  if (const auto* store = dyn_cast<StoreInst>(&instruction))
+    add(store->getPointerOperand(), true, stored_slots(*store));
   const auto* call = dyn_cast<CallBase>(&instruction);
   if (!call || !(isa<MemIntrinsic>(call) || flow_.library().role(*call) == Role::allocate)) return found;
   auto entries = plan(*call).entries;
@@ -164,11 +179,13 @@ bool Activity::spread_shadows() {
 }
 
 bool Activity::has_overlapping_cells(const Object& object) const {
-  const auto cells = to_vector(make_pointer_range(make_filter_range(object.cells, [&](const Cell& cell) { return has_slot(cell); })));
+  const auto cells =
+      to_vector(make_pointer_range(make_filter_range(object.cells, [&](const Cell& cell) { return has_slot(cell); })));
   for (const auto [index, a] : enumerate(cells))
     for (const Cell* b : drop_begin(cells, index)) {
       const Offsets distance = b->offsets - a->offsets;
-      if (distance.meets(1 - size_of(b->kind), 0) || distance.meets(a->kind == b->kind ? 1 : 0, size_of(a->kind))) return true;
+      if (distance.meets(1 - size_of(b->kind), 0) || distance.meets(a->kind == b->kind ? 1 : 0, size_of(a->kind)))
+        return true;
     }
   return false;
 }
@@ -178,7 +195,8 @@ bool Activity::resolve_overlaps() {
   const auto before = std::pair(by_address_.count(), paired_);
   BitVector ambiguous(by_address_.size());
   Groups unpairable = 0;
-  for (const ObjectId id : shadowed_.set_bits()) ambiguous[id] = owns_shadow(id) && has_overlapping_cells(flow_.memory()[id]);
+  for (const ObjectId id : shadowed_.set_bits())
+    ambiguous[id] = owns_shadow(id) && has_overlapping_cells(flow_.memory()[id]);
   flow_.for_each_instruction([&](const Instruction& instruction) {
     for (const Traffic& access : traffic(instruction))
       for (const Target& target : access.is_ambiguous ? flow_.targets(*access.address) : Targets()) {

@@ -52,7 +52,9 @@ class Activity {
   [[nodiscard]] CopyPlan plan(const llvm::CallBase& call) const;
 
   [[nodiscard]] Reach reach(const Targets& targets) const;
-  [[nodiscard]] bool owns_shadow(ObjectId id) const { return shadowed_[id] && flow_.memory()[id].is_internal() && !by_address_[id]; }
+  [[nodiscard]] bool owns_shadow(ObjectId id) const {
+    return shadowed_[id] && flow_.memory()[id].is_internal() && !by_address_[id];
+  }
   [[nodiscard]] bool is_shadowed(ObjectId id) const { return shadowed_[id]; }
   [[nodiscard]] bool is_active(const llvm::Function& function) const { return active_functions_.contains(&function); }
 

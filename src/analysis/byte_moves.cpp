@@ -13,7 +13,8 @@ namespace {
 constexpr unsigned deepest_arithmetic = 8;
 
 void append_byte(ByteMoves& moves, const Value* source, std::int64_t byte, bool is_exact) {
-  if (!moves.empty() && moves.back().source == source && moves.back().is_exact == is_exact && moves.back().from + moves.back().size == byte) {
+  if (!moves.empty() && moves.back().source == source && moves.back().is_exact == is_exact &&
+      moves.back().from + moves.back().size == byte) {
     ++moves.back().size;
   } else {
     moves.push_back({source, byte, byte, 1, is_exact});
@@ -28,7 +29,8 @@ ByteMoves masked_bytes(const Instruction& instruction, std::int64_t size) {
     const KnownBits other = computeKnownBits(instruction.getOperand(1 - side), instruction.getDataLayout());
     for (std::int64_t byte = 0; byte < size; ++byte) {
       const KnownBits bits = other.extractBits(8, 8 * byte);
-      if (!(is_and ? bits.isZero() : bits.isAllOnes())) append_byte(moves, instruction.getOperand(side), byte, is_and ? bits.isAllOnes() : bits.isZero());
+      if (!(is_and ? bits.isZero() : bits.isAllOnes()))
+        append_byte(moves, instruction.getOperand(side), byte, is_and ? bits.isAllOnes() : bits.isZero());
     }
   }
   return moves;
@@ -63,7 +65,9 @@ std::optional<ByteMoves> vector_bytes(const Instruction& instruction, std::int64
     ByteMoves moves;
     const auto count = static_cast<int>(type->getNumElements());
     for (const auto [to, from] : enumerate(shuffle->getShuffleMask()))
-      if (from >= 0) moves.push_back({shuffle->getOperand(from / count), from % count * element, static_cast<std::int64_t>(to) * element, element});
+      if (from >= 0)
+        moves.push_back({shuffle->getOperand(from / count), from % count * element,
+                         static_cast<std::int64_t>(to) * element, element});
     return moves;
   }
   const auto* index = dyn_cast<ConstantInt>(instruction.getOperand(instruction.getNumOperands() - 1));
@@ -76,14 +80,18 @@ std::optional<ByteMoves> vector_bytes(const Instruction& instruction, std::int64
 Offsets scaled(const Offsets& values, std::int64_t factor) {
   std::int64_t first = 0;
   std::int64_t period = 0;
-  if (MulOverflow(values.first(), factor, first) || MulOverflow(values.period(), factor, period)) return Offsets::multiples_of(1);
+  if (MulOverflow(values.first(), factor, first) || MulOverflow(values.period(), factor, period))
+    return Offsets::multiples_of(1);
   return Offsets::at(first) + Offsets::multiples_of(std::abs(period));
 }
 
 Offsets integer_values(const Value& value, const DataLayout& layout, unsigned depth) {
-  if (const auto* constant = dyn_cast<ConstantInt>(&value); constant && constant->getBitWidth() <= 64) return Offsets::at(constant->getSExtValue());
+  if (const auto* constant = dyn_cast<ConstantInt>(&value); constant && constant->getBitWidth() <= 64)
+    return Offsets::at(constant->getSExtValue());
   const auto* instruction = dyn_cast<Instruction>(&value);
-  const auto operand = [&](unsigned index) { return integer_values(*instruction->getOperand(index), layout, depth + 1); };
+  const auto operand = [&](unsigned index) {
+    return integer_values(*instruction->getOperand(index), layout, depth + 1);
+  };
   switch (instruction && depth < deepest_arithmetic ? instruction->getOpcode() : 0) {
     case Instruction::Add:
       return operand(0) + operand(1);
@@ -93,13 +101,15 @@ Offsets integer_values(const Value& value, const DataLayout& layout, unsigned de
       return operand(0);
     case Instruction::Mul:
     case Instruction::Shl:
-      if (const auto* factor = dyn_cast<ConstantInt>(instruction->getOperand(1)); factor && factor->getBitWidth() <= 64) {
+      if (const auto* factor = dyn_cast<ConstantInt>(instruction->getOperand(1));
+          factor && factor->getBitWidth() <= 64) {
         const bool shifts = instruction->getOpcode() == Instruction::Shl;
         return scaled(operand(0), shifts ? std::int64_t{1} << factor->getLimitedValue(32) : factor->getSExtValue());
       }
       [[fallthrough]];
     default:
-      return Offsets::multiples_of(std::int64_t{1} << std::min(computeKnownBits(&value, layout).countMinTrailingZeros(), 12U));
+      return Offsets::multiples_of(std::int64_t{1}
+                                   << std::min(computeKnownBits(&value, layout).countMinTrailingZeros(), 12U));
   }
 }
 
@@ -107,8 +117,11 @@ Offsets integer_values(const Value& value, const DataLayout& layout, unsigned de
 bool is_only_dereferenced(const Value& address) {
   return all_of(address.uses(), [](const Use& use) {
     if (const auto* member = dyn_cast<GetElementPtrInst>(use.getUser()))
-      return member->getNumIndices() > 1 && member->getOperand(1) == Constant::getNullValue(member->getOperand(1)->getType()) && is_only_dereferenced(*member);
-    return isa<LoadInst>(use.getUser()) || (isa<StoreInst>(use.getUser()) && use.getOperandNo() == StoreInst::getPointerOperandIndex());
+      return member->getNumIndices() > 1 &&
+             member->getOperand(1) == Constant::getNullValue(member->getOperand(1)->getType()) &&
+             is_only_dereferenced(*member);
+    return isa<LoadInst>(use.getUser()) ||
+           (isa<StoreInst>(use.getUser()) && use.getOperandNo() == StoreInst::getPointerOperandIndex());
   });
 }
 
@@ -121,7 +134,8 @@ std::int64_t bytes_of(Type* type, const DataLayout& layout) {
 std::optional<ByteMoves> byte_moves(const Instruction& instruction) {
   const DataLayout& layout = instruction.getDataLayout();
   const std::int64_t size = bytes_of(instruction.getType(), layout);
-  const bool is_whole_bytes = instruction.getType()->isIntegerTy() && instruction.getType()->getIntegerBitWidth() % 8 == 0;
+  const bool is_whole_bytes =
+      instruction.getType()->isIntegerTy() && instruction.getType()->getIntegerBitWidth() % 8 == 0;
   switch (instruction.getOpcode()) {
     case Instruction::Trunc:
     case Instruction::ZExt:
@@ -132,7 +146,8 @@ std::optional<ByteMoves> byte_moves(const Instruction& instruction) {
     case Instruction::Freeze:
     case Instruction::IntToPtr:
     case Instruction::PtrToInt:
-      return ByteMoves{{instruction.getOperand(0), 0, 0, std::min(size, bytes_of(instruction.getOperand(0)->getType(), layout))}};
+      return ByteMoves{
+          {instruction.getOperand(0), 0, 0, std::min(size, bytes_of(instruction.getOperand(0)->getType(), layout))}};
     case Instruction::And:
     case Instruction::Or:
       return is_whole_bytes ? std::optional(masked_bytes(instruction, size)) : std::nullopt;
@@ -145,10 +160,13 @@ std::optional<ByteMoves> byte_moves(const Instruction& instruction) {
       return vector_bytes(instruction, size);
     case Instruction::ExtractValue: {
       const Value* whole = instruction.getOperand(0);
-      return ByteMoves{{whole, member_offset(whole->getType(), cast<ExtractValueInst>(instruction).getIndices(), layout), 0, size}};
+      return ByteMoves{
+          {whole, member_offset(whole->getType(), cast<ExtractValueInst>(instruction).getIndices(), layout), 0, size}};
     }
     case Instruction::InsertValue:
-      return inserted_bytes(instruction, member_offset(instruction.getType(), cast<InsertValueInst>(instruction).getIndices(), layout), size);
+      return inserted_bytes(
+          instruction, member_offset(instruction.getType(), cast<InsertValueInst>(instruction).getIndices(), layout),
+          size);
     default:
       return std::nullopt;
   }

@@ -17,7 +17,9 @@ struct ByteMove {
   std::int64_t size;
   bool is_exact = true;  ///< Otherwise some bits of these bytes change on the way.
 
-  [[nodiscard]] bool carries(std::int64_t begin, std::int64_t end) const { return is_exact && from <= begin && end <= from + size; }
+  [[nodiscard]] bool carries(std::int64_t begin, std::int64_t end) const {
+    return is_exact && from <= begin && end <= from + size;
+  }
 };
 
 using ByteMoves = llvm::SmallVector<ByteMove, 2>;

@@ -49,7 +49,8 @@ bool Payload::merge(const Payload& other) {
 }
 
 bool Contents::add(std::int64_t offset, const Payload& payload) {
-  Lane* place = llvm::partition_point(lanes_, [&](const Lane& lane) { return std::pair(lane.offset, lane.kind) < std::pair(offset, payload.kind); });
+  Lane* place = llvm::partition_point(
+      lanes_, [&](const Lane& lane) { return std::pair(lane.offset, lane.kind) < std::pair(offset, payload.kind); });
   if (place != lanes_.end() && place->offset == offset && place->kind == payload.kind) return place->merge(payload);
   lanes_.insert(place, {payload, offset});
   return true;

@@ -17,7 +17,12 @@ struct Range {
 class Coverage {
  public:
   Coverage(const Touch& read, ObjectId object, const Flow& flow, ControlFlow& thunk)
-      : read_(read), object_(object), flow_(flow), thunk_(thunk), evolution_(thunk.evolution()), prover_(thunk, *read.at->getParent()) {}
+      : read_(read),
+        object_(object),
+        flow_(flow),
+        thunk_(thunk),
+        evolution_(thunk.evolution()),
+        prover_(thunk, *read.at->getParent()) {}
 
   bool by(const Touch& write, const Loop& scope) {
     const auto* base = dyn_cast<SCEVUnknown>(evolution_.getPointerBase(evolution_of(*write.address)));
@@ -27,8 +32,10 @@ class Coverage {
       return written && prover_.at_most(written->begin, needed->begin) && prover_.at_most(needed->end, written->end);
     };
     const Loop* loop = thunk_.loops().getLoopFor(write.at->getParent());
-    if (loop->contains(read_.at)) return thunk_.precedes(*write.at, *read_.at) && must_run(*write.at->getParent()) && is_enough(range_of(write));
-    const bool comes_first = loop != &scope && loop->getParentLoop()->contains(read_.at) && thunk_.precedes(*write.at, *read_.at);
+    if (loop->contains(read_.at))
+      return thunk_.precedes(*write.at, *read_.at) && must_run(*write.at->getParent()) && is_enough(range_of(write));
+    const bool comes_first =
+        loop != &scope && loop->getParentLoop()->contains(read_.at) && thunk_.precedes(*write.at, *read_.at);
     return comes_first && must_run(*loop->getLoopPreheader()) && is_enough(swept_range(write, *loop));
   }
 
@@ -39,21 +46,27 @@ class Coverage {
   Range range_of(const Touch& touch) {
     const auto* transfer = dyn_cast<MemIntrinsic>(touch.at);
     const Affine begin = prover_.translate(offset_of(touch));
-    return {begin, begin + (transfer ? prover_.translate_count(evolution_of(*transfer->getLength())) : Access(*touch.at).size)};
+    return {begin, begin + (transfer ? prover_.translate_count(evolution_of(*transfer->getLength()))
+                                     : Access(*touch.at).size)};
   }
 
   /// The size of the object, if `base` is its start and the object is allocated just once.
   std::optional<Affine> size_from(const SCEVUnknown& base) {
     const Targets& targets = flow_.targets(*base.getValue());
     const auto* site = cast<Instruction>(flow_.memory()[object_].site);
-    if (targets.size() != 1 || !(targets.begin()->offsets == Offsets::at(0)) || site->getFunction() != read_.at->getFunction()) return std::nullopt;
-    if (const Loop* loop = thunk_.loops().getLoopFor(site->getParent()); loop && !loop->contains(read_.at)) return std::nullopt;
+    if (targets.size() != 1 || !(targets.begin()->offsets == Offsets::at(0)) ||
+        site->getFunction() != read_.at->getFunction())
+      return std::nullopt;
+    if (const Loop* loop = thunk_.loops().getLoopFor(site->getParent()); loop && !loop->contains(read_.at))
+      return std::nullopt;
     if (const auto* local = dyn_cast<AllocaInst>(site))
-      return prover_.translate_count(evolution_of(*local->getArraySize())) * static_cast<std::int64_t>(site->getDataLayout().getTypeAllocSize(local->getAllocatedType()));
+      return prover_.translate_count(evolution_of(*local->getArraySize())) *
+             static_cast<std::int64_t>(site->getDataLayout().getTypeAllocSize(local->getAllocatedType()));
     const auto& call = cast<CallBase>(*site);
     const Callee allocator = flow_.library().describe(call);
     const SCEV* bytes = evolution_of(*call.getArgOperand(allocator.size_argument));
-    return prover_.translate(allocator.zeroes ? evolution_.getMulExpr(bytes, evolution_of(*call.getArgOperand(1))) : bytes);
+    return prover_.translate(allocator.zeroes ? evolution_.getMulExpr(bytes, evolution_of(*call.getArgOperand(1)))
+                                              : bytes);
   }
 
   /// A read stays within its object, which is all that is known of one through another pointer.
@@ -62,7 +75,8 @@ class Coverage {
     const auto size = size_from(base);
     if (!has_same_base && !size) return std::nullopt;
     const Range range = has_same_base ? range_of(read_) : Range{prover_.fresh(), prover_.fresh()};
-    if (!isa<LoadInst>(read_.at) || !has_same_base) prover_.assume_at_most(range.begin + 1, range.end);  // an empty read needs nothing
+    if (!isa<LoadInst>(read_.at) || !has_same_base)
+      prover_.assume_at_most(range.begin + 1, range.end);  // an empty read needs nothing
     if (size) {
       prover_.assume_at_most(0, range.begin);
       prover_.assume_at_most(range.end, *size);
@@ -70,15 +84,22 @@ class Coverage {
     return range;
   }
 
-  /// Whether the branches between the read's dominator and `block` all go its way.
+  /// Whether every way to the read from the start of the iteration around `block` either passes
+  /// through `block`, or takes a branch against what is known at the read.
   bool must_run(const BasicBlock& block) {
-    for (const BasicBlock* step = &block; !thunk_.dominators().dominates(step, read_.at->getParent());) {
-      const BasicBlock* from = step->getSinglePredecessor();
-      if (!from || thunk_.loops().getLoopFor(from) != thunk_.loops().getLoopFor(step)) return false;
-      const auto* branch = dyn_cast<BranchInst>(from->getTerminator());
-      const bool is_only_way = count_if(successors(from), [&](const BasicBlock* next) { return thunk_.returns(next); }) == 1;
-      if (!is_only_way && !(branch && prover_.holds(*branch->getCondition(), branch->getSuccessor(0) == step))) return false;
-      step = from;
+    const Loop* level = thunk_.loops().getLoopFor(&block);
+    SetVector<const BasicBlock*> reached;
+    reached.insert(read_.at->getParent());
+    for (std::size_t next = 0; next < reached.size(); ++next) {
+      const BasicBlock* step = reached[next];
+      if (step == &block) continue;
+      if (step == level->getHeader()) return false;
+      for (const BasicBlock* from : predecessors(step)) {
+        const auto* branch = dyn_cast<BranchInst>(from->getTerminator());
+        const bool decides = branch && branch->isConditional() && branch->getSuccessor(0) != branch->getSuccessor(1) &&
+                             thunk_.loops().getLoopFor(from) == level;
+        if (!decides || !prover_.holds(*branch->getCondition(), branch->getSuccessor(0) != step)) reached.insert(from);
+      }
     }
     return true;
   }
@@ -87,8 +108,8 @@ class Coverage {
   std::optional<Range> swept_range(const Touch& write, const Loop& loop) {
     const auto* offset = dyn_cast<SCEVAddRecExpr>(offset_of(write));
     const SCEV* last = thunk_.last_iteration(loop);
-    if (!isa<StoreInst>(write.at) || !offset || offset->getLoop() != &loop || !offset->isAffine() || !last || !thunk_.exits_only_at_latch(loop) ||
-        !thunk_.dominators().dominates(write.at->getParent(), loop.getLoopLatch()))
+    if (!isa<StoreInst>(write.at) || !offset || offset->getLoop() != &loop || !offset->isAffine() || !last ||
+        !thunk_.exits_only_at_latch(loop) || !thunk_.dominators().dominates(write.at->getParent(), loop.getLoopLatch()))
       return std::nullopt;
     const std::int64_t size = Access(*write.at).size;
     const auto* step = dyn_cast<SCEVConstant>(offset->getOperand(1));
@@ -108,7 +129,8 @@ class Coverage {
 
 }  // namespace
 
-bool covers(const Touch& write, const Touch& read, ObjectId object, const Loop& scope, const Flow& flow, ControlFlow& thunk) {
+bool covers(const Touch& write, const Touch& read, ObjectId object, const Loop& scope, const Flow& flow,
+            ControlFlow& thunk) {
   return write.address && thunk.precedes(*write.at, *read.at) && Coverage(read, object, flow, thunk).by(write, scope);
 }
 

@@ -20,6 +20,7 @@ struct Touch {
 
 /// Whether `write`, or the loop around it, has overwritten all that `read` takes from `object`
 /// since the current iteration of `scope` began.
-bool covers(const Touch& write, const Touch& read, ObjectId object, const llvm::Loop& scope, const Flow& flow, ControlFlow& thunk);
+bool covers(const Touch& write, const Touch& read, ObjectId object, const llvm::Loop& scope, const Flow& flow,
+            ControlFlow& thunk);
 
 }  // namespace ebb::compiler

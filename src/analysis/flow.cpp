@@ -23,7 +23,8 @@ Contents pointers_in(Type* type, const DataLayout& layout, const Targets& target
   Contents contents;
   for (const auto [index, member] : enumerate(record->elements()))
     for (const Lane& lane : pointers_in(member, layout, targets))
-      contents.add(static_cast<std::int64_t>(layout.getStructLayout(record)->getElementOffset(index)) + lane.offset, lane);
+      contents.add(static_cast<std::int64_t>(layout.getStructLayout(record)->getElementOffset(index)) + lane.offset,
+                   lane);
   return contents;
 }
 
@@ -49,11 +50,13 @@ Flow::Flow(const Program& program, const Library& library, const Request& reques
   for (const Instruction* instruction : numbered_) {
     const auto* call = dyn_cast<CallBase>(instruction);
     for (const Use& operand : call ? call->args() : instruction->operands())
-      if (const auto* constant = dyn_cast<Constant>(operand); constant && !isa<ConstantData>(constant)) describe_constant(*constant);
+      if (const auto* constant = dyn_cast<Constant>(operand); constant && !isa<ConstantData>(constant))
+        describe_constant(*constant);
   }
   contents_[request.thunk->getArg(0)] = pointer_to(memory_.external(environment, *request.callable));
   for (const auto [index, argument] : enumerate(request.arguments))
-    contents_[request.thunk->getArg(index + 1)] = pointer_to(memory_.external(group_of_argument(index), *argument.layout));
+    contents_[request.thunk->getArg(index + 1)] =
+        pointer_to(memory_.external(group_of_argument(index), *argument.layout));
   solve();
 }
 
@@ -93,7 +96,8 @@ void Flow::describe_constant(const Constant& constant) {
   if (isa<ConstantAggregate>(constant))
     for (const Use& part : constant.operands()) all.merge(memory_.address_of(*cast<Constant>(part)));
   const DataLayout& layout = request_.thunk->getDataLayout();
-  contents_[&constant] = constant.getType()->isIntegerTy(64) ? pointer_to(all) : pointers_in(constant.getType(), layout, all);
+  contents_[&constant] =
+      constant.getType()->isIntegerTy(64) ? pointer_to(all) : pointers_in(constant.getType(), layout, all);
 }
 
 const Contents& Flow::contents(const Value& value) const {
@@ -132,7 +136,8 @@ Contents Flow::transfer(const Instruction& instruction) {
     case Instruction::Alloca:
       return pointer_to(memory_.allocation(instruction));
     case Instruction::GetElementPtr:
-      return pointer_to(targets(operand(0)).shifted(added_offsets(cast<GEPOperator>(instruction), instruction.getDataLayout())));
+      return pointer_to(
+          targets(operand(0)).shifted(added_offsets(cast<GEPOperator>(instruction), instruction.getDataLayout())));
     case Instruction::Load:
       return memory_.load(targets(operand(0)), Access(instruction));
     case Instruction::Store:
@@ -147,7 +152,8 @@ Contents Flow::transfer(const Instruction& instruction) {
       return pointer_to(memory_.text());
     case Instruction::PHI:
     case Instruction::Select:
-      for (const Use& choice : drop_begin(instruction.operands(), isa<SelectInst>(instruction) ? 1 : 0)) merged.merge(contents(*choice));
+      for (const Use& choice : drop_begin(instruction.operands(), isa<SelectInst>(instruction) ? 1 : 0))
+        merged.merge(contents(*choice));
       return merged;
     case Instruction::Ret: {
       Reached& function = functions_[instruction.getFunction()];
@@ -170,7 +176,8 @@ Contents Flow::transfer(const Instruction& instruction) {
       merged = rearranged(instruction);
       return merged.empty() && !isa<PHINode, LoadInst>(operand(0)) ? pointer_to(memory_.unknown()) : merged;
     default:
-      return instruction.getType()->isFPOrFPVectorTy() && !byte_moves(instruction) ? arithmetic(instruction) : rearranged(instruction);
+      return instruction.getType()->isFPOrFPVectorTy() && !byte_moves(instruction) ? arithmetic(instruction)
+                                                                                   : rearranged(instruction);
   }
 }
 
@@ -178,7 +185,8 @@ Contents Flow::transfer_call(const CallBase& call) {
   const Role role = library_.role(call);
   switch (role) {
     case Role::body:
-      for (const Argument& parameter : call.getCalledFunction()->args()) update(parameter, contents(*call.getArgOperand(parameter.getArgNo())));
+      for (const Argument& parameter : call.getCalledFunction()->args())
+        update(parameter, contents(*call.getArgOperand(parameter.getArgNo())));
       return result(*call.getCalledFunction());
     case Role::elemental:
       for (const Use& argument : call.args()) memory_.hand_over(targets(*argument), 0);
@@ -189,7 +197,8 @@ Contents Flow::transfer_call(const CallBase& call) {
       memory_.free(targets(*call.getArgOperand(0)));
       return {};
     case Role::copy:
-      memory_.copy(targets(*call.getArgOperand(0)), targets(*call.getArgOperand(1)), length_of(cast<MemIntrinsic>(call)), call);
+      memory_.copy(targets(*call.getArgOperand(0)), targets(*call.getArgOperand(1)),
+                   length_of(cast<MemIntrinsic>(call)), call);
       return {};
     case Role::fill:
       memory_.overwrite(targets(*call.getArgOperand(0)), length_of(cast<MemIntrinsic>(call)));
@@ -199,7 +208,8 @@ Contents Flow::transfer_call(const CallBase& call) {
     case Role::inert:
       return {};
     default:
-      if (call.getIntrinsicID() && call.doesNotAccessMemory() && !call.getType()->isFPOrFPVectorTy()) return rearranged(call);
+      if (call.getIntrinsicID() && call.doesNotAccessMemory() && !call.getType()->isFPOrFPVectorTy())
+        return rearranged(call);
       return transfer_unseen_call(call, role);
   }
 }
@@ -210,7 +220,8 @@ Contents Flow::transfer_unseen_call(const CallBase& call, Role role) {
   for (const Use& argument : call.args()) {
     const unsigned index = argument.getOperandNo();
     Type* returned = call.getParamStructRetType(index);
-    const std::int64_t extent = returned ? bytes_of(returned, call.getDataLayout()) : static_cast<std::int64_t>(call.getParamDereferenceableBytes(index));
+    const std::int64_t extent = returned ? bytes_of(returned, call.getDataLayout())
+                                         : static_cast<std::int64_t>(call.getParamDereferenceableBytes(index));
     for (const Lane& lane : contents(*argument)) {
       if (role == Role::constant && call.onlyReadsMemory(index)) continue;
       memory_.hand_over(lane.targets, role == Role::text ? 0 : environment);
@@ -256,7 +267,8 @@ Contents Flow::rearranged(const Instruction& instruction) const {
       if (move.carries(lane.offset, lane.end())) {
         result.add(lane.offset + shift, lane);
       } else if (lane.kind != Kind::pointer) {
-        result.scramble(std::max(lane.offset, move.from) + shift, std::min(lane.end(), move.from + move.size) + shift, lane, instruction);
+        result.scramble(std::max(lane.offset, move.from) + shift, std::min(lane.end(), move.from + move.size) + shift,
+                        lane, instruction);
       }
     }
   result.merge(pointer_to(as_address(instruction)));
@@ -265,7 +277,8 @@ Contents Flow::rearranged(const Instruction& instruction) const {
 
 /// Integer arithmetic on an address gives an address in the same object.
 Targets Flow::as_address(const Instruction& instruction) const {
-  const bool masks = isa<IntrinsicInst>(instruction) && cast<IntrinsicInst>(instruction).getIntrinsicID() == Intrinsic::ptrmask;
+  const bool masks =
+      isa<IntrinsicInst>(instruction) && cast<IntrinsicInst>(instruction).getIntrinsicID() == Intrinsic::ptrmask;
   if (!masks && !(isa<BinaryOperator>(instruction) && instruction.getType()->isIntegerTy(64))) return {};
   const Value& left = *instruction.getOperand(0);
   const Value& right = *instruction.getOperand(1);
@@ -280,11 +293,14 @@ Targets Flow::as_address(const Instruction& instruction) const {
       if (isa<PtrToIntOperator>(right) || !targets(right).empty()) return {};
       return targets(left).shifted(Offsets() - integer_values(right, layout));
     case Instruction::And:
-      if (const auto* mask = dyn_cast<ConstantInt>(&right); mask && !mask->isNegative() && mask->getValue().getActiveBits() < 32) return {};
+      if (const auto* mask = dyn_cast<ConstantInt>(&right);
+          mask && !mask->isNegative() && mask->getValue().getActiveBits() < 32)
+        return {};
       [[fallthrough]];
     case Instruction::Mul:
     case Instruction::Shl: {
-      const bool is_aligned = integer_values(right, layout).join(Offsets::multiples_of(8)).period() == 8 || instruction.getOpcode() == Instruction::Shl;
+      const bool is_aligned = integer_values(right, layout).join(Offsets::multiples_of(8)).period() == 8 ||
+                              instruction.getOpcode() == Instruction::Shl;
       return targets(left).anywhere(Offsets::multiples_of(is_aligned ? 8 : 1));
     }
     case Instruction::LShr:

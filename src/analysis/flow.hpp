@@ -31,8 +31,12 @@ class Flow {
   [[nodiscard]] llvm::ArrayRef<llvm::Function*> functions() const { return order_; }
 
   /// A function's instructions in dominance order, less those that can only end the whole call.
-  [[nodiscard]] llvm::ArrayRef<llvm::Instruction*> body(const llvm::Function& function) const { return functions_.at(&function).body; }
-  [[nodiscard]] llvm::ArrayRef<const llvm::CallBase*> callers(const llvm::Function& function) const { return functions_.at(&function).callers; }
+  [[nodiscard]] llvm::ArrayRef<llvm::Instruction*> body(const llvm::Function& function) const {
+    return functions_.at(&function).body;
+  }
+  [[nodiscard]] llvm::ArrayRef<const llvm::CallBase*> callers(const llvm::Function& function) const {
+    return functions_.at(&function).callers;
+  }
 
   /// Visits every instruction of every body.
   void for_each_instruction(llvm::function_ref<void(const llvm::Instruction&)> visit) const;

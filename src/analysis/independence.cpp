@@ -12,7 +12,8 @@ constexpr std::size_t most_proofs = 400;
 
 }  // namespace
 
-Independence::Independence(const Activity& activity, ControlFlow& thunk) : flow_(activity.flow()), thunk_(thunk), anchors_(flow_), touches_(flow_.memory().size() + 1) {
+Independence::Independence(const Activity& activity, ControlFlow& thunk)
+    : flow_(activity.flow()), thunk_(thunk), anchors_(flow_), touches_(flow_.memory().size() + 1) {
   flow_.for_each_instruction([&](const Instruction& instruction) {
     for (const Activity::Traffic& access : activity.traffic(instruction)) {
       const Targets& targets = flow_.targets(*access.address);
@@ -26,11 +27,13 @@ Independence::Independence(const Activity& activity, ControlFlow& thunk) : flow_
     }
   });
   for (ObjectId id = 0; id < flow_.memory().size(); ++id)
-    if (activity.owns_shadow(id)) append_range(touches_[id].allocations, anchors_.of(cast<Instruction>(*flow_.memory()[id].site)));
+    if (activity.owns_shadow(id))
+      append_range(touches_[id].allocations, anchors_.of(cast<Instruction>(*flow_.memory()[id].site)));
 }
 
 bool Independence::is_after(const Instruction& instruction, const Loop& loop) const {
-  return thunk_.returns(instruction.getParent()) && !loop.contains(&instruction) && thunk_.position(instruction.getParent()) > thunk_.position(loop.getHeader());
+  return thunk_.returns(instruction.getParent()) && !loop.contains(&instruction) &&
+         thunk_.position(instruction.getParent()) > thunk_.position(loop.getHeader());
 }
 
 /// The objects that are born and die within one iteration.
@@ -43,7 +46,8 @@ BitVector Independence::local_objects(const Loop& loop) const {
     if (!memory[id].is_internal() || memory[id].is_shared()) continue;
     const auto& site = cast<Instruction>(*memory[id].site);
     local[id] = all_of(anchors_.of(site), is_inside);
-    const auto markers = filter_to_vector(map_range(site.users(), CastTo<Instruction>), [](const Instruction* user) { return user->isLifetimeStartOrEnd(); });
+    const auto markers = filter_to_vector(map_range(site.users(), CastTo<Instruction>),
+                                          [](const Instruction* user) { return user->isLifetimeStartOrEnd(); });
     scoped[id] = site.getFunction() == flow_.request().thunk && !markers.empty() && all_of(markers, is_inside);
   }
   const auto outlive = [&](const Targets& targets) {
@@ -51,7 +55,8 @@ BitVector Independence::local_objects(const Loop& loop) const {
   };
   for (const BasicBlock* block : loop.blocks())
     for (const Instruction& instruction : *block) {
-      const bool is_carried = (isa<PHINode>(instruction) && block == loop.getHeader()) || !all_of(map_range(instruction.users(), CastTo<Instruction>), is_inside);
+      const bool is_carried = (isa<PHINode>(instruction) && block == loop.getHeader()) ||
+                              !all_of(map_range(instruction.users(), CastTo<Instruction>), is_inside);
       for (const Lane& lane : is_carried ? flow_.contents(instruction) : Contents()) outlive(lane.targets);
     }
   for (BitVector before; before != local;) {
@@ -63,7 +68,9 @@ BitVector Independence::local_objects(const Loop& loop) const {
 }
 
 bool Independence::is_scratch(ObjectId id, const Loop& loop) {
-  const auto inside = [&](const std::vector<Touch>& all) { return filter_to_vector(all, [&](const Touch& touch) { return loop.contains(touch.at); }); };
+  const auto inside = [&](const std::vector<Touch>& all) {
+    return filter_to_vector(all, [&](const Touch& touch) { return loop.contains(touch.at); });
+  };
   const auto reads = inside(touches_[id].reads);
   const auto writes = inside(touches_[id].writes);
   if (id == flow_.memory().size() || reads.size() * writes.size() > most_proofs) return false;
@@ -84,7 +91,8 @@ bool Independence::has_independent_terms(const Loop& loop) {
     if (any_of(touches.allocations, [&](const Instruction* site) { return loop.contains(site); })) return false;
     if (any_of(touches.writes, is_inside)) {
       if (!is_scratch(id, loop)) return false;
-    } else if (any_of(touches.reads, is_inside) && any_of(touches.writes, [&](const Touch& write) { return is_after(*write.at, loop); })) {
+    } else if (any_of(touches.reads, is_inside) &&
+               any_of(touches.writes, [&](const Touch& write) { return is_after(*write.at, loop); })) {
       return false;
     }
   }

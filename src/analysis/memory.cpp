@@ -19,7 +19,11 @@ bool declares_numbers(const Layout& layout) {
 }  // namespace
 
 Memory::Memory(const Program& program, Groups named, Revisit revisit)
-    : program_(program), revisit_(std::move(revisit)), effects_{named}, code_(create(Home::code)), text_(create(Home::text)) {
+    : program_(program),
+      revisit_(std::move(revisit)),
+      effects_{named},
+      code_(create(Home::code)),
+      text_(create(Home::text)) {
   objects_[text_].is_volatile = true;
   objects_[text_].cells.push_back({{Kind::pointer, text()}, Offsets::multiples_of(size_of(Kind::pointer)), true});
 }
@@ -62,7 +66,8 @@ void Memory::declare_cells(ObjectId id) {
   for (const Kind kind : {Kind::single_precision, Kind::double_precision, Kind::extended_precision, Kind::pointer}) {
     const std::int64_t stride = stride_of(kind);
     const auto first = static_cast<std::int64_t>(alignTo(layout.size, stride));
-    declare(layout.size == 0 ? Offsets::multiples_of(stride) : Offsets::from(first, stride), kind, program_.unknown_layout);
+    declare(layout.size == 0 ? Offsets::multiples_of(stride) : Offsets::from(first, stride), kind,
+            program_.unknown_layout);
   }
 }
 
@@ -70,7 +75,8 @@ Targets Memory::address_of(const Constant& constant) {
   if (isa<Function, GlobalIFunc, BlockAddress>(constant)) return Targets(code_);
   if (const auto* alias = dyn_cast<GlobalAlias>(&constant)) return address_of(*alias->getAliasee());
   if (const auto* address = dyn_cast<GEPOperator>(&constant))
-    return address_of(*cast<Constant>(address->getPointerOperand())).shifted(added_offsets(*address, program_.module->getDataLayout()));
+    return address_of(*cast<Constant>(address->getPointerOperand()))
+        .shifted(added_offsets(*address, program_.module->getDataLayout()));
   if (const auto* expression = dyn_cast<ConstantExpr>(&constant)) return address_of(*expression->getOperand(0));
   const auto* global = dyn_cast<GlobalVariable>(&constant);
   if (!global) return {};
@@ -86,13 +92,15 @@ Targets Memory::address_of(const Constant& constant) {
 void Memory::declare_initialiser(ObjectId id, const Constant& value, std::int64_t offset) {
   const DataLayout& layout = program_.module->getDataLayout();
   if (!isa<ConstantAggregate>(value)) {
-    if (const Targets targets = address_of(value); !targets.empty()) add_cell(id, Offsets::at(offset), {Kind::pointer, targets});
+    if (const Targets targets = address_of(value); !targets.empty())
+      add_cell(id, Offsets::at(offset), {Kind::pointer, targets});
     return;
   }
   auto* record = dyn_cast<StructType>(value.getType());
   for (const Use& part : value.operands()) {
     const unsigned index = part.getOperandNo();
-    const TypeSize start = record ? layout.getStructLayout(record)->getElementOffset(index) : index * layout.getTypeAllocSize(part->getType());
+    const TypeSize start = record ? layout.getStructLayout(record)->getElementOffset(index)
+                                  : index * layout.getTypeAllocSize(part->getType());
     declare_initialiser(id, *cast<Constant>(part), offset + static_cast<std::int64_t>(start));
   }
 }
@@ -100,7 +108,8 @@ void Memory::declare_initialiser(ObjectId id, const Constant& value, std::int64_
 bool Memory::is_open_to_derivatives(const Object& object) const {
   if (!object.is_shared()) return false;
   // Any pointer from outside may lead to a global.
-  return (effects_.dirty & (object.groups | environment)) != 0 || (object.home == Home::external && (effects_.named & object.groups) != 0);
+  return (effects_.dirty & (object.groups | environment)) != 0 ||
+         (object.home == Home::external && (effects_.named & object.groups) != 0);
 }
 
 Contents Memory::load(const Targets& address, const Access& access) {
@@ -114,7 +123,8 @@ void Memory::load_from(const Target& target, const Access& access, Contents& loa
   object.readers.insert(&access.instruction);
   const bool trusted = trusts(object, access);
   if (access.element && is_number(*access.element) && is_open_to_derivatives(object))
-    for (std::int64_t offset = 0; offset < access.size; offset += stride_of(*access.element)) loaded.add(offset, {*access.element, {}, object.groups});
+    for (std::int64_t offset = 0; offset < access.size; offset += stride_of(*access.element))
+      loaded.add(offset, {*access.element, {}, object.groups});
 
   bool found_pointer = false;
   for (const Cell& cell : object.cells) {
@@ -122,7 +132,8 @@ void Memory::load_from(const Target& target, const Access& access, Contents& loa
     if (trusted && cell.kind != *access.element && cell.kind != Kind::bits) continue;
     // Reading part of a number takes it apart. So does reading a pointer byte by byte.
     const bool is_guess = cell.is_declared && (object.home == Home::text || object.layout->is_open);
-    const bool scrambles = access.is_raw() && !trusted && !is_guess && (is_number(cell.kind) || (access.size == 1 && object.is_internal()));
+    const bool scrambles = access.is_raw() && !trusted && !is_guess &&
+                           (is_number(cell.kind) || (access.size == 1 && object.is_internal()));
     (cell.offsets - target.offsets).for_each_within(1 - size_of(cell.kind), access.size, [&](std::int64_t offset) {
       const std::int64_t end = offset + size_of(cell.kind);
       if (offset >= 0 && end <= access.size) {
@@ -156,7 +167,8 @@ void Memory::copy(const Targets& to, const Targets& from, std::int64_t size, con
       if (!is_live(object, cell)) continue;
       const Offsets relative = cell.offsets - source.offsets;
       const bool stays_periodic = size == Offsets::endless && relative.period() != 0;
-      if (const auto part = stays_periodic ? relative : relative.within(0, size - size_of(cell.kind) + 1)) add(to, *part, cell);
+      if (const auto part = stays_periodic ? relative : relative.within(0, size - size_of(cell.kind) + 1))
+        add(to, *part, cell);
     }
   }
 }
@@ -168,8 +180,9 @@ void Memory::overwrite(const Targets& address, std::int64_t size) {
     effects_.written |= object.groups;
     extend(effects_.named, object.groups & ~environment);
     const auto is_replaced = [&](const Cell& cell) {
-      return cell.kind == Kind::pointer && cell.is_declared && objects_[cell.targets.begin()->object].layout->reaches_numbers &&
-             size >= size_of(Kind::pointer) && may_overlap(target.offsets, size, cell.offsets, size_of(Kind::pointer));
+      return cell.kind == Kind::pointer && cell.is_declared &&
+             objects_[cell.targets.begin()->object].layout->reaches_numbers && size >= size_of(Kind::pointer) &&
+             may_overlap(target.offsets, size, cell.offsets, size_of(Kind::pointer));
     };
     if (any_of(object.cells, is_replaced)) effects_.reshaped |= object.groups;
   }
@@ -178,7 +191,8 @@ void Memory::overwrite(const Targets& address, std::int64_t size) {
 void Memory::free(const Targets& address) {
   overwrite(address, 0);
   for (const Target& target : address)
-    if (const Object& object = objects_[target.object]; object.home == Home::external && object.layout->reaches_numbers) effects_.reshaped |= object.groups;
+    if (const Object& object = objects_[target.object]; object.home == Home::external && object.layout->reaches_numbers)
+      effects_.reshaped |= object.groups;
 }
 
 void Memory::add(const Targets& address, const Offsets& offsets, const Payload& payload) {
@@ -201,14 +215,16 @@ void Memory::add(const Targets& address, const Offsets& offsets, const Payload& 
 void Memory::add_cell(ObjectId id, const Offsets& offsets, const Payload& payload) {
   Object& object = objects_[id];
   const auto is_same_kind = [&](const Cell& cell) { return cell.kind == payload.kind && !cell.is_declared; };
-  auto* covering = find_if(object.cells, [&](const Cell& cell) { return is_same_kind(cell) && cell.offsets.includes(offsets); });
+  auto* covering =
+      find_if(object.cells, [&](const Cell& cell) { return is_same_kind(cell) && cell.offsets.includes(offsets); });
   if (covering != object.cells.end()) {
     if (covering->merge(payload)) notify(object);
     return;
   }
   Cell added{payload, offsets};
   if (static_cast<std::size_t>(count_if(object.cells, is_same_kind)) >= most_cells) {
-    for (const Cell& cell : make_filter_range(object.cells, is_same_kind)) added.offsets = added.offsets.join(cell.offsets).widened();
+    for (const Cell& cell : make_filter_range(object.cells, is_same_kind))
+      added.offsets = added.offsets.join(cell.offsets).widened();
   }
   const auto is_absorbed = [&](const Cell& cell) { return is_same_kind(cell) && added.offsets.includes(cell.offsets); };
   for (const Cell& cell : make_filter_range(object.cells, is_absorbed)) added.merge(cell);

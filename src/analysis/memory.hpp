@@ -30,9 +30,9 @@ struct Object {
   Groups groups = 0;                  ///< Through which it can be reached from outside.
   llvm::SmallVector<Cell, 1> cells;
   bool holds_integers = false;
-  bool received_number = false;   ///< An active number was stored in it.
+  bool received_number = false;  ///< An active number was stored in it.
   bool received_pointer = false;
-  bool is_volatile = false;       ///< A function that is not analysed may write it.
+  bool is_volatile = false;  ///< A function that is not analysed may write it.
   llvm::SmallSetVector<const llvm::Instruction*, 4> readers;
 
   [[nodiscard]] bool is_internal() const { return home == Home::stack || home == Home::heap; }
@@ -41,7 +41,7 @@ struct Object {
 
 /// What a call does to its arguments and its environment.
 struct Effects {
-  Groups named = 0;     ///< Named by the request, or written.
+  Groups named = 0;  ///< Named by the request, or written.
   Groups written = 0;
   Groups dirty = 0;     ///< An active number is stored there.
   Groups reshaped = 0;  ///< A pointer to numbers is replaced or freed there.

@@ -44,18 +44,23 @@ Overwrites::Overwrites(const Flow& flow, ControlFlow& thunk, Contract contract)
       by_type_(library_) {
   by_type_.addAAResult(types_);
   const Anchors anchors(flow);
-  if (contract == Contract::memory_survives) flow.for_each_instruction([&](const Instruction& instruction) { record(instruction, anchors); });
+  if (contract == Contract::memory_survives)
+    flow.for_each_instruction([&](const Instruction& instruction) { record(instruction, anchors); });
 }
 
-std::size_t Overwrites::bucket_of(ObjectId id) const { return flow_.memory()[id].is_shared() ? flow_.memory().size() : id; }
+std::size_t Overwrites::bucket_of(ObjectId id) const {
+  return flow_.memory()[id].is_shared() ? flow_.memory().size() : id;
+}
 
 void Overwrites::record(const Instruction& instruction, const Anchors& anchors) {
   const auto add_to = [&](std::size_t bucket, const Offsets& offsets, std::int64_t size) {
-    for (const Instruction* anchor : anchors.of(instruction)) writes_[bucket].push_back({&instruction, anchor, offsets, size});
+    for (const Instruction* anchor : anchors.of(instruction))
+      writes_[bucket].push_back({&instruction, anchor, offsets, size});
   };
   const auto add = [&](const Value& address, std::int64_t size) {
     for (const Target& target : flow_.targets(address))
-      add_to(bucket_of(target.object), size == 0 ? Offsets::multiples_of(1) : target.offsets, std::max<std::int64_t>(size, 1));
+      add_to(bucket_of(target.object), size == 0 ? Offsets::multiples_of(1) : target.offsets,
+             std::max<std::int64_t>(size, 1));
   };
   if (const auto* store = dyn_cast<StoreInst>(&instruction)) add(*store->getPointerOperand(), Access(*store).size);
   if (isa<AtomicRMWInst, AtomicCmpXchgInst>(instruction)) add(*instruction.getOperand(0), 0);
@@ -64,14 +69,16 @@ void Overwrites::record(const Instruction& instruction, const Anchors& anchors) 
   const Role role = flow_.library().role(*call);
   if (const auto* transfer = dyn_cast<MemIntrinsic>(call)) add(*transfer->getRawDest(), length_of(*transfer));
   if (role == Role::deallocate || call->isLifetimeStartOrEnd()) add(*call->getArgOperand(0), 0);
-  if ((role == Role::opaque || role == Role::constant) && !call->onlyReadsMemory()) add_to(flow_.memory().size(), Offsets::multiples_of(1), 1);
+  if ((role == Role::opaque || role == Role::constant) && !call->onlyReadsMemory())
+    add_to(flow_.memory().size(), Offsets::multiples_of(1), 1);
 }
 
 bool Overwrites::can_follow(const Instruction& anchor, const LoadInst& load, const Loop* scope) const {
   if (load.getFunction() != anchor.getFunction()) return true;
   if (!thunk_.returns(anchor.getParent()) || (scope && !scope->contains(&anchor))) return false;
   const Loop* outermost = nullptr;
-  for (const Loop* loop = thunk_.loops().getLoopFor(load.getParent()); loop != scope; loop = loop->getParentLoop()) outermost = loop;
+  for (const Loop* loop = thunk_.loops().getLoopFor(load.getParent()); loop != scope; loop = loop->getParentLoop())
+    outermost = loop;
   return (outermost && outermost->contains(&anchor)) || thunk_.precedes(load, anchor);
 }
 
@@ -79,19 +86,20 @@ bool Overwrites::survives(const LoadInst& load, const Loop* scope) {
   const Targets& address = flow_.targets(*load.getPointerOperand());
   const std::int64_t size = Access(load).size;
   return load.isSimple() && !address.empty() && all_of(address, [&](const Target& target) {
-    const Object& object = flow_.memory()[target.object];
-    if (object.home == Home::constant) return true;
-    const auto* local = object.home == Home::stack ? cast<AllocaInst>(object.site) : nullptr;
-    const bool dies = local && (local->getFunction() != flow_.request().thunk || !local->isStaticAlloca());
-    const auto& writes = writes_[bucket_of(target.object)];
-    if (contract_ == Contract::nothing_survives || dies || object.is_volatile || writes.size() > most_writes) return false;
-    return none_of(writes, [&](const Write& write) {
-      if (!can_follow(*write.anchor, load, scope)) return false;
-      if (!object.is_shared()) return may_overlap(target.offsets, size, write.offsets, write.size);
-      const auto* store = dyn_cast<StoreInst>(write.instruction);
-      return !store || !by_type_.isNoAlias(MemoryLocation::get(&load), MemoryLocation::get(store));
-    });
-  });
+           const Object& object = flow_.memory()[target.object];
+           if (object.home == Home::constant) return true;
+           const auto* local = object.home == Home::stack ? cast<AllocaInst>(object.site) : nullptr;
+           const bool dies = local && (local->getFunction() != flow_.request().thunk || !local->isStaticAlloca());
+           const auto& writes = writes_[bucket_of(target.object)];
+           if (contract_ == Contract::nothing_survives || dies || object.is_volatile || writes.size() > most_writes)
+             return false;
+           return none_of(writes, [&](const Write& write) {
+             if (!can_follow(*write.anchor, load, scope)) return false;
+             if (!object.is_shared()) return may_overlap(target.offsets, size, write.offsets, write.size);
+             const auto* store = dyn_cast<StoreInst>(write.instruction);
+             return !store || !by_type_.isNoAlias(MemoryLocation::get(&load), MemoryLocation::get(store));
+           });
+         });
 }
 
 }  // namespace ebb::compiler

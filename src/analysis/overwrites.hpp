@@ -44,7 +44,8 @@ class Overwrites {
   };
 
   void record(const llvm::Instruction& instruction, const Anchors& anchors);
-  [[nodiscard]] bool can_follow(const llvm::Instruction& anchor, const llvm::LoadInst& load, const llvm::Loop* scope) const;
+  [[nodiscard]] bool can_follow(const llvm::Instruction& anchor, const llvm::LoadInst& load,
+                                const llvm::Loop* scope) const;
   [[nodiscard]] std::size_t bucket_of(ObjectId id) const;
 
   const Flow& flow_;

@@ -48,7 +48,8 @@ SmallVector<std::int64_t, 8> Affine::at_most_zero(unsigned unknowns) const {
 
 Prover::Prover(ControlFlow& flow, const BasicBlock& block) : flow_(flow), block_(block) {
   SmallVector<std::pair<const Value*, bool>> conditions;
-  for (const DomTreeNode* node = flow.dominators().getNode(&block); node && conditions.size() < most_conditions; node = node->getIDom()) {
+  for (const DomTreeNode* node = flow.dominators().getNode(&block); node && conditions.size() < most_conditions;
+       node = node->getIDom()) {
     const BasicBlock* from = node->getBlock()->getSinglePredecessor();
     const auto* branch = from ? dyn_cast<BranchInst>(from->getTerminator()) : nullptr;
     // The condition under which a loop was left speaks of its last iteration, which has no name here.
@@ -85,7 +86,8 @@ void Prover::assume(const Value& condition, bool outcome) {
   using namespace PatternMatch;
   const Value* a = nullptr;
   const Value* b = nullptr;
-  if (outcome ? match(&condition, m_LogicalAnd(m_Value(a), m_Value(b))) : match(&condition, m_LogicalOr(m_Value(a), m_Value(b)))) {
+  if (outcome ? match(&condition, m_LogicalAnd(m_Value(a), m_Value(b)))
+              : match(&condition, m_LogicalOr(m_Value(a), m_Value(b)))) {
     assume(*a, outcome);
     assume(*b, outcome);
   } else if (const auto known = inequalities(condition, outcome)) {
@@ -94,10 +96,14 @@ void Prover::assume(const Value& condition, bool outcome) {
 }
 
 bool Prover::holds(const Value& condition, bool outcome) {
-  if (flow_.evolution().getSCEV(const_cast<Value*>(&condition)) == flow_.evolution().getConstant(condition.getType(), outcome)) return true;
+  if (flow_.evolution().getSCEV(const_cast<Value*>(&condition)) ==
+      flow_.evolution().getConstant(condition.getType(), outcome))
+    return true;
   for (const User* user : condition.users())
     if (const auto* branch = dyn_cast<BranchInst>(user))
-      if (flow_.dominators().dominates(BasicBlockEdge(branch->getParent(), branch->getSuccessor(outcome ? 0 : 1)), &block_)) return true;
+      if (flow_.dominators().dominates(BasicBlockEdge(branch->getParent(), branch->getSuccessor(outcome ? 0 : 1)),
+                                       &block_))
+        return true;
   const auto wanted = inequalities(condition, outcome);
   return wanted && all_of(*wanted, [&](const auto& pair) { return at_most(pair.first, pair.second); });
 }
@@ -129,7 +135,8 @@ Affine Prover::counter(const Loop& loop) {
   if (!is_new) return index;
   ++unknowns_;
   assume_at_most(0, index);
-  if (const SCEV* last = loop.contains(&block_) ? flow_.last_iteration(loop) : nullptr) assume_at_most(index, translate_count(last));
+  if (const SCEV* last = loop.contains(&block_) ? flow_.last_iteration(loop) : nullptr)
+    assume_at_most(index, translate_count(last));
   return index;
 }
 
@@ -142,9 +149,11 @@ Affine Prover::translate_modular(const SCEV* expression) {
     return total;
   }
   if (isa<SCEVMulExpr>(expression) && expression->operands().size() == 2)
-    if (const auto factor = small_constant(expression->operands()[0])) return translate_modular(expression->operands()[1]) * *factor;
+    if (const auto factor = small_constant(expression->operands()[0]))
+      return translate_modular(expression->operands()[1]) * *factor;
   if (const auto* recurrence = dyn_cast<SCEVAddRecExpr>(expression); recurrence && recurrence->isAffine())
-    if (const auto step = small_constant(recurrence->getOperand(1))) return translate_modular(recurrence->getStart()) + (counter(*recurrence->getLoop()) * *step);
+    if (const auto step = small_constant(recurrence->getOperand(1)))
+      return translate_modular(recurrence->getStart()) + (counter(*recurrence->getLoop()) * *step);
   if (isa<SCEVTruncateExpr, SCEVPtrToIntExpr>(expression)) return translate_modular(expression->operands()[0]);
   if (isa<SCEVSignExtendExpr>(expression)) return translate(expression->operands()[0]);
   if (isa<SCEVZeroExtendExpr>(expression))
@@ -164,8 +173,10 @@ Affine Prover::translate(const SCEV* expression) {
   const std::uint64_t bits = flow_.evolution().getTypeSizeInBits(expression->getType());
   if (bits >= 64 || isa<SCEVUnknown, SCEVConstant>(expression)) return modular;
   const auto* arithmetic = dyn_cast<SCEVNAryExpr>(expression);
-  const bool never_wraps = arithmetic && arithmetic->hasNoSignedWrap() && all_of(arithmetic->operands(), IsaPred<SCEVUnknown, SCEVConstant>);
-  return never_wraps || (at_most(minIntN(bits), modular) && at_most(modular, maxIntN(bits))) ? modular : opaque(expression);
+  const bool never_wraps =
+      arithmetic && arithmetic->hasNoSignedWrap() && all_of(arithmetic->operands(), IsaPred<SCEVUnknown, SCEVConstant>);
+  return never_wraps || (at_most(minIntN(bits), modular) && at_most(modular, maxIntN(bits))) ? modular
+                                                                                             : opaque(expression);
 }
 
 Affine Prover::translate_count(const SCEV* count) {

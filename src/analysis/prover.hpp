@@ -44,7 +44,8 @@ class Prover {
 
  private:
   /// A comparison as `a <= b` pairs that all hold, or nothing if it cannot be put so.
-  std::optional<llvm::SmallVector<std::pair<Affine, Affine>, 2>> inequalities(const llvm::Value& condition, bool outcome);
+  std::optional<llvm::SmallVector<std::pair<Affine, Affine>, 2>> inequalities(const llvm::Value& condition,
+                                                                              bool outcome);
   void assume(const llvm::Value& condition, bool outcome);
   Affine translate_modular(const llvm::SCEV* expression);
   Affine counter(const llvm::Loop& loop);

@@ -15,7 +15,8 @@ BlockSet returning_blocks(const Function& function) {
   for (const BasicBlock& block : function)
     if (isa<ReturnInst>(block.getTerminator())) pending.push_back(&block);
   while (!pending.empty())
-    if (const BasicBlock* block = pending.pop_back_val(); found.insert(block).second) append_range(pending, predecessors(block));
+    if (const BasicBlock* block = pending.pop_back_val(); found.insert(block).second)
+      append_range(pending, predecessors(block));
   return found;
 }
 
@@ -58,12 +59,14 @@ SmallVector<Loop::Edge, 2> ControlFlow::exits(const Loop& loop) const {
 
 bool ControlFlow::exits_only_at_latch(const Loop& loop) const {
   const auto edges = exits(loop);
-  return edges.size() == 1 && edges.front().first == loop.getLoopLatch() && isa<BranchInst>(loop.getLoopLatch()->getTerminator());
+  return edges.size() == 1 && edges.front().first == loop.getLoopLatch() &&
+         isa<BranchInst>(loop.getLoopLatch()->getTerminator());
 }
 
 const SCEV* ControlFlow::last_iteration(const Loop& loop) {
   const auto edges = exits(loop);
-  const SCEV* last = edges.size() == 1 ? evolution_.getExitCount(&loop, edges.front().first) : evolution_.getBackedgeTakenCount(&loop);
+  const SCEV* last =
+      edges.size() == 1 ? evolution_.getExitCount(&loop, edges.front().first) : evolution_.getBackedgeTakenCount(&loop);
   return isa<SCEVCouldNotCompute>(last) || evolution_.getTypeSizeInBits(last->getType()) > 64 ? nullptr : last;
 }
 

@@ -14,9 +14,11 @@ namespace {
 
 // The tables hold qualified names. One that ends in '<' or '::' is a prefix.
 
-constexpr StringLiteral allocators[] = {"malloc", "operator new", "operator new[]", "Eigen::internal::handmade_aligned_malloc"};
+constexpr StringLiteral allocators[] = {"malloc", "operator new", "operator new[]",
+                                        "Eigen::internal::handmade_aligned_malloc"};
 constexpr StringLiteral aligned_allocators[] = {"aligned_alloc", "memalign"};
-constexpr StringLiteral deallocators[] = {"free", "operator delete", "operator delete[]", "Eigen::internal::handmade_aligned_free"};
+constexpr StringLiteral deallocators[] = {"free", "operator delete", "operator delete[]",
+                                          "Eigen::internal::handmade_aligned_free"};
 
 // clang-format off
 constexpr StringLiteral text_functions[] = {
@@ -62,8 +64,9 @@ Demangled demangled(StringRef symbol) {
 }
 
 bool is_text(const Demangled& function) {
-  const bool inserts = StringRef(function.name).starts_with("std::") &&
-                       any_of(stream_parameters, [&](StringRef first) { return StringRef(function.parameters).starts_with(first); });
+  const bool inserts = StringRef(function.name).starts_with("std::") && any_of(stream_parameters, [&](StringRef first) {
+                         return StringRef(function.parameters).starts_with(first);
+                       });
   return inserts || is_listed(text_functions, function.name);
 }
 

@@ -8,17 +8,17 @@
 namespace ebb::compiler {
 
 enum class Role : std::uint8_t {
-  body,        ///< Differentiated through its definition.
-  opaque,      ///< Nothing is known, so nothing active may reach it.
-  constant,    ///< Marked EBB_CONSTANT.
-  elemental,   ///< Has a row in elementals.hpp.
+  body,       ///< Differentiated through its definition.
+  opaque,     ///< Nothing is known, so nothing active may reach it.
+  constant,   ///< Marked EBB_CONSTANT.
+  elemental,  ///< Has a row in elementals.hpp.
   allocate,
   deallocate,
-  copy,        ///< llvm.memcpy and llvm.memmove.
-  fill,        ///< llvm.memset.
-  identity,    ///< Returns its first argument.
-  inert,       ///< Tells the optimiser something, or asks a question about a value.
-  text,        ///< Printing, strings and the like: writes no number, and keeps no pointer to one.
+  copy,      ///< llvm.memcpy and llvm.memmove.
+  fill,      ///< llvm.memset.
+  identity,  ///< Returns its first argument.
+  inert,     ///< Tells the optimiser something, or asks a question about a value.
+  text,      ///< Printing, strings and the like: writes no number, and keeps no pointer to one.
 };
 
 struct Callee {

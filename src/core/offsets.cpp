@@ -73,10 +73,12 @@ std::optional<Offsets> Offsets::within(std::int64_t low, std::int64_t high) cons
 
 void Offsets::for_each_within(std::int64_t low, std::int64_t high, llvm::function_ref<void(std::int64_t)> use) const {
   if (period_ != 0) {
-    for (std::int64_t shift = llvm::divideCeilSigned(low - last_, period_) * period_; first_ + shift < high; shift += period_)
+    for (std::int64_t shift = llvm::divideCeilSigned(low - last_, period_) * period_; first_ + shift < high;
+         shift += period_)
       range(first_ + shift, last_ + shift, step_).for_each_within(low, high, use);
   } else if (const auto part = within(low, high)) {
-    for (std::int64_t offset = part->first_; offset <= part->last_; offset += std::max<std::int64_t>(step_, 1)) use(offset);
+    for (std::int64_t offset = part->first_; offset <= part->last_; offset += std::max<std::int64_t>(step_, 1))
+      use(offset);
   }
 }
 

@@ -31,7 +31,9 @@ class Offsets {
 
   bool operator==(const Offsets& other) const;
   Offsets operator+(const Offsets& other) const;
-  Offsets operator-(const Offsets& other) const { return *this + Offsets(-other.last_, -other.first_, other.step_, other.period_); }
+  Offsets operator-(const Offsets& other) const {
+    return *this + Offsets(-other.last_, -other.first_, other.step_, other.period_);
+  }
 
   [[nodiscard]] Offsets join(const Offsets& other) const;
   [[nodiscard]] bool includes(const Offsets& other) const { return join(other) == *this; }

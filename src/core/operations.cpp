@@ -23,8 +23,10 @@ Operation operation_of(const Value& value) {
   return static_cast<Operation>(find(names, name.split(' ').first) - std::begin(names));
 }
 
-CallInst* emit(IRBuilderBase& builder, Operation operation, Type* result, ArrayRef<Value*> arguments, const Twine& name) {
-  auto* type = FunctionType::get(result, map_to_vector(arguments, [](Value* argument) { return argument->getType(); }), false);
+CallInst* emit(IRBuilderBase& builder, Operation operation, Type* result, ArrayRef<Value*> arguments,
+               const Twine& name) {
+  auto* type =
+      FunctionType::get(result, map_to_vector(arguments, [](Value* argument) { return argument->getType(); }), false);
   std::string symbol;
   raw_string_ostream(symbol) << prefix << names[static_cast<int>(operation)] << ' ' << *type;
   auto* function = cast<Function>(builder.GetInsertBlock()->getModule()->getOrInsertFunction(symbol, type).getCallee());
@@ -37,10 +39,13 @@ CallInst* emit(IRBuilderBase& builder, Operation operation, Type* result, ArrayR
 void position_calls(Function& function) {
   DISubprogram* scope = function.getSubprogram();
   for (Instruction& instruction : instructions(function))
-    if (scope && isa<CallBase>(instruction) && !instruction.getDebugLoc()) instruction.setDebugLoc(DILocation::get(function.getContext(), 0, 0, scope));
+    if (scope && isa<CallBase>(instruction) && !instruction.getDebugLoc())
+      instruction.setDebugLoc(DILocation::get(function.getContext(), 0, 0, scope));
 }
 
-void mark_linear(Instruction& instruction) { instruction.setMetadata(linear_mark, MDNode::get(instruction.getContext(), {})); }
+void mark_linear(Instruction& instruction) {
+  instruction.setMetadata(linear_mark, MDNode::get(instruction.getContext(), {}));
+}
 
 bool is_marked_linear(const Instruction& instruction) { return instruction.hasMetadata(linear_mark); }
 

@@ -31,7 +31,7 @@ struct Layout {
 
   std::vector<Member> members;
   std::int64_t size = 0;
-  bool is_open = false;          ///< Bytes past `size` may hold anything: void, or a base class.
+  bool is_open = false;  ///< Bytes past `size` may hold anything: void, or a base class.
   bool has_integers = false;
   bool has_union = false;
   bool has_nodes = false;        ///< It holds a container whose copy has another structure in memory.

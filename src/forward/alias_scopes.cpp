@@ -32,7 +32,8 @@ std::pair<MDNode*, MDNode*> AliasScopes::attach(LLVMContext& context) const {
 
   DenseMap<unsigned, unsigned> numbers;
   const auto scope_index = [&](const Recorded& entry) {
-    const unsigned number = numbers.try_emplace(classes.findLeader(node_of(*entry.address->begin())), numbers.size()).first->second;
+    const unsigned number =
+        numbers.try_emplace(classes.findLeader(node_of(*entry.address->begin())), numbers.size()).first->second;
     return (2 * (number % most_scopes)) + (entry.is_shadow ? 1 : 0);
   };
   unsigned count = 0;
@@ -44,7 +45,8 @@ std::pair<MDNode*, MDNode*> AliasScopes::attach(LLVMContext& context) const {
   for (unsigned index = 0; index <= count; ++index) scopes.push_back(builder.createAnonymousAliasScope(domain));
   SmallVector<std::pair<MDNode*, MDNode*>> lists;
   for (Metadata* scope : scopes)
-    lists.emplace_back(MDNode::get(context, scope), MDNode::get(context, filter_to_vector(scopes, [&](Metadata* other) { return other != scope; })));
+    lists.emplace_back(MDNode::get(context, scope),
+                       MDNode::get(context, filter_to_vector(scopes, [&](Metadata* other) { return other != scope; })));
   for (const Recorded& entry : recorded_) {
     entry.access->setMetadata(LLVMContext::MD_alias_scope, lists[scope_index(entry)].first);
     entry.access->setMetadata(LLVMContext::MD_noalias, lists[scope_index(entry)].second);

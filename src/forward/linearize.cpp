@@ -17,7 +17,9 @@ namespace {
 AttributeList target_attributes(const Function& model) {
   AttrBuilder kept(model.getContext());
   for (const Attribute& attribute : model.getAttributes().getFnAttrs())
-    if (attribute.isStringAttribute() || is_contained({Attribute::UWTable, Attribute::NullPointerIsValid}, attribute.getKindAsEnum())) kept.addAttribute(attribute);
+    if (attribute.isStringAttribute() ||
+        is_contained({Attribute::UWTable, Attribute::NullPointerIsValid}, attribute.getKindAsEnum()))
+      kept.addAttribute(attribute);
   return AttributeList::get(model.getContext(), AttributeList::FunctionIndex, kept);
 }
 
@@ -30,14 +32,16 @@ std::unique_ptr<LinearFunction> declare(const Function& original, const Activity
   parameters.append(is_thunk ? 2 : 1, PointerType::getUnqual(context));
   for (const Argument& parameter : original.args()) {
     const bool has_adjoint = is_thunk && parameter.getArgNo() > 0;
-    for (const Slot& slot : linear->parameters.emplace_back(has_adjoint ? Slots{{0, Kind::pointer}} : activity.slots(parameter)))
+    for (const Slot& slot :
+         linear->parameters.emplace_back(has_adjoint ? Slots{{0, Kind::pointer}} : activity.slots(parameter)))
       parameters.push_back(type_of(slot.kind, context));
   }
   linear->result = activity.slots(activity.flow().result(original));
   SmallVector<Type*> results{original.getReturnType()};
   for (const Slot& slot : linear->result) results.push_back(type_of(slot.kind, context));
   Type* result = linear->result.empty() ? results.front() : StructType::get(context, results);
-  linear->function = create_like(original, FunctionType::get(result, parameters, false), original.getName() + ".forward");
+  linear->function =
+      create_like(original, FunctionType::get(result, parameters, false), original.getName() + ".forward");
   return linear;
 }
 
@@ -99,7 +103,8 @@ class Linearizer {
 
   Shadow shadow(const Value& original, Slot slot) {
     if (const auto found = shadows_.find({&original, slot}); found != shadows_.end()) return found->second;
-    return {Constant::getNullValue(type_of(slot.kind, builder_.getContext())), is_number(slot.kind) ? nullptr : builder_.getFalse()};
+    return {Constant::getNullValue(type_of(slot.kind, builder_.getContext())),
+            is_number(slot.kind) ? nullptr : builder_.getFalse()};
   }
 
   void define(const Value& original, Slot slot, Shadow shadow) {
@@ -119,14 +124,17 @@ class Linearizer {
     return {value, reach_of(original, slot).may_be_null ? builder_.CreateIsNotNull(value) : builder_.getTrue()};
   }
 
-  Address address_of(const Value& pointer) { return {primal(pointer), shadow(pointer, {0, Kind::pointer}), flow_.targets(pointer)}; }
+  Address address_of(const Value& pointer) {
+    return {primal(pointer), shadow(pointer, {0, Kind::pointer}), flow_.targets(pointer)};
+  }
 
   void create_phis(const PHINode& phi) {
     builder_.SetInsertPoint(cast<Instruction>(primal(phi)));
     for (const Slot& slot : activity_.slots(phi)) {
       Shadow merged{builder_.CreatePHI(type_of(slot.kind, builder_.getContext()), phi.getNumIncomingValues())};
       if (!is_number(slot.kind)) merged.present = builder_.getTrue();
-      if (!is_number(slot.kind) && reach_of(phi, slot).may_be_null) merged.present = builder_.CreatePHI(builder_.getInt1Ty(), phi.getNumIncomingValues());
+      if (!is_number(slot.kind) && reach_of(phi, slot).may_be_null)
+        merged.present = builder_.CreatePHI(builder_.getInt1Ty(), phi.getNumIncomingValues());
       define(phi, slot, merged);
     }
   }
@@ -137,7 +145,8 @@ class Linearizer {
         const Shadow merged = shadow(phi, slot);
         auto* block = cast<BasicBlock>(primal(*phi.getIncomingBlock(incoming)));
         cast<PHINode>(merged.value)->addIncoming(shadow(*incoming, slot).value, block);
-        if (auto* flag = dyn_cast_or_null<PHINode>(merged.present)) flag->addIncoming(shadow(*incoming, slot).present, block);
+        if (auto* flag = dyn_cast_or_null<PHINode>(merged.present))
+          flag->addIncoming(shadow(*incoming, slot).present, block);
       }
   }
 
@@ -161,21 +170,28 @@ class Linearizer {
     }
     if (auto* address = dyn_cast<GetElementPtrInst>(&clone)) {
       const Shadow base = shadow(*original.getOperand(0), slot);
-      const GEPNoWrapFlags flags = base.present == builder_.getTrue() ? address->getNoWrapFlags() : GEPNoWrapFlags::none();
-      return {builder_.CreateGEP(address->getSourceElementType(), base.value, to_vector_of<Value*>(address->indices()), "", flags), base.present};
+      const GEPNoWrapFlags flags =
+          base.present == builder_.getTrue() ? address->getNoWrapFlags() : GEPNoWrapFlags::none();
+      return {builder_.CreateGEP(address->getSourceElementType(), base.value, to_vector_of<Value*>(address->indices()),
+                                 "", flags),
+              base.present};
     }
     if (isa<SelectInst>(original)) {
       const Shadow yes = shadow(*original.getOperand(1), slot);
       const Shadow no = shadow(*original.getOperand(2), slot);
-      Shadow chosen{builder_.CreateSelect(clone.getOperand(0), yes.value, no.value), is_number(slot.kind) ? nullptr : builder_.getTrue()};
+      Shadow chosen{builder_.CreateSelect(clone.getOperand(0), yes.value, no.value),
+                    is_number(slot.kind) ? nullptr : builder_.getTrue()};
       if (chosen.present && reach_of(original, slot).may_be_null)
-        chosen.present = yes.present == no.present ? yes.present : builder_.CreateSelect(clone.getOperand(0), yes.present, no.present);
+        chosen.present = yes.present == no.present
+                             ? yes.present
+                             : builder_.CreateSelect(clone.getOperand(0), yes.present, no.present);
       return chosen;
     }
     const auto moves = byte_moves(original);
     for (const ByteMove& move : moves.value_or(ByteMoves())) {
       const Slot source{slot.offset - move.to + move.from, slot.kind};
-      if (move.carries(source.offset, source.offset + size_of(slot.kind)) && shadows_.count({move.source, source})) return shadow(*move.source, source);
+      if (move.carries(source.offset, source.offset + size_of(slot.kind)) && shadows_.count({move.source, source}))
+        return shadow(*move.source, source);
     }
     if (!is_number(slot.kind)) return displaced(original, clone, slot);
     if (moves) return {};
@@ -194,7 +210,8 @@ class Linearizer {
     for (const Use& operand : original.operands())
       if (shadows_.count({operand, slot})) {
         const Shadow base = shadow(*operand, slot);
-        return {builder_.CreatePtrAdd(base.value, builder_.CreateSub(as_integer(&clone), as_integer(primal(*operand)))), base.present};
+        return {builder_.CreatePtrAdd(base.value, builder_.CreateSub(as_integer(&clone), as_integer(primal(*operand)))),
+                base.present};
       }
     return {};
   }
@@ -207,8 +224,11 @@ class Linearizer {
       if (!is_number(slot.kind) && reach_of(load, slot).may_be_users && flow_.request().mode != Mode::forward) {
         // An adjoint that was copied from its argument may still point into it. That means "none".
         Value* pointer = &clone;
-        if (!clone.getType()->isPointerTy()) pointer = builder_.CreateAlignedLoad(builder_.getPtrTy(), builder_.CreatePtrAdd(address.primal, builder_.getInt64(slot.offset)), Align(1));
-        loaded.present = builder_.CreateAnd(loaded.present, builder_.CreateICmpNE(loaded.value, builder_.CreateFreeze(pointer)));
+        if (!clone.getType()->isPointerTy())
+          pointer = builder_.CreateAlignedLoad(
+              builder_.getPtrTy(), builder_.CreatePtrAdd(address.primal, builder_.getInt64(slot.offset)), Align(1));
+        loaded.present =
+            builder_.CreateAnd(loaded.present, builder_.CreateICmpNE(loaded.value, builder_.CreateFreeze(pointer)));
       }
       define(load, slot, loaded);
     }
@@ -217,7 +237,8 @@ class Linearizer {
   void visit_store(const StoreInst& store, Instruction& clone) {
     const Address address = address_of(*store.getPointerOperand());
     scopes_.record(clone, address.targets, false);
-    for (const Slot& slot : activity_.stored_slots(store)) memory_.store(address, slot, memory_.packed(shadow(*store.getValueOperand(), slot)));
+    for (const Slot& slot : activity_.stored_slots(store))
+      memory_.store(address, slot, memory_.packed(shadow(*store.getValueOperand(), slot)));
   }
 
   /// Returns whether the call's result has been dealt with.
@@ -255,11 +276,14 @@ class Linearizer {
     if (!activity_.is_shadowed(object)) return;
     Value* bytes = clone.getArgOperand(allocator.size_argument);
     if (allocator.zeroes) bytes = builder_.CreateMul(bytes, clone.getArgOperand(1));
-    if (!clone.hasRetAttr(Attribute::NonNull)) bytes = builder_.CreateSelect(builder_.CreateIsNull(&clone), builder_.getInt64(0), bytes);
+    if (!clone.hasRetAttr(Attribute::NonNull))
+      bytes = builder_.CreateSelect(builder_.CreateIsNull(&clone), builder_.getInt64(0), bytes);
     // realloc copies all the usable bytes.
     Function* usable_size = clone.getModule()->getFunction("malloc_usable_size");
-    if (usable_size && !clone.getCalledFunction()->getName().starts_with("_Z")) bytes = builder_.CreateCall(usable_size, &clone);
-    if (activity_.owns_shadow(object)) define(call, {0, Kind::pointer}, {memory_.allocate_on_heap(bytes), builder_.getTrue()});
+    if (usable_size && !clone.getCalledFunction()->getName().starts_with("_Z"))
+      bytes = builder_.CreateCall(usable_size, &clone);
+    if (activity_.owns_shadow(object))
+      define(call, {0, Kind::pointer}, {memory_.allocate_on_heap(bytes), builder_.getTrue()});
     memory_.copy(address_of(call), nullptr, bytes, activity_.plan(call));
   }
 
@@ -271,8 +295,10 @@ class Linearizer {
     for (const auto [argument, slots] : zip_equal(call.args(), callee.parameters))
       for (const Slot& slot : slots) arguments.push_back(memory_.packed(shadow(*argument, slot)));
     CallBase* results = call_instead(clone, *callee.function, arguments, builder_);
-    if (!clone.getType()->isVoidTy()) clone.replaceAllUsesWith(callee.result.empty() ? results : builder_.CreateExtractValue(results, 0));
-    for (const auto [index, slot] : enumerate(callee.result)) define(call, slot, unpacked(call, slot, builder_.CreateExtractValue(results, index + 1)));
+    if (!clone.getType()->isVoidTy())
+      clone.replaceAllUsesWith(callee.result.empty() ? results : builder_.CreateExtractValue(results, 0));
+    for (const auto [index, slot] : enumerate(callee.result))
+      define(call, slot, unpacked(call, slot, builder_.CreateExtractValue(results, index + 1)));
     clone.eraseFromParent();
   }
 
@@ -280,7 +306,8 @@ class Linearizer {
     builder_.SetInsertPoint(&clone);
     memory_.leave_function();
     if (linear_.result.empty()) return;
-    Value* results = builder_.CreateInsertValue(PoisonValue::get(linear_.function->getReturnType()), clone.getOperand(0), 0);
+    Value* results =
+        builder_.CreateInsertValue(PoisonValue::get(linear_.function->getReturnType()), clone.getOperand(0), 0);
     for (const auto [index, slot] : enumerate(linear_.result))
       results = builder_.CreateInsertValue(results, memory_.packed(shadow(*original.getOperand(0), slot)), index + 1);
     builder_.CreateRet(results);
@@ -301,7 +328,8 @@ class Linearizer {
 }  // namespace
 
 Function* create_like(const Function& model, FunctionType* type, const Twine& name) {
-  Function* function = Function::Create(type, GlobalValue::InternalLinkage, name, const_cast<Module*>(model.getParent()));
+  Function* function =
+      Function::Create(type, GlobalValue::InternalLinkage, name, const_cast<Module*>(model.getParent()));
   function->setAttributes(target_attributes(model));
   return function;
 }

@@ -19,19 +19,22 @@ struct Run {
   std::int64_t count;
 };
 
-Constant* make_pattern(Module& module, ArrayRef<Run> runs, const CopyPlan& plan, bool looks_up_target, bool looks_up_source) {
+Constant* make_pattern(Module& module, ArrayRef<Run> runs, const CopyPlan& plan, bool looks_up_target,
+                       bool looks_up_source) {
   IRBuilder<> constants(module.getContext());
   const auto make_global = [&](Constant* value) {
     return new GlobalVariable(module, value->getType(), true, GlobalValue::PrivateLinkage, value, "ebb.pattern");
   };
   const auto rows = map_to_vector(runs, [&](const Run& run) {
     return ConstantStruct::getAnon({constants.getInt64(run.first.offset), constants.getInt64(run.count),
-                                    constants.getInt8(static_cast<std::uint8_t>(run.first.kind)), constants.getInt8(run.first.moved)});
+                                    constants.getInt8(static_cast<std::uint8_t>(run.first.kind)),
+                                    constants.getInt8(run.first.moved)});
   });
   const std::size_t leading = count_if(runs, [&](const Run& run) { return run.first.offset < plan.repeats_from; });
-  return make_global(ConstantStruct::getAnon({make_global(ConstantArray::get(ArrayType::get(rows.front()->getType(), rows.size()), rows)),
-                                              constants.getInt64(leading), constants.getInt64(runs.size() - leading), constants.getInt64(plan.period),
-                                              constants.getInt8(looks_up_target), constants.getInt8(looks_up_source)}));
+  return make_global(ConstantStruct::getAnon(
+      {make_global(ConstantArray::get(ArrayType::get(rows.front()->getType(), rows.size()), rows)),
+       constants.getInt64(leading), constants.getInt64(runs.size() - leading), constants.getInt64(plan.period),
+       constants.getInt8(looks_up_target), constants.getInt8(looks_up_source)}));
 }
 
 }  // namespace
@@ -44,21 +47,27 @@ CallInst* ShadowMemory::call_support(StringRef name, ArrayRef<Value*> arguments)
 
 Value* ShadowMemory::allocate_on_stack(AllocaInst& primal, bool outlives_function) {
   const std::uint64_t element = primal.getDataLayout().getTypeAllocSize(primal.getAllocatedType());
-  Value* bytes = builder_.CreateMul(builder_.CreateZExtOrTrunc(primal.getArraySize(), builder_.getInt64Ty()), builder_.getInt64(element));
+  Value* bytes = builder_.CreateMul(builder_.CreateZExtOrTrunc(primal.getArraySize(), builder_.getInt64Ty()),
+                                    builder_.getInt64(element));
   const bool is_large = primal.isStaticAlloca() && cast<ConstantInt>(bytes)->getZExtValue() > largest_stack_shadow;
-  if (reverses() && (outlives_function || is_large || !primal.isStaticAlloca())) return call_support("allocate_shadow", bytes);
+  if (reverses() && (outlives_function || is_large || !primal.isStaticAlloca()))
+    return call_support("allocate_shadow", bytes);
   if (is_large) return freed_on_return_.emplace_back(call_support("allocate_heap_shadow", bytes));
   Instruction* shadow = builder_.Insert(primal.clone());
   builder_.CreateMemSet(shadow, builder_.getInt8(0), bytes, primal.getAlign());
   return shadow;
 }
 
-Value* ShadowMemory::allocate_on_heap(Value* bytes) { return call_support(reverses() ? "allocate_shadow" : "allocate_heap_shadow", bytes); }
+Value* ShadowMemory::allocate_on_heap(Value* bytes) {
+  return call_support(reverses() ? "allocate_shadow" : "allocate_heap_shadow", bytes);
+}
 
 void ShadowMemory::free(const Address& address) {
-  const bool has_shadow = any_of(address.targets, [&](const Target& target) { return activity_.owns_shadow(target.object); });
+  const bool has_shadow =
+      any_of(address.targets, [&](const Target& target) { return activity_.owns_shadow(target.object); });
   if (reverses() || !has_shadow || activity_.reach(address.targets).may_be_users) return;
-  call_support("free_heap_shadow", builder_.CreateSelect(builder_.CreateIsNull(address.primal), address.primal, packed(address.shadow)));
+  call_support("free_heap_shadow",
+               builder_.CreateSelect(builder_.CreateIsNull(address.primal), address.primal, packed(address.shadow)));
 }
 
 void ShadowMemory::leave_function() {
@@ -71,21 +80,25 @@ Value* ShadowMemory::packed(Shadow shadow) {
 }
 
 Value* ShadowMemory::locate(const Address& address, Slot slot, bool writes) {
-  const auto at_slot = [&](Value* pointer) { return slot.offset == 0 ? pointer : builder_.CreatePtrAdd(pointer, builder_.getInt64(slot.offset)); };
+  const auto at_slot = [&](Value* pointer) {
+    return slot.offset == 0 ? pointer : builder_.CreatePtrAdd(pointer, builder_.getInt64(slot.offset));
+  };
   const Reach reach = activity_.reach(address.targets);
   if (!reach.may_be_null) return at_slot(address.shadow.value);
   Fallback fallback = writes || (reverses() && is_number(slot.kind)) ? Fallback::discard : Fallback::zeros;
   if (reach.looks_up) fallback = Fallback::look_up;
   Value* key = reach.looks_up ? at_slot(address.primal) : PoisonValue::get(builder_.getPtrTy());
-  return emit(builder_, Operation::locate, builder_.getPtrTy(),
-              {address.shadow.present, at_slot(address.shadow.value), key, &arena_, builder_.getInt8(static_cast<std::uint8_t>(slot.kind)),
-               builder_.getInt8(static_cast<std::uint8_t>(fallback))});
+  return emit(
+      builder_, Operation::locate, builder_.getPtrTy(),
+      {address.shadow.present, at_slot(address.shadow.value), key, &arena_,
+       builder_.getInt8(static_cast<std::uint8_t>(slot.kind)), builder_.getInt8(static_cast<std::uint8_t>(fallback))});
 }
 
 // A shadow inherits no alignment: the user's adjoint may have less than the argument.
 
 Value* ShadowMemory::load(const Address& address, Slot slot) {
-  LoadInst* load = builder_.CreateAlignedLoad(type_of(slot.kind, builder_.getContext()), locate(address, slot, false), Align(1));
+  LoadInst* load =
+      builder_.CreateAlignedLoad(type_of(slot.kind, builder_.getContext()), locate(address, slot, false), Align(1));
   if (is_number(slot.kind)) mark_linear(*load);
   scopes_.record(*load, address.targets, true);
   return load;
@@ -105,13 +118,15 @@ void ShadowMemory::copy(const Address& target, const Address* source, Value* byt
   }
   // All loads come first, because the two ends may overlap.
   const auto values = map_to_vector(plan.entries, [&](const CopyPlan::Entry& entry) -> Value* {
-    return source && entry.moved ? load(*source, entry) : Constant::getNullValue(type_of(entry.kind, builder_.getContext()));
+    return source && entry.moved ? load(*source, entry)
+                                 : Constant::getNullValue(type_of(entry.kind, builder_.getContext()));
   });
   for (const auto [entry, value] : zip_equal(plan.entries, values)) store(target, entry, value);
 }
 
 /// Shadow pointers move in the forward sweep and adjoints in the reverse one, so each get a call.
-void ShadowMemory::copy_by_pattern(const Address& target, const Address* source, Value* bytes, const CopyPlan& plan, bool numbers) {
+void ShadowMemory::copy_by_pattern(const Address& target, const Address* source, Value* bytes, const CopyPlan& plan,
+                                   bool numbers) {
   std::vector<Run> runs;
   for (const CopyPlan::Entry& entry : plan.entries) {
     if (is_number(entry.kind) != numbers) continue;
@@ -126,11 +141,13 @@ void ShadowMemory::copy_by_pattern(const Address& target, const Address* source,
     }
   }
   if (runs.empty()) return;
-  Constant* pattern = make_pattern(*builder_.GetInsertBlock()->getModule(), runs, plan, activity_.reach(target.targets).looks_up,
-                                   source && activity_.reach(source->targets).looks_up);
+  Constant* pattern =
+      make_pattern(*builder_.GetInsertBlock()->getModule(), runs, plan, activity_.reach(target.targets).looks_up,
+                   source && activity_.reach(source->targets).looks_up);
   Value* null = ConstantPointerNull::get(builder_.getPtrTy());
-  CallInst* call = call_support("copy_shadows", {pattern, builder_.CreateZExtOrTrunc(bytes, builder_.getInt64Ty()), target.primal, packed(target.shadow),
-                                                 source ? source->primal : null, source ? packed(source->shadow) : null});
+  CallInst* call = call_support(
+      "copy_shadows", {pattern, builder_.CreateZExtOrTrunc(bytes, builder_.getInt64Ty()), target.primal,
+                       packed(target.shadow), source ? source->primal : null, source ? packed(source->shadow) : null});
   if (numbers) mark_linear(*call);
 }
 

@@ -45,7 +45,8 @@ class ShadowMemory {
  private:
   [[nodiscard]] bool reverses() const { return activity_.flow().request().mode != Mode::forward; }
   llvm::Value* locate(const Address& address, Slot slot, bool writes);
-  void copy_by_pattern(const Address& target, const Address* source, llvm::Value* bytes, const CopyPlan& plan, bool numbers);
+  void copy_by_pattern(const Address& target, const Address* source, llvm::Value* bytes, const CopyPlan& plan,
+                       bool numbers);
   llvm::CallInst* call_support(llvm::StringRef name, llvm::ArrayRef<llvm::Value*> arguments);
 
   const Activity& activity_;

@@ -59,7 +59,8 @@ class Algebra {
         call->setDoesNotThrow();
         call->addFnAttr(Attribute::WillReturn);
       }
-      const bool is_constant = all_of(copy->operands(), IsaPred<Constant>) || (isa<SelectInst>(copy) && isa<Constant>(copy->getOperand(0)));
+      const bool is_constant =
+          all_of(copy->operands(), IsaPred<Constant>) || (isa<SelectInst>(copy) && isa<Constant>(copy->getOperand(0)));
       Value* simpler = is_constant ? simplifyInstruction(copy, SimplifyQuery(rule.getDataLayout())) : nullptr;
       copies[&step] = simpler ? simpler : copy;
     }

@@ -15,7 +15,8 @@ std::vector<std::string> parameter_names(const FunctionDecl& function) {
   std::vector<std::string> names(function.getNumParams());
   for (const FunctionDecl* declaration : function.redecls())
     for (const auto [name, parameter] : llvm::zip(names, declaration->parameters()))
-      if (name.empty() || (declaration->isThisDeclarationADefinition() && !parameter->getName().empty())) name = parameter->getName();
+      if (name.empty() || (declaration->isThisDeclarationADefinition() && !parameter->getName().empty()))
+        name = parameter->getName();
   return names;
 }
 
@@ -25,7 +26,9 @@ const FunctionDecl* call_operator(const CXXRecordDecl& record, const FunctionPro
     const FunctionDecl* candidate = found->getUnderlyingDecl()->getAsFunction();
     if (!candidate || (chosen && candidate->getNumParams() != chosen->getNumParams())) continue;
     const auto is_same = [](QualType a, QualType b) { return ASTContext::hasSameType(a, b); };
-    if (!best || (chosen && llvm::equal(candidate->getType()->castAs<FunctionProtoType>()->param_types(), chosen->param_types(), is_same))) best = candidate;
+    if (!best || (chosen && llvm::equal(candidate->getType()->castAs<FunctionProtoType>()->param_types(),
+                                        chosen->param_types(), is_same)))
+      best = candidate;
   }
   for (const CXXBaseSpecifier& base : record.bases())
     if (!best) best = call_operator(*base.getType()->getAsCXXRecordDecl(), chosen);
@@ -34,7 +37,8 @@ const FunctionDecl* call_operator(const CXXRecordDecl& record, const FunctionPro
 
 std::optional<std::string> text_of(const APValue& pointer) {
   const auto* expression = pointer.getLValueBase().dyn_cast<const Expr*>();
-  if (const auto* array = dyn_cast_or_null<VarDecl>(pointer.getLValueBase().dyn_cast<const ValueDecl*>()); array && array->getType().isConstQualified())
+  if (const auto* array = dyn_cast_or_null<VarDecl>(pointer.getLValueBase().dyn_cast<const ValueDecl*>());
+      array && array->getType().isConstQualified())
     expression = array->getAnyInitializer();
   const auto* literal = expression ? dyn_cast<StringLiteral>(expression->IgnoreParenImpCasts()) : nullptr;
   if (!literal) return std::nullopt;
@@ -43,7 +47,8 @@ std::optional<std::string> text_of(const APValue& pointer) {
 
 class NameReader {
  public:
-  NameReader(const Expr& names, const Callable& callable, ASTContext& context) : names_(names), callable_(callable), context_(context) {}
+  NameReader(const Expr& names, const Callable& callable, ASTContext& context)
+      : names_(names), callable_(callable), context_(context) {}
 
   std::optional<ArgumentSet> read() {
     Expr::EvalResult names;
@@ -53,8 +58,12 @@ class NameReader {
       return text ? read_list(*text) : not_constant();
     }
     const ArgumentSet positions = names.Val.getStructField(1).getInt().getZExtValue();
-    if (positions == detail::all_arguments || llvm::bit_width(positions) <= static_cast<int>(callable_.parameters.size())) return positions;
-    return fail("'" + callable_.name + "' has no argument at position " + std::to_string(llvm::bit_width(positions) - 1), "positions count from 0");
+    if (positions == detail::all_arguments ||
+        llvm::bit_width(positions) <= static_cast<int>(callable_.parameters.size()))
+      return positions;
+    return fail(
+        "'" + callable_.name + "' has no argument at position " + std::to_string(llvm::bit_width(positions) - 1),
+        "positions count from 0");
   }
 
  private:
@@ -62,7 +71,9 @@ class NameReader {
     ArgumentSet named = 0;
     for (const StringRef entry : llvm::split(text, ',')) {
       const StringRef name = entry.trim();
-      if (name.empty()) return fail("the list of argument names has an empty entry", "write names with commas between them, or leave the list out to name all");
+      if (name.empty())
+        return fail("the list of argument names has an empty entry",
+                    "write names with commas between them, or leave the list out to name all");
       const auto found = llvm::find(callable_.parameters, name);
       if (found == callable_.parameters.end()) return unknown(name);
       named |= ArgumentSet{1} << (found - callable_.parameters.begin());
@@ -71,15 +82,21 @@ class NameReader {
   }
 
   std::optional<ArgumentSet> unknown(StringRef name) {
-    const auto known = llvm::filter_to_vector(callable_.parameters, [](const std::string& parameter) { return !parameter.empty(); });
+    const auto known =
+        llvm::filter_to_vector(callable_.parameters, [](const std::string& parameter) { return !parameter.empty(); });
     const std::string problem = "'" + callable_.name + "' has no argument named '" + name.str() + "'";
     if (known.empty()) return fail(problem, "none of its arguments has a name here; use ebb::wrt<position>");
-    const auto distance = [&](StringRef other) { return std::pair(name.edit_distance_insensitive(other), name.edit_distance(other)); };
-    const std::string& nearest = *llvm::min_element(known, [&](StringRef a, StringRef b) { return distance(a) < distance(b); });
+    const auto distance = [&](StringRef other) {
+      return std::pair(name.edit_distance_insensitive(other), name.edit_distance(other));
+    };
+    const std::string& nearest =
+        *llvm::min_element(known, [&](StringRef a, StringRef b) { return distance(a) < distance(b); });
     return fail(problem + "; did you mean '" + nearest + "'?", "its arguments are " + llvm::join(known, ", "));
   }
 
-  std::optional<ArgumentSet> not_constant() { return fail("the argument names of a request must be known at compile time", "use a string literal or ebb::wrt"); }
+  std::optional<ArgumentSet> not_constant() {
+    return fail("the argument names of a request must be known at compile time", "use a string literal or ebb::wrt");
+  }
 
   std::optional<ArgumentSet> fail(const std::string& problem, const std::string& remedy) {
     DiagnosticsEngine& diagnostics = context_.getDiagnostics();

@@ -15,9 +15,11 @@ struct Callable {
 
 /// `target` is the function that a pointer of type `type` is known to point to, if any. `chosen` is
 /// the signature that the request spells out, if any.
-Callable describe_callable(clang::QualType type, const clang::FunctionDecl* target, const clang::FunctionProtoType* chosen);
+Callable describe_callable(clang::QualType type, const clang::FunctionDecl* target,
+                           const clang::FunctionProtoType* chosen);
 
 /// Evaluates a request's detail::Names. Reports what is wrong with it, and then gives nothing.
-std::optional<ArgumentSet> named_arguments(const clang::Expr& names, const Callable& callable, clang::ASTContext& context);
+std::optional<ArgumentSet> named_arguments(const clang::Expr& names, const Callable& callable,
+                                           clang::ASTContext& context);
 
 }  // namespace ebb::compiler

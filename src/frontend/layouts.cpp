@@ -14,13 +14,16 @@ namespace {
 constexpr std::int64_t longest_listed_array = 16;
 
 bool is_standard(const RecordDecl& record, ArrayRef<StringRef> names) {
-  return record.getIdentifier() && llvm::is_contained(names, record.getName()) && StringRef(record.getQualifiedNameAsString()).starts_with("std::");
+  return record.getIdentifier() && llvm::is_contained(names, record.getName()) &&
+         StringRef(record.getQualifiedNameAsString()).starts_with("std::");
 }
 
 /// Strings and streams, whose pointers never lead to a number.
 bool is_text(const RecordDecl& record) {
-  const bool has_characters = !record.lookup(&record.getASTContext().Idents.get("traits_type")).empty() && record.isInStdNamespace();
-  return has_characters || is_standard(record, {"ios_base", "locale"}) || (record.getIdentifier() && record.getName() == "_IO_FILE");
+  const bool has_characters =
+      !record.lookup(&record.getASTContext().Idents.get("traits_type")).empty() && record.isInStdNamespace();
+  return has_characters || is_standard(record, {"ios_base", "locale"}) ||
+         (record.getIdentifier() && record.getName() == "_IO_FILE");
 }
 
 }  // namespace
@@ -36,7 +39,9 @@ const Layout* Layouts::of(QualType type) {
   if (element->isFunctionType() || (record && is_text(*record))) return passive_;
   const bool is_bytes = element->isStdByteType() || element->isSpecificBuiltinType(BuiltinType::UChar);
   // An empty class with no call operator may be the base through which a derived one is reached.
-  if (element->isIncompleteType() || is_bytes || (record && (record->isInvalidDecl() || (record->isEmpty() && !record->isLambda())))) return program_.unknown_layout;
+  if (element->isIncompleteType() || is_bytes ||
+      (record && (record->isInvalidDecl() || (record->isEmpty() && !record->isLambda()))))
+    return program_.unknown_layout;
   if (const Layout* known = known_.lookup(element.getTypePtr())) return known;
   Layout& layout = program_.layouts.emplace_back();
   known_[element.getTypePtr()] = &layout;
@@ -52,7 +57,8 @@ void Layouts::add(QualType type, const Offsets& at, Layout& layout) {
   type = type.getCanonicalType().getAtomicUnqualifiedType();
   const auto add_elements = [&](QualType element, std::int64_t count) {
     const std::int64_t stride = context_.getTypeSizeInChars(element).getQuantity();
-    if (element->isScalarType() || count > longest_listed_array) return add(element, at + Offsets::range(0, (count - 1) * stride, stride), layout);
+    if (element->isScalarType() || count > longest_listed_array)
+      return add(element, at + Offsets::range(0, (count - 1) * stride, stride), layout);
     for (std::int64_t index = 0; index < count; ++index) add(element, at + Offsets::at(index * stride), layout);
   };
   if (const ConstantArrayType* array = context_.getAsConstantArrayType(type)) {
@@ -78,7 +84,9 @@ void Layouts::add(QualType type, const Offsets& at, Layout& layout) {
 void Layouts::add_unknown(std::int64_t bytes, const Offsets& at, Layout& layout) {
   layout.has_union = layout.has_integers = true;
   for (const Kind kind : {Kind::single_precision, Kind::double_precision, Kind::pointer})
-    if (const std::int64_t size = size_of(kind); bytes >= size) layout.members.push_back({at + Offsets::range(0, ((bytes / size) - 1) * size, size), kind, program_.unknown_layout});
+    if (const std::int64_t size = size_of(kind); bytes >= size)
+      layout.members.push_back(
+          {at + Offsets::range(0, ((bytes / size) - 1) * size, size), kind, program_.unknown_layout});
 }
 
 void Layouts::add_record(const RecordDecl& record, const Offsets& at, Layout& layout, bool is_whole) {
@@ -91,7 +99,8 @@ void Layouts::add_record(const RecordDecl& record, const Offsets& at, Layout& la
     layout.has_integers = true;
     const std::int64_t size = size_of(Kind::pointer);
     if (const std::int64_t count = places.getDataSize().getQuantity() / size; count > 0)
-      layout.members.push_back({at + Offsets::range(0, (count - 1) * size, size), Kind::pointer, is_active ? program_.unknown_layout : passive_});
+      layout.members.push_back({at + Offsets::range(0, (count - 1) * size, size), Kind::pointer,
+                                is_active ? program_.unknown_layout : passive_});
     return;
   }
   if (const auto* type = dyn_cast<CXXRecordDecl>(&record)) {
@@ -104,9 +113,14 @@ void Layouts::add_record(const RecordDecl& record, const Offsets& at, Layout& la
         add_record(*base, at + Offsets::at(places.getVBaseClassOffset(base).getQuantity()), layout, false);
   }
   for (const FieldDecl* field : record.fields()) {
-    const Offsets place = at + Offsets::at(context_.toCharUnitsFromBits(static_cast<std::int64_t>(places.getFieldOffset(field->getFieldIndex()))).getQuantity());
+    const Offsets place =
+        at + Offsets::at(
+                 context_.toCharUnitsFromBits(static_cast<std::int64_t>(places.getFieldOffset(field->getFieldIndex())))
+                     .getQuantity());
     const QualType element = context_.getBaseElementType(field->getType());
-    const bool is_buffer = field->getType()->isConstantArrayType() && (element->isCharType() || element->isStdByteType()) && (record.isUnion() || field->hasAttr<AlignedAttr>());
+    const bool is_buffer = field->getType()->isConstantArrayType() &&
+                           (element->isCharType() || element->isStdByteType()) &&
+                           (record.isUnion() || field->hasAttr<AlignedAttr>());
     if (is_buffer) {
       add_unknown(context_.getTypeSizeInChars(field->getType()).getQuantity(), place, layout);
     } else {

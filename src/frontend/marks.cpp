@@ -12,18 +12,24 @@ namespace {
 struct Mark : ParsedAttrInfo {
   Mark() {
     // __has_cpp_attribute finds a plugin's attribute only if it has no scope.
-    static constexpr Spelling spellings[] = {{ParsedAttr::AS_CXX11, "ebb_plugin"}, {ParsedAttr::AS_CXX11, "ebb::request"}, {ParsedAttr::AS_CXX11, "ebb::reflect"}, {ParsedAttr::AS_CXX11, "ebb::constant"}};
+    static constexpr Spelling spellings[] = {{ParsedAttr::AS_CXX11, "ebb_plugin"},
+                                             {ParsedAttr::AS_CXX11, "ebb::request"},
+                                             {ParsedAttr::AS_CXX11, "ebb::reflect"},
+                                             {ParsedAttr::AS_CXX11, "ebb::derived"},
+                                             {ParsedAttr::AS_CXX11, "ebb::constant"}};
     Spellings = spellings;
   }
 
   bool diagAppertainsToDecl(Sema& sema, const ParsedAttr& attribute, const Decl* declaration) const override {
     if (isa<FunctionDecl>(declaration)) return true;
-    sema.Diag(attribute.getLoc(), sema.Diags.getCustomDiagID(DiagnosticsEngine::Error, "this mark belongs on the declaration of a function"));
+    sema.Diag(attribute.getLoc(), sema.Diags.getCustomDiagID(DiagnosticsEngine::Error,
+                                                             "this mark belongs on the declaration of a function"));
     return false;
   }
 
   AttrHandling handleDeclAttribute(Sema& sema, Decl* declaration, const ParsedAttr& attribute) const override {
-    declaration->addAttr(AnnotateAttr::Create(sema.Context, attribute.getNormalizedFullName(), nullptr, 0, attribute.getRange()));
+    declaration->addAttr(
+        AnnotateAttr::Create(sema.Context, attribute.getNormalizedFullName(), nullptr, 0, attribute.getRange()));
     return AttributeApplied;
   }
 };
@@ -39,7 +45,8 @@ NamedDecl* find_in(const DeclContext* scope, ASTContext& context, StringRef name
 
 bool has_mark(const FunctionDecl& function, StringRef name) {
   return llvm::any_of(function.redecls(), [&](const FunctionDecl* declaration) {
-    return llvm::any_of(declaration->specific_attrs<AnnotateAttr>(), [&](const AnnotateAttr* mark) { return mark->getAnnotation() == name; });
+    return llvm::any_of(declaration->specific_attrs<AnnotateAttr>(),
+                        [&](const AnnotateAttr* mark) { return mark->getAnnotation() == name; });
   });
 }
 

@@ -1,4 +1,5 @@
-// The attributes [[ebb::request]], [[ebb::reflect]] and [[ebb::constant]], and Ebb's own declarations.
+// The attributes [[ebb::request]], [[ebb::reflect]], [[ebb::derived]] and [[ebb::constant]], and Ebb's own
+// declarations.
 #pragma once
 
 #include <clang/AST/ASTContext.h>

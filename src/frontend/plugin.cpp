@@ -42,21 +42,31 @@ class Consumer : public SemaConsumer {
     record(&ASTConsumer::HandleCXXStaticMemberVarInstantiation, variable);
   }
 
-  void HandleTagDeclDefinition(TagDecl* tag) override { record(&ASTConsumer::HandleTagDeclDefinition, tag); }
-  void HandleTagDeclRequiredDefinition(const TagDecl* tag) override { record(&ASTConsumer::HandleTagDeclRequiredDefinition, tag); }
+  void HandleTagDeclDefinition(TagDecl* tag) override {
+    if (resolver_) resolver_->note_class(*tag);
+    record(&ASTConsumer::HandleTagDeclDefinition, tag);
+  }
+
+  void HandleTagDeclRequiredDefinition(const TagDecl* tag) override {
+    record(&ASTConsumer::HandleTagDeclRequiredDefinition, tag);
+  }
   void HandleVTable(CXXRecordDecl* type) override { record(&ASTConsumer::HandleVTable, type); }
 
   void HandleTranslationUnit(ASTContext&) override {
-    if (!uses_ebb_ || compiler_.getDiagnostics().hasErrorOccurred() || compiler_.getFrontendOpts().ProgramAction == frontend::GeneratePCH) return;
+    if (!uses_ebb_ || compiler_.getDiagnostics().hasErrorOccurred() ||
+        compiler_.getFrontendOpts().ProgramAction == frontend::GeneratePCH)
+      return;
     auto parcel = std::make_shared<Parcel>();
     if (!resolver_->sites().empty()) fill(*parcel);
-    compiler_.getCodeGenOpts().PassBuilderCallbacks.emplace_back([parcel](llvm::PassBuilder& builder) { link_first(builder, parcel); });
+    compiler_.getCodeGenOpts().PassBuilderCallbacks.emplace_back(
+        [parcel](llvm::PassBuilder& builder) { link_first(builder, parcel); });
   }
 
  private:
   template <class Result, class Argument>
   void record(Result (ASTConsumer::*handler)(Argument), Argument argument) {
-    events_.emplace_back([=](ASTConsumer& consumer) { (consumer.*handler)(argument); });
+    if (log_.listener) return static_cast<void>((log_.listener->*handler)(argument));
+    log_.events.emplace_back([=](ASTConsumer& consumer) { (consumer.*handler)(argument); });
   }
 
   void resolve(Decl* declaration) {
@@ -66,7 +76,7 @@ class Consumer : public SemaConsumer {
 
   void fill(Parcel& parcel) {
     llvm::LLVMContext context;
-    Program program = generate_private_module(compiler_, events_, *resolver_, context);
+    Program program = generate_private_module(compiler_, log_, *resolver_, context);
     if (!program.module) return;
     parcel.identities = identities_of(*program.module);
     parcel.sanitizers = sanitizer_attributes(compiler_.getLangOpts().Sanitize);
@@ -81,13 +91,15 @@ class Consumer : public SemaConsumer {
   CompilerInstance& compiler_;
   std::vector<std::string> dump_;
   std::optional<Resolver> resolver_;
-  std::vector<Event> events_;
+  EventLog log_;
   bool uses_ebb_ = false;
 };
 
 class Action : public PluginASTAction {
  protected:
-  std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance& compiler, StringRef) override { return std::make_unique<Consumer>(compiler, dump_); }
+  std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance& compiler, StringRef) override {
+    return std::make_unique<Consumer>(compiler, dump_);
+  }
 
   bool ParseArgs(const CompilerInstance& compiler, const std::vector<std::string>& arguments) override {
     for (StringRef argument : arguments) {
@@ -96,7 +108,9 @@ class Action : public PluginASTAction {
         continue;
       }
       DiagnosticsEngine& diagnostics = compiler.getDiagnostics();
-      diagnostics.Report(diagnostics.getCustomDiagID(DiagnosticsEngine::Error, "Ebb has no option '%0'; it takes dump=prepare, forward, reverse or lower")) << argument;
+      diagnostics.Report(diagnostics.getCustomDiagID(
+          DiagnosticsEngine::Error, "Ebb has no option '%0'; it takes dump=prepare, forward, reverse or lower"))
+          << argument;
     }
     return true;
   }

@@ -8,10 +8,15 @@
 
 namespace ebb::compiler {
 
-/// Something that the parser told the consumers, kept so that it can be told again.
-using Event = std::function<void(clang::ASTConsumer&)>;
+/// What the parser told the consumers, kept so that it can be told again.
+struct EventLog {
+  std::vector<std::function<void(clang::ASTConsumer&)>> events;
+  /// Hears of new events at once. A precompiled header is read only as code generation needs it.
+  clang::ASTConsumer* listener = nullptr;
+};
 
 /// The module is null if code generation failed, which the compiler's own run will report.
-Program generate_private_module(clang::CompilerInstance& compiler, llvm::ArrayRef<Event> events, const Resolver& resolver, llvm::LLVMContext& context);
+Program generate_private_module(clang::CompilerInstance& compiler, EventLog& log, const Resolver& resolver,
+                                llvm::LLVMContext& context);
 
 }  // namespace ebb::compiler

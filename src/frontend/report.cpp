@@ -1,6 +1,7 @@
 #include "frontend/report.hpp"
 
 #include <clang/Basic/SourceManager.h>
+#include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/ADT/StringSet.h>
 
 using namespace clang;
@@ -17,7 +18,8 @@ SourceLocation location_of(const Place& place, SourceManager& sources) {
 
 void emit(DiagnosticsEngine::Level level, const Place* place, const std::string& text, CompilerInstance& compiler) {
   const SourceLocation location = place ? location_of(*place, compiler.getSourceManager()) : SourceLocation();
-  const std::string prefix = place && location.isInvalid() ? place->file + ":" + std::to_string(place->line) + ": " : "";
+  const std::string prefix =
+      place && location.isInvalid() ? place->file + ":" + std::to_string(place->line) + ": " : "";
   compiler.getDiagnostics().Report(location, compiler.getDiagnostics().getCustomDiagID(level, "%0")) << prefix + text;
 }
 
@@ -28,17 +30,22 @@ void report(ArrayRef<Refusal> refusals, CompilerInstance& compiler) {
   llvm::StringSet<> reported;
   for (const Refusal& refusal : refusals) {
     const Request& request = *refusal.request;
-    const auto own = llvm::find_if(refusal.places, [&](const Place& place) {
+    const auto own = llvm::filter_to_vector(refusal.places, [&](const Place& place) {
       const SourceLocation location = location_of(place, sources);
-      return !StringRef(place.file).contains("include/ebb/") && (location.isInvalid() || !sources.isInSystemHeader(location));
+      return !StringRef(place.file).contains("include/ebb/") &&
+             (location.isInvalid() || !sources.isInSystemHeader(location));
     });
-    const Place& place = own == refusal.places.end() ? request.place : *own;
+    const Place& place = own.empty() ? request.place : own.front();
     if (!reported.insert(place.file + ":" + std::to_string(place.line) + refusal.problem).second) continue;
     constexpr llvm::StringLiteral kinds[] = {"the forward derivative", "the gradient", "the split gradient"};
     emit(DiagnosticsEngine::Error, &place, refusal.problem, compiler);
     if (!refusal.detail.empty()) emit(DiagnosticsEngine::Note, &place, refusal.detail, compiler);
-    if (own != refusal.places.begin()) emit(DiagnosticsEngine::Note, &refusal.places.front(), "reached here, in library code", compiler);
-    emit(DiagnosticsEngine::Note, &request.place, "in " + kinds[static_cast<int>(request.mode)].str() + " of '" + request.function_name + "' requested here", compiler);
+    if (!own.empty() && refusal.places.front().file != place.file)
+      emit(DiagnosticsEngine::Note, &refusal.places.front(), "reached here, in library code", compiler);
+    if (own.size() > 1) emit(DiagnosticsEngine::Note, &own.back(), "called from here", compiler);
+    emit(DiagnosticsEngine::Note, &request.place,
+         "in " + kinds[static_cast<int>(request.mode)].str() + " of '" + request.function_name + "' requested here",
+         compiler);
     emit(DiagnosticsEngine::Note, nullptr, refusal.remedy, compiler);
   }
 }

@@ -18,8 +18,14 @@ using FieldList = SmallVector<std::pair<QualType, CharUnits>>;
 bool is_memberwise(const CXXRecordDecl& record) {
   const auto is_custom = [](const CXXMethodDecl* method) { return method && method->isUserProvided(); };
   return record.getNumVBases() == 0 && !is_custom(record.getDestructor()) &&
-         llvm::none_of(record.ctors(), [&](const CXXConstructorDecl* constructor) { return constructor->isCopyOrMoveConstructor() && is_custom(constructor); }) &&
-         llvm::all_of(record.bases(), [](const CXXBaseSpecifier& base) { return is_memberwise(*base.getType()->getAsCXXRecordDecl()) || !base.getType()->getAsCXXRecordDecl()->isDynamicClass(); });
+         llvm::none_of(record.ctors(),
+                       [&](const CXXConstructorDecl* constructor) {
+                         return constructor->isCopyOrMoveConstructor() && is_custom(constructor);
+                       }) &&
+         llvm::all_of(record.bases(), [](const CXXBaseSpecifier& base) {
+           return is_memberwise(*base.getType()->getAsCXXRecordDecl()) ||
+                  !base.getType()->getAsCXXRecordDecl()->isDynamicClass();
+         });
 }
 
 void list_fields(const CXXRecordDecl& record, CharUnits start, FieldList& fields);
@@ -34,23 +40,32 @@ void list_fields(const CXXRecordDecl& record, CharUnits start, FieldList& fields
   const ASTContext& context = record.getASTContext();
   const ASTRecordLayout& layout = context.getASTRecordLayout(&record);
   for (const CXXBaseSpecifier& specifier : record.bases())
-    if (const CXXRecordDecl* base = specifier.getType()->getAsCXXRecordDecl(); !specifier.isVirtual()) list_base(*base, start + layout.getBaseClassOffset(base), fields);
+    if (const CXXRecordDecl* base = specifier.getType()->getAsCXXRecordDecl(); !specifier.isVirtual())
+      list_base(*base, start + layout.getBaseClassOffset(base), fields);
   for (const FieldDecl* field : record.fields()) {
     QualType type = field->getType().getCanonicalType();
     if (field->isBitField() || field->isZeroSize(context) || type->isIncompleteArrayType()) continue;
     if (type->isReferenceType()) type = context.getPointerType(type.getNonReferenceType());
-    if (const auto* complex = type->getAs<ComplexType>()) type = context.getConstantArrayType(complex->getElementType(), llvm::APInt(64, 2), nullptr, ArraySizeModifier::Normal, 0);
+    if (const auto* complex = type->getAs<ComplexType>())
+      type = context.getConstantArrayType(complex->getElementType(), llvm::APInt(64, 2), nullptr,
+                                          ArraySizeModifier::Normal, 0);
     if (const auto* vector = type->getAs<VectorType>())
-      type = context.getConstantArrayType(vector->getElementType(), llvm::APInt(64, vector->getNumElements()), nullptr, ArraySizeModifier::Normal, 0);
-    fields.emplace_back(context.getUnqualifiedArrayType(type), start + context.toCharUnitsFromBits(static_cast<std::int64_t>(context.getFieldOffset(field))));
+      type = context.getConstantArrayType(vector->getElementType(), llvm::APInt(64, vector->getNumElements()), nullptr,
+                                          ArraySizeModifier::Normal, 0);
+    fields.emplace_back(context.getUnqualifiedArrayType(type),
+                        start + context.toCharUnitsFromBits(static_cast<std::int64_t>(context.getFieldOffset(field))));
   }
 }
 
 const FunctionDecl* constant_target(const Expr& callable, const ASTContext& context) {
   Expr::EvalResult value;
-  if (callable.getType()->isRecordType() || !callable.EvaluateAsRValue(value, context) || value.HasSideEffects) return nullptr;
-  if (value.Val.isMemberPointer()) return value.Val.getMemberPointerPath().empty() ? dyn_cast_or_null<FunctionDecl>(value.Val.getMemberPointerDecl()) : nullptr;
-  return value.Val.isLValue() ? dyn_cast_or_null<FunctionDecl>(value.Val.getLValueBase().dyn_cast<const ValueDecl*>()) : nullptr;
+  if (callable.getType()->isRecordType() || !callable.EvaluateAsRValue(value, context) || value.HasSideEffects)
+    return nullptr;
+  if (value.Val.isMemberPointer())
+    return value.Val.getMemberPointerPath().empty() ? dyn_cast_or_null<FunctionDecl>(value.Val.getMemberPointerDecl())
+                                                    : nullptr;
+  return value.Val.isLValue() ? dyn_cast_or_null<FunctionDecl>(value.Val.getLValueBase().dyn_cast<const ValueDecl*>())
+                              : nullptr;
 }
 
 TemplateArgument integer(const ASTContext& context, std::uint64_t value, QualType type) {
@@ -84,17 +99,27 @@ bool Resolver::VisitCallExpr(CallExpr* call) {
   const auto* callee = reference ? dyn_cast<FunctionDecl>(reference->getDecl()) : nullptr;
   if (!callee || !callee->hasAttrs() || !callee->getPrimaryTemplate() || call->containsErrors()) return true;
   const bool is_request = has_mark(*callee, "ebb::request");
-  if (!is_request && !has_mark(*callee, "ebb::reflect")) return true;
+  const bool wants_fields = has_mark(*callee, "ebb::reflect");
+  if (!is_request && !wants_fields && !has_mark(*callee, "ebb::derived")) return true;
   SmallVector<TemplateArgument> arguments(callee->getTemplateSpecializationArgs()->asArray());
-  if (arguments.back().getAsType()->getAsCXXRecordDecl() != find_detail(context_, "Unresolved") || !seen_.insert(call).second) return true;
+  if (arguments.back().getAsType()->getAsCXXRecordDecl() != find_detail(context_, "Unresolved") ||
+      !seen_.insert(call).second)
+    return true;
 
   // The parser may be anywhere, even in an operand that is never evaluated.
   const Sema::ContextRAII at_file_scope(sema_, context_.getTranslationUnitDecl());
   const EnterExpressionEvaluationContext evaluated(sema_, Sema::ExpressionEvaluationContext::PotentiallyEvaluated);
-  const QualType resolved = is_request ? site_of(*call, *callee) : fields_of(arguments.front().getAsType(), call->getExprLoc());
+  QualType resolved;
+  if (is_request) {
+    resolved = site_of(*call, *callee);
+  } else {
+    resolved = wants_fields ? fields_of(arguments.front().getAsType(), call->getExprLoc())
+                            : classes_from(arguments.front().getAsType());
+  }
   if (resolved.isNull()) return true;
   arguments.back() = TemplateArgument(resolved);
-  if (FunctionDecl* replacement = instantiate(callee->getPrimaryTemplate(), arguments, call->getExprLoc())) reference->setDecl(replacement);
+  if (FunctionDecl* replacement = instantiate(callee->getPrimaryTemplate(), arguments, call->getExprLoc()))
+    reference->setDecl(replacement);
   return true;
 }
 
@@ -102,7 +127,9 @@ QualType Resolver::site_of(const CallExpr& call, const FunctionDecl& request) {
   const QualType type = request.getParamDecl(0)->getType().getCanonicalType();
   const FunctionDecl* target = constant_target(*call.getArg(0), context_);
   const TemplateArgument& first = request.getTemplateSpecializationArgs()->get(0);
-  const Callable callable = describe_callable(type, target, first.getKind() == TemplateArgument::Type ? first.getAsType()->getAs<FunctionProtoType>() : nullptr);
+  const Callable callable = describe_callable(
+      type, target,
+      first.getKind() == TemplateArgument::Type ? first.getAsType()->getAs<FunctionProtoType>() : nullptr);
   const auto named = named_arguments(*call.getArg(1), callable, context_);
   if (!named) return {};
   if (partials_.empty()) instantiate_partials(call.getExprLoc());
@@ -110,12 +137,17 @@ QualType Resolver::site_of(const CallExpr& call, const FunctionDecl& request) {
   TemplateArgument constant(context_.NullPtrTy, true);
   if (target) {
     const auto* method = dyn_cast<CXXMethodDecl>(target);
-    const QualType pointer = type->isMemberPointerType() ? context_.getMemberPointerType(target->getType(), std::nullopt, method->getParent()) : context_.getPointerType(target->getType());
+    const QualType pointer = type->isMemberPointerType()
+                                 ? context_.getMemberPointerType(target->getType(), std::nullopt, method->getParent())
+                                 : context_.getPointerType(target->getType());
     constant = TemplateArgument(const_cast<FunctionDecl*>(target->getCanonicalDecl()), pointer.getCanonicalType());
   }
   const QualType set_type = cast<TypedefNameDecl>(find_detail(context_, "ArgumentSet"))->getUnderlyingType();
   const QualType site = specialise("Site", {constant, integer(context_, *named, set_type)});
-  const Mode mode = llvm::StringSwitch<Mode>(request.getName()).Case("gradient", Mode::gradient).Case("split", Mode::split).Default(Mode::forward);
+  const Mode mode = llvm::StringSwitch<Mode>(request.getName())
+                        .Case("gradient", Mode::gradient)
+                        .Case("split", Mode::split)
+                        .Default(Mode::forward);
   sites_.push_back({site, type, mode, call.getExprLoc(), callable});
   return site;
 }
@@ -132,9 +164,27 @@ QualType Resolver::fields_of(QualType type, SourceLocation location) {
   }
   const QualType size_type = context_.getSizeType();
   const auto each = llvm::map_to_vector(fields, [&](const auto& field) {
-    return TemplateArgument(specialise("Field", {TemplateArgument(field.first.getCanonicalType()), integer(context_, field.second.getQuantity(), size_type)}));
+    return TemplateArgument(specialise("Field", {TemplateArgument(field.first.getCanonicalType()),
+                                                 integer(context_, field.second.getQuantity(), size_type)}));
   });
-  return specialise("Fields", {integer(context_, record && is_memberwise(*record), context_.BoolTy), TemplateArgument::CreatePackCopy(context_, each)});
+  return specialise("Fields", {integer(context_, record && is_memberwise(*record), context_.BoolTy),
+                               TemplateArgument::CreatePackCopy(context_, each)});
+}
+
+void Resolver::note_class(const TagDecl& tag) {
+  const auto* record = dyn_cast<CXXRecordDecl>(&tag);
+  if (record && !record->isInvalidDecl() && !record->isDependentType() && record->isPolymorphic() &&
+      !record->isAbstract())
+    concrete_classes_.insert(record);
+}
+
+QualType Resolver::classes_from(QualType base) {
+  const CXXRecordDecl* root = base->getAsCXXRecordDecl()->getDefinition();
+  note_class(*root);
+  SmallVector<TemplateArgument> classes;
+  for (const CXXRecordDecl* record : concrete_classes_)
+    if (record == root || record->isDerivedFrom(root)) classes.emplace_back(context_.getCanonicalTagType(record));
+  return specialise("Classes", TemplateArgument::CreatePackCopy(context_, classes));
 }
 
 QualType Resolver::specialise(StringRef name, ArrayRef<TemplateArgument> arguments) {
@@ -142,15 +192,18 @@ QualType Resolver::specialise(StringRef name, ArrayRef<TemplateArgument> argumen
   void* place = nullptr;
   ClassTemplateSpecializationDecl* instance = pattern->findSpecialization(arguments, place);
   if (!instance) {
-    instance = ClassTemplateSpecializationDecl::Create(context_, pattern->getTemplatedDecl()->getTagKind(), pattern->getDeclContext(), pattern->getBeginLoc(),
+    instance = ClassTemplateSpecializationDecl::Create(context_, pattern->getTemplatedDecl()->getTagKind(),
+                                                       pattern->getDeclContext(), pattern->getBeginLoc(),
                                                        pattern->getLocation(), pattern, arguments, false, nullptr);
     pattern->AddSpecialization(instance, place);
   }
   return context_.getCanonicalTagType(instance);
 }
 
-FunctionDecl* Resolver::instantiate(FunctionTemplateDecl* pattern, ArrayRef<TemplateArgument> arguments, SourceLocation location) {
-  FunctionDecl* instance = sema_.InstantiateFunctionDeclaration(pattern, TemplateArgumentList::CreateCopy(context_, arguments), location);
+FunctionDecl* Resolver::instantiate(FunctionTemplateDecl* pattern, ArrayRef<TemplateArgument> arguments,
+                                    SourceLocation location) {
+  FunctionDecl* instance =
+      sema_.InstantiateFunctionDeclaration(pattern, TemplateArgumentList::CreateCopy(context_, arguments), location);
   if (instance) sema_.MarkFunctionReferenced(location, instance);
   return instance;
 }
@@ -161,11 +214,13 @@ void Resolver::instantiate_partials(SourceLocation location) {
     const auto* elemental = cast<CXXRecordDecl>(declaration);
     const std::string name = elemental->getName().lower();
     partials_.push_back({name, 0, nullptr});
-    const CXXRecordDecl* owner = elemental->getNumBases() > 0 ? elemental->bases_begin()->getType()->getAsCXXRecordDecl() : elemental;
+    const CXXRecordDecl* owner =
+        elemental->getNumBases() > 0 ? elemental->bases_begin()->getType()->getAsCXXRecordDecl() : elemental;
     for (Decl* member : owner->decls())
       if (auto* pattern = dyn_cast<FunctionTemplateDecl>(member))
         for (const auto [precision, type] : llvm::enumerate(precisions))
-          partials_.push_back({name, static_cast<unsigned>(precision), instantiate(pattern, TemplateArgument(type), location)});
+          partials_.push_back(
+              {name, static_cast<unsigned>(precision), instantiate(pattern, TemplateArgument(type), location)});
   }
 }
 

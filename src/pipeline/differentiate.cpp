@@ -19,7 +19,8 @@ std::string symbol_for(const Request& request, StringRef part) {
   if (request.named != detail::all_arguments) symbol += ".wrt";
   for (const auto [index, argument] : enumerate(request.arguments))
     if (request.named != detail::all_arguments && ((request.named >> index) & 1) != 0) symbol += "." + argument.name;
-  std::replace_if(symbol.begin(), symbol.end(), [](char letter) { return StringRef(" ()<>:,@\"").contains(letter); }, '_');
+  std::replace_if(
+      symbol.begin(), symbol.end(), [](char letter) { return StringRef(" ()<>:,@\"").contains(letter); }, '_');
   return symbol;
 }
 
@@ -46,7 +47,11 @@ class Pipeline {
     for (const Function* function : functions) {
       if (is_contained(dump_, stage)) errs() << "; after " << stage << "\n" << *function;
       if (!verifyFunction(*function, &stream)) continue;
-      outcome_.refusals.push_back({"Ebb's " + stage.str() + " stage made invalid code", complaint, "this is a fault in Ebb; please report it", {}, &request});
+      outcome_.refusals.push_back({"Ebb's " + stage.str() + " stage made invalid code",
+                                   complaint,
+                                   "this is a fault in Ebb; please report it",
+                                   {},
+                                   &request});
       return false;
     }
     return true;
@@ -78,9 +83,11 @@ class Pipeline {
       return function->getName().str();
     };
     constexpr StringLiteral entry_names[] = {"jvp", "gradient", "primal"};
-    outcome_.derivatives.push_back({request.thunk->getName().str(), publish(functions[0], entry_names[static_cast<int>(request.mode)]),
-                                    request.mode == Mode::split ? publish(functions[1], "propagate") : "", flow.memory().effects().written >> 1,
-                                    activity.paired() >> 1, sys::path::filename(request.place.file).str() + ":" + std::to_string(request.place.line)});
+    outcome_.derivatives.push_back(
+        {request.thunk->getName().str(), publish(functions[0], entry_names[static_cast<int>(request.mode)]),
+         request.mode == Mode::split ? publish(functions[1], "propagate") : "", flow.memory().effects().written >> 1,
+         activity.paired() >> 1,
+         sys::path::filename(request.place.file).str() + ":" + std::to_string(request.place.line)});
   }
 
   Program& program_;

@@ -38,10 +38,13 @@ void resolve_markers(Module& module, function_ref<const Generated*(StringRef)> g
     auto* call = cast<CallInst>(user);
     const Generated* generated = generated_for(call->getArgOperand(0)->stripPointerCasts()->getName());
     if (!generated) continue;
-    const auto as_pointer = [&](ArgumentSet set) { return ConstantExpr::getIntToPtr(builder.getInt64(set), builder.getPtrTy()); };
+    const auto as_pointer = [&](ArgumentSet set) {
+      return ConstantExpr::getIntToPtr(builder.getInt64(set), builder.getPtrTy());
+    };
     const auto part = static_cast<Part>(cast<ConstantInt>(call->getArgOperand(3))->getZExtValue());
     Constant* value = module.getFunction(part == Part::entry ? generated->entry : generated->propagate);
-    if (part == Part::written || part == Part::paired) value = as_pointer(part == Part::written ? generated->written : generated->paired);
+    if (part == Part::written || part == Part::paired)
+      value = as_pointer(part == Part::written ? generated->written : generated->paired);
     if (part == Part::place) value = builder.CreateGlobalString(generated->place, "ebb.place", 0, &module);
     call->replaceAllUsesWith(value);
     call->eraseFromParent();
@@ -51,7 +54,9 @@ void resolve_markers(Module& module, function_ref<const Generated*(StringRef)> g
 void report_unresolved(Module& module) {
   for (const StringRef name : {"ebb_generated", "ebb_unresolved"})
     if (const Function* marker = module.getFunction(name); marker && !marker->use_empty())
-      module.getContext().emitError("Ebb cannot resolve a request that is not a direct call: write ebb::gradient(f), and do not take its address");
+      module.getContext().emitError(
+          "Ebb cannot resolve a request that is not a direct call: write ebb::gradient(f), and do not take its "
+          "address");
 }
 
 class Binder {
@@ -64,7 +69,8 @@ class Binder {
   [[nodiscard]] GlobalValue* counterpart(StringRef name) const {
     if (GlobalValue* same = by_identity_.lookup(parcel_.identities.lookup(name))) return same;
     GlobalValue* named = module_.getNamedValue(name);
-    const bool is_stable = (name.starts_with("_Z") && !name.contains('$')) || name == "__tls_guard" || parcel_.identities.contains(name);
+    const bool is_stable =
+        (name.starts_with("_Z") && !name.contains('$')) || name == "__tls_guard" || parcel_.identities.contains(name);
     return named && (!named->hasLocalLinkage() || (is_stable && !name.contains('$'))) ? named : nullptr;
   }
 
@@ -72,7 +78,8 @@ class Binder {
     SmallVector<std::pair<GlobalObject*, GlobalValue*>> bound;
     for (GlobalObject& object : derivatives->global_objects()) {
       GlobalValue* users = counterpart(object.getName());
-      if (users && !users->isDeclarationForLinker() && users->hasLocalLinkage() == object.hasLocalLinkage()) bound.emplace_back(&object, users);
+      if (users && !users->isDeclarationForLinker() && users->hasLocalLinkage() == object.hasLocalLinkage())
+        bound.emplace_back(&object, users);
     }
     SmallVector<std::pair<GlobalValue*, GlobalValue::LinkageTypes>> exposed;
     for (const auto& [object, users] : bound) {
@@ -83,7 +90,8 @@ class Binder {
       users->setLinkage(GlobalValue::ExternalLinkage);
     }
     for (const auto& [object, users] : bound) {
-      if (GlobalValue* clash = derivatives->getNamedValue(users->getName())) clash->setName(clash->getName() + ".private");
+      if (GlobalValue* clash = derivatives->getNamedValue(users->getName()))
+        clash->setName(clash->getName() + ".private");
       object->setName(users->getName());
     }
     for (Function& function : *derivatives)
@@ -110,12 +118,15 @@ void link_derivatives(Module& module, const Parcel& parcel) {
     for (Instruction& instruction : instructions(function))
       if (isa<AllocaInst>(instruction)) instruction.setMetadata("clang.decl.ptr", nullptr);
 
-  auto derivatives = parseBitcodeFile(MemoryBufferRef(StringRef(parcel.bitcode.data(), parcel.bitcode.size()), "ebb"), module.getContext());
-  if (!derivatives) return module.getContext().emitError("Ebb cannot read its own derivatives: " + toString(derivatives.takeError()));
+  auto derivatives = parseBitcodeFile(MemoryBufferRef(StringRef(parcel.bitcode.data(), parcel.bitcode.size()), "ebb"),
+                                      module.getContext());
+  if (!derivatives)
+    return module.getContext().emitError("Ebb cannot read its own derivatives: " + toString(derivatives.takeError()));
   binder.link(std::move(*derivatives));
   resolve_markers(module, [&](StringRef thunk) { return by_thunk.lookup(thunk); });
   for (Function& function : module)
-    if (function.getName().starts_with("ebb.") && !function.isDeclaration()) function.setLinkage(GlobalValue::InternalLinkage);
+    if (function.getName().starts_with("ebb.") && !function.isDeclaration())
+      function.setLinkage(GlobalValue::InternalLinkage);
   report_unresolved(module);
 }
 
@@ -145,14 +156,16 @@ StringMap<std::string> identities_of(const Module& module) {
       if (!isDigit(letter) || name.empty() || name.back() == 'C' || name.back() == 'D') name += letter;
     const std::string declaration = std::to_string(mdconst::extract<ConstantInt>(row->getOperand(1))->getZExtValue());
     identities[symbol->getName()] = declaration + name;
-    if (const std::string guard = "_ZGV" + symbol->getName().substr(2).str(); module.getNamedValue(guard)) identities[guard] = declaration + " guard";
+    if (const std::string guard = "_ZGV" + symbol->getName().substr(2).str(); module.getNamedValue(guard))
+      identities[guard] = declaration + " guard";
   }
   return identities;
 }
 
 void pack(Module& private_module, bool keeps_debug_info, Parcel& parcel) {
   resolve_markers(private_module, [&](StringRef thunk) {
-    const auto found = find_if(parcel.derivatives, [&](const Generated& generated) { return generated.thunk == thunk; });
+    const auto found =
+        find_if(parcel.derivatives, [&](const Generated& generated) { return generated.thunk == thunk; });
     return found == parcel.derivatives.end() ? nullptr : &*found;
   });
   for (GlobalAlias& alias : make_early_inc_range(private_module.aliases())) {
@@ -163,7 +176,9 @@ void pack(Module& private_module, bool keeps_debug_info, Parcel& parcel) {
     if (list.hasAppendingLinkage()) list.eraseFromParent();
   // The user's module has every definition that cannot be left out.
   for (GlobalObject& object : private_module.global_objects())
-    if (!object.isDeclaration() && (!object.isDiscardableIfUnused() || object.hasAvailableExternallyLinkage()) && !object.getName().starts_with("ebb.")) make_declaration(object);
+    if (!object.isDeclaration() && (!object.isDiscardableIfUnused() || object.hasAvailableExternallyLinkage()) &&
+        !object.getName().starts_with("ebb."))
+      make_declaration(object);
   private_module.setModuleInlineAsm("");
   if (!keeps_debug_info) StripDebugInfo(private_module);
   erase_named_metadata(private_module, [](StringRef name) { return name != "llvm.dbg.cu"; });
@@ -175,7 +190,8 @@ void pack(Module& private_module, bool keeps_debug_info, Parcel& parcel) {
 }
 
 void link_first(PassBuilder& builder, const std::shared_ptr<const Parcel>& parcel) {
-  builder.registerPipelineStartEPCallback([parcel](ModulePassManager& passes, OptimizationLevel) { passes.addPass(LinkPass{{}, parcel}); });
+  builder.registerPipelineStartEPCallback(
+      [parcel](ModulePassManager& passes, OptimizationLevel) { passes.addPass(LinkPass{{}, parcel}); });
 }
 
 }  // namespace ebb::compiler

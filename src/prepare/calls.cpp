@@ -14,8 +14,10 @@ namespace ebb::compiler {
 namespace {
 
 Value* call_c(IRBuilderBase& builder, StringRef name, Type* result, ArrayRef<Value*> arguments) {
-  auto* type = FunctionType::get(result, map_to_vector(arguments, [](Value* argument) { return argument->getType(); }), false);
-  CallInst* call = builder.CreateCall(builder.GetInsertBlock()->getModule()->getOrInsertFunction(name, type), arguments);
+  auto* type =
+      FunctionType::get(result, map_to_vector(arguments, [](Value* argument) { return argument->getType(); }), false);
+  CallInst* call =
+      builder.CreateCall(builder.GetInsertBlock()->getModule()->getOrInsertFunction(name, type), arguments);
   call->setDoesNotThrow();
   return call;
 }
@@ -63,7 +65,8 @@ void expand_memory_function(CallBase& call, bool fills) {
   IRBuilder<> builder(&call);
   Value* target = call.getArgOperand(0);
   if (fills) {
-    builder.CreateMemSet(target, builder.CreateTrunc(call.getArgOperand(1), builder.getInt8Ty()), call.getArgOperand(2), Align(1));
+    builder.CreateMemSet(target, builder.CreateTrunc(call.getArgOperand(1), builder.getInt8Ty()), call.getArgOperand(2),
+                         Align(1));
   } else {
     builder.CreateMemMove(target, Align(1), call.getArgOperand(1), Align(1), call.getArgOperand(2));
   }
@@ -83,7 +86,8 @@ void forward_tied_operands(CallBase& call) {
   auto* several = dyn_cast<StructType>(call.getType());
   if (outputs.size() == 1 && outputs.front()->getType() == call.getType()) {
     call.replaceAllUsesWith(outputs.front());
-  } else if (several && several->elements() == ArrayRef<Type*>(map_to_vector(outputs, [](Value* output) { return output->getType(); }))) {
+  } else if (several && several->elements() ==
+                            ArrayRef<Type*>(map_to_vector(outputs, [](Value* output) { return output->getType(); }))) {
     Value* all = PoisonValue::get(several);
     for (const auto [index, output] : enumerate(outputs)) all = builder.CreateInsertValue(all, output, index);
     call.replaceAllUsesWith(all);
@@ -110,11 +114,13 @@ void CallNormaliser::normalise(CallBase& original) {
   if (auto* alias = dyn_cast<GlobalAlias>(call->getCalledOperand()); alias && !alias->isInterposable())
     call->setCalledOperand(alias->getAliaseeObject());
   const Role role = library_.role(*call);
-  if (role == Role::body && any_of(call->getCalledFunction()->args(), [](Argument& argument) { return argument.hasByValAttr(); }))
+  if (role == Role::body &&
+      any_of(call->getCalledFunction()->args(), [](Argument& argument) { return argument.hasByValAttr(); }))
     pass_by_address(*call);
   if (role == Role::inert && call->isInlineAsm()) forward_tied_operands(*call);
   if (!call->getCalledFunction() || !call->getCalledFunction()->isDeclaration()) return;
-  if (auto* invoke = dyn_cast<InvokeInst>(call); invoke && (role == Role::elemental || call->doesNotThrow())) call = changeToCall(invoke);
+  if (auto* invoke = dyn_cast<InvokeInst>(call); invoke && (role == Role::elemental || call->doesNotThrow()))
+    call = changeToCall(invoke);
   if (!isa<CallInst>(call)) return;
 
   const StringRef name = call->getCalledFunction()->getName();
@@ -122,13 +128,17 @@ void CallNormaliser::normalise(CallBase& original) {
   if (is_contained({"modf", "modff", "modfl"}, name)) return expand_modf(*call);
   if (name == "realloc") return expand_realloc(*call);
   if (name == "posix_memalign") return expand_posix_memalign(*call);
-  if (is_contained({"memcpy", "memmove", "__memcpy_chk", "__memmove_chk"}, name)) return expand_memory_function(*call, false);
+  if (is_contained({"memcpy", "memmove", "__memcpy_chk", "__memmove_chk"}, name))
+    return expand_memory_function(*call, false);
   if (is_contained({"memset", "__memset_chk"}, name)) return expand_memory_function(*call, true);
   if (role != Role::elemental) return;
-  if (is_square(*call)) return replace(*call, IRBuilder<>(call).CreateFMul(call->getArgOperand(0), call->getArgOperand(0)));
+  if (is_square(*call))
+    return replace(*call, IRBuilder<>(call).CreateFMul(call->getArgOperand(0), call->getArgOperand(0)));
   // Setting errno is the only other effect, and it cannot be seen in a file that never reads errno.
-  const bool takes_pointer = any_of(call->args(), [](const Use& argument) { return argument->getType()->isPointerTy(); });
-  if (!takes_pointer && !module_.getFunction("__errno_location") && !call->getCalledFunction()->getName().starts_with("lgamma")) {
+  const bool takes_pointer =
+      any_of(call->args(), [](const Use& argument) { return argument->getType()->isPointerTy(); });
+  if (!takes_pointer && !module_.getFunction("__errno_location") &&
+      !call->getCalledFunction()->getName().starts_with("lgamma")) {
     call->setDoesNotAccessMemory();
     call->addFnAttr(Attribute::WillReturn);
   }

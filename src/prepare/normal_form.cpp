@@ -15,7 +15,8 @@ namespace ebb::compiler {
 namespace {
 
 bool has_computed_goto(const Function& function) {
-  return any_of(function, [](const BasicBlock& block) { return isa<IndirectBrInst, CallBrInst>(block.getTerminator()); });
+  return any_of(function,
+                [](const BasicBlock& block) { return isa<IndirectBrInst, CallBrInst>(block.getTerminator()); });
 }
 
 /// Moves the edges from one predecessor to a block of their own.
@@ -41,7 +42,29 @@ void isolate_exits(Function& function) {
           if (!loop->contains(successor) && flow.returns(successor)) exits.emplace_back(block, index);
   }
   for (const auto [block, index] : exits)
-    if (BasicBlock* exit = block->getTerminator()->getSuccessor(index); !exit->getUniquePredecessor()) isolate_edge(block, exit);
+    if (BasicBlock* exit = block->getTerminator()->getSuccessor(index); !exit->getUniquePredecessor())
+      isolate_edge(block, exit);
+}
+
+/// phi(widen(a), widen(b))   =>   widen(phi(a, b)), so that the value can be stored in its own type
+void narrow_phis(Function& function) {
+  for (BasicBlock& block : function)
+    for (PHINode& phi : make_early_inc_range(block.phis())) {
+      const auto* model = dyn_cast<CastInst>(phi.getIncomingValue(0));
+      const auto is_alike = [&](const Value* value) {
+        return isa<CastInst>(value) && cast<CastInst>(value)->isSameOperationAs(model);
+      };
+      if (!isa_and_nonnull<SExtInst, ZExtInst, FPExtInst, SIToFPInst, UIToFPInst>(model) ||
+          !all_of(phi.incoming_values(), is_alike))
+        continue;
+      PHINode* narrow =
+          PHINode::Create(model->getSrcTy(), phi.getNumIncomingValues(), phi.getName(), phi.getIterator());
+      for (const Use& wide : phi.incoming_values())
+        narrow->addIncoming(cast<CastInst>(wide)->getOperand(0), phi.getIncomingBlock(wide));
+      phi.replaceAllUsesWith(
+          CastInst::Create(model->getOpcode(), narrow, phi.getType(), "", block.getFirstInsertionPt()));
+      phi.eraseFromParent();
+    }
 }
 
 }  // namespace
@@ -63,6 +86,7 @@ void make_reducible(Function& function) {
 void to_normal_form(Function& function) {
   make_reducible(function);
   if (has_computed_goto(function)) return;
+  narrow_phis(function);
   Passes("mergereturn,loop-simplify").run(function);
   isolate_exits(function);
   isolate_invoke_results(function);

@@ -37,7 +37,8 @@ void keep_source_names(Function& function) {
       auto* value = record.hasArgList() ? nullptr : dyn_cast_or_null<Instruction>(record.getVariableLocationOp(0));
       const StringRef name = record.getVariable()->getName();
       const bool is_reserved = name.starts_with("_") || name == "this";
-      if (value && !is_reserved && !record.getExpression()->isFragment() && !value->getName().starts_with(name)) value->setName(name);
+      if (value && !is_reserved && !record.getExpression()->isFragment() && !value->getName().starts_with(name))
+        value->setName(name);
     }
 }
 
@@ -83,7 +84,8 @@ class Preparer {
   SmallVector<CallBase*> calls_with_bodies(Function& function) const {
     SmallVector<CallBase*> calls;
     for (Instruction& instruction : instructions(function))
-      if (auto* call = dyn_cast<CallBase>(&instruction); call && library_.role(*call) == Role::body) calls.push_back(call);
+      if (auto* call = dyn_cast<CallBase>(&instruction); call && library_.role(*call) == Role::body)
+        calls.push_back(call);
     return calls;
   }
 
@@ -99,10 +101,12 @@ class Preparer {
       flatten(callee);
       const auto callee_size = sizes_.find(&callee);
       if (callee_size == sizes_.end()) recursive_.insert(&callee);
-      if (recursive_.contains(&callee) || kept.contains(&callee) || any_of(callee, [](BasicBlock& block) { return block.hasAddressTaken(); }))
+      if (recursive_.contains(&callee) || kept.contains(&callee) ||
+          any_of(callee, [](BasicBlock& block) { return block.hasAddressTaken(); }))
         continue;
       const bool is_wrapper = calls.size() == 1 && size <= always_inlined;
-      const bool fits = size + callee_size->second <= largest_caller && (callee_size->second <= usually_inlined || call_counts[&callee] == 1);
+      const bool fits = size + callee_size->second <= largest_caller &&
+                        (callee_size->second <= usually_inlined || call_counts[&callee] == 1);
       InlineFunctionInfo info;
       if ((callee_size->second <= always_inlined || is_wrapper || fits) && InlineFunction(*call, info).isSuccess()) {
         size += callee_size->second;

@@ -20,23 +20,27 @@ Halves declare(const LinearFunction& linear, bool is_thunk, Mode mode) {
   SmallVector<Type*> primal_parameters;
   SmallVector<Type*> propagate_results;
   for (Argument& parameter : linear.function->args()) {
-    const bool is_tangent = parameter.getArgNo() >= linear.original->arg_size() && parameter.getType()->isFloatingPointTy();
+    const bool is_tangent =
+        parameter.getArgNo() >= linear.original->arg_size() && parameter.getType()->isFloatingPointTy();
     (is_tangent ? propagate_results : primal_parameters).push_back(parameter.getType());
     if (is_tangent) halves.tangent_parameters.push_back(&parameter);
   }
   Type* result = linear.original->getReturnType();
   SmallVector<Type*> primal_results(result->isVoidTy() ? 0 : 1, result);
   SmallVector<Type*> propagate_parameters{pointer, pointer};
-  for (const Slot& slot : linear.result) (is_number(slot.kind) ? propagate_parameters : primal_results).push_back(type_of(slot.kind, context));
+  for (const Slot& slot : linear.result)
+    (is_number(slot.kind) ? propagate_parameters : primal_results).push_back(type_of(slot.kind, context));
   primal_results.push_back(pointer);
 
   const bool is_joint = is_thunk && mode == Mode::gradient;
   if (!is_joint) result = is_thunk ? pointer : StructType::get(context, primal_results);
   const StringRef name = linear.original->getName();
-  halves.propagate = halves.primal = create_like(*linear.function, FunctionType::get(result, primal_parameters, false), name + ".primal");
+  halves.propagate = halves.primal =
+      create_like(*linear.function, FunctionType::get(result, primal_parameters, false), name + ".primal");
   if (is_joint) return halves;
   Type* adjoints = is_thunk ? Type::getVoidTy(context) : StructType::get(context, propagate_results);
-  halves.propagate = create_like(*linear.function, FunctionType::get(adjoints, propagate_parameters, false), name + ".propagate");
+  halves.propagate =
+      create_like(*linear.function, FunctionType::get(adjoints, propagate_parameters, false), name + ".propagate");
   BasicBlock::Create(context, "entry", halves.propagate);
   return halves;
 }
@@ -64,15 +68,19 @@ void split_call(CallBase& call, const Halves& callee) {
   CallBase* primal = call_instead(call, *callee.primal, arguments, builder);
   Value* frame = builder.CreateExtractValue(primal, primal->getType()->getStructNumElements() - 1, "frame");
   tangents.insert(tangents.begin(), {callee.propagate, frame, call.getArgOperand(linear.arena()->getArgNo())});
-  CallInst* pullback = emit(builder, Operation::pullback, StructType::get(call.getContext(), callee.propagate->getFunctionType()->params().drop_front(2)), tangents);
+  CallInst* pullback =
+      emit(builder, Operation::pullback,
+           StructType::get(call.getContext(), callee.propagate->getFunctionType()->params().drop_front(2)), tangents);
   mark_linear(*pullback);
 
   unsigned primal_index = 0;
   unsigned tangent_index = 0;
   SmallVector<Value*> results;
-  if (!linear.original->getReturnType()->isVoidTy()) results.push_back(builder.CreateExtractValue(primal, primal_index++));
+  if (!linear.original->getReturnType()->isVoidTy())
+    results.push_back(builder.CreateExtractValue(primal, primal_index++));
   for (const Slot& slot : linear.result)
-    results.push_back(is_number(slot.kind) ? builder.CreateExtractValue(pullback, tangent_index++) : builder.CreateExtractValue(primal, primal_index++));
+    results.push_back(is_number(slot.kind) ? builder.CreateExtractValue(pullback, tangent_index++)
+                                           : builder.CreateExtractValue(primal, primal_index++));
   if (linear.result.empty() && !results.empty()) call.replaceAllUsesWith(results.front());
   for (User* user : to_vector(call.users())) {
     auto* part = cast<ExtractValueInst>(user);
@@ -90,10 +98,12 @@ void split_return(ReturnInst& exit, const Halves& halves) {
   // The lineariser builds the struct from its first member on, so the last is outermost.
   SmallVector<Value*> parts;
   SmallVector<Instruction*> packing;
-  for (; parts.size() < slots.size() + 1 && !slots.empty(); all = isa<InsertValueInst>(all) ? packing.back()->getOperand(0) : all) {
+  for (; parts.size() < slots.size() + 1 && !slots.empty();
+       all = isa<InsertValueInst>(all) ? packing.back()->getOperand(0) : all) {
     const unsigned index = slots.size() - parts.size();
     if (auto* insertion = dyn_cast<InsertValueInst>(all)) packing.push_back(insertion);
-    parts.insert(parts.begin(), isa<InsertValueInst>(all) ? packing.back()->getOperand(1) : cast<Constant>(all)->getAggregateElement(index));
+    parts.insert(parts.begin(), isa<InsertValueInst>(all) ? packing.back()->getOperand(1)
+                                                          : cast<Constant>(all)->getAggregateElement(index));
   }
   if (slots.empty() && all) parts.push_back(all);
 
@@ -104,12 +114,14 @@ void split_return(ReturnInst& exit, const Halves& halves) {
       results.push_back(part);
       continue;
     }
-    Value* seed = halves.primal == halves.propagate ? static_cast<Value*>(ConstantFP::get(part->getType(), 1)) : halves.propagate->getArg(seed_index++);
+    Value* seed = halves.primal == halves.propagate ? static_cast<Value*>(ConstantFP::get(part->getType(), 1))
+                                                    : halves.propagate->getArg(seed_index++);
     mark_linear(*emit(builder, Operation::sink, builder.getVoidTy(), {part, seed}));
   }
   Type* type = halves.primal->getReturnType();
   Value* packed = type->isVoidTy() ? nullptr : PoisonValue::get(type);
-  for (const auto [index, result] : enumerate(results)) packed = type->isStructTy() ? builder.CreateInsertValue(packed, result, index) : result;
+  for (const auto [index, result] : enumerate(results))
+    packed = type->isStructTy() ? builder.CreateInsertValue(packed, result, index) : result;
   builder.CreateRet(packed);
   exit.eraseFromParent();
   for (Instruction* insertion : packing) insertion->eraseFromParent();
@@ -119,7 +131,8 @@ void split_return(ReturnInst& exit, const Halves& halves) {
 
 AllHalves split_in_halves(const Linearization& linearization, Mode mode) {
   AllHalves all;
-  for (const auto& [original, linear] : linearization) all.try_emplace(linear->function, declare(*linear, all.empty(), mode));
+  for (const auto& [original, linear] : linearization)
+    all.try_emplace(linear->function, declare(*linear, all.empty(), mode));
   for (const auto& [function, halves] : all) move_body(halves);
   for (const auto& [function, halves] : all)
     for (User* call : to_vector(halves.linear->function->users())) split_call(cast<CallBase>(*call), halves);
@@ -132,7 +145,8 @@ AllHalves split_in_halves(const Linearization& linearization, Mode mode) {
 void return_frame(ReturnInst& exit, Value* frame) {
   Value* rest = exit.getReturnValue();
   const auto* several = dyn_cast<StructType>(rest->getType());
-  exit.setOperand(0, several ? IRBuilder<>(&exit).CreateInsertValue(rest, frame, several->getNumElements() - 1) : frame);
+  exit.setOperand(0,
+                  several ? IRBuilder<>(&exit).CreateInsertValue(rest, frame, several->getNumElements() - 1) : frame);
 }
 
 void adopt_debug_locations(const Halves& halves) {
@@ -147,7 +161,8 @@ void adopt_debug_locations(const Halves& halves) {
   DenseMap<const MDNode*, MDNode*> cache;
   for (Instruction& instruction : instructions(halves.propagate))
     if (const DebugLoc at = instruction.getDebugLoc())
-      instruction.setDebugLoc(DILocation::get(context, at.getLine(), at.getCol(), at.getScope(), DebugLoc::appendInlinedAt(at, start, context, cache)));
+      instruction.setDebugLoc(DILocation::get(context, at.getLine(), at.getCol(), at.getScope(),
+                                              DebugLoc::appendInlinedAt(at, start, context, cache)));
 }
 
 }  // namespace ebb::compiler

@@ -15,7 +15,8 @@ namespace {
 
 void erase_all(ArrayRef<Instruction*> doomed) {
   for (Instruction* instruction : doomed)
-    if (!instruction->getType()->isVoidTy()) instruction->replaceAllUsesWith(Constant::getNullValue(instruction->getType()));
+    if (!instruction->getType()->isVoidTy())
+      instruction->replaceAllUsesWith(Constant::getNullValue(instruction->getType()));
   for (Instruction* instruction : doomed) instruction->eraseFromParent();
 }
 
@@ -50,7 +51,8 @@ void erase_useless(Function& function, LinearSet& linear) {
 }
 
 void erase_linear(Function& function, const LinearSet& linear) {
-  erase_all(filter_to_vector(make_pointer_range(instructions(function)), [&](Instruction* instruction) { return linear.contains(instruction); }));
+  erase_all(filter_to_vector(make_pointer_range(instructions(function)),
+                             [&](Instruction* instruction) { return linear.contains(instruction); }));
 }
 
 void simplify_phis(Function& function) {

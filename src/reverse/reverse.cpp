@@ -20,7 +20,9 @@ struct Knowledge {
   explicit Knowledge(const Activity& of)
       : activity(of),
         thunk(*of.flow().request().thunk),
-        overwrites(of.flow(), thunk, of.flow().request().mode == Mode::gradient ? Contract::memory_survives : Contract::nothing_survives) {}
+        overwrites(
+            of.flow(), thunk,
+            of.flow().request().mode == Mode::gradient ? Contract::memory_survives : Contract::nothing_survives) {}
 
   const Activity& activity;
   ControlFlow thunk;
@@ -30,7 +32,10 @@ struct Knowledge {
 class Reversal {
  public:
   Reversal(const Halves& halves, Knowledge& knowledge)
-      : halves_(halves), knowledge_(knowledge), library_(knowledge.activity.flow().library()), arena_(halves.primal->getArg(halves.linear->original->arg_size())) {}
+      : halves_(halves),
+        knowledge_(knowledge),
+        library_(knowledge.activity.flow().library()),
+        arena_(halves.primal->getArg(halves.linear->original->arg_size())) {}
 
   void run() {
     Function& primal = *halves_.primal;
@@ -43,7 +48,8 @@ class Reversal {
     SmallVector<Loop*> separated;
     if (is_joint()) {
       Independence independence(knowledge_.activity, knowledge_.thunk);
-      separated = separate_terms(flow, linear_, [&](const Loop& loop) { return independence.has_independent_terms(*original_of(&loop)); });
+      separated = separate_terms(
+          flow, linear_, [&](const Loop& loop) { return independence.has_independent_terms(*original_of(&loop)); });
       erase_useless(primal, linear_);
     }
 
@@ -73,7 +79,9 @@ class Reversal {
   [[nodiscard]] bool is_joint() const { return halves_.primal == halves_.propagate; }
 
   const Loop* original_of(const Loop* loop) const {
-    return loop ? knowledge_.thunk.loops().getLoopFor(cast<BasicBlock>(halves_.linear->origins.lookup(loop->getHeader()))) : nullptr;
+    return loop ? knowledge_.thunk.loops().getLoopFor(
+                      cast<BasicBlock>(halves_.linear->origins.lookup(loop->getHeader())))
+                : nullptr;
   }
 
   Scope make_scope(ControlFlow& flow, Loop* loop) {
@@ -81,7 +89,9 @@ class Reversal {
       const Value* original = halves_.linear->origins.lookup(&load);
       return original && knowledge_.overwrites.survives(cast<LoadInst>(*original), scope);
     };
-    return {flow, loop, halves_.primal, halves_.propagate, arena_, is_joint() ? arena_ : halves_.propagate->getArg(1), survives};
+    return {
+        flow,    loop, halves_.primal, halves_.propagate, arena_, is_joint() ? arena_ : halves_.propagate->getArg(1),
+        survives};
   }
 
   static void insert_before(Instruction& terminator, const Sweep& sweep) {
@@ -116,7 +126,8 @@ class Reversal {
     IRBuilder<> builder(sweep.exit);
     Type* type = halves_.propagate->getReturnType();
     Value* results = type->isVoidTy() ? nullptr : PoisonValue::get(type);
-    for (const auto [index, parameter] : enumerate(halves_.tangent_parameters)) results = builder.CreateInsertValue(results, adjoints.take(*parameter, builder), index);
+    for (const auto [index, parameter] : enumerate(halves_.tangent_parameters))
+      results = builder.CreateInsertValue(results, adjoints.take(*parameter, builder), index);
     builder.CreateRet(results);
     IRBuilder<>(&halves_.propagate->getEntryBlock()).CreateBr(sweep.entry);
     adopt_debug_locations(halves_);

@@ -19,7 +19,8 @@ PHINode* create_counter(Loop& loop) {
   PHINode* counter = builder.CreatePHI(builder.getInt64Ty(), 2, "iteration");
   builder.SetInsertPoint(loop.getLoopLatch()->getTerminator());
   Value* next = builder.CreateAdd(counter, builder.getInt64(1), "", true, true);
-  for (BasicBlock* from : predecessors(loop.getHeader())) counter->addIncoming(loop.contains(from) ? next : builder.getInt64(0), from);
+  for (BasicBlock* from : predecessors(loop.getHeader()))
+    counter->addIncoming(loop.contains(from) ? next : builder.getInt64(0), from);
   return counter;
 }
 
@@ -28,7 +29,8 @@ Value* create_formula(PHINode& induction, Value& step, PHINode& counter, const L
   IRBuilder<> builder(loop.getHeader(), loop.getHeader()->getFirstInsertionPt());
   Value* start = induction.getIncomingValueForBlock(loop.getLoopPreheader());
   Value* distance = builder.CreateMul(builder.CreateTrunc(&counter, step.getType()), &step);
-  return induction.getType()->isPointerTy() ? builder.CreatePtrAdd(start, distance, induction.getName()) : builder.CreateAdd(start, distance, induction.getName());
+  return induction.getType()->isPointerTy() ? builder.CreatePtrAdd(start, distance, induction.getName())
+                                            : builder.CreateAdd(start, distance, induction.getName());
 }
 
 }  // namespace
@@ -49,7 +51,9 @@ Route::Route(Scope& scope, const LinearSet& linear, ArrayRef<Loop*> separated)
       for (Value* operand : instruction.operand_values())
         if (!linear.contains(operand)) scope.needed.insert(operand);
     }
-    for (Loop* loop = scope.flow.loops().getLoopFor(block); loop != scope.loop && busy_.contains(block); loop = loop->getParentLoop()) reversed.insert(loop);
+    for (Loop* loop = scope.flow.loops().getLoopFor(block); loop != scope.loop && busy_.contains(block);
+         loop = loop->getParentLoop())
+      reversed.insert(loop);
   }
   for (Loop* loop : scope.flow.loops().getLoopsInPreorder())
     if (reversed.contains(loop)) scope.loops[loop].exits = scope.flow.exits(*loop);
@@ -62,7 +66,9 @@ void Route::count_loops() {
   SCEVExpander expander(evolution, "ebb");
   const auto expand = [&](const SCEV* expression, const Loop& loop) -> Value* {
     Instruction* place = loop.getLoopPreheader()->getTerminator();
-    return expander.isSafeToExpandAt(expression, place) ? expander.expandCodeFor(expression, expression->getType(), place) : nullptr;
+    return expander.isSafeToExpandAt(expression, place)
+               ? expander.expandCodeFor(expression, expression->getType(), place)
+               : nullptr;
   };
   // Expanding an inner loop's bounds can give an outer loop new phis, so the inner loops go first.
   for (auto& [loop, reversed] : reverse(scope_.loops)) {
@@ -73,10 +79,12 @@ void Route::count_loops() {
     const auto phis = to_vector(make_pointer_range(loop->getHeader()->phis()));
     reversed.counter = create_counter(*loop);
     for (PHINode* phi : phis) {
-      const bool is_countable = evolution.isSCEVable(phi->getType()) && evolution.getTypeSizeInBits(phi->getType()) <= 64;
+      const bool is_countable =
+          evolution.isSCEVable(phi->getType()) && evolution.getTypeSizeInBits(phi->getType()) <= 64;
       const auto* recurrence = is_countable ? dyn_cast<SCEVAddRecExpr>(evolution.getSCEV(phi)) : nullptr;
       if (!recurrence || recurrence->getLoop() != loop || !recurrence->isAffine()) continue;
-      if (Value* step = expand(recurrence->getOperand(1), *loop)) scope_.formulas[phi] = create_formula(*phi, *step, *reversed.counter, *loop);
+      if (Value* step = expand(recurrence->getOperand(1), *loop))
+        scope_.formulas[phi] = create_formula(*phi, *step, *reversed.counter, *loop);
     }
   }
 }
@@ -88,7 +96,8 @@ bool Route::commutes(const Loop& loop) const {
   const auto accumulators = find_accumulators(loop, linear_);
   if (!accumulators) return false;
   const auto is_next = [&](const Value* value) {
-    return any_of(*accumulators, [&](const PHINode* phi) { return phi->getIncomingValueForBlock(loop.getLoopLatch()) == value; });
+    return any_of(*accumulators,
+                  [&](const PHINode* phi) { return phi->getIncomingValueForBlock(loop.getLoopLatch()) == value; });
   };
   for (const PHINode& result : scope_.flow.exits(loop).front().second->phis())
     if (linear_.contains(&result) && !is_next(result.getIncomingValue(0))) return false;
@@ -101,13 +110,18 @@ bool Route::commutes(const Loop& loop) const {
   ScalarEvolution& evolution = scope_.flow.evolution();
   const auto address_of = [&](Instruction* access) {
     Value* address = getLoadStorePointerOperand(access);
-    return evolution.getSCEV(operation_of(*address) == Operation::locate && isa<PoisonValue>(cast<CallInst>(address)->getArgOperand(2)) ? cast<CallInst>(address)->getArgOperand(1) : address);
+    return evolution.getSCEV(operation_of(*address) == Operation::locate &&
+                                     isa<PoisonValue>(cast<CallInst>(address)->getArgOperand(2))
+                                 ? cast<CallInst>(address)->getArgOperand(1)
+                                 : address);
   };
   return all_of(make_filter_range(accesses, IsaPred<StoreInst>), [&](Instruction* store) {
     const auto* address = dyn_cast<SCEVAddRecExpr>(address_of(store));
     const MDNode* scope = store->getMetadata(LLVMContext::MD_alias_scope);
-    return scope && address && address->getLoop() == &loop && address->isAffine() && evolution.isKnownNonZero(address->getOperand(1)) &&
-           all_of(accesses, [&](Instruction* other) { return other->getMetadata(LLVMContext::MD_alias_scope) != scope || address_of(other) == address; });
+    return scope && address && address->getLoop() == &loop && address->isAffine() &&
+           evolution.isKnownNonZero(address->getOperand(1)) && all_of(accesses, [&](Instruction* other) {
+             return other->getMetadata(LLVMContext::MD_alias_scope) != scope || address_of(other) == address;
+           });
   });
 }
 
@@ -161,18 +175,22 @@ Turn Route::turn_at(BasicBlock& block) {
   DominatorTree& dominators = scope_.flow.dominators();
   BasicBlock* fork = dominators.getNode(&block)->getIDom()->getBlock();
   const auto* branch = dyn_cast<BranchInst>(fork->getTerminator());
-  if (sources.size() == 2 && branch && branch->isConditional() && scope_.level_of(*branch) == scope_.flow.loops().getLoopFor(&block)) {
+  if (sources.size() == 2 && branch && branch->isConditional() &&
+      scope_.level_of(*branch) == scope_.flow.loops().getLoopFor(&block)) {
     const auto follows = [&](BasicBlock* source, unsigned side) {
-      return source == fork ? branch->getSuccessor(side) == &block : dominators.dominates(BasicBlockEdge(fork, branch->getSuccessor(side)), source);
+      return source == fork ? branch->getSuccessor(side) == &block
+                            : dominators.dominates(BasicBlockEdge(fork, branch->getSuccessor(side)), source);
     };
     for (const unsigned taken : {0, 1})
-      if (follows(sources[taken], 0) && follows(sources[1 - taken], 1)) return {{sources[1 - taken], sources[taken]}, branch->getCondition()};
+      if (follows(sources[taken], 0) && follows(sources[1 - taken], 1))
+        return {{sources[1 - taken], sources[taken]}, branch->getCondition()};
   }
 
   IRBuilder<> builder(&block, block.begin());
   Type* type = builder.getIntNTy(sources.size() == 2 ? 1 : alignTo(Log2_64_Ceil(sources.size()), 8));
   PHINode* selector = builder.CreatePHI(type, sources.size(), "came_from");
-  for (BasicBlock* source : predecessors(&block)) selector->addIncoming(ConstantInt::get(type, find(sources, source) - sources.begin()), source);
+  for (BasicBlock* source : predecessors(&block))
+    selector->addIncoming(ConstantInt::get(type, find(sources, source) - sources.begin()), source);
   return {to_vector<2>(sources), selector};
 }
 

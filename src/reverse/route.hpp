@@ -31,7 +31,8 @@ class Route {
 
   /// Where the reverse sweep goes, from a block of `level`, to get to the end of `block`: there, into the
   /// loop around it, or past that loop to its preheader.
-  [[nodiscard]] llvm::PointerUnion<llvm::BasicBlock*, llvm::Loop*> approach(llvm::BasicBlock* block, const llvm::Loop* level) const;
+  [[nodiscard]] llvm::PointerUnion<llvm::BasicBlock*, llvm::Loop*> approach(llvm::BasicBlock* block,
+                                                                            const llvm::Loop* level) const;
 
   /// Whether a loop's reverse may take the iterations in their original order.
   [[nodiscard]] bool runs_forwards(const llvm::Loop& loop) const { return forwards_.contains(&loop); }

@@ -24,11 +24,12 @@ bool only_gains_terms(const PHINode& accumulator, const Loop& loop) {
     }
   const auto is_sum = [&](const Value* value) { return sums.contains(value); };
   return is_sum(next) && all_of(drop_begin(sums), [&](const Value* value) {
-    const auto& step = cast<Instruction>(*value);
-    if (isa<PHINode, SelectInst>(step)) return all_of(drop_begin(step.operand_values(), isa<SelectInst>(step) ? 1 : 0), is_sum);
-    if (step.getOpcode() == Instruction::FSub) return is_sum(step.getOperand(0)) && !is_sum(step.getOperand(1));
-    return step.getOpcode() == Instruction::FAdd && is_sum(step.getOperand(0)) != is_sum(step.getOperand(1));
-  });
+           const auto& step = cast<Instruction>(*value);
+           if (isa<PHINode, SelectInst>(step))
+             return all_of(drop_begin(step.operand_values(), isa<SelectInst>(step) ? 1 : 0), is_sum);
+           if (step.getOpcode() == Instruction::FSub) return is_sum(step.getOperand(0)) && !is_sum(step.getOperand(1));
+           return step.getOpcode() == Instruction::FAdd && is_sum(step.getOperand(0)) != is_sum(step.getOperand(1));
+         });
 }
 
 class Separator {
@@ -38,7 +39,8 @@ class Separator {
 
   /// Later loops go first, because a sum passes straight through one that has been rewritten.
   void visit(SmallVector<Loop*> siblings) {
-    sort(siblings, [&](const Loop* a, const Loop* b) { return flow_.position(a->getHeader()) > flow_.position(b->getHeader()); });
+    sort(siblings,
+         [&](const Loop* a, const Loop* b) { return flow_.position(a->getHeader()) > flow_.position(b->getHeader()); });
     for (Loop* loop : siblings)
       if (flow_.returns(loop->getHeader()) && separate(*loop)) {
         separated.push_back(loop);
@@ -58,7 +60,8 @@ class Separator {
     SmallVector<Value*> seeds;
     for (PHINode& result : exit->phis()) {
       if (!linear_.contains(&result)) continue;
-      const auto* source = find_if(*accumulators, [&](PHINode* phi) { return next_of(*phi, loop) == result.getIncomingValue(0); });
+      const auto* source =
+          find_if(*accumulators, [&](PHINode* phi) { return next_of(*phi, loop) == result.getIncomingValue(0); });
       Value* seed = source == accumulators->end() ? nullptr : seed_of(result, *exit, builder, 0);
       if (!seed) return false;
       results[&result] = *source;
@@ -77,7 +80,9 @@ class Separator {
     return true;
   }
 
-  static Value* next_of(PHINode& accumulator, const Loop& loop) { return accumulator.getIncomingValueForBlock(loop.getLoopLatch()); }
+  static Value* next_of(PHINode& accumulator, const Loop& loop) {
+    return accumulator.getIncomingValueForBlock(loop.getLoopLatch());
+  }
 
   void replace(PHINode& phi, Value* value) {
     phi.replaceAllUsesWith(value);
@@ -116,19 +121,25 @@ class Separator {
     const Operation operation = operation_of(user);
     if (auto* merge = dyn_cast<PHINode>(&user)) {
       // Every edge that control can take into the merge must bring this tangent. It is counted once.
-      const auto edges = filter_to_vector(make_pointer_range(merge->incoming_values()), [&](Use* edge) { return edge->get() == use.get(); });
+      const auto edges = filter_to_vector(make_pointer_range(merge->incoming_values()),
+                                          [&](Use* edge) { return edge->get() == use.get(); });
       if (edges.front() != &use) return ConstantFP::get(use->getType(), 0);
-      const auto is_certain = [&](Use* edge) { return merge->getIncomingBlock(*edge)->getSingleSuccessor() && leads_to(exit, *merge->getIncomingBlock(*edge)); };
+      const auto is_certain = [&](Use* edge) {
+        return merge->getIncomingBlock(*edge)->getSingleSuccessor() && leads_to(exit, *merge->getIncomingBlock(*edge));
+      };
       if (flow_.loops().isLoopHeader(merge->getParent()) || none_of(edges, is_certain)) return nullptr;
     }
     const bool has_factor = operation == Operation::scale || operation == Operation::sink;
-    if (!leads_to(exit, *user.getParent()) || !(has_factor || isa<PHINode, BinaryOperator, UnaryOperator, CastInst>(user))) return nullptr;
+    if (!leads_to(exit, *user.getParent()) ||
+        !(has_factor || isa<PHINode, BinaryOperator, UnaryOperator, CastInst>(user)))
+      return nullptr;
     Value* factor = has_factor ? hoisted(*user.getOperand(1), builder, depth) : nullptr;
     if (operation == Operation::sink || (has_factor && !factor)) return factor;
     Value* seed = seed_of(user, exit, builder, depth);
     if (!seed) return nullptr;
     if (factor) return emit(builder, Operation::scale, seed->getType(), {seed, factor});
-    const bool negates = user.getOpcode() == Instruction::FNeg || (user.getOpcode() == Instruction::FSub && use.getOperandNo() == 1);
+    const bool negates =
+        user.getOpcode() == Instruction::FNeg || (user.getOpcode() == Instruction::FSub && use.getOperandNo() == 1);
     return negates ? builder.CreateFNeg(seed) : builder.CreateFPCast(seed, use->getType());
   }
 
@@ -138,7 +149,8 @@ class Separator {
     if (!instruction || flow_.dominators().dominates(instruction, &*builder.GetInsertPoint())) return &value;
     const bool is_pure = isa<BinaryOperator, UnaryOperator, CastInst>(instruction) && !instruction->isIntDivRem();
     if (!(is_pure || operation_of(value) == Operation::scale) || depth >= longest_seed) return nullptr;
-    const auto operands = map_to_vector(instruction->operands(), [&](Use& operand) { return hoisted(*operand, builder, depth + (longest_seed / 8)); });
+    const auto operands = map_to_vector(
+        instruction->operands(), [&](Use& operand) { return hoisted(*operand, builder, depth + (longest_seed / 8)); });
     if (is_contained(operands, nullptr)) return nullptr;
     Instruction* copy = instruction->clone();
     for (const auto [index, operand] : enumerate(operands)) copy->setOperand(index, operand);
@@ -162,7 +174,8 @@ std::optional<SmallVector<PHINode*>> find_accumulators(const Loop& loop, const L
   return accumulators;
 }
 
-SmallVector<Loop*> separate_terms(ControlFlow& flow, LinearSet& linear, function_ref<bool(const Loop&)> is_independent) {
+SmallVector<Loop*> separate_terms(ControlFlow& flow, LinearSet& linear,
+                                  function_ref<bool(const Loop&)> is_independent) {
   Separator separator(flow, linear, is_independent);
   separator.visit(to_vector_of<Loop*>(flow.loops().getTopLevelLoops()));
   return separator.separated;

@@ -16,6 +16,7 @@ namespace ebb::compiler {
 std::optional<llvm::SmallVector<llvm::PHINode*>> find_accumulators(const llvm::Loop& loop, const LinearSet& linear);
 
 /// Returns the loops that were rewritten. `is_independent` answers for what they do to memory.
-llvm::SmallVector<llvm::Loop*> separate_terms(ControlFlow& flow, LinearSet& linear, llvm::function_ref<bool(const llvm::Loop&)> is_independent);
+llvm::SmallVector<llvm::Loop*> separate_terms(ControlFlow& flow, LinearSet& linear,
+                                              llvm::function_ref<bool(const llvm::Loop&)> is_independent);
 
 }  // namespace ebb::compiler

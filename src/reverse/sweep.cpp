@@ -10,11 +10,17 @@ namespace {
 class SweepBuilder {
  public:
   SweepBuilder(const Scope& scope, const Route& route, const LinearSet& linear, Tape& tape, Adjoints& adjoints)
-      : scope_(scope), route_(route), linear_(linear), tape_(tape), adjoints_(adjoints), builder_(scope.primal->getContext()) {}
+      : scope_(scope),
+        route_(route),
+        linear_(linear),
+        tape_(tape),
+        adjoints_(adjoints),
+        builder_(scope.primal->getContext()) {}
 
   Sweep run() {
     for (const auto& entry : route_.turns()) blocks_[entry.first] = create_block(entry.first->getName() + ".reverse");
-    for (const auto& entry : scope_.loops) loops_[entry.first].preheader = create_block(entry.first->getName() + ".enter");
+    for (const auto& entry : scope_.loops)
+      loops_[entry.first].preheader = create_block(entry.first->getName() + ".enter");
     for (const auto& [loop, reversed] : scope_.loops) open_loop(*loop, reversed);
     exit_ = create_block("swept");
     for (const auto& [block, turn] : route_.turns()) reverse_block(*block, turn);
@@ -30,7 +36,9 @@ class SweepBuilder {
 
   using PhiAdjoints = SmallVector<std::pair<PHINode*, Value*>>;
 
-  BasicBlock* create_block(const Twine& name) { return BasicBlock::Create(builder_.getContext(), name, scope_.propagate); }
+  BasicBlock* create_block(const Twine& name) {
+    return BasicBlock::Create(builder_.getContext(), name, scope_.propagate);
+  }
 
   BasicBlock* destination(BasicBlock* block, const Loop* level) {
     const auto next = route_.approach(block, level);
@@ -44,7 +52,8 @@ class SweepBuilder {
       builder_.CreateCondBr(selector, choices[1], choices[0]);
     } else {
       SwitchInst* choice = builder_.CreateSwitch(selector, choices.back());
-      for (const auto [index, block] : enumerate(choices.drop_back())) choice->addCase(ConstantInt::get(cast<IntegerType>(selector->getType()), index), block);
+      for (const auto [index, block] : enumerate(choices.drop_back()))
+        choice->addCase(ConstantInt::get(cast<IntegerType>(selector->getType()), index), block);
     }
   }
 
@@ -60,9 +69,13 @@ class SweepBuilder {
     state.last = end.last;
     state.step = builder_.CreatePHI(builder_.getInt64Ty(), 2, "step");
     state.step->addIncoming(builder_.getInt64(0), state.preheader);
-    tape_.begin_iteration(loop, route_.runs_forwards(loop) ? state.step : builder_.CreateSub(end.last, state.step, "iteration", true, true), builder_);
+    tape_.begin_iteration(
+        loop,
+        route_.runs_forwards(loop) ? state.step : builder_.CreateSub(end.last, state.step, "iteration", true, true),
+        builder_);
 
-    const auto ways_in = map_to_vector(reversed.exits, [&](const Loop::Edge& exit) { return destination(exit.first, &loop); });
+    const auto ways_in =
+        map_to_vector(reversed.exits, [&](const Loop::Edge& exit) { return destination(exit.first, &loop); });
     if (BasicBlock* latch = blocks_[loop.getLoopLatch()]; ways_in.size() > 1 || ways_in.front() != latch) {
       BasicBlock* first = create_block(loop.getName() + ".last");
       builder_.CreateCondBr(builder_.CreateIsNull(state.step), first, latch);
@@ -77,7 +90,8 @@ class SweepBuilder {
     builder_.SetInsertPoint(blocks_[&block]);
     builder_.SetCurrentDebugLocation(block.getTerminator()->getDebugLoc());
     PhiAdjoints phis;
-    for (Instruction* instruction : filter_to_vector(make_pointer_range(reverse(block)), [&](Instruction* any) { return linear_.contains(any); })) {
+    for (Instruction* instruction : filter_to_vector(make_pointer_range(reverse(block)),
+                                                     [&](Instruction* any) { return linear_.contains(any); })) {
       if (auto* phi = dyn_cast<PHINode>(instruction)) {
         phis.emplace_back(phi, adjoints_.take(*phi, builder_));
       } else {
@@ -88,14 +102,16 @@ class SweepBuilder {
     if (&block == route_.first()) return branch(nullptr, exit_);
     if (level && level->getHeader() == &block) return close_loop(*level, phis);
     Value* selector = turn.selector ? primal(turn.selector) : nullptr;
-    branch(selector, map_to_vector(turn.choices, [&](BasicBlock* from) { return edge(phis, from, destination(from, level)); }));
+    branch(selector,
+           map_to_vector(turn.choices, [&](BasicBlock* from) { return edge(phis, from, destination(from, level)); }));
   }
 
   void close_loop(Loop& loop, const PhiAdjoints& phis) {
     const LoopState& state = loops_[&loop];
     BasicBlock* again = edge(phis, loop.getLoopLatch(), state.step->getParent());
     state.step->addIncoming(builder_.CreateAdd(state.step, builder_.getInt64(1), "", true, true), again);
-    branch(builder_.CreateICmpEQ(state.step, state.last), {again, edge(phis, loop.getLoopPreheader(), blocks_[loop.getLoopPreheader()])});
+    branch(builder_.CreateICmpEQ(state.step, state.last),
+           {again, edge(phis, loop.getLoopPreheader(), blocks_[loop.getLoopPreheader()])});
   }
 
   /// y = phi [a, from], ...   =>   da += dy, on the way to `next`

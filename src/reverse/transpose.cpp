@@ -31,10 +31,13 @@ Access* like(Access* access, const Instruction& model) {
 AllocaInst* Adjoints::variable_of(Value& tangent) {
   const auto [entry, is_new] = variables_.try_emplace(&tangent);
   const auto* definition = dyn_cast<Instruction>(&tangent);
-  const auto is_local = [&](const User* user) { return !isa<PHINode>(user) && cast<Instruction>(user)->getParent() == definition->getParent(); };
+  const auto is_local = [&](const User* user) {
+    return !isa<PHINode>(user) && cast<Instruction>(user)->getParent() == definition->getParent();
+  };
   if (is_new && !(definition && all_of(tangent.users(), is_local))) {
     entry->second = create_variable(propagate_, tangent.getType(), tangent.getName());
-    IRBuilder<>(&propagate_.getEntryBlock(), std::next(entry->second->getIterator())).CreateStore(ConstantFP::get(tangent.getType(), 0), entry->second);
+    IRBuilder<>(&propagate_.getEntryBlock(), std::next(entry->second->getIterator()))
+        .CreateStore(ConstantFP::get(tangent.getType(), 0), entry->second);
   }
   return entry->second;
 }
@@ -50,7 +53,8 @@ Value* Adjoints::take(Value& tangent, IRBuilderBase& builder) {
 void Adjoints::add(Value& tangent, Value* amount, IRBuilderBase& builder) {
   if (!amount || !linear_.contains(&tangent)) return;
   if (AllocaInst* variable = variable_of(tangent)) {
-    builder.CreateStore(sum(builder.CreateLoad(tangent.getType(), variable), amount, builder, tangent.getName()), variable);
+    builder.CreateStore(sum(builder.CreateLoad(tangent.getType(), variable), amount, builder, tangent.getName()),
+                        variable);
   } else {
     Value*& adjoint = within_block_[&tangent];
     adjoint = adjoint ? sum(adjoint, amount, builder, tangent.getName()) : amount;
@@ -61,7 +65,8 @@ void Adjoints::transpose(Instruction& instruction, Primal primal, IRBuilderBase&
   if (auto* store = dyn_cast<StoreInst>(&instruction)) {  // *p = a   =>   da += *dp, *dp = 0
     Value* address = primal(store->getPointerOperand());
     Value& stored = *store->getValueOperand();
-    if (linear_.contains(&stored)) add(stored, like(builder.CreateAlignedLoad(stored.getType(), address, Align(1)), *store), builder);
+    if (linear_.contains(&stored))
+      add(stored, like(builder.CreateAlignedLoad(stored.getType(), address, Align(1)), *store), builder);
     like(builder.CreateAlignedStore(ConstantFP::get(stored.getType(), 0), address, Align(1)), *store);
   } else if (isa<CallInst>(instruction) && operation_of(instruction) != Operation::scale) {
     transpose_call(cast<CallInst>(instruction), primal, builder);
@@ -81,7 +86,8 @@ void Adjoints::transpose_arithmetic(Instruction& instruction, Value& adjoint, Pr
       return;
     }
     case Instruction::Call:  // y = a * partial   =>   da += dy * partial
-      return add(operand(0), emit(builder, Operation::scale, adjoint.getType(), {&adjoint, primal(&operand(1))}), builder);
+      return add(operand(0), emit(builder, Operation::scale, adjoint.getType(), {&adjoint, primal(&operand(1))}),
+                 builder);
     case Instruction::FAdd:  // y = a + b   =>   da += dy, db += dy
       add(operand(0), &adjoint, builder);
       return add(operand(1), &adjoint, builder);
@@ -104,7 +110,8 @@ void Adjoints::transpose_call(CallInst& call, Primal primal, IRBuilderBase& buil
   const Operation operation = operation_of(call);
   if (operation == Operation::sink) return add(*call.getArgOperand(0), primal(call.getArgOperand(1)), builder);
   if (operation == Operation::none) {  // copy(to, from)   =>   dfrom += dto, dto = 0
-    builder.CreateCall(library_.support("copy_adjoints_back"), map_to_vector(call.args(), [&](Use& argument) { return primal(argument); }));
+    builder.CreateCall(library_.support("copy_adjoints_back"),
+                       map_to_vector(call.args(), [&](Use& argument) { return primal(argument); }));
     return;
   }
   // (y...) = f(a...)   =>   (da...) += propagate(frame, dy...)
@@ -112,7 +119,8 @@ void Adjoints::transpose_call(CallInst& call, Primal primal, IRBuilderBase& buil
   SmallVector<Value*> arguments{primal(call.getArgOperand(1)), primal(call.getArgOperand(2))};
   for (Type* type : cast<StructType>(call.getType())->elements()) arguments.push_back(ConstantFP::get(type, 0));
   for (User* result : call.users())
-    if (Value* adjoint = take(*result, builder)) arguments[2 + cast<ExtractValueInst>(result)->getIndices().front()] = adjoint;
+    if (Value* adjoint = take(*result, builder))
+      arguments[2 + cast<ExtractValueInst>(result)->getIndices().front()] = adjoint;
   Value* adjoints = builder.CreateCall(cast<Function>(call.getArgOperand(0)), arguments);
   for (const Use& tangent : drop_begin(call.args(), leading))
     add(*tangent, builder.CreateExtractValue(adjoints, tangent.getOperandNo() - leading), builder);

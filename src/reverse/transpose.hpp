@@ -26,7 +26,8 @@ class Adjoints {
   void add(llvm::Value& tangent, llvm::Value* amount, llvm::IRBuilderBase& builder);
 
  private:
-  void transpose_arithmetic(llvm::Instruction& instruction, llvm::Value& adjoint, Primal primal, llvm::IRBuilderBase& builder);
+  void transpose_arithmetic(llvm::Instruction& instruction, llvm::Value& adjoint, Primal primal,
+                            llvm::IRBuilderBase& builder);
   void transpose_call(llvm::CallInst& call, Primal primal, llvm::IRBuilderBase& builder);
   llvm::AllocaInst* variable_of(llvm::Value& tangent);
 

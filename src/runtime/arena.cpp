@@ -94,7 +94,8 @@ void Arena::release() noexcept {
 
 Cursor add_segment(Arena& arena, Cursor full, std::size_t record_bytes) {
   const auto previous = static_cast<std::size_t>(full.end - full.begin);
-  const std::size_t bytes = std::max(first_segment_records * record_bytes, previous < largest_segment ? 2 * previous : previous);
+  const std::size_t bytes =
+      std::max(first_segment_records * record_bytes, previous < largest_segment ? 2 * previous : previous);
   char* room = arena.allocate(sizeof full + bytes);
   std::memcpy(room, &full, sizeof full);
   char* begin = room + sizeof full;

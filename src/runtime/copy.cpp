@@ -51,7 +51,8 @@ void for_each_run(const CopyPattern& pattern, std::size_t bytes, bool ascending,
 
   if (ascending) visit_all(pattern.runs, pattern.leading, 0);
   const Run* repeating = pattern.runs + pattern.leading;
-  if (pattern.repeating == 1 && repeating->count * static_cast<std::int64_t>(size_of(repeating->plane)) == pattern.period) {
+  if (pattern.repeating == 1 &&
+      repeating->count * static_cast<std::int64_t>(size_of(repeating->plane)) == pattern.period) {
     visit({repeating->offset, size, repeating->plane, repeating->moved}, 0);
   } else if (pattern.repeating > 0) {
     const std::int64_t periods = (size + pattern.period - 1) / pattern.period;
@@ -120,7 +121,8 @@ void support::copy_adjoints_back(Arena& arena, const CopyPattern& pattern, std::
   const Side to{arena, target, target_shadow, pattern.look_up_target};
   const Side from{arena, source, source_shadow, pattern.look_up_source};
   // Where the two overlap, each adjoint must be taken before another lands on it.
-  const bool ascending = target_shadow && source_shadow ? std::less<>()(source_shadow, target_shadow) : std::less<>()(source, target);
+  const bool ascending =
+      target_shadow && source_shadow ? std::less<>()(source_shadow, target_shadow) : std::less<>()(source, target);
   for_each_run(pattern, bytes, ascending, [&](Run run) {
     if (!run.moved || (!source_shadow && !pattern.look_up_source)) {
       run.moved = false;

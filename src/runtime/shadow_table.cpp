@@ -34,7 +34,8 @@ void ShadowTable::grow() {
 void* ShadowTable::slot(const void* address, Plane plane) {
   const auto bits = reinterpret_cast<std::uintptr_t>(address);
   const std::uintptr_t misalignment = bits & (size_of(plane) - 1);
-  const std::uintptr_t key = (bits & ~(page_bytes - 1)) | (static_cast<std::uintptr_t>(plane) << plane_shift) | misalignment;
+  const std::uintptr_t key =
+      (bits & ~(page_bytes - 1)) | (static_cast<std::uintptr_t>(plane) << plane_shift) | misalignment;
   if (2 * count_ >= capacity_) grow();
   Page& page = find(key);
   if (!page.slots) {

@@ -19,7 +19,8 @@ constexpr unsigned fallback_bytes = 16;
 
 class Lowering {
  public:
-  Lowering(Module& module, const Library& library) : module_(module), library_(library), builder_(module.getContext()) {}
+  Lowering(Module& module, const Library& library)
+      : module_(module), library_(library), builder_(module.getContext()) {}
 
   void run(Function& function) {
     tidy_.run(function);
@@ -45,7 +46,9 @@ class Lowering {
       case Operation::locate:
         return locate(call);
       case Operation::read_slot:
-        return describe(builder_.CreateAlignedLoad(call.getType(), slot_address(call, call.getType()), Align(1), call.getName()), call);
+        return describe(
+            builder_.CreateAlignedLoad(call.getType(), slot_address(call, call.getType()), Align(1), call.getName()),
+            call);
       default: {
         Value* value = call.getArgOperand(5);
         return describe(builder_.CreateAlignedStore(value, slot_address(call, value->getType()), Align(1)), call);
@@ -80,12 +83,15 @@ class Lowering {
     if (present == builder_.getTrue()) return shadow;
     if (fallback == Fallback::look_up) {
       Value* packed = builder_.CreateSelect(present, shadow, ConstantPointerNull::get(builder_.getPtrTy()));
-      CallInst* found = builder_.CreateCall(library_.support("look_up"), {call.getArgOperand(3), packed, call.getArgOperand(2), call.getArgOperand(4)});
+      CallInst* found = builder_.CreateCall(
+          library_.support("look_up"), {call.getArgOperand(3), packed, call.getArgOperand(2), call.getArgOperand(4)});
       found->setAttributes(found->getCalledFunction()->getAttributes().removeFnAttributes(builder_.getContext()));
       return found;
     }
     Type* room = ArrayType::get(builder_.getInt8Ty(), fallback_bytes);
-    if (fallback == Fallback::zeros && !zeros_) zeros_ = new GlobalVariable(module_, room, true, GlobalValue::PrivateLinkage, Constant::getNullValue(room), "ebb.zeros");
+    if (fallback == Fallback::zeros && !zeros_)
+      zeros_ = new GlobalVariable(module_, room, true, GlobalValue::PrivateLinkage, Constant::getNullValue(room),
+                                  "ebb.zeros");
     if (fallback == Fallback::discard && !discard_) {
       discard_ = create_variable(*call.getFunction(), room, "discard");
       IRBuilder<>(discard_->getNextNode()).CreateMemSet(discard_, builder_.getInt8(0), fallback_bytes, Align(1));
@@ -94,7 +100,8 @@ class Lowering {
   }
 
   Value* slot_address(CallInst& call, Type* type) {
-    Value* start = builder_.CreateInBoundsPtrAdd(call.getArgOperand(0), builder_.CreateMul(call.getArgOperand(3), call.getArgOperand(2)));
+    Value* start = builder_.CreateInBoundsPtrAdd(call.getArgOperand(0),
+                                                 builder_.CreateMul(call.getArgOperand(3), call.getArgOperand(2)));
     return builder_.CreateInBoundsGEP(type, start, call.getArgOperand(4));
   }
 
@@ -103,7 +110,8 @@ class Lowering {
     MDNode*& tag = tags_[call.getArgOperand(1)];
     if (!tag) {
       MDBuilder metadata(builder_.getContext());
-      MDNode* type = metadata.createTBAAScalarTypeNode("slot " + std::to_string(tags_.size()), metadata.createTBAARoot("Ebb tape"));
+      MDNode* type = metadata.createTBAAScalarTypeNode("slot " + std::to_string(tags_.size()),
+                                                       metadata.createTBAARoot("Ebb tape"));
       tag = metadata.createTBAAStructTagNode(type, type, 0);
     }
     access->copyMetadata(call, {LLVMContext::MD_alias_scope, LLVMContext::MD_noalias});
@@ -116,7 +124,9 @@ class Lowering {
     for (Instruction& instruction : instructions(function)) {
       auto* call = dyn_cast<CallBase>(&instruction);
       if (!call) continue;
-      if (const Function* callee = call->getCalledFunction(); callee && !callee->isDeclaration() && library_.is_support(*callee)) calls.push_back(call);
+      if (const Function* callee = call->getCalledFunction();
+          callee && !callee->isDeclaration() && library_.is_support(*callee))
+        calls.push_back(call);
     }
     for (CallBase* call : reverse(calls)) {
       InlineFunctionInfo info;

@@ -47,7 +47,8 @@ void MinCut::saturate(const std::vector<int>& distance) {
       if (path.empty()) return;
       ++tried[edges_[path.back() ^ 1].to];
       path.pop_back();
-    } else if (const unsigned edge = leaving_[node][tried[node]]; edges_[edge].room > 0 && distance[edges_[edge].to] == distance[node] - 1 && distance[node] > 0) {
+    } else if (const unsigned edge = leaving_[node][tried[node]];
+               edges_[edge].room > 0 && distance[edges_[edge].to] == distance[node] - 1 && distance[node] > 0) {
       path.push_back(edge);
     } else {
       ++tried[node];

@@ -28,9 +28,13 @@ constexpr unsigned longest_chain = 48;
 
 std::optional<std::int64_t> call_cost(const CallInst& call) {
   if (operation_of(call) != Operation::none) return arithmetic;
-  if (!call.doesNotAccessMemory() || call.isInlineAsm() || call.getIntrinsicID() == Intrinsic::threadlocal_address) return std::nullopt;
+  if (!call.doesNotAccessMemory() || call.isInlineAsm() || call.getIntrinsicID() == Intrinsic::threadlocal_address)
+    return std::nullopt;
   if (call.getIntrinsicID() == Intrinsic::sqrt) return division;
-  const bool is_instruction = isa<MinMaxIntrinsic>(call) || is_contained({Intrinsic::fmuladd, Intrinsic::fabs, Intrinsic::abs, Intrinsic::copysign, Intrinsic::maxnum, Intrinsic::minnum}, call.getIntrinsicID());
+  const bool is_instruction =
+      isa<MinMaxIntrinsic>(call) || is_contained({Intrinsic::fmuladd, Intrinsic::fabs, Intrinsic::abs,
+                                                  Intrinsic::copysign, Intrinsic::maxnum, Intrinsic::minnum},
+                                                 call.getIntrinsicID());
   return is_instruction ? arithmetic : library_call;
 }
 
@@ -39,14 +43,17 @@ std::optional<std::int64_t> call_cost(const CallInst& call) {
 std::optional<std::int64_t> recompute_cost(const Value& value, const Scope& scope) {
   if (scope.formulas.contains(&value)) return 0;
   if (isa<FCmpInst, FPToSIInst, FPToUIInst>(value)) return std::nullopt;
-  if (const auto* load = dyn_cast<LoadInst>(&value)) return scope.survives(*load) ? std::optional(reload) : std::nullopt;
+  if (const auto* load = dyn_cast<LoadInst>(&value))
+    return scope.survives(*load) ? std::optional(reload) : std::nullopt;
   if (const auto* call = dyn_cast<CallInst>(&value)) return call_cost(*call);
   if (const auto* binary = dyn_cast<BinaryOperator>(&value)) {
     if (binary->getOpcode() == Instruction::FRem) return library_call;
     if (binary->isIntDivRem() || binary->getOpcode() == Instruction::FDiv) return division;
     return value.getType()->isFloatingPointTy() ? arithmetic : trivial;
   }
-  const bool is_trivial = isa<CastInst, GetElementPtrInst, ICmpInst, SelectInst, UnaryOperator, ExtractElementInst, ExtractValueInst>(value);
+  const bool is_trivial =
+      isa<CastInst, GetElementPtrInst, ICmpInst, SelectInst, UnaryOperator, ExtractElementInst, ExtractValueInst>(
+          value);
   return is_trivial ? std::optional(trivial) : std::nullopt;
 }
 
@@ -86,7 +93,8 @@ class Planner {
     for (const BasicBlock* block : scope_.flow.blocks())
       for (const Instruction& instruction : *block) {
         unsigned longest = 0;
-        for (const Value* operand : instruction.operand_values()) longest = std::max(longest, chains_.lookup(operand) % longest_chain);
+        for (const Value* operand : instruction.operand_values())
+          longest = std::max(longest, chains_.lookup(operand) % longest_chain);
         if (!isa<PHINode>(instruction)) chains_[&instruction] = longest + 1;
       }
   }

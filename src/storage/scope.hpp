@@ -19,14 +19,14 @@ struct ReversedLoop {
 /// A function, or one iteration of a loop that is reversed term by term.
 struct Scope {
   ControlFlow& flow;
-  llvm::Loop* loop;           ///< Null for a function.
+  llvm::Loop* loop;  ///< Null for a function.
   llvm::Function* primal;
   llvm::Function* propagate;  ///< The same function if the reverse sweep follows the primal at once.
   llvm::Value* primal_arena;
   llvm::Value* propagate_arena;
   std::function<bool(const llvm::LoadInst&)> survives;
 
-  llvm::MapVector<llvm::Loop*, ReversedLoop> loops;  ///< Each comes after the one around it.
+  llvm::MapVector<llvm::Loop*, ReversedLoop> loops;              ///< Each comes after the one around it.
   llvm::DenseMap<const llvm::Value*, llvm::Value*> formulas{0};  ///< Induction variables, in terms of the counter.
   llvm::SetVector<llvm::Value*> needed;
 
@@ -40,7 +40,8 @@ struct Scope {
 
   /// Whether the reverse sweep has a value without storing or recomputing it.
   [[nodiscard]] bool has(const llvm::Value& value) const {
-    if (const auto* argument = llvm::dyn_cast<llvm::Argument>(&value)) return argument == primal_arena || argument->getParent() == propagate;
+    if (const auto* argument = llvm::dyn_cast<llvm::Argument>(&value))
+      return argument == primal_arena || argument->getParent() == propagate;
     const auto* instruction = llvm::dyn_cast<llvm::Instruction>(&value);
     if (!instruction || (loop && !loop->contains(instruction))) return true;
     const auto reversed = loops.find(level_of(value));

@@ -18,7 +18,8 @@ Value* cursor_field(AllocaInst* cursor, CursorField field, IRBuilderBase& builde
 }
 
 AllocaInst* create_cursor(Function& function) {
-  return create_variable(function, ArrayType::get(PointerType::getUnqual(function.getContext()), cursor_fields), "cursor");
+  return create_variable(function, ArrayType::get(PointerType::getUnqual(function.getContext()), cursor_fields),
+                         "cursor");
 }
 
 }  // namespace
@@ -44,7 +45,9 @@ Tape::Tape(const Scope& scope, const Library& library, std::pair<MDNode*, MDNode
   IRBuilder<> builder(&scope.primal->getEntryBlock(), scope.primal->getEntryBlock().begin());
   if (!scope.is_joint()) {
     Value* base = ConstantPointerNull::get(builder.getPtrTy());
-    if (top.bytes > 0) base = apart(builder.CreateCall(library.support("allocate"), {scope.primal_arena, builder.getInt64(top.bytes)}, "frame"));
+    if (top.bytes > 0)
+      base = apart(
+          builder.CreateCall(library.support("allocate"), {scope.primal_arena, builder.getInt64(top.bytes)}, "frame"));
     top.forward = {base, builder.getInt64(1), builder.getInt64(0)};
     top.reverse = {scope.propagate->getArg(0), builder.getInt64(1), builder.getInt64(0)};
   }
@@ -57,8 +60,10 @@ const Tape::Entry* Tape::add_entry(Loop* level, Type* type, const Twine& name) {
   Frame& frame = frames_[level];
   LLVMContext& context = type->getContext();
   if (level == scope_.loop && scope_.is_joint())
-    return &entries_.emplace_back(Entry{&frame, type, name.str(), 0, nullptr, create_variable(*scope_.primal, type, name)});
-  entries_.push_back({&frame, type, name.str(), frame.bytes, ConstantInt::get(Type::getInt64Ty(context), entries_.size()), nullptr});
+    return &entries_.emplace_back(
+        Entry{&frame, type, name.str(), 0, nullptr, create_variable(*scope_.primal, type, name)});
+  entries_.push_back(
+      {&frame, type, name.str(), frame.bytes, ConstantInt::get(Type::getInt64Ty(context), entries_.size()), nullptr});
   frame.bytes += scope_.primal->getDataLayout().getTypeAllocSize(type);
   return &entries_.back();
 }
@@ -70,7 +75,8 @@ void Tape::add_loop_entries(Loop& loop, const ReversedLoop& reversed) {
   if (frame.bytes > 0) frame.address = add_entry(parent, types.getPtrTy(), "frame");
   if (frame.bytes > 0 && !reversed.last) frame.end = add_entry(parent, types.getPtrTy(), "end");
   if (!reversed.last) frame.last = add_entry(parent, types.getInt64Ty(), "last");
-  if (reversed.exits.size() > 1) frame.exit = add_entry(parent, isUInt<8>(reversed.exits.size()) ? types.getInt8Ty() : types.getInt32Ty(), "exit");
+  if (reversed.exits.size() > 1)
+    frame.exit = add_entry(parent, isUInt<8>(reversed.exits.size()) ? types.getInt8Ty() : types.getInt32Ty(), "exit");
 }
 
 void Tape::open_frame(Loop& loop, const ReversedLoop& reversed) {
@@ -80,7 +86,8 @@ void Tape::open_frame(Loop& loop, const ReversedLoop& reversed) {
   Value* bytes = builder.getInt64(frame.bytes);
   if (reversed.last) {
     Value* count = builder.CreateAdd(reversed.last, builder.getInt64(1));
-    Value* base = apart(builder.CreateCall(library_.support("allocate"), {scope_.primal_arena, builder.CreateMul(count, bytes)}, "frame"));
+    Value* base = apart(builder.CreateCall(library_.support("allocate"),
+                                           {scope_.primal_arena, builder.CreateMul(count, bytes)}, "frame"));
     frame.forward = {base, count, reversed.counter};
     return write(*frame.address, base, builder);
   }
@@ -98,17 +105,21 @@ void Tape::close_frame(Loop& loop, const ReversedLoop& reversed) {
     if (frame.exit) write(*frame.exit, ConstantInt::get(frame.exit->type, index), builder);
     if (frame.last) write(*frame.last, reversed.counter, builder);
     if (!frame.end) continue;
-    write(*frame.address, builder.CreateLoad(builder.getPtrTy(), cursor_field(frame.forward.cursor, segment_begin, builder)), builder);
-    write(*frame.end, builder.CreateLoad(builder.getPtrTy(), cursor_field(frame.forward.cursor, next_record, builder)), builder);
+    write(*frame.address,
+          builder.CreateLoad(builder.getPtrTy(), cursor_field(frame.forward.cursor, segment_begin, builder)), builder);
+    write(*frame.end, builder.CreateLoad(builder.getPtrTy(), cursor_field(frame.forward.cursor, next_record, builder)),
+          builder);
   }
 }
 
 void Tape::store(Value& value, const Entry& entry) {
   auto* instruction = dyn_cast<Instruction>(&value);
-  BasicBlock::iterator place = instruction ? *instruction->getInsertionPointAfterDef() : scope_.primal->getEntryBlock().begin();
+  BasicBlock::iterator place =
+      instruction ? *instruction->getInsertionPointAfterDef() : scope_.primal->getEntryBlock().begin();
   // A parameter or a phi comes before the record that it goes into.
   for (Value* room : {entry.frame->forward.base, static_cast<Value*>(entry.variable)})
-    if (auto* later = dyn_cast_or_null<Instruction>(room); later && later->getParent() == place->getParent() && !later->comesBefore(&*place))
+    if (auto* later = dyn_cast_or_null<Instruction>(room);
+        later && later->getParent() == place->getParent() && !later->comesBefore(&*place))
       place = std::next(later->getIterator());
   IRBuilder<> builder(place->getParent(), place);
   write(entry, &value, builder);
@@ -125,21 +136,24 @@ void Tape::write(const Entry& entry, Value* value, IRBuilderBase& builder) {
   if (entry.variable) {
     builder.CreateStore(value, entry.variable);
   } else {
-    apart(emit(builder, Operation::write_slot, builder.getVoidTy(), {at.base, entry.identity, builder.getInt64(entry.offset), at.count, at.index, value}));
+    apart(emit(builder, Operation::write_slot, builder.getVoidTy(),
+               {at.base, entry.identity, builder.getInt64(entry.offset), at.count, at.index, value}));
   }
 }
 
 Value* Tape::read(const Entry& entry, IRBuilderBase& builder) {
   if (entry.variable) return builder.CreateLoad(entry.type, entry.variable, entry.name);
   const Position& at = entry.frame->reverse;
-  return apart(emit(builder, Operation::read_slot, entry.type, {at.base, entry.identity, builder.getInt64(entry.offset), at.count, at.index}, entry.name));
+  return apart(emit(builder, Operation::read_slot, entry.type,
+                    {at.base, entry.identity, builder.getInt64(entry.offset), at.count, at.index}, entry.name));
 }
 
 Tape::LoopEnd Tape::enter(Loop& loop, BasicBlock& preheader) {
   Frame& frame = frames_[&loop];
   frame.reverse_preheader = &preheader;
   IRBuilder<> builder(preheader.getTerminator());
-  Value* last = frame.last ? read(*frame.last, builder) : get(*scope_.loops.find(&loop)->second.last, loop.getParentLoop(), builder);
+  Value* last = frame.last ? read(*frame.last, builder)
+                           : get(*scope_.loops.find(&loop)->second.last, loop.getParentLoop(), builder);
   if (frame.end) {
     frame.reverse = {nullptr, builder.getInt64(1), builder.getInt64(0), create_cursor(*scope_.propagate)};
     builder.CreateStore(read(*frame.address, builder), cursor_field(frame.reverse.cursor, segment_begin, builder));
@@ -154,7 +168,8 @@ void Tape::begin_iteration(Loop& loop, Value* index, IRBuilderBase& builder) {
   Frame& frame = frames_[&loop];
   known_[{nullptr, scope_.loops.find(&loop)->second.counter}] = index;
   if (frame.end) {
-    frame.reverse.base = builder.CreateCall(library_.support("previous_record"), {frame.reverse.cursor, builder.getInt64(frame.bytes)}, "record");
+    frame.reverse.base = builder.CreateCall(library_.support("previous_record"),
+                                            {frame.reverse.cursor, builder.getInt64(frame.bytes)}, "record");
   } else {
     frame.reverse.index = index;
   }

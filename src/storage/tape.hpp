@@ -82,7 +82,8 @@ class Tape {
   const Scope& scope_;
   const Library& library_;
   std::pair<llvm::MDNode*, llvm::MDNode*> aliasing_;
-  llvm::MapVector<llvm::Loop*, Frame, llvm::DenseMap<llvm::Loop*, unsigned>, std::deque<std::pair<llvm::Loop*, Frame>>> frames_;
+  llvm::MapVector<llvm::Loop*, Frame, llvm::DenseMap<llvm::Loop*, unsigned>, std::deque<std::pair<llvm::Loop*, Frame>>>
+      frames_;
   std::deque<Entry> entries_;
   llvm::DenseMap<const llvm::Value*, const Entry*> stored_;
   llvm::DenseMap<std::pair<const llvm::BasicBlock*, const llvm::Value*>, llvm::Value*> known_;

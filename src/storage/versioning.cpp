@@ -23,7 +23,8 @@ SmallVector<CallInst*> invariant_tests(const Loop& loop) {
   for (BasicBlock* block : loop.blocks())
     for (Instruction& instruction : *block) {
       ++size;
-      if (operation_of(instruction) == Operation::locate && !isa<Constant>(instruction.getOperand(0)) && loop.isLoopInvariant(instruction.getOperand(0)))
+      if (operation_of(instruction) == Operation::locate && !isa<Constant>(instruction.getOperand(0)) &&
+          loop.isLoopInvariant(instruction.getOperand(0)))
         tests.push_back(cast<CallInst>(&instruction));
     }
   if (size > largest_loop) tests.clear();
@@ -45,7 +46,8 @@ void version(Loop& loop, ArrayRef<CallInst*> tests, DominatorTree& dominators, L
       for (const unsigned index : seq(phi.getNumIncomingValues())) {
         if (!loop.contains(phi.getIncomingBlock(index))) continue;
         Value* copied = copies.lookup(phi.getIncomingValue(index));
-        phi.addIncoming(copied ? copied : phi.getIncomingValue(index), cast<BasicBlock>(copies[phi.getIncomingBlock(index)]));
+        phi.addIncoming(copied ? copied : phi.getIncomingValue(index),
+                        cast<BasicBlock>(copies[phi.getIncomingBlock(index)]));
       }
 
   IRBuilder<> builder(fork->getTerminator());
@@ -55,7 +57,8 @@ void version(Loop& loop, ArrayRef<CallInst*> tests, DominatorTree& dominators, L
     cast<CallInst>(copies[test])->setArgOperand(0, builder.getTrue());
   }
   // A flag that the loop would not have looked at may be poison.
-  builder.CreateCondBr(builder.CreateFreeze(builder.CreateAnd(flags.getArrayRef())), copy->getLoopPreheader(), preheader);
+  builder.CreateCondBr(builder.CreateFreeze(builder.CreateAnd(flags.getArrayRef())), copy->getLoopPreheader(),
+                       preheader);
   fork->getTerminator()->eraseFromParent();
 }
 
@@ -71,7 +74,8 @@ void version_on_shadows(Function& function) {
   for (Loop* loop : chosen) simplifyLoop(loop, &dominators, &loops, nullptr, nullptr, nullptr, false);
   for (Loop* loop : chosen) formLCSSA(*loop, dominators, &loops, nullptr);
   for (Loop* loop : chosen)
-    if (const auto tests = invariant_tests(*loop); loop->isInnermost() && loop->getLoopPreheader() && !tests.empty()) version(*loop, tests, dominators, loops);
+    if (const auto tests = invariant_tests(*loop); loop->isInnermost() && loop->getLoopPreheader() && !tests.empty())
+      version(*loop, tests, dominators, loops);
 }
 
 }  // namespace ebb::compiler

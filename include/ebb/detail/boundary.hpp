@@ -35,7 +35,8 @@ inline bool overlap(std::uintptr_t a, std::size_t a_bytes, std::uintptr_t b, std
 }
 
 template <std::size_t Count>
-[[gnu::always_inline]] inline void check_overlaps(const Facts& facts, Mode mode, const std::array<Region, Count>& regions) {
+[[gnu::always_inline]] inline void check_overlaps(const Facts& facts, Mode mode,
+                                                  const std::array<Region, Count>& regions) {
 #pragma GCC unroll 8
   for (std::size_t i = 0; i < Count; ++i) {
 #pragma GCC unroll 8
@@ -46,8 +47,8 @@ template <std::size_t Count>
       if ((written || mode != Mode::forward) && overlap(a.companion, a.bytes, b.primal, b.bytes))
         subject.fail("has an adjoint or tangent that overlaps an argument; give it storage of its own");
       if (i == j || !written || !overlap(a.primal, a.bytes, b.primal, b.bytes)) continue;
-      const bool alike = a.companion && b.companion ? a.companion - b.companion == a.primal - b.primal
-                                                    : a.companion == b.companion;
+      const bool alike =
+          a.companion && b.companion ? a.companion - b.companion == a.primal - b.primal : a.companion == b.companion;
       if (!alike || !contains(facts.named | facts.written, i))
         subject.fail("overlaps another, and one is written; name both, and pass adjoints that overlap in the same way");
     }
@@ -119,7 +120,8 @@ class Bound {
 
   void pair_adjoint([[maybe_unused]] Pairings& pairings) {
     if constexpr (is_walkable && !std::is_arithmetic_v<Object>)
-      if (paired_) pairings.add(std::make_unique<PairingOf<Object>>(subject_, *primal_, companion_object(), is_output()));
+      if (paired_)
+        pairings.add(std::make_unique<PairingOf<Object>>(subject_, *primal_, companion_object(), is_output()));
   }
 
   void load_tangent([[maybe_unused]] Arena& arena) {
@@ -151,7 +153,8 @@ class Bound {
 
   /// A by-value argument that cannot be copied is moved from, which makes it no output.
   [[nodiscard]] bool is_output() const {
-    return written_ && (std::is_lvalue_reference_v<Parameter> || (!std::is_reference_v<Parameter> && std::is_copy_constructible_v<Object>));
+    return written_ && (std::is_lvalue_reference_v<Parameter> ||
+                        (!std::is_reference_v<Parameter> && std::is_copy_constructible_v<Object>));
   }
 
   [[nodiscard]] Object& companion_object() const { return *static_cast<Object*>(companion_); }

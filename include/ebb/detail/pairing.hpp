@@ -74,7 +74,7 @@ struct Conform : Visitor {
         if (seed != 0) subject.fail("is resized by the function, so its seeds have no place; use ebb::split");
       });
     if constexpr (std::is_move_assignable_v<T>) {
-      adjoint = zeros_like(model);
+      adjoint = std::move(Zeros<T>(model).get());
     } else {
       subject.fail("is reshaped by the function, but its adjoint cannot be assigned");
     }
@@ -138,7 +138,8 @@ class PairingOf final : public Pairing {
   }
 
   void before_propagate(Arena& arena) override {
-    if (exit_) exit_->for_each(*adjoint_, [&](auto& seed, auto* key) { looked_up(arena, key) += std::exchange(seed, 0); });
+    if (exit_)
+      exit_->for_each(*adjoint_, [&](auto& seed, auto* key) { looked_up(arena, key) += std::exchange(seed, 0); });
   }
 
   void after_propagate(Arena& arena) override {

@@ -12,8 +12,8 @@
 
 namespace ebb::detail {
 
-/// A function template marked `request` or `reflect` has a template parameter that defaults to this.
-/// The plugin redirects each call to the specialisation that has a Site or Fields in its place.
+/// A function template marked `request`, `reflect` or `derived` has a last template parameter that defaults to
+/// this. The plugin redirects each call to the specialisation that has a Site, Fields or Classes in its place.
 struct Unresolved {};
 
 /// One bit for each argument of a function, the lowest for the first.
@@ -36,6 +36,9 @@ struct Field {};
 /// `Memberwise` says that copying and destroying the class does nothing but that to its fields.
 template <bool Memberwise, class... Each>
 struct Fields {};
+
+template <class... Each>
+struct Classes {};
 
 enum class Mode : std::uint8_t { forward, gradient, split };
 

@@ -38,7 +38,9 @@ class Derivative<F, R(Parameters...)> {
 
   Derivative(F f, Entry* entry) : f_(std::move(f)), entry_(entry) {}
 
-  R operator()(Parameters... arguments) const { return entry_(std::addressof(f_), std::forward<Parameters>(arguments)...); }
+  R operator()(Parameters... arguments) const {
+    return entry_(std::addressof(f_), std::forward<Parameters>(arguments)...);
+  }
 
  private:
   mutable F f_;
@@ -103,16 +105,19 @@ inline constexpr detail::Positions<Index...> wrt{};
 
 // A request takes a function object, a function or a member function. The last two are overloads of
 // their own so that `ebb::gradient<double(double)>(f)` can choose among the overloads of f.
-#define EBB_DETAIL_REQUEST(name, Returned, Call)                                                                  \
-  template <class Signature = void, class F, class = detail::IfObject<F>, class Site = detail::Unresolved>        \
-  EBB_DETAIL_MARK(request) Returned<Call, Signature, F> name(F f, detail::Names = {}) {                           \
-    return Returned<Call, Signature, F>(detail::make_derivative<Call, Signature, Site>(std::move(f)));            \
-  }                                                                                                               \
-  template <class Signature, class Site = detail::Unresolved>                                                     \
-  EBB_DETAIL_MARK(request) Returned<Call, void, Signature*> name(Signature* f, detail::Names = {}) {              \
-    return Returned<Call, void, Signature*>(detail::make_derivative<Call, void, Site>(f));                        \
-  }                                                                                                               \
-  template <class Signature, class Class, class Site = detail::Unresolved>                                        \
-  EBB_DETAIL_MARK(request) Returned<Call, void, Signature Class::*> name(Signature Class::* f, detail::Names = {}) { \
-    return Returned<Call, void, Signature Class::*>(detail::make_derivative<Call, void, Site>(f));                \
+#define EBB_DETAIL_REQUEST(name, Returned, Call)                                                           \
+  template <class Signature = void, class F, class = detail::IfObject<F>, class Site = detail::Unresolved> \
+  EBB_DETAIL_MARK(request)                                                                                 \
+  Returned<Call, Signature, F> name(F f, detail::Names = {}) {                                             \
+    return Returned<Call, Signature, F>(detail::make_derivative<Call, Signature, Site>(std::move(f)));     \
+  }                                                                                                        \
+  template <class Signature, class Site = detail::Unresolved>                                              \
+  EBB_DETAIL_MARK(request)                                                                                 \
+  Returned<Call, void, Signature*> name(Signature* f, detail::Names = {}) {                                \
+    return Returned<Call, void, Signature*>(detail::make_derivative<Call, void, Site>(f));                 \
+  }                                                                                                        \
+  template <class Signature, class Class, class Site = detail::Unresolved>                                 \
+  EBB_DETAIL_MARK(request)                                                                                 \
+  Returned<Call, void, Signature Class::*> name(Signature Class::* f, detail::Names = {}) {                \
+    return Returned<Call, void, Signature Class::*>(detail::make_derivative<Call, void, Site>(f));         \
   }

@@ -87,6 +87,17 @@ void with_fields([[maybe_unused]] const Use& use) {
   }
 }
 
+/// Calls `use(Classes<...>{})` with the polymorphic class `T` and all in this file that derive from it.
+template <class T, class Use, class List = Unresolved>
+EBB_DETAIL_MARK(derived)
+void with_derived([[maybe_unused]] const Use& use) {
+  if constexpr (std::is_same_v<List, Unresolved>) {
+    unresolved<List>();
+  } else {
+    use(List{});
+  }
+}
+
 template <class T>
 T& field_at(const void* owner, std::size_t offset) {
   return *reinterpret_cast<T*>(static_cast<char*>(const_cast<void*>(owner)) + offset);

@@ -8,12 +8,12 @@ namespace ebb::detail {
 template <class Function>
 struct Plain;  // `Function` without qualifiers, and how it qualifies a member function's object
 
-#define EBB_DETAIL_PLAIN(qualifiers, object)                      \
-  template <class R, class... Parameters, bool NoExcept>          \
-  struct Plain<R(Parameters...) qualifiers noexcept(NoExcept)> {  \
-    using type = R(Parameters...);                                \
-    template <class Class>                                        \
-    using with_object = R(Class object, Parameters...);           \
+#define EBB_DETAIL_PLAIN(qualifiers, object)                     \
+  template <class R, class... Parameters, bool NoExcept>         \
+  struct Plain<R(Parameters...) qualifiers noexcept(NoExcept)> { \
+    using type = R(Parameters...);                               \
+    template <class Class>                                       \
+    using with_object = R(Class object, Parameters...);          \
   }
 EBB_DETAIL_PLAIN(, &);
 EBB_DETAIL_PLAIN(&, &);

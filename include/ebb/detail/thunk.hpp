@@ -62,7 +62,8 @@ struct Thunk {
 
   [[gnu::always_inline]] static Facts facts() {
     return {Site::named, reinterpret_cast<std::uintptr_t>(generated<Part::written>()),
-            reinterpret_cast<std::uintptr_t>(generated<Part::paired>()), static_cast<const char*>(generated<Part::place>())};
+            reinterpret_cast<std::uintptr_t>(generated<Part::paired>()),
+            static_cast<const char*>(generated<Part::place>())};
   }
 
   /// Calls the derivative with the thunk's arguments, the arena, and a shadow for each argument.
@@ -70,15 +71,16 @@ struct Thunk {
   [[gnu::always_inline]] static Returned run(Arena& arena, Pairings* pairings, F* f, Bounds&... bounds) {
     using Entry = Returned(F*, decltype(bounds.primal())..., Arena*, Pairings*, decltype(bounds.shadow())...);
     check_overlaps(facts(), TheMode, std::array<Region, sizeof...(Bounds)>{bounds.region()...});
-    return reinterpret_cast<Entry*>(generated<Part::entry>())(f, bounds.primal()..., &arena, pairings, bounds.shadow()...);
+    return reinterpret_cast<Entry*>(generated<Part::entry>())(f, bounds.primal()..., &arena, pairings,
+                                                              bounds.shadow()...);
   }
 };
 
 /// Calls `use(bound arguments...)`.
 template <class... Parameters, std::size_t... Index, class Use, class... Companions>
-[[gnu::always_inline]] inline decltype(auto) with_bound(std::index_sequence<Index...>, [[maybe_unused]] const Facts& facts,
-                                                        const Use& use, ObjectOf<Parameters>&... arguments,
-                                                        Companions... companions) {
+[[gnu::always_inline]] inline decltype(auto) with_bound(std::index_sequence<Index...>,
+                                                        [[maybe_unused]] const Facts& facts, const Use& use,
+                                                        ObjectOf<Parameters>&... arguments, Companions... companions) {
   return use(Bound<Parameters>(facts, Index, arguments, companions)...);
 }
 

@@ -42,7 +42,8 @@ using ShiftAndSize = decltype(std::declval<T&>().cshift(1).size());
 template <class T>
 Extent extent_of(const T& object) {
   if constexpr (has<Strides, T> && has<DataAndSize, T>) {
-    const bool dense = object.innerStride() == 1 && (object.outerSize() <= 1 || object.outerStride() == object.innerSize());
+    const bool dense =
+        object.innerStride() == 1 && (object.outerSize() <= 1 || object.outerStride() == object.innerSize());
     if (!dense) return {};
   }
   if constexpr (has<DataAndSize, T>) {

@@ -1,0 +1,31 @@
+# Each test is compiled by ebb++ when it runs, as a user would compile it.
+set(ebb ${PROJECT_BINARY_DIR}/bin/ebb++)
+set(support ${CMAKE_CURRENT_SOURCE_DIR}/support)
+
+function(ebb_test_program source variant)
+  string(REGEX REPLACE "\\.cpp$" ".${variant}" name ${source})
+  add_test(NAME ${name} COMMAND ${support}/build_and_run.sh ${ebb} ${CMAKE_CURRENT_SOURCE_DIR}/${source} ${ARGN})
+  if(variant STREQUAL "O0")
+    set_tests_properties(${name} PROPERTIES LABELS quick)
+  endif()
+endfunction()
+
+# The result must not depend on the user's flags.
+file(GLOB programs CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} derivatives/*.cpp interface/*.cpp)
+foreach(source IN LISTS programs)
+  ebb_test_program(${source} O0 -O0)
+  ebb_test_program(${source} O2 -O2)
+  ebb_test_program(${source} native -O3 -march=native -std=c++20 -g -fno-strict-aliasing)
+  ebb_test_program(${source} sanitized -O1 -fsanitize=address,undefined -fno-sanitize-recover=all)
+endforeach()
+
+file(GLOB refusals CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} refusals/*.cpp)
+foreach(source IN LISTS refusals)
+  string(REGEX REPLACE "\\.cpp$" "" name ${source})
+  add_test(NAME ${name} COMMAND ${support}/expect_errors.sh ${CMAKE_CURRENT_SOURCE_DIR}/${source} ${ebb})
+  set_tests_properties(${name} PROPERTIES LABELS quick)
+endforeach()
+
+add_test(NAME driver COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/driver/run.sh ${ebb} ${EBB_CLANG} ${PROJECT_SOURCE_DIR}/include)
+
+add_subdirectory(packaging)

@@ -1,0 +1,51 @@
+// How much a gradient takes from the heap. The arena's chunks are its only over-aligned allocations.
+#include <cstdlib>
+#include <new>
+#include <vector>
+
+#include "../support/check.hpp"
+
+namespace {
+
+std::size_t chunk_bytes = 0;
+
+double small(double a, double b) { return (std::sin(a) * b) + (a / b); }
+
+double sum_with_scratch(const double* x, int n, int terms) {
+  std::vector<double> scratch(n);
+  double total = 0;
+  for (int term = 0; term < terms; ++term) {
+    for (int i = 0; i < n; ++i) scratch[i] = std::exp(x[i] / (term + 1));
+    for (int i = 0; i < n; ++i)
+      for (int j = i + 1; j < n; ++j) scratch[j] += 0.01 * scratch[i] * x[j];
+    total += std::log(scratch[n - 1]);
+  }
+  return total / terms;
+}
+
+double recurrence(double x, int steps) {
+  for (int i = 0; i < steps; ++i) x = std::sin(x);
+  return x;
+}
+
+}  // namespace
+
+void* operator new(std::size_t bytes, std::align_val_t alignment) {
+  chunk_bytes += bytes;
+  return std::aligned_alloc(static_cast<std::size_t>(alignment), bytes);
+}
+
+void operator delete(void* memory, std::align_val_t) noexcept { std::free(memory); }
+
+int main() {
+  check::Vector dx{};
+  ebb::gradient(small)(1, 2, dx.data(), nullptr);
+  check::that(chunk_bytes == 0, "a function without loops touches no arena");
+  ebb::gradient(sum_with_scratch)(check::point.data(), check::size, 10000, dx.data(), nullptr, nullptr);
+  check::that(chunk_bytes > 0 && chunk_bytes < 20000, "a sum keeps one term at a time");
+  ebb::gradient(recurrence)(1, 100000, dx.data(), nullptr);
+  const std::size_t after_first_call = chunk_bytes;
+  ebb::gradient(recurrence)(1, 100000, dx.data(), nullptr);
+  check::that(after_first_call > 100000 && chunk_bytes == after_first_call, "a second call reuses the arena");
+  return check::failures;
+}

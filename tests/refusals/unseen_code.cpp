@@ -1,0 +1,76 @@
+// Functions whose bodies Ebb cannot see.
+#include <algorithm>
+#include <cstdlib>
+#include <ebb/ebb.hpp>
+#include <vector>
+
+double table_lookup(double key);
+void smooth(double* values, int n);
+void remember(double value);
+double recall();
+int compare(const void* a, const void* b);
+EBB_CONSTANT void reset(double* values);
+
+struct Material {
+  virtual ~Material() = default;
+  [[nodiscard]] virtual double energy(double strain) const = 0;
+};
+
+double parameter;
+
+double by_value(double x) {
+  return x * table_lookup(x);  // error: the call to 'table_lookup(double)': its body is not in this file
+}
+// also: its argument depends on 'x'
+// also: in the gradient of 'by_value' requested here
+// also: mark its declaration EBB_CONSTANT
+
+double by_pointer(double x) {
+  std::vector<double> values(3, x);
+  smooth(values.data(), 3);  // error: the call to 'smooth(double*, int)'
+  return values[1];
+}
+
+double kept_for_later(double x) {
+  remember(x);  // error: the call to 'remember(double)'
+  return recall();
+}
+
+double through_global(double x) {
+  parameter = x;
+  return recall();  // error: the call to 'recall()'
+}
+
+double in_library(const double* x) {
+  double values[3];
+  std::transform(x, x + 3, values, table_lookup);  // error: the call to 'table_lookup(double)'
+  return values[0];
+}
+
+double sorted_by_c(double x) {
+  double values[] = {x, 1, 2};
+  std::qsort(values, 3, sizeof(double), compare);  // error: the call to 'qsort'
+  return values[0];
+}
+
+double overwritten(double x) {
+  reset(&x);  // error: may overwrite numbers that have derivatives
+  return x;
+}
+
+double dispatched(const Material& material, double x) {
+  return material.energy(x);  // error: virtual or indirect call
+}
+
+void request(double (*chosen)(double)) {
+  ebb::gradient(by_value);
+  ebb::jvp(by_pointer);
+  ebb::split(kept_for_later);
+  ebb::gradient(through_global);
+  ebb::gradient(in_library);
+  ebb::gradient(sorted_by_c);
+  ebb::gradient(overwritten);
+  ebb::gradient(dispatched, "x");
+  ebb::gradient(table_lookup);  // error: its body is not in this file
+  ebb::gradient(chosen);        // error: known only at run time
+}

@@ -1,0 +1,7 @@
+#!/usr/bin/env bash
+# build_and_run.sh COMPILER ARGUMENT...: compiles a program with warnings as errors, and runs it.
+set -euo pipefail
+folder=$(mktemp -d)
+trap 'rm -rf "$folder"' EXIT
+"$@" -Wall -Wextra -Werror -Wno-vla-cxx-extension -o "$folder/program"
+"$folder/program"
