@@ -22,7 +22,9 @@ add_subdirectory(src)
 # Linking a target to Ebb::Ebb is all that it needs.
 add_library(Ebb INTERFACE)
 add_library(Ebb::Ebb ALIAS Ebb)
-add_dependencies(Ebb ebb_plugin)
+# Under Ninja, depending on a library does not wait for its link; depending on a custom target does.
+add_custom_target(ebb_plugin_linked DEPENDS ebb_plugin)
+add_dependencies(Ebb ebb_plugin_linked)
 target_link_libraries(Ebb INTERFACE ebb_runtime)
 target_compile_options(Ebb INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:-fplugin=$<BUILD_INTERFACE:${EBB_LIB_DIR}>$<INSTALL_INTERFACE:$<INSTALL_PREFIX>/lib>/libebb_plugin.so>")

@@ -1,8 +1,16 @@
 #include "core/passes.hpp"
 
+#include "core/fresh_memory.hpp"
+
 namespace ebb::compiler {
 
 Passes::Passes(llvm::StringRef pipeline) {
+  function_analyses_.registerPass([] { return FreshMemoryAnalysis(); });
+  function_analyses_.registerPass([&] {
+    llvm::AAManager aliasing = builder_.buildDefaultAAPipeline();
+    aliasing.registerFunctionAnalysis<FreshMemoryAnalysis>();
+    return aliasing;
+  });
   builder_.registerModuleAnalyses(module_analyses_);
   builder_.registerCGSCCAnalyses(call_graph_analyses_);
   builder_.registerFunctionAnalyses(function_analyses_);

@@ -13,7 +13,7 @@ struct Plain;  // `Function` without qualifiers, and how it qualifies a member f
   struct Plain<R(Parameters...) qualifiers noexcept(NoExcept)> { \
     using type = R(Parameters...);                               \
     template <class Class>                                       \
-    using with_object = R(Class object, Parameters...);          \
+    using WithObject = R(Class object, Parameters...);           \
   }
 EBB_DETAIL_PLAIN(, &);
 EBB_DETAIL_PLAIN(&, &);
@@ -26,12 +26,12 @@ template <class Member>
 struct MemberFunction;
 template <class Function, class Class>
 struct MemberFunction<Function Class::*> {
-  using bound = typename Plain<Function>::type;
-  using unbound = typename Plain<Function>::template with_object<Class>;
+  using Bare = typename Plain<Function>::type;
+  using ObjectFirst = typename Plain<Function>::template WithObject<Class>;
 };
 template <class Function>
 struct MemberFunction<Function*> {  // a static call operator
-  using bound = typename Plain<Function>::type;
+  using Bare = typename Plain<Function>::type;
 };
 
 template <class F>
@@ -42,13 +42,13 @@ constexpr auto* signature_pointer() {
   if constexpr (std::is_pointer_v<F>) {
     return static_cast<typename Plain<std::remove_pointer_t<F>>::type*>(nullptr);
   } else if constexpr (std::is_member_function_pointer_v<F>) {
-    return static_cast<typename MemberFunction<F>::unbound*>(nullptr);
+    return static_cast<typename MemberFunction<F>::ObjectFirst*>(nullptr);
   } else if constexpr (!std::is_void_v<Chosen>) {
     return static_cast<typename Plain<Chosen>::type*>(nullptr);
   } else {
     static_assert(has<CallOperator, F>,
                   "this callable is generic or overloaded: choose a signature, as in ebb::gradient<double(double)>(f)");
-    return static_cast<typename MemberFunction<CallOperator<F>>::bound*>(nullptr);
+    return static_cast<typename MemberFunction<CallOperator<F>>::Bare*>(nullptr);
   }
 }
 
