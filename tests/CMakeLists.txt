@@ -15,7 +15,7 @@ file(GLOB programs CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} deriva
 foreach(source IN LISTS programs)
   ebb_test_program(${source} O0 -O0)
   ebb_test_program(${source} O2 -O2)
-  ebb_test_program(${source} native -O3 -march=native -std=c++20 -g -fno-strict-aliasing)
+  ebb_test_program(${source} native -O3 -march=native -std=c++20 -g -fno-strict-aliasing -fno-math-errno)
   ebb_test_program(${source} sanitized -O1 -fsanitize=address,undefined -fno-sanitize-recover=all)
 endforeach()
 

@@ -28,8 +28,8 @@ Access::Access(const Instruction& load_or_store)
   } else if (name.ends_with(" pointer") || (name.size() > 1 && name[0] == 'p' && isDigit(name[1]))) {
     declared = Kind::pointer;
   } else {
-    const bool is_char_member = size == 1 && tag->getOperand(0) != type;
-    is_integer = !element && (name != "omnipotent char" || is_char_member);
+    is_member = tag->getOperand(0) != type;
+    is_integer = !element && (name != "omnipotent char" || (size == 1 && is_member));
   }
 }
 

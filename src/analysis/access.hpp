@@ -21,6 +21,7 @@ struct Access {
   std::optional<Kind> element;   ///< From the IR type, which for a raw access is only a carrier.
   std::optional<Kind> declared;  ///< From type-based alias metadata.
   bool is_integer = false;       ///< Likewise.
+  bool is_member = false;        ///< Of a class, by the same metadata.
 };
 
 }  // namespace ebb::compiler

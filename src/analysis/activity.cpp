@@ -91,10 +91,10 @@ SmallVector<std::pair<Offsets, Kind>> Activity::cells_at(const Targets& address)
 }
 
 Slots Activity::stored_slots(const StoreInst& store) const {
-  const Access access(store);
   Slots found = slots(*store.getValueOperand());
   for (const Target& target : flow_.targets(*store.getPointerOperand())) {
     const Object& object = flow_.memory()[target.object];
+    const Access access = Memory::seen_in(object, Access(store));
     if (access.element && is_number(*access.element) && flow_.memory().is_open_to_derivatives(object))
       for (std::int64_t offset = 0; offset < access.size; offset += stride_of(*access.element))
         found.push_back({offset, *access.element});

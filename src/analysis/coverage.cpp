@@ -74,7 +74,7 @@ class Coverage {
     const bool has_same_base = read_.address && evolution_.getPointerBase(evolution_of(*read_.address)) == &base;
     const auto size = size_from(base);
     if (!has_same_base && !size) return std::nullopt;
-    const Range range = has_same_base ? range_of(read_) : Range{prover_.fresh(), prover_.fresh()};
+    Range range = has_same_base ? range_of(read_) : Range{prover_.fresh(), prover_.fresh()};
     if (!isa<LoadInst>(read_.at) || !has_same_base)
       prover_.assume_at_most(range.begin + 1, range.end);  // an empty read needs nothing
     if (size) {

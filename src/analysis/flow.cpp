@@ -58,6 +58,11 @@ Flow::Flow(const Program& program, const Library& library, const Request& reques
     contents_[request.thunk->getArg(index + 1)] =
         pointer_to(memory_.external(group_of_argument(index), *argument.layout));
   solve();
+  // A pointer made from an integer that came from no pointer may lead anywhere outside.
+  for (const Instruction* instruction : numbered_)
+    if (isa<IntToPtrInst>(instruction) && contents(*instruction).empty())
+      update(*instruction, pointer_to(memory_.unknown()));
+  solve();
 }
 
 /// Returns whether an exception can be caught, in which case the code that throws it matters too.
@@ -172,9 +177,7 @@ Contents Flow::transfer(const Instruction& instruction) {
     case Instruction::SIToFP:
     case Instruction::UIToFP:
       return {};
-    case Instruction::IntToPtr:
-      merged = rearranged(instruction);
-      return merged.empty() && !isa<PHINode, LoadInst>(operand(0)) ? pointer_to(memory_.unknown()) : merged;
+
     default:
       return instruction.getType()->isFPOrFPVectorTy() && !byte_moves(instruction) ? arithmetic(instruction)
                                                                                    : rearranged(instruction);

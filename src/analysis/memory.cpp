@@ -114,7 +114,7 @@ bool Memory::is_open_to_derivatives(const Object& object) const {
 
 Contents Memory::load(const Targets& address, const Access& access) {
   Contents loaded;
-  for (const Target& target : address) load_from(target, access, loaded);
+  for (const Target& target : address) load_from(target, seen_in(objects_[target.object], access), loaded);
   return loaded;
 }
 

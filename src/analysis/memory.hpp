@@ -76,6 +76,12 @@ class Memory {
     return !cell.is_declared || cell.kind == Kind::pointer || is_open_to_derivatives(object);
   }
 
+  /// The function may have copied numbers into its own array of integers, so those loads are raw.
+  [[nodiscard]] static Access seen_in(const Object& object, Access access) {
+    access.is_integer &= access.is_member || !object.is_internal();
+    return access;
+  }
+
   /// Whether the IR type of an access overrides the object's declared cells, as it does after a downcast.
   [[nodiscard]] static bool trusts(const Object& object, const Access& access) {
     return object.home == Home::external && access.element && !(access.is_raw() && object.layout->has_union);

@@ -169,7 +169,7 @@ Affine Prover::translate_modular(const SCEV* expression) {
 
 /// The expression's value as a signed integer.
 Affine Prover::translate(const SCEV* expression) {
-  const Affine modular = translate_modular(expression);
+  Affine modular = translate_modular(expression);
   const std::uint64_t bits = flow_.evolution().getTypeSizeInBits(expression->getType());
   if (bits >= 64 || isa<SCEVUnknown, SCEVConstant>(expression)) return modular;
   const auto* arithmetic = dyn_cast<SCEVNAryExpr>(expression);

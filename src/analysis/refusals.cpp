@@ -47,7 +47,7 @@ class Checker {
     if (isa<AtomicRMWInst, AtomicCmpXchgInst>(instruction)) return check_atomic(instruction);
     if (isa<ReturnInst>(instruction) && instruction.getFunction() == flow_.request().thunk)
       return refuse_bits_in(instruction);
-    if (role == Role::copy) check_target(instruction, *call->getArgOperand(0));
+    if (role == Role::copy) return check_copy(*call);
     const bool computes =
         role == Role::elemental || (!call && !isa<PHINode, SelectInst>(instruction) && !byte_moves(instruction));
     if (computes && (instruction.getType()->isFPOrFPVectorTy() || instruction.getType()->isStructTy()))
@@ -89,7 +89,7 @@ class Checker {
       const Object& object = memory_[target.object];
       has_way_back_ |=
           access.element && is_number(*access.element) && (object.groups & environment) != 0 && object.site;
-      for (const Cell& cell : access.is_integer ? ArrayRef(object.cells) : ArrayRef<Cell>())
+      for (const Cell& cell : Memory::seen_in(object, access).is_integer ? ArrayRef(object.cells) : ArrayRef<Cell>())
         if (is_number(cell.kind) && memory_.is_live(object, cell) && is_pun(access, target, cell))
           refuse_bits(load, cell.origins);
     }
@@ -109,6 +109,7 @@ class Checker {
   void check_store(const StoreInst& store) {
     const Access access(store);
     check_target(store, *store.getPointerOperand());
+    if (access.declared && is_number(*access.declared)) refuse_bits_in(store);
     for (const Target& target : flow_.targets(*store.getPointerOperand())) {
       const Object& object = memory_[target.object];
       const bool goes_byte_by_byte =
@@ -126,6 +127,18 @@ class Checker {
                  "use memset, memcpy or an assignment of numbers");
       }
     }
+  }
+
+  void check_copy(const CallBase& copy) {
+    check_target(copy, *copy.getArgOperand(0));
+    const auto holds_only_numbers = [&](const Target& target) {
+      const Layout* layout = memory_[target.object].layout;
+      return layout && !layout->has_integers && layout->reaches_numbers;
+    };
+    if (none_of(flow_.targets(*copy.getArgOperand(0)), holds_only_numbers)) return;
+    for (const Target& source : flow_.targets(*copy.getArgOperand(1)))
+      for (const Cell& cell : memory_[source.object].cells)
+        if (cell.kind == Kind::bits && cell.origins != 0) refuse_bits(*cell.cause, cell.origins);
   }
 
   void check_target(const Instruction& instruction, const Value& address) {

@@ -34,6 +34,14 @@ void expand_sincos(CallBase& call) {
   replace(call, nullptr);
 }
 
+void expand_sincos_intrinsic(CallBase& call) {
+  IRBuilder<> builder(&call);
+  Value* both = builder.CreateInsertValue(PoisonValue::get(call.getType()),
+                                          builder.CreateUnaryIntrinsic(Intrinsic::sin, call.getArgOperand(0)), 0);
+  replace(call,
+          builder.CreateInsertValue(both, builder.CreateUnaryIntrinsic(Intrinsic::cos, call.getArgOperand(0)), 1));
+}
+
 void expand_modf(CallBase& call) {
   IRBuilder<> builder(&call);
   Value* parts = builder.CreateIntrinsic(Intrinsic::modf, call.getType(), call.getArgOperand(0));
@@ -125,6 +133,7 @@ void CallNormaliser::normalise(CallBase& original) {
 
   const StringRef name = call->getCalledFunction()->getName();
   if (is_contained({"sincos", "sincosf", "sincosl"}, name)) return expand_sincos(*call);
+  if (call->getIntrinsicID() == Intrinsic::sincos) return expand_sincos_intrinsic(*call);
   if (is_contained({"modf", "modff", "modfl"}, name)) return expand_modf(*call);
   if (name == "realloc") return expand_realloc(*call);
   if (name == "posix_memalign") return expand_posix_memalign(*call);

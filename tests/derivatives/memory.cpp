@@ -157,6 +157,16 @@ double byte_arena(const double* x, int n) {
   return doubles[n - 1] * singles[n / 6];
 }
 
+double carried_in_integers(const double* x, int n) {
+  std::vector<std::uint64_t> words(n);
+  std::memcpy(words.data(), x, n * sizeof(double));
+  std::reverse(words.begin(), words.end());
+  words[n / 2] = 0;
+  double back[check::size];
+  std::memcpy(back, words.data(), n * sizeof(double));
+  return (back[0] * back[3]) + back[6];
+}
+
 double large_local(const double* x, int n) {
   double table[5000];
   for (int i = 0; i < 5000; ++i) table[i] = x[i % n] * i;
@@ -178,6 +188,7 @@ int main() {
   CHECK_MODES(rows_of_pointers);
   CHECK_MODES(static_workspaces);
   CHECK_MODES_IN_FLOAT(byte_arena);
+  CHECK_MODES(carried_in_integers);
   CHECK_MODES(large_local);
   return check::failures;
 }

@@ -121,6 +121,7 @@ void containers() {
   check::throws([&] { ebb::gradient(grow)(2, out, &dx, &seeds); }, "use ebb::split");
   seeds = ebb::zeros_like(out);
   check::throws([&] { ebb::gradient(grow_through_pointer)(2, &out, &dx, &seeds); }, "by reference");
+  check::throws([&] { ebb::gradient([](const Vector* v) { return v->back(); })(&out, &dv); }, "different sizes");
 
   std::deque<double> values(200, 2.0);
   values.push_front(5);

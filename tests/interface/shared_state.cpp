@@ -54,6 +54,6 @@ int main() {
   check::that(second(1) == 101 && first(1) == 2, "plain calls");
   check::that(ebb::differentiate(first)(1) == 3 && ebb::differentiate(second)(1) == 102 && second(1) == 103,
               "static variables of lambdas");
-  check::that(ebb::differentiate(guarded_log)(-1) == 3, "errno");
+  check::that(ebb::differentiate(guarded_log)(-1) == ((math_errhandling & MATH_ERRNO) != 0 ? 3 : -1), "errno");
   return check::failures;
 }

@@ -42,6 +42,13 @@ void copied_by_bytes(double* to, const double* from, int bytes) {
   }
 }
 
+void halved_in_bulk(double* x, int n) {
+  std::uint64_t bits[8];
+  std::memcpy(bits, x, n * sizeof(double));
+  for (int i = 0; i < n; ++i) bits[i] -= std::uint64_t{1} << 52;  // error: the bits
+  std::memcpy(x, bits, n * sizeof(double));
+}
+
 double exchanged(std::atomic<double>& shared, double x) {
   return shared.exchange(x);  // error: atomic
 }
@@ -58,6 +65,7 @@ void request() {
   ebb::gradient(flipped_in_place);
   ebb::gradient(rough_logarithm);
   ebb::gradient(copied_by_bytes);
+  ebb::gradient(halved_in_bulk);
   ebb::gradient(exchanged);
   ebb::gradient(quadruple);
 }

@@ -84,10 +84,14 @@ class Bound {
         companion_(contains(facts.named | facts.written, index) ? erased(companion) : nullptr),
         written_(contains(facts.written, index)),
         paired_(companion_ && contains(facts.paired, index)) {
-    if constexpr (is_walkable) {
-      ShapeCheck check(subject_);
+    ShapeCheck check(subject_);
+    if constexpr (!is_pointer && has<Size, Object>) {
       if (companion_) walk(check, *primal_, companion_object());
-    } else if (paired_) {
+    } else if constexpr (is_pointer && has<Size, Target> && std::is_class_v<Target>) {
+      // Only the first element is known to exist.
+      if (companion_ && primal) walk(check, *primal, *static_cast<const Target*>(companion_));
+    }
+    if (paired_ && !is_walkable) {
       subject_.fail(
           "points to something that the function reshapes or that holds a node-based container, and its extent is not "
           "known; take it by reference to its own type, or pass nullptr for this adjoint");
