@@ -62,8 +62,8 @@ std::unique_ptr<Base> new_zeros_among(Classes<Derived...>, [[maybe_unused]] cons
     using Candidate = std::remove_pointer_t<decltype(type)>;
     if constexpr (std::is_convertible_v<Candidate*, Base*> && std::is_destructible_v<Candidate> &&
                   (std::has_virtual_destructor_v<Base> || std::is_same_v<Candidate, Base>))
-      if (is_exactly<Candidate>(model))
-        zeros = new_zeros(*static_cast<const Candidate*>(dynamic_cast<const void*>(&model)));
+      if (const void* whole = dynamic_cast<const void*>(&model); is_exactly<Candidate>(model))
+        zeros = new_zeros(*static_cast<const Candidate*>(whole));
   };
   (try_as(static_cast<Derived*>(nullptr)), ...);
   return zeros;

@@ -1,5 +1,7 @@
 #include "analysis/activity.hpp"
 
+#include <llvm/ADT/SmallVectorExtras.h>
+
 #include <numeric>
 #include <set>
 
@@ -18,11 +20,6 @@ bool overlap(const Range& sorted) {
          }) != sorted.end();
 }
 
-template <class Range>
-bool has_numbers(const Range& slots) {
-  return any_of(slots, [](const Slot& slot) { return is_number(slot.kind); });
-}
-
 }  // namespace
 
 Activity::Activity(const Flow& flow)
@@ -32,8 +29,10 @@ Activity::Activity(const Flow& flow)
       paired_(flow.memory().effects().reshaped) {
   const Memory& memory = flow.memory();
   for (ObjectId id = 0; id < memory.size(); ++id) {
-    by_address_[id] = memory[id].is_internal() && memory[id].is_shared();
-    if (memory[id].home == Home::external && memory[id].layout->has_nodes) paired_ |= memory[id].groups;
+    by_address_[id] = memory[id].is_internal() && (memory[id].is_shared() || memory[id].is_relinked);
+    if (memory[id].home == Home::external &&
+        (memory[id].layout->has_nodes || (memory[id].is_relinked && memory[id].layout->is_open)))
+      paired_ |= memory[id].groups;
   }
   do {
     while (spread_shadows()) {
@@ -154,7 +153,8 @@ CopyPlan Activity::plan(const CallBase& call) const {
 SmallVector<Activity::Traffic, 2> Activity::traffic(const Instruction& instruction) const {
   SmallVector<Traffic, 2> found;
   const auto add = [&](const Value* address, bool writes, const auto& slots) {
-    if (!slots.empty()) found.push_back({address, writes, has_numbers(slots), overlap(slots)});
+    const auto numbers = filter_to_vector(slots, [](const Slot& slot) { return is_number(slot.kind); });
+    if (!slots.empty()) found.push_back({address, writes, !numbers.empty(), overlap(slots), overlap(numbers)});
   };
   if (const auto* load = dyn_cast<LoadInst>(&instruction)) add(load->getPointerOperand(), false, slots(*load));
   if (const auto* store = dyn_cast<StoreInst>(&instruction))
@@ -203,6 +203,8 @@ bool Activity::resolve_overlaps() {
         const Object& object = flow_.memory()[target.object];
         if (object.is_internal()) ambiguous.set(target.object);
         if (object.is_internal() || !may_have_shadow(target.object)) continue;
+        // Reading an adjoint as a pointer too does no harm, since only one of the two is ever used.
+        if (!access.writes && !access.has_ambiguous_numbers && !object.layout->has_union) continue;
         if (object.layout->is_open) untyped_.insert(&instruction);
         unpairable |= object.groups;
       }
@@ -213,14 +215,23 @@ bool Activity::resolve_overlaps() {
 }
 
 void Activity::find_active_functions() {
-  SmallVector<const Function*> pending{flow_.request().thunk};
-  for (const Function* function : flow_.functions()) {
-    const auto is_busy = [&](const Instruction* instruction) { return !traffic(*instruction).empty(); };
-    if (!slots(flow_.result(*function)).empty() || any_of(flow_.body(*function), is_busy)) pending.push_back(function);
-  }
-  while (!pending.empty())
-    if (const Function* function = pending.pop_back_val(); active_functions_.insert(function).second)
-      for (const CallBase* call : flow_.callers(*function)) pending.push_back(call->getFunction());
+  const auto add_with_callers = [&](DenseSet<const Function*>& set, const Function* first) {
+    for (SmallVector<const Function*> pending{first}; !pending.empty();)
+      if (const Function* function = pending.pop_back_val(); set.insert(function).second)
+        for (const CallBase* call : flow_.callers(*function)) pending.push_back(call->getFunction());
+  };
+  for (const Function* function : flow_.functions())
+    if (function == flow_.request().thunk || !slots(flow_.result(*function)).empty())
+      add_with_callers(active_functions_, function);
+  flow_.for_each_instruction([&](const Instruction& instruction) {
+    // An indirect call gets a guard, which needs a version of the function to stand in.
+    if (const auto* call = dyn_cast<CallBase>(&instruction); call && flow_.has_known_targets(*call))
+      add_with_callers(active_functions_, call->getFunction());
+    for (const Traffic& access : traffic(instruction)) {
+      add_with_callers(active_functions_, instruction.getFunction());
+      if (access.has_numbers) add_with_callers(moving_functions_, instruction.getFunction());
+    }
+  });
 }
 
 }  // namespace ebb::compiler

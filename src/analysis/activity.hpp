@@ -58,6 +58,11 @@ class Activity {
   [[nodiscard]] bool is_shadowed(ObjectId id) const { return shadowed_[id]; }
   [[nodiscard]] bool is_active(const llvm::Function& function) const { return active_functions_.contains(&function); }
 
+  /// Whether the function or its callees load or store an active number.
+  [[nodiscard]] bool moves_numbers(const llvm::Function& function) const {
+    return moving_functions_.contains(&function);
+  }
+
   /// The arguments whose adjoints cannot be used as shadows.
   [[nodiscard]] Groups paired() const { return paired_; }
 
@@ -72,6 +77,7 @@ class Activity {
     bool writes;
     bool has_numbers;
     bool is_ambiguous;  ///< Its slots overlap.
+    bool has_ambiguous_numbers;
   };
   [[nodiscard]] llvm::SmallVector<Traffic, 2> traffic(const llvm::Instruction& instruction) const;
 
@@ -90,6 +96,7 @@ class Activity {
   Groups paired_;
   llvm::SetVector<const llvm::Instruction*> untyped_;
   llvm::DenseSet<const llvm::Function*> active_functions_;
+  llvm::DenseSet<const llvm::Function*> moving_functions_;
 };
 
 }  // namespace ebb::compiler

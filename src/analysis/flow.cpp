@@ -1,6 +1,7 @@
 #include "analysis/flow.hpp"
 
 #include <llvm/ADT/PostOrderIterator.h>
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/Operator.h>
 
 #include "analysis/byte_moves.hpp"
@@ -196,9 +197,7 @@ Contents Flow::transfer_call(const CallBase& call) {
       return library_.describe(call).partials->front().empty() ? Contents() : arithmetic(call);
     case Role::allocate:
       return pointer_to(memory_.allocation(call));
-    case Role::deallocate:
-      memory_.free(targets(*call.getArgOperand(0)));
-      return {};
+
     case Role::copy:
       memory_.copy(targets(*call.getArgOperand(0)), targets(*call.getArgOperand(1)),
                    length_of(cast<MemIntrinsic>(call)), call);
@@ -208,13 +207,47 @@ Contents Flow::transfer_call(const CallBase& call) {
       return {};
     case Role::identity:
       return contents(*call.getArgOperand(0));
+    case Role::deallocate:
     case Role::inert:
       return {};
+    case Role::relink: {
+      Targets nodes;
+      for (const Use& argument : call.args()) nodes.merge(targets(*argument));
+      const Callee callee = library_.describe(call);
+      return pointers_in(call.getType(), call.getDataLayout(),
+                         memory_.relink(nodes, callee.links, callee.writes_links, call));
+    }
     default:
+      if (has_known_targets(call)) return {};
       if (call.getIntrinsicID() && call.doesNotAccessMemory() && !call.getType()->isFPOrFPVectorTy())
         return rearranged(call);
       return transfer_unseen_call(call, role);
   }
+}
+
+bool Flow::has_known_targets(const CallBase& call) const {
+  // An imprecise offset into a virtual table also yields its type information, which is never called.
+  return call.isIndirectCall() && all_of(targets(*call.getCalledOperand()), [&](const Target& target) {
+           const Object& object = memory_[target.object];
+           return object.home == Home::code ? isa<Function>(object.site)
+                                            : object.is_internal() || object.home == Home::constant;
+         });
+}
+
+SmallVector<std::pair<CallBase*, Function*>> Flow::untried_targets() const {
+  SmallVector<std::pair<CallBase*, Function*>> untried;
+  for (const Function* function : order_)
+    for (Instruction* instruction : body(*function)) {
+      auto* call = dyn_cast<CallBase>(instruction);
+      if (!call || !has_known_targets(*call)) continue;
+      const auto tried = split(call->getFnAttr(tried_attribute).getValueAsString(), ' ');
+      for (const Target& target : targets(*call->getCalledOperand())) {
+        auto* callee = dyn_cast<Function>(const_cast<Value*>(memory_[target.object].site));
+        if (callee && callee->getFunctionType() == call->getFunctionType() && !is_contained(tried, callee->getName()))
+          untried.emplace_back(call, callee);
+      }
+    }
+  return untried;
 }
 
 Contents Flow::transfer_unseen_call(const CallBase& call, Role role) {

@@ -38,6 +38,13 @@ class Flow {
     return functions_.at(&function).callers;
   }
 
+  /// Whether an indirect call can reach only functions that the module names. Once prepare has made
+  /// direct calls of those, the indirect one never runs.
+  [[nodiscard]] bool has_known_targets(const llvm::CallBase& call) const;
+
+  /// The analysis is complete only if there are none.
+  [[nodiscard]] llvm::SmallVector<std::pair<llvm::CallBase*, llvm::Function*>> untried_targets() const;
+
   /// Visits every instruction of every body.
   void for_each_instruction(llvm::function_ref<void(const llvm::Instruction&)> visit) const;
 

@@ -22,7 +22,7 @@ Memory::Memory(const Program& program, Groups named, Revisit revisit)
     : program_(program),
       revisit_(std::move(revisit)),
       effects_{named},
-      code_(create(Home::code)),
+
       text_(create(Home::text)) {
   objects_[text_].is_volatile = true;
   objects_[text_].cells.push_back({{Kind::pointer, text()}, Offsets::multiples_of(size_of(Kind::pointer)), true});
@@ -72,7 +72,11 @@ void Memory::declare_cells(ObjectId id) {
 }
 
 Targets Memory::address_of(const Constant& constant) {
-  if (isa<Function, GlobalIFunc, BlockAddress>(constant)) return Targets(code_);
+  if (isa<Function, GlobalIFunc, BlockAddress>(constant)) {
+    const auto [entry, is_new] = by_site_.try_emplace(&constant);
+    if (is_new) entry->second = create(Home::code, &constant);
+    return Targets(entry->second);
+  }
   if (const auto* alias = dyn_cast<GlobalAlias>(&constant)) return address_of(*alias->getAliasee());
   if (const auto* address = dyn_cast<GEPOperator>(&constant))
     return address_of(*cast<Constant>(address->getPointerOperand()))
@@ -188,13 +192,6 @@ void Memory::overwrite(const Targets& address, std::int64_t size) {
   }
 }
 
-void Memory::free(const Targets& address) {
-  overwrite(address, 0);
-  for (const Target& target : address)
-    if (const Object& object = objects_[target.object]; object.home == Home::external && object.layout->reaches_numbers)
-      effects_.reshaped |= object.groups;
-}
-
 void Memory::add(const Targets& address, const Offsets& offsets, const Payload& payload) {
   for (const Target& target : address) {
     Object& object = objects_[target.object];
@@ -231,6 +228,25 @@ void Memory::add_cell(ObjectId id, const Offsets& offsets, const Payload& payloa
   erase_if(object.cells, is_absorbed);
   object.cells.push_back(std::move(added));
   notify(object);
+}
+
+Targets Memory::relink(Targets nodes, const Offsets& links, bool writes, const Instruction& instruction) {
+  for (bool grew = true; grew;) {
+    grew = false;
+    for (const Target& node : Targets(nodes)) {
+      Object& object = objects_[node.object];
+      object.readers.insert(&instruction);
+      for (const Cell& cell : object.cells)
+        if (cell.kind == Kind::pointer && may_overlap(node.offsets + links, 1, cell.offsets, 1))
+          grew |= nodes.merge(cell.targets);
+    }
+  }
+  for (const Target& node : nodes) objects_[node.object].is_relinked = true;
+  if (!writes) return nodes;
+  hand_over(nodes, 0);
+  overwrite(nodes.shifted(links), size_of(Kind::pointer));
+  add(nodes, links, {Kind::pointer, nodes});
+  return nodes;
 }
 
 void Memory::hand_over(const Targets& address, Groups groups) {

@@ -33,6 +33,7 @@ struct Object {
   bool received_number = false;  ///< An active number was stored in it.
   bool received_pointer = false;
   bool is_volatile = false;  ///< A function that is not analysed may write it.
+  bool is_relinked = false;  ///< Library code follows or sets pointers to it, and keeps no shadows of them.
   llvm::SmallSetVector<const llvm::Instruction*, 4> readers;
 
   [[nodiscard]] bool is_internal() const { return home == Home::stack || home == Home::heap; }
@@ -44,7 +45,7 @@ struct Effects {
   Groups named = 0;  ///< Named by the request, or written.
   Groups written = 0;
   Groups dirty = 0;     ///< An active number is stored there.
-  Groups reshaped = 0;  ///< A pointer to numbers is replaced or freed there.
+  Groups reshaped = 0;  ///< A pointer to numbers is replaced there.
 };
 
 /// All operations only add facts. An instruction that read an object is told when it gains one.
@@ -64,8 +65,11 @@ class Memory {
   void store(const Targets& address, const Access& access, const Contents& value);
   void copy(const Targets& to, const Targets& from, std::int64_t size, const llvm::Instruction& instruction);
   void overwrite(const Targets& address, std::int64_t size);
-  void free(const Targets& address);
+
   void add(const Targets& address, const Offsets& offsets, const Payload& payload);
+
+  /// All the nodes that `links` connect with these. If the instruction writes, any may be linked to any.
+  Targets relink(Targets nodes, const Offsets& links, bool writes, const llvm::Instruction& instruction);
 
   /// Records that code outside the analysis writes here, and unless `groups` is empty, keeps the pointer.
   void hand_over(const Targets& address, Groups groups);
@@ -107,7 +111,7 @@ class Memory {
   std::deque<Object> objects_;
   llvm::DenseMap<const llvm::Value*, ObjectId> by_site_;
   std::map<std::tuple<Groups, const Layout*, const llvm::Value*>, ObjectId> externals_;
-  ObjectId code_;
+
   ObjectId text_;
 };
 

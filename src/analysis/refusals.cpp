@@ -41,6 +41,7 @@ class Checker {
     if (role == Role::opaque && call->getIntrinsicID() && call->doesNotAccessMemory() &&
         !call->getType()->isFPOrFPVectorTy())
       return;
+    if (call && flow_.has_known_targets(*call)) return;
     if (role == Role::opaque || role == Role::constant) return check_unseen_call(*call, role);
     if (const auto* load = dyn_cast<LoadInst>(&instruction)) return check_load(*load);
     if (const auto* store = dyn_cast<StoreInst>(&instruction)) return check_store(*store);

@@ -20,6 +20,10 @@ constexpr StringLiteral aligned_allocators[] = {"aligned_alloc", "memalign"};
 constexpr StringLiteral deallocators[] = {"free", "operator delete", "operator delete[]",
                                           "Eigen::internal::handmade_aligned_free"};
 
+constexpr StringLiteral tree_readers[] = {"std::_Rb_tree_increment", "std::_Rb_tree_decrement"};
+constexpr StringLiteral tree_writers[] = {"std::_Rb_tree_insert_and_rebalance", "std::_Rb_tree_rebalance_for_erase"};
+constexpr StringLiteral list_writers[] = {"std::__detail::_List_node_base::"};
+
 // clang-format off
 constexpr StringLiteral text_functions[] = {
     "printf", "fprintf", "sprintf", "snprintf", "__printf_chk", "__fprintf_chk", "__sprintf_chk", "__snprintf_chk",
@@ -121,6 +125,11 @@ Callee Library::describe(const Function& function) const {
     if (name == "calloc") return {Role::allocate, nullptr, 0, true};
     if (is_listed(deallocators, name) && is_standard_operator(known)) return {Role::deallocate};
     if (is_text(known)) return {Role::text};
+    // A tree's node has its colour and then three links; a list's starts with two.
+    if (is_listed(tree_readers, name) || is_listed(tree_writers, name))
+      return {.role = Role::relink, .links = Offsets::range(8, 24, 8), .writes_links = is_listed(tree_writers, name)};
+    if (is_listed(list_writers, name) && function.isDeclaration())
+      return {.role = Role::relink, .links = Offsets::range(0, 8, 8), .writes_links = true};
   }
   const bool has_body = !function.isDeclaration() && !function.isInterposable() && !function.isVarArg();
   return {has_body ? Role::body : Role::opaque};

@@ -18,6 +18,7 @@ enum class Role : std::uint8_t {
   fill,      ///< llvm.memset.
   identity,  ///< Returns its first argument.
   inert,     ///< Tells the optimiser something, or asks a question about a value.
+  relink,    ///< Follows or sets the links between the nodes of a tree or a list, and nothing else.
   text,      ///< Printing, strings and the like: writes no number, and keeps no pointer to one.
 };
 
@@ -26,6 +27,8 @@ struct Callee {
   const Partials* partials = nullptr;
   unsigned size_argument = 0;
   bool zeroes = false;  ///< calloc, whose size is the product of its arguments.
+  Offsets links;        ///< Where a node keeps them.
+  bool writes_links = false;
 };
 
 class Library {

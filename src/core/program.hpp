@@ -66,6 +66,12 @@ using Partials = std::array<std::vector<llvm::Function*>, 3>;
 inline constexpr llvm::StringLiteral constant_attribute = "ebb-constant";  // marked EBB_CONSTANT
 inline constexpr llvm::StringLiteral system_attribute = "ebb-system";      // declared in a system header
 
+/// On an indirect call: the targets that are called directly before it, each followed by a space.
+inline constexpr llvm::StringLiteral tried_attribute = "ebb-tried";
+
+/// Holds an access's type-based alias tag if the user turned that analysis off. It still says what is moved.
+inline constexpr llvm::StringLiteral type_metadata = "ebb.type";
+
 struct Program {
   std::unique_ptr<llvm::Module> module;
   std::vector<Request> requests;

@@ -1,11 +1,13 @@
 #include "forward/linearize.hpp"
 
 #include <llvm/ADT/SmallVectorExtras.h>
+#include <llvm/Support/Path.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 #include <llvm/Transforms/Utils/Local.h>
 
 #include "analysis/byte_moves.hpp"
 #include "core/operations.hpp"
+#include "core/refusal.hpp"
 #include "forward/shadow_memory.hpp"
 #include "forward/tangents.hpp"
 
@@ -245,6 +247,7 @@ class Linearizer {
   bool visit_call(const CallBase& call, CallBase& clone) {
     clone.setMetadata(LLVMContext::MD_alias_scope, nullptr);
     clone.setMetadata(LLVMContext::MD_noalias, nullptr);
+    if (flow_.has_known_targets(call)) guard_untried_target(call, clone);
     switch (const Callee callee = flow_.library().describe(call); callee.role) {
       case Role::body:
         if (activity_.is_active(*call.getCalledFunction())) visit_active_call(call, clone);
@@ -269,6 +272,24 @@ class Linearizer {
       default:
         return false;
     }
+  }
+
+  /// The analysis says that this call never runs, but a function pointer cast to another type would get here.
+  /// So would a destructor whose virtual table has an alias in its place, which is harmless if it moves no number.
+  void guard_untried_target(const CallBase& call, CallBase& clone) {
+    const auto is_plain_destructor = [&](const Target& target) {
+      const auto* callee = dyn_cast<Function>(flow_.memory()[target.object].site);
+      return callee && (callee->getName().ends_with("D1Ev") || callee->getName().ends_with("D2Ev")) &&
+             !activity_.moves_numbers(*callee);
+    };
+    const Targets& targets = flow_.targets(*call.getCalledOperand());
+    if (!targets.empty() && all_of(targets, is_plain_destructor)) return;
+    const std::vector<Place> places = places_of(call);
+    const Place& place = places.empty() ? flow_.request().place : places.front();
+    IRBuilder<> before(&clone);
+    before.CreateCall(
+        flow_.library().support("unknown_target"),
+        before.CreateGlobalString(sys::path::filename(place.file).str() + ":" + std::to_string(place.line)));
   }
 
   void visit_allocation(const CallBase& call, CallBase& clone, const Callee& allocator) {

@@ -23,6 +23,7 @@ CodeGenOptions fixed_options(const CodeGenOptions& users) {
   options.setInlining(CodeGenOptions::NormalInlining);
   options.DisableLifetimeMarkers = false;
   options.CXXCtorDtorAliases = false;
+  options.RelaxedAliasing = false;
   options.DiscardValueNames = false;
   options.EmitDeclMetadata = true;
   options.setDebugInfo(llvm::codegenoptions::DebugInfoConstructor);
@@ -39,6 +40,16 @@ CodeGenOptions fixed_options(const CodeGenOptions& users) {
   options.InstrumentFunctions = false;
   options.WholeProgramVTables = false;
   return options;
+}
+
+void hide_types_from_optimiser(llvm::Module& module) {
+  for (llvm::Function& function : module)
+    for (llvm::Instruction& instruction : llvm::instructions(function)) {
+      if (llvm::MDNode* tag = instruction.getMetadata(llvm::LLVMContext::MD_tbaa))
+        instruction.setMetadata(type_metadata, tag);
+      instruction.setMetadata(llvm::LLVMContext::MD_tbaa, nullptr);
+      instruction.setMetadata(llvm::LLVMContext::MD_tbaa_struct, nullptr);
+    }
 }
 
 class Describer {
@@ -168,6 +179,7 @@ Program generate_private_module(CompilerInstance& compiler, EventLog& log, const
   if (!generator->GetModule()) return program;
   describer.describe();
   program.module = generator->ReleaseModule();
+  if (compiler.getCodeGenOpts().RelaxedAliasing) hide_types_from_optimiser(*program.module);
   return program;
 }
 

@@ -26,10 +26,10 @@ std::string symbol_for(const Request& request, StringRef part) {
 
 class Pipeline {
  public:
-  Pipeline(Program& program, ArrayRef<std::string> dump) : program_(program), library_(program), dump_(dump) {}
+  Pipeline(Program& program, ArrayRef<std::string> dump)
+      : program_(program), library_(program), preparer_(program, library_), dump_(dump) {}
 
   Outcome run() && {
-    prepare(program_, library_);
     for (const Request& request : program_.requests) generate(request);
     if (!outcome_.refusals.empty()) return std::move(outcome_);
     std::vector<Function*> all;
@@ -57,8 +57,19 @@ class Pipeline {
     return true;
   }
 
+  /// Each target that is found for an indirect call may lead to more.
+  std::unique_ptr<Flow> analyse(const Request& request) {
+    for (;;) {
+      auto flow = std::make_unique<Flow>(program_, library_, request);
+      const auto targets = flow->untried_targets();
+      if (targets.empty()) return flow;
+      preparer_.add_targets(targets);
+    }
+  }
+
   void generate(const Request& request) {
-    const Flow flow(program_, library_, request);
+    const std::unique_ptr<Flow> analysed = analyse(request);
+    const Flow& flow = *analysed;
     const Activity activity(flow);
     const std::vector<Refusal> refusals = find_refusals(activity);
     append_range(outcome_.refusals, refusals);
@@ -92,6 +103,7 @@ class Pipeline {
 
   Program& program_;
   Library library_;
+  Preparer preparer_;
   ArrayRef<std::string> dump_;
   MapVector<const Request*, std::vector<Function*>> generated_;
   Outcome outcome_;

@@ -4,9 +4,8 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
-#include "core/passes.hpp"
-#include "prepare/calls.hpp"
 #include "prepare/normal_form.hpp"
+#include "prepare/promotion.hpp"
 
 using namespace llvm;
 
@@ -42,102 +41,99 @@ void keep_source_names(Function& function) {
     }
 }
 
-class Preparer {
- public:
-  Preparer(Program& program, const Library& library) : library_(library), calls_(*program.module, library) {}
-
-  /// Simplifies and inlines, callees first. A function on the stack is recursive and is not inlined.
-  void flatten(Function& function) {
-    if (!started_.insert(&function).second) return;
-    function.removeFnAttr(Attribute::OptimizeNone);
-    calls_.normalise(function);
-    light_.run(function);
-    // Inlining can turn a call through a pointer into a direct one.
-    SmallPtrSet<Function*, 8> kept;
-    while (inline_calls(function, kept)) {
-      light_.run(function);
-      calls_.normalise(function);
-    }
-    sizes_[&function] = function.getInstructionCount();
-  }
-
-  void finish(Function& function) {
-    if (!finished_.insert(&function).second) return;
-    flatten(function);
-    make_reducible(function);
-    full_.run(function);
-    calls_.normalise(function);
-    to_normal_form(function);
-    keep_source_names(function);
-    for (CallBase* call : calls_with_bodies(function)) finish(*call->getCalledFunction());
-  }
-
-  /// A rule of one block is copied into the code that uses it.
-  void simplify_rule(Function& rule) {
-    flatten(rule);
-    rule.setDoesNotAccessMemory();
-    rule.setDoesNotThrow();
-    rule.setWillReturn();
-  }
-
- private:
-  SmallVector<CallBase*> calls_with_bodies(Function& function) const {
-    SmallVector<CallBase*> calls;
-    for (Instruction& instruction : instructions(function))
-      if (auto* call = dyn_cast<CallBase>(&instruction); call && library_.role(*call) == Role::body)
-        calls.push_back(call);
-    return calls;
-  }
-
-  bool inline_calls(Function& function, SmallPtrSetImpl<Function*>& kept) {
-    unsigned size = function.getInstructionCount();
-    bool changed = false;
-    // The last call goes first, so that splitting a block moves only what has been dealt with.
-    const SmallVector<CallBase*> calls = calls_with_bodies(function);
-    DenseMap<Function*, unsigned> call_counts;
-    for (const CallBase* call : calls) ++call_counts[call->getCalledFunction()];
-    for (CallBase* call : reverse(calls)) {
-      Function& callee = *call->getCalledFunction();
-      flatten(callee);
-      const auto callee_size = sizes_.find(&callee);
-      if (callee_size == sizes_.end()) recursive_.insert(&callee);
-      if (recursive_.contains(&callee) || kept.contains(&callee) ||
-          any_of(callee, [](BasicBlock& block) { return block.hasAddressTaken(); }))
-        continue;
-      const bool is_wrapper = calls.size() == 1 && size <= always_inlined;
-      const bool fits = size + callee_size->second <= largest_caller &&
-                        (callee_size->second <= usually_inlined || call_counts[&callee] == 1);
-      InlineFunctionInfo info;
-      if ((callee_size->second <= always_inlined || is_wrapper || fits) && InlineFunction(*call, info).isSuccess()) {
-        size += callee_size->second;
-        changed = true;
-      } else {
-        kept.insert(&callee);
-      }
-    }
-    return changed;
-  }
-
-  const Library& library_;
-  CallNormaliser calls_;
-  Passes light_{light_pipeline};
-  Passes full_{full_pipeline};
-  DenseSet<Function*> started_;
-  DenseSet<Function*> finished_;
-  DenseSet<Function*> recursive_;
-  DenseMap<Function*, unsigned> sizes_;
-};
-
 }  // namespace
 
-void prepare(Program& program, const Library& library) {
-  Preparer preparer(program, library);
-  for (const Request& request : program.requests) preparer.finish(*request.thunk);
+Preparer::Preparer(Program& program, const Library& library)
+    : library_(library), calls_(*program.module, library), light_(light_pipeline), full_(full_pipeline) {
+  for (const Request& request : program.requests) finish(*request.thunk);
   for (const auto& support : program.support)
-    if (!support.second->isDeclaration()) preparer.flatten(*support.second);
+    if (!support.second->isDeclaration()) flatten(*support.second);
   for (const auto& elemental : program.elementals)
     for (const auto& precision : elemental.second)
-      for (Function* rule : precision) preparer.simplify_rule(*rule);
+      for (Function* rule : precision) simplify_rule(*rule);
+}
+
+void Preparer::add_targets(ArrayRef<std::pair<CallBase*, Function*>> targets) {
+  SetVector<Function*> changed;
+  for (const auto& [call, target] : targets) {
+    promote(*call, *target);
+    changed.insert(call->getFunction());
+  }
+  for (Function* function : changed) settle(*function);
+}
+
+/// Simplifies and inlines, callees first. A function on the stack is recursive and is not inlined.
+void Preparer::flatten(Function& function) {
+  if (!started_.insert(&function).second) return;
+  function.removeFnAttr(Attribute::OptimizeNone);
+  calls_.normalise(function);
+  light_.run(function);
+  // Inlining can turn a call through a pointer into a direct one.
+  SmallPtrSet<Function*, 8> kept;
+  while (inline_calls(function, kept)) {
+    light_.run(function);
+    calls_.normalise(function);
+  }
+  sizes_[&function] = function.getInstructionCount();
+}
+
+void Preparer::finish(Function& function) {
+  if (!finished_.insert(&function).second) return;
+  flatten(function);
+  make_reducible(function);
+  full_.run(function);
+  keep_source_names(function);
+  settle(function);
+}
+
+void Preparer::settle(Function& function) {
+  calls_.normalise(function);
+  to_normal_form(function);
+  for (CallBase* call : calls_with_bodies(function)) finish(*call->getCalledFunction());
+}
+
+void Preparer::simplify_rule(Function& rule) {
+  flatten(rule);
+  rule.setDoesNotAccessMemory();
+  rule.setDoesNotThrow();
+  rule.setWillReturn();
+}
+
+SmallVector<CallBase*> Preparer::calls_with_bodies(Function& function) const {
+  SmallVector<CallBase*> calls;
+  for (Instruction& instruction : instructions(function))
+    if (auto* call = dyn_cast<CallBase>(&instruction); call && library_.role(*call) == Role::body)
+      calls.push_back(call);
+  return calls;
+}
+
+bool Preparer::inline_calls(Function& function, SmallPtrSetImpl<Function*>& kept) {
+  unsigned size = function.getInstructionCount();
+  bool changed = false;
+  // The last call goes first, so that splitting a block moves only what has been dealt with.
+  const SmallVector<CallBase*> calls = calls_with_bodies(function);
+  DenseMap<Function*, unsigned> call_counts;
+  for (const CallBase* call : calls) ++call_counts[call->getCalledFunction()];
+  for (CallBase* call : reverse(calls)) {
+    Function& callee = *call->getCalledFunction();
+    flatten(callee);
+    const auto callee_size = sizes_.find(&callee);
+    if (callee_size == sizes_.end()) recursive_.insert(&callee);
+    if (recursive_.contains(&callee) || kept.contains(&callee) ||
+        any_of(callee, [](BasicBlock& block) { return block.hasAddressTaken(); }))
+      continue;
+    const bool is_wrapper = calls.size() == 1 && size <= always_inlined;
+    const bool fits = size + callee_size->second <= largest_caller &&
+                      (callee_size->second <= usually_inlined || call_counts[&callee] == 1);
+    InlineFunctionInfo info;
+    if ((callee_size->second <= always_inlined || is_wrapper || fits) && InlineFunction(*call, info).isSuccess()) {
+      size += callee_size->second;
+      changed = true;
+    } else {
+      kept.insert(&callee);
+    }
+  }
+  return changed;
 }
 
 }  // namespace ebb::compiler

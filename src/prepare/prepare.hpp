@@ -12,9 +12,34 @@
 #pragma once
 
 #include "core/library.hpp"
+#include "core/passes.hpp"
+#include "prepare/calls.hpp"
 
 namespace ebb::compiler {
 
-void prepare(Program& program, const Library& library);
+class Preparer {
+ public:
+  Preparer(Program& program, const Library& library);
+
+  /// Makes each indirect call try a target directly, and prepares that target.
+  void add_targets(llvm::ArrayRef<std::pair<llvm::CallBase*, llvm::Function*>> targets);
+
+ private:
+  void flatten(llvm::Function& function);
+  void finish(llvm::Function& function);
+  void settle(llvm::Function& function);
+  void simplify_rule(llvm::Function& rule);
+  [[nodiscard]] llvm::SmallVector<llvm::CallBase*> calls_with_bodies(llvm::Function& function) const;
+  bool inline_calls(llvm::Function& function, llvm::SmallPtrSetImpl<llvm::Function*>& kept);
+
+  const Library& library_;
+  CallNormaliser calls_;
+  Passes light_;
+  Passes full_;
+  llvm::DenseSet<llvm::Function*> started_;
+  llvm::DenseSet<llvm::Function*> finished_;
+  llvm::DenseSet<llvm::Function*> recursive_;
+  llvm::DenseMap<llvm::Function*, unsigned> sizes_;
+};
 
 }  // namespace ebb::compiler

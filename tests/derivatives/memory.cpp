@@ -150,6 +150,8 @@ double static_workspaces(const double* x, int n) {
 double byte_arena(const double* x, int n) {
   alignas(16) unsigned char bytes[256];
   auto* singles = new (bytes) float[4];
+
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the usual way to align by hand
   auto* doubles =
       reinterpret_cast<double*>((reinterpret_cast<std::uintptr_t>(bytes + n + 5) + 15) & ~std::uintptr_t{15});
   for (int i = 0; i < n; ++i) doubles[i] = x[i] * x[0];

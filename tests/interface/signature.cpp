@@ -16,7 +16,9 @@ float overloaded(float x) { return x * x; }
 double overloaded(double x) { return x * x * x; }
 double with_default(double x, double factor = 2) noexcept { return factor * x; }
 double unnamed_in_declaration(double, double);
+// NOLINTNEXTLINE(readability-identifier-naming): names need not be ASCII
 double größe(double länge, double breite) { return länge * breite; }
+// NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): as std::max does
 const double& larger(const double& a, const double& b) { return a > b ? a : b; }
 double moved(std::vector<double>&& v) { return v[0] * v[1]; }
 double table(const double* const* rows, int n) { return rows[0][n] * rows[1][0]; }
@@ -49,7 +51,8 @@ void subsets() {
   auto all = ebb::gradient(scaled);
   auto only_a = ebb::gradient(scaled, "a");
   auto only_b = ebb::gradient(scaled, ebb::wrt<1>);
-  static_assert(std::is_same_v<decltype(all), decltype(only_a)> && std::is_same_v<decltype(all), decltype(only_b)>);
+  static_assert(std::is_same_v<decltype(all), decltype(only_a)>);
+  static_assert(std::is_same_v<decltype(all), decltype(only_b)>);
   double da = 0;
   double db = 0;
   check::that(all(2, 3, &da, &db) == 18 && da == 9 && db == 12, "both adjoints");

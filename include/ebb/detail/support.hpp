@@ -62,6 +62,9 @@ inline char* previous_record(Cursor& cursor, std::size_t bytes) {
   return cursor.next -= bytes;
 }
 
+/// Throws: an indirect call at `place` has a target that was not differentiated.
+void unknown_target(const char* place);
+
 /// Takes in the seeds of paired arguments, between a gradient's two sweeps.
 void turn(Arena& arena, Pairings& pairings);
 

@@ -1,0 +1,14 @@
+// Turns a call through a pointer into direct calls of the functions that the analysis found for it.
+//
+//   call %f(%x)     =>     %f == @a ? call @a(%x) : %f == @b ? call @b(%x) : call %f(%x)
+//
+// The last call stays, since another request may bring other targets. It lists those that were tried.
+#pragma once
+
+#include <llvm/IR/InstrTypes.h>
+
+namespace ebb::compiler {
+
+void promote(llvm::CallBase& call, llvm::Function& target);
+
+}  // namespace ebb::compiler
