@@ -59,7 +59,7 @@ std::optional<std::int64_t> recompute_cost(const Value& value, const Scope& scop
 
 class Planner {
  public:
-  explicit Planner(const Scope& scope) : scope_(scope) {}
+  explicit Planner(const Scope& scope) : scope_(scope), keeps_registers_(scope.keeps_registers()) {}
 
   SetVector<Value*> run() {
     measure_chains();
@@ -106,7 +106,7 @@ class Planner {
     const auto bytes = static_cast<std::int64_t>(scope_.primal->getDataLayout().getTypeAllocSize(value.getType()));
     // What `locate` gives may be on the primal's stack.
     const bool is_transient = operation_of(value) == Operation::locate;
-    const bool stays_in_register = depth == 0 && scope_.is_joint();
+    const bool stays_in_register = depth == 0 && keeps_registers_;
     std::int64_t storage = stays_in_register ? trivial : weight * (per_slot + (per_byte * bytes));
     if (is_transient) storage = MinCut::unbounded;
     graph_.add_edge(nodes.recomputed, nodes.available, storage);
@@ -120,6 +120,7 @@ class Planner {
   }
 
   const Scope& scope_;
+  bool keeps_registers_;
   MinCut graph_;
   MapVector<Value*, Nodes> nodes_;
   DenseMap<const Value*, unsigned> chains_;

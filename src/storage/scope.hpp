@@ -32,6 +32,15 @@ struct Scope {
 
   [[nodiscard]] bool is_joint() const { return primal == propagate; }
 
+  /// Whether what is needed from outside inner loops stays in registers. Register allocation takes time
+  /// quadratic in the number of values that are live at once, so long straight code uses the tape.
+  [[nodiscard]] bool keeps_registers() const {
+    constexpr std::ptrdiff_t most_registers = 256;
+    return is_joint() && llvm::count_if(needed, [&](const llvm::Value* value) {
+                           return !has(*value) && level_of(*value) == loop;
+                         }) <= most_registers;
+  }
+
   /// The innermost loop in which a value is computed.
   [[nodiscard]] llvm::Loop* level_of(const llvm::Value& value) const {
     const auto* instruction = llvm::dyn_cast<llvm::Instruction>(&value);

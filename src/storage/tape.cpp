@@ -1,5 +1,7 @@
 #include "storage/tape.hpp"
 
+#include <llvm/IR/InlineAsm.h>
+
 #include <map>
 
 #include "core/operations.hpp"
@@ -29,7 +31,7 @@ AllocaInst* create_variable(Function& function, Type* type, const Twine& name) {
 }
 
 Tape::Tape(const Scope& scope, const Library& library, std::pair<MDNode*, MDNode*> aliasing)
-    : scope_(scope), library_(library), aliasing_(aliasing) {
+    : scope_(scope), library_(library), aliasing_(aliasing), keeps_registers_(scope.keeps_registers()) {
   frames_[scope.loop];
   for (const auto& entry : scope.loops) frames_[entry.first];
 
@@ -41,25 +43,35 @@ Tape::Tape(const Scope& scope, const Library& library, std::pair<MDNode*, MDNode
   for (Value* value : stored) stored_[value] = add_entry(scope.level_of(*value), value->getType(), value->getName());
   for (const auto& [loop, reversed] : reverse(scope.loops)) add_loop_entries(*loop, reversed);
 
-  Frame& top = frames_.front().second;
-  IRBuilder<> builder(&scope.primal->getEntryBlock(), scope.primal->getEntryBlock().begin());
-  if (!scope.is_joint()) {
-    Value* base = ConstantPointerNull::get(builder.getPtrTy());
-    if (top.bytes > 0)
-      base = apart(
-          builder.CreateCall(library.support("allocate"), {scope.primal_arena, builder.getInt64(top.bytes)}, "frame"));
-    top.forward = {base, builder.getInt64(1), builder.getInt64(0)};
-    top.reverse = {scope.propagate->getArg(0), builder.getInt64(1), builder.getInt64(0)};
-  }
+  if (!keeps_registers_) open_record();
   for (const auto& [loop, reversed] : scope.loops) open_frame(*loop, reversed);
   for (const auto& [loop, reversed] : scope.loops) close_frame(*loop, reversed);
   for (Value* value : stored) store(*value, *stored_[value]);
 }
 
+void Tape::open_record() {
+  Frame& top = frames_.front().second;
+  BasicBlock* first = scope_.loop ? scope_.loop->getHeader() : &scope_.primal->getEntryBlock();
+  IRBuilder<> builder(first, first->getFirstInsertionPt());
+  Value* base = ConstantPointerNull::get(builder.getPtrTy());
+  if (top.bytes > 0)
+    base = apart(
+        builder.CreateCall(library_.support("allocate"), {scope_.primal_arena, builder.getInt64(top.bytes)}, "frame"));
+  top.reverse = top.forward = {base, builder.getInt64(1), builder.getInt64(0)};
+  if (!scope_.is_joint()) {
+    top.reverse.base = scope_.propagate->getArg(0);
+    return;
+  }
+  // The barrier keeps the optimiser from putting the values back into registers.
+  builder.SetInsertPoint((scope_.loop ? scope_.loop->getLoopLatch() : scope_.flow.blocks().back())->getTerminator());
+  builder.CreateCall(
+      InlineAsm::get(FunctionType::get(builder.getVoidTy(), base->getType(), false), "", "r,~{memory}", true), base);
+}
+
 const Tape::Entry* Tape::add_entry(Loop* level, Type* type, const Twine& name) {
   Frame& frame = frames_[level];
   LLVMContext& context = type->getContext();
-  if (level == scope_.loop && scope_.is_joint())
+  if (level == scope_.loop && keeps_registers_)
     return &entries_.emplace_back(
         Entry{&frame, type, name.str(), 0, nullptr, create_variable(*scope_.primal, type, name)});
   entries_.push_back(

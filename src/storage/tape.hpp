@@ -3,10 +3,10 @@
 // A function has one frame, and so has each run of a loop. A frame holds the address of each inner
 // loop's and callee's frame, so the reverse sweep only reads, and can be repeated.
 //
-//   function, reversed at once     registers
-//   function, reversed later       one record
-//   loop of known length           one array for each value, so that both sweeps vectorise
-//   loop of unknown length         one record an iteration, in segments
+//   function, reversed at once          registers
+//   function, long or reversed later    one record
+//   loop of known length                one array for each value, so that both sweeps vectorise
+//   loop of unknown length              one record an iteration, in segments
 #pragma once
 
 #include <llvm/IR/IRBuilder.h>
@@ -71,6 +71,7 @@ class Tape {
 
   const Entry* add_entry(llvm::Loop* level, llvm::Type* type, const llvm::Twine& name);
   void add_loop_entries(llvm::Loop& loop, const ReversedLoop& reversed);
+  void open_record();
   void open_frame(llvm::Loop& loop, const ReversedLoop& reversed);
   void close_frame(llvm::Loop& loop, const ReversedLoop& reversed);
   void store(llvm::Value& value, const Entry& entry);
@@ -82,6 +83,7 @@ class Tape {
   const Scope& scope_;
   const Library& library_;
   std::pair<llvm::MDNode*, llvm::MDNode*> aliasing_;
+  bool keeps_registers_;
   llvm::MapVector<llvm::Loop*, Frame, llvm::DenseMap<llvm::Loop*, unsigned>, std::deque<std::pair<llvm::Loop*, Frame>>>
       frames_;
   std::deque<Entry> entries_;

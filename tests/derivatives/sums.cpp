@@ -119,6 +119,21 @@ double shifted_in_place(const double* x, int n) {
   return w[n - 1] + w[3];
 }
 
+template <std::size_t... Step>
+double unrolled(const double* x, double y, std::index_sequence<Step...>) {
+  ((y = y > 0.9 ? y * x[Step % check::size] : std::sin(y + x[Step % check::size])), ...);
+  return y;
+}
+
+// Too many values for registers, in a term and in the function.
+double long_terms(const double* x, int n) {
+  double total = 0;
+  for (int i = 0; i < n / 6; ++i) total += unrolled(x, x[i], std::make_index_sequence<200>{});
+  return total;
+}
+
+double long_function(const double* x, int) { return unrolled(x, x[0], std::make_index_sequence<200>{}); }
+
 }  // namespace
 
 int main() {
@@ -134,5 +149,7 @@ int main() {
   CHECK_MODES(two_sums);
   CHECK_MODES(buffer_handed_on);
   CHECK_MODES(shifted_in_place);
+  CHECK_MODES(long_terms);
+  CHECK_MODES(long_function);
   return check::failures;
 }
