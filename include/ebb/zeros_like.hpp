@@ -162,7 +162,7 @@ void construct_zeros(void* room, const T& model) {
     with_fields<T>([&](auto fields) {
       if constexpr (is_memberwise(decltype(fields){})) {
         // The copy brings what is no field: the virtual table pointer, references and bit-fields.
-        std::memcpy(room, static_cast<const void*>(std::addressof(model)), __datasizeof(T));
+        std::memcpy(room, static_cast<const void*>(std::addressof(model)), sizeof(T));
         for_each_field(fields, std::addressof(model), room,
                        [](auto& of_model, auto& of_room) { construct_zeros(std::addressof(of_room), of_model); });
       } else {

@@ -272,7 +272,10 @@ Contents Flow::transfer_unseen_call(const CallBase& call, Role role) {
       }
     }
   }
-  return pointers_in(call.getType(), call.getDataLayout(), foreign.targets);
+  Targets returned = foreign.targets;
+  if (role == Role::text && !call.arg_empty() && call.getRetDereferenceableBytes() > 1)
+    returned = targets(*call.getArgOperand(0));  // a << b << c
+  return pointers_in(call.getType(), call.getDataLayout(), returned);
 }
 
 Contents Flow::arithmetic(const Instruction& instruction) const {

@@ -1,11 +1,11 @@
 #include "analysis/refusals.hpp"
 
 #include <llvm/ADT/PostOrderIterator.h>
-#include <llvm/ADT/bit.h>
 #include <llvm/Analysis/CFG.h>
-#include <llvm/IR/InstVisitor.h>
 
 #include "analysis/byte_moves.hpp"
+#include "analysis/refuser.hpp"
+#include "analysis/unseen_calls.hpp"
 
 using namespace llvm;
 
@@ -14,35 +14,28 @@ namespace {
 
 constexpr StringLiteral bits_remedy =
     "use the <cmath> function that does the same (fabs, copysign, frexp, ldexp), or wrap the number in ebb::constant "
-    "if "
-    "it needs no derivative";
-constexpr StringLiteral constant_remedy = "move it to a function marked EBB_CONSTANT if it needs no derivative";
+    "if it needs no derivative";
 
-class Checker {
+class Checker : Refuser {
  public:
-  explicit Checker(const Activity& activity) : activity_(activity), flow_(activity.flow()), memory_(flow_.memory()) {}
+  Checker(const Activity& activity, std::vector<Refusal>& refusals)
+      : Refuser(activity.flow(), refusals), activity_(activity) {}
 
-  std::vector<Refusal> run() {
+  void run() {
     flow_.for_each_instruction([&](const Instruction& instruction) { check(instruction); });
-    if (has_way_back_)
-      for (const auto& [call, origins] : leaks_) refuse_call(*call, "its argument", origins);
+
     for (const Instruction* instruction : activity_.untyped())
       refuse(*instruction, "cannot differentiate this raw copy: the type of the argument's memory is not known here",
              "declare the parameter with the type of what it points to, or copy element by element");
     for (Function* function : flow_.functions())
       if (activity_.is_active(*function)) check_control_flow(*function);
-    return std::move(refusals_);
   }
 
  private:
   void check(const Instruction& instruction) {
     const auto* call = dyn_cast<CallBase>(&instruction);
     const Role role = call ? flow_.library().role(*call) : Role::inert;
-    if (role == Role::opaque && call->getIntrinsicID() && call->doesNotAccessMemory() &&
-        !call->getType()->isFPOrFPVectorTy())
-      return;
-    if (call && flow_.has_known_targets(*call)) return;
-    if (role == Role::opaque || role == Role::constant) return check_unseen_call(*call, role);
+
     if (const auto* load = dyn_cast<LoadInst>(&instruction)) return check_load(*load);
     if (const auto* store = dyn_cast<StoreInst>(&instruction)) return check_store(*store);
     if (isa<AtomicRMWInst, AtomicCmpXchgInst>(instruction)) return check_atomic(instruction);
@@ -88,8 +81,7 @@ class Checker {
              "copy it with memcpy or an assignment");
     for (const Target& target : flow_.targets(*load.getPointerOperand())) {
       const Object& object = memory_[target.object];
-      has_way_back_ |=
-          access.element && is_number(*access.element) && (object.groups & environment) != 0 && object.site;
+
       for (const Cell& cell : Memory::seen_in(object, access).is_integer ? ArrayRef(object.cells) : ArrayRef<Cell>())
         if (is_number(cell.kind) && memory_.is_live(object, cell) && is_pun(access, target, cell))
           refuse_bits(load, cell.origins);
@@ -165,98 +157,6 @@ class Checker {
       refuse(instruction, "cannot differentiate an atomic operation", "use a plain variable");
   }
 
-  /// What the active numbers that a value's pointers lead to depend on.
-  Groups numbers_behind(const Value& value, bool transitively, bool* reaches_code = nullptr) const {
-    SmallSetVector<ObjectId, 8> reached;
-    for (const Lane& lane : flow_.contents(value))
-      for (const Target& target : lane.targets) reached.insert(target.object);
-    Groups origins = 0;
-    for (std::size_t next = 0; next < reached.size(); ++next) {
-      const Object& object = memory_[reached[next]];
-      if (reaches_code) *reaches_code |= object.home == Home::code;
-      if (object.received_number) origins |= object.groups | environment;
-      for (const Cell& cell : object.cells) {
-        if (is_number(cell.kind) && (!cell.is_declared || (object.groups & memory_.effects().named) != 0))
-          origins |= cell.origins;
-        for (const Target& target : transitively ? cell.targets : Targets()) reached.insert(target.object);
-      }
-    }
-    return origins;
-  }
-
-  void check_unseen_call(const CallBase& call, Role role) {
-    // A struct of floats may come back in an integer, but then that integer is not marked noundef.
-    const bool returns_number =
-        !call.use_empty() &&
-        !(call.getType()->isIntegerTy() && (call.hasRetAttr(Attribute::NoUndef) || call.getType()->isIntegerTy(1)));
-    bool gives_back = returns_number;
-    bool calls_back = !call.getCalledFunction() && !call.isInlineAsm();
-    Groups given = 0;
-    for (const Use& argument : call.args()) {
-      const bool may_write = argument->getType()->isPointerTy() && !call.onlyReadsMemory() &&
-                             !call.onlyReadsMemory(argument.getOperandNo());
-      const Groups behind = numbers_behind(*argument, true, &calls_back);
-      if (behind != 0 && may_write)
-        return role == Role::constant ? refuse_constant(call, behind)
-                                      : refuse_call(call, "the memory that it is given", behind);
-      gives_back |= may_write && any_of(flow_.targets(*argument), [&](const Target& target) {
-                      return memory_[target.object].home != Home::constant;
-                    });
-      given |= behind;
-      for (const Lane& lane : flow_.contents(*argument)) given |= lane.kind == Kind::pointer ? 0 : lane.origins;
-    }
-    if (role == Role::constant) return;
-    if (given != 0 && (gives_back || call.isInlineAsm() || call.getIntrinsicID()))
-      return refuse_call(call, "its argument", given);
-    if (given != 0 && !call.onlyReadsMemory()) leaks_.emplace_back(&call, given);  // it may keep the number for later
-    const bool is_system = call.getIntrinsicID() || call.isInlineAsm() || call.hasFnAttr(system_attribute);
-    has_way_back_ |= gives_back && !is_system;
-    if ((memory_.effects().dirty & environment) == 0 || call.doesNotAccessMemory()) return;
-    if (calls_back || (!is_system && wrote_global()))
-      refuse_call(call, "a global or captured variable that it can read", environment);
-  }
-
-  [[nodiscard]] bool wrote_global() const {
-    for (ObjectId id = 0; id < memory_.size(); ++id)
-      if (memory_[id].received_number && memory_[id].is_shared() && isa_and_nonnull<GlobalVariable>(memory_[id].site))
-        return true;
-    return false;
-  }
-
-  void refuse_constant(const CallBase& call, Groups origins) {
-    refuse(call,
-           "cannot differentiate the call to '" + readable_name(*call.getCalledFunction()) +
-               "': it is marked EBB_CONSTANT, but may overwrite numbers that have derivatives",
-           "make that parameter const, or pass it a copy made with ebb::constant", "the memory that it is given",
-           origins);
-  }
-
-  void refuse_call(const CallBase& call, StringRef subject, Groups origins) {
-    const Function* callee = call.getCalledFunction();
-    if (call.isInlineAsm())
-      return refuse(call, "cannot differentiate inline assembly", "write it in C++, or " + constant_remedy.str(),
-                    subject, origins);
-    const auto* maker = dyn_cast<CallBase>(call.getCalledOperand());
-    if (const StringRef name = (maker ? *maker : call).getCalledOperand()->getName();
-        name == "ebb_generated" || name.starts_with("_ZN3ebb6detail"))
-      return refuse(call, "cannot differentiate a derivative", "ask for first derivatives only", subject, origins);
-    if (!callee) {
-      return refuse(call, "cannot differentiate this virtual or indirect call: its target is known only at run time",
-                    "call the function directly, or pass it as a lambda or a template argument", subject, origins);
-    }
-    const std::string opening = "cannot differentiate the call to '" + readable_name(*callee) + "': ";
-    if (callee->isIntrinsic())
-      return refuse(call, opening + "Ebb has no rule for it",
-                    "use plain arithmetic and <cmath>, or " + constant_remedy.str(), subject, origins);
-    if (callee->isVarArg())
-      return refuse(call, opening + "it takes a variable number of arguments",
-                    "pass the numbers as ordinary parameters, or mark it EBB_CONSTANT", subject, origins);
-    refuse(call,
-           opening + (callee->isDeclaration() ? "its body is not in this file" : "the linker may replace its body"),
-           "define it in this file or in a header, or mark its declaration EBB_CONSTANT if it has no derivative",
-           subject, origins);
-  }
-
   void check_control_flow(Function& function) {
     const bool reverses = flow_.request().mode != Mode::forward;
     const BlockSet returning = returning_blocks(function);
@@ -281,34 +181,16 @@ class Checker {
              "move the try block out of the loop");
   }
 
-  void refuse(const Instruction& at, const std::string& problem, StringRef remedy, StringRef subject = "",
-              Groups origins = 0) {
-    if (!refused_.insert(&at).second) return;
-    Refusal refusal{problem, "", remedy.str(), places_of(at), &flow_.request()};
-    const auto index = static_cast<std::size_t>(countr_zero(origins >> 1));
-    if (index < flow_.request().arguments.size()) {
-      refusal.detail = subject.str() + " depends on '" + flow_.request().arguments[index].name + "'";
-    } else if (origins != 0) {
-      refusal.detail = subject.str() + " depends on an argument";
-    }
-    // The first caller of a function was reached before it, so this ends at the thunk.
-    for (const Function* function = at.getFunction(); function != flow_.request().thunk;
-         function = flow_.callers(*function).front()->getFunction())
-      append_range(refusal.places, places_of(*flow_.callers(*function).front()));
-    refusals_.push_back(std::move(refusal));
-  }
-
   const Activity& activity_;
-  const Flow& flow_;
-  const Memory& memory_;
-  std::vector<Refusal> refusals_;
-  DenseSet<const Instruction*> refused_;
-  std::vector<std::pair<const CallBase*, Groups>> leaks_;
-  bool has_way_back_ = false;  ///< Whether a number that an unseen function kept could come back.
 };
 
 }  // namespace
 
-std::vector<Refusal> find_refusals(const Activity& activity) { return Checker(activity).run(); }
+std::vector<Refusal> find_refusals(const Activity& activity) {
+  std::vector<Refusal> refusals;
+  check_unseen_calls(activity.flow(), refusals);
+  Checker(activity, refusals).run();
+  return refusals;
+}
 
 }  // namespace ebb::compiler

@@ -41,6 +41,13 @@ constexpr StringLiteral text_functions[] = {
 };
 // clang-format on
 
+constexpr StringLiteral sinks[] = {"printf", "fprintf", "__printf_chk",    "__fprintf_chk",
+                                   "memcmp", "bcmp",    "std::_Hash_bytes"};
+constexpr StringLiteral parsers[] = {"atof",           "strtod",
+                                     "strtof",         "strtold",
+                                     "sscanf",         "__isoc99_sscanf",
+                                     "fread",          "std::from_chars",
+                                     "std::istream::", "std::basic_istream<"};
 constexpr StringLiteral stream_parameters[] = {"(std::basic_ostream<", "(std::ostream&"};
 
 bool is_listed(ArrayRef<StringLiteral> table, StringRef name) {
@@ -124,7 +131,8 @@ Callee Library::describe(const Function& function) const {
     if (is_listed(aligned_allocators, name)) return {Role::allocate, nullptr, 1};
     if (name == "calloc") return {Role::allocate, nullptr, 0, true};
     if (is_listed(deallocators, name) && is_standard_operator(known)) return {Role::deallocate};
-    if (is_text(known)) return {Role::text};
+    if (is_text(known)) return {.role = Role::text, .is_sink = is_listed(sinks, name)};
+    if (is_listed(parsers, name) && function.isDeclaration()) return {.parses = true};
     // A tree's node has its colour and then three links; a list's starts with two.
     if (is_listed(tree_readers, name) || is_listed(tree_writers, name))
       return {.role = Role::relink, .links = Offsets::range(8, 24, 8), .writes_links = is_listed(tree_writers, name)};

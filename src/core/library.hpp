@@ -29,6 +29,8 @@ struct Callee {
   bool zeroes = false;  ///< calloc, whose size is the product of its arguments.
   Offsets links;        ///< Where a node keeps them.
   bool writes_links = false;
+  bool is_sink = false;  ///< What it is given cannot be read back.
+  bool parses = false;   ///< It turns text or bytes into numbers.
 };
 
 class Library {

@@ -135,6 +135,11 @@ double guarded_by_messages(const double* x, int n) {
   return x[0] * x[1] * static_cast<double>(label.size());
 }
 
+double printing_and_parsing(const double* x, int n) {
+  if (n < 0) std::cout << "x = " << x[0] << '\n';
+  return x[0] * std::strtod("1.5", nullptr);
+}
+
 }  // namespace
 
 int main() {
@@ -150,5 +155,6 @@ int main() {
   CHECK_MODES(complex_numbers);
   CHECK_MODES(queue);
   CHECK_MODES(guarded_by_messages);
+  CHECK_MODES(printing_and_parsing);
   return check::failures;
 }

@@ -17,9 +17,11 @@ done
 "$ebb" -Werror -E "$here/subsets.cpp" -o /dev/null
 
 # Without the plugin, requests give one error, which names the remedy.
-if "$clang" -I"$include" -c "$here/subsets.cpp" -o /dev/null 2>errors; then exit 1; fi
-[ "$(grep -c 'error: ' errors)" -eq 1 ]
-grep 'compile it with ebb++' errors
+for compiler in "$clang" g++; do
+  if "$compiler" -std=c++17 -I"$include" -c "$here/subsets.cpp" -o /dev/null 2>errors; then exit 1; fi
+  [ "$(grep -c 'error: ' errors)" -eq 1 ]
+  grep 'compile it with ebb++' errors
+done
 
 # Each subset has a symbol of its own.
 "$ebb" -c "$here/subsets.cpp" -o subsets.o

@@ -1,7 +1,10 @@
 // Constructs that have no derivative yet.
 #include <cstdarg>
+#include <cstring>
 #include <ebb/ebb.hpp>
+#include <sstream>
 #include <stdexcept>
+#include <string>
 
 double first_of(int count, ...) {  // NOLINT(modernize-avoid-variadic-functions)
   std::va_list values;
@@ -36,6 +39,26 @@ double caught(double x, int n) {
   }
 }
 
+double through_text(double x) {
+  return std::stod(std::to_string(x));  // error: reading numbers back
+}
+
+double through_stream(double x) {
+  std::stringstream stream;
+  stream << "x " << x;
+  std::string name;
+  double back = 0;
+  stream >> name >> back;  // error: reading numbers back
+  return back;
+}
+
+double through_bytes(const double* x) {
+  const std::string bytes(reinterpret_cast<const char*>(x), 2 * sizeof(double));
+  double back[2];
+  std::memcpy(back, bytes.data(), sizeof back);  // error: reading numbers back
+  return back[1];
+}
+
 double square(double x) { return x * x; }
 
 double slope(double x) {
@@ -46,5 +69,8 @@ void request() {
   ebb::gradient(variadic);
   ebb::gradient(thrown);
   ebb::gradient(caught);
+  ebb::gradient(through_text);
+  ebb::gradient(through_stream);
+  ebb::gradient(through_bytes);
   ebb::gradient(slope);
 }
