@@ -1,6 +1,7 @@
 #include "analysis/coverage.hpp"
 
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
+#include <llvm/IR/PatternMatch.h>
 
 #include "analysis/prover.hpp"
 
@@ -64,7 +65,12 @@ class Coverage {
              static_cast<std::int64_t>(site->getDataLayout().getTypeAllocSize(local->getAllocatedType()));
     const auto& call = cast<CallBase>(*site);
     const Callee allocator = flow_.library().describe(call);
-    const SCEV* bytes = evolution_of(*call.getArgOperand(allocator.size_argument));
+    // new[] asks for an impossible size if its own computation overflows.
+    Value* size = call.getArgOperand(allocator.size_argument);
+    if (auto* choice = dyn_cast<SelectInst>(size);
+        choice && PatternMatch::match(choice->getTrueValue(), PatternMatch::m_AllOnes()))
+      size = choice->getFalseValue();
+    const SCEV* bytes = evolution_of(*size);
     return prover_.translate(allocator.zeroes ? evolution_.getMulExpr(bytes, evolution_of(*call.getArgOperand(1)))
                                               : bytes);
   }

@@ -40,6 +40,10 @@ Affine Affine::operator*(std::int64_t factor) const {
   return result;
 }
 
+bool Affine::is_multiple_of(std::int64_t divisor) const {
+  return all_of(terms_, [&](const auto& term) { return term.second % divisor == 0; });
+}
+
 SmallVector<std::int64_t, 8> Affine::at_most_zero(unsigned unknowns) const {
   SmallVector<std::int64_t, 8> row(unknowns + 1);
   for (const auto& [index, factor] : terms_) row[index] = index == 0 ? -factor : factor;
@@ -124,8 +128,19 @@ Affine Prover::opaque(const SCEV* expression) {
     if (const auto divisor = small_constant(quotient->getRHS()); divisor && *divisor > 0) {
       const Affine dividend = translate_count(quotient->getLHS());
       assume_at_most(value * *divisor, dividend);
-      assume_at_most(dividend, (value * *divisor) + (*divisor - 1));
+      assume_at_most(dividend, (value * *divisor) + (dividend.is_multiple_of(*divisor) ? 0 : *divisor - 1));
     }
+  // The number of elements between two pointers.
+  Value* bytes = nullptr;
+  std::uint64_t element = 0;
+  using namespace PatternMatch;
+  if (const auto* unknown = dyn_cast<SCEVUnknown>(expression);
+      unknown && match(unknown->getValue(), m_Exact(m_SDiv(m_Value(bytes), m_ConstantInt(element)))) &&
+      isUIntN(widest_constant, element)) {
+    const Affine dividend = translate(flow_.evolution().getSCEV(bytes));
+    assume_at_most(value * static_cast<std::int64_t>(element), dividend);
+    assume_at_most(dividend, value * static_cast<std::int64_t>(element));
+  }
   return value;
 }
 

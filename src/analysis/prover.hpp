@@ -19,6 +19,7 @@ class Affine {
   Affine operator*(std::int64_t factor) const;
   Affine operator-(const Affine& other) const { return *this + (other * -1); }
 
+  [[nodiscard]] bool is_multiple_of(std::int64_t divisor) const;
   [[nodiscard]] llvm::SmallVector<std::int64_t, 8> at_most_zero(unsigned unknowns) const;
 
  private:

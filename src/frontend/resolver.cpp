@@ -78,7 +78,9 @@ Resolver::Resolver(Sema& sema) : sema_(sema), context_(sema.Context) { ShouldVis
 
 // Templates are seen when they are instantiated.
 bool Resolver::TraverseDecl(Decl* declaration) {
-  return !declaration || declaration->isTemplated() || DynamicRecursiveASTVisitor::TraverseDecl(declaration);
+  if (!declaration || declaration->isTemplated()) return true;
+  if (auto* variable = dyn_cast<VarTemplateSpecializationDecl>(declaration)) return TraverseStmt(variable->getInit());
+  return DynamicRecursiveASTVisitor::TraverseDecl(declaration);
 }
 
 bool Resolver::TraverseLambdaExpr(LambdaExpr* lambda) {

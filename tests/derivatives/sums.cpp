@@ -37,6 +37,17 @@ double scratch_written_less_each_time(const double* x, int n) {
   return total;
 }
 
+double scratch_copied_short(const double* x, int n) {
+  std::vector<double> w(n, x[0]);
+  double total = 0;
+  for (int p = 0; p < n; ++p) {
+    std::transform(x, x + n - 1, w.begin(), [&](double v) { return v * x[p]; });
+    for (const double entry : w) total += std::sin(entry);
+    w.back() *= w[p];
+  }
+  return total;
+}
+
 double scratch_sometimes_written(const double* x, int n) {
   std::vector<double> w(n);
   double total = 0;
@@ -140,6 +151,7 @@ int main() {
   CHECK_MODES(with_scratch);
   CHECK_MODES(scratch_partly_written);
   CHECK_MODES(scratch_written_less_each_time);
+  CHECK_MODES(scratch_copied_short);
   CHECK_MODES(scratch_sometimes_written);
   CHECK_MODES(scratch_read_afterwards);
   CHECK_MODES(input_overwritten_afterwards);

@@ -23,6 +23,20 @@ double sum_with_scratch(const double* x, int n, int terms) {
   return total / terms;
 }
 
+double sum_with_iterators(const double* x, int n, int terms) {
+  std::vector<double> scratch(n);
+  auto* copy = new double[n];
+  double total = 0;
+  for (int term = 0; term < terms; ++term) {
+    std::copy(x, x + n, copy);
+    copy[term % n] *= copy[0];
+    for (std::size_t i = 0; i < scratch.size(); ++i) scratch[i] = std::sin(copy[i]);
+    for (const double entry : scratch) total -= entry * entry;
+  }
+  delete[] copy;
+  return total;
+}
+
 double recurrence(double x, int steps) {
   for (int i = 0; i < steps; ++i) x = std::sin(x);
   return x;
@@ -42,6 +56,7 @@ int main() {
   ebb::gradient(small)(1, 2, dx.data(), nullptr);
   check::that(chunk_bytes == 0, "a function without loops touches no arena");
   ebb::gradient(sum_with_scratch)(check::point.data(), check::size, 10000, dx.data(), nullptr, nullptr);
+  ebb::gradient(sum_with_iterators)(check::point.data(), check::size, 10000, dx.data(), nullptr, nullptr);
   check::that(chunk_bytes > 0 && chunk_bytes < 20000, "a sum keeps one term at a time");
   ebb::gradient(recurrence)(1, 100000, dx.data(), nullptr);
   const std::size_t after_first_call = chunk_bytes;

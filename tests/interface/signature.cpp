@@ -47,6 +47,9 @@ struct Holder {
 
 const auto at_file_scope = ebb::gradient(scaled, "a");
 
+template <class T>
+const auto for_each_type = ebb::differentiate<1, T (*)(T)>(overloaded);
+
 void subsets() {
   auto all = ebb::gradient(scaled);
   auto only_a = ebb::gradient(scaled, "a");
@@ -85,6 +88,8 @@ void functions() {
   check::that(a == 14 && b == 9, "names");
   check::that(ebb::gradient(larger)(1, 2, &a, &b) == 2 && a == 14 && b == 10, "a returned reference");
   check::that(in_template(3.0) == 6 && in_template(4.0F) == 8 && in_template(5.0L) == 10, "requests in a template");
+
+  check::that(for_each_type<float>(3) == 6 && for_each_type<double>(3) == 27, "requests in a variable template");
 
   std::vector<double> dv(2);
   ebb::gradient(moved)({3, 4}, &dv);
