@@ -19,6 +19,19 @@ foreach(source IN LISTS programs)
   ebb_test_program(${source} sanitized -O1 -fsanitize=address,undefined -fno-sanitize-recover=all)
 endforeach()
 
+foreach(workload IN ITEMS bundle heat lstm mlp nbody polyfit softmax)
+  ebb_test_program(workloads/directions.cpp ${workload} -O3 -march=native -fno-math-errno
+                   -I${PROJECT_SOURCE_DIR}/benchmarks "-DEBB_WORKLOAD=\"workloads/${workload}.hpp\"")
+endforeach()
+
+# The demo's tests cover the mixture on generated instances.
+file(GLOB references ${PROJECT_SOURCE_DIR}/../shared/data/gmm_*.expected)
+foreach(reference IN LISTS references)
+  cmake_path(GET reference STEM name)
+  cmake_path(REMOVE_EXTENSION reference LAST_ONLY)
+  ebb_test_program(workloads/adbench.cpp ${name} -O2 "-DINSTANCE=\"${reference}\"")
+endforeach()
+
 file(GLOB refusals CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} refusals/*.cpp)
 foreach(source IN LISTS refusals)
   string(REGEX REPLACE "\\.cpp$" "" name ${source})

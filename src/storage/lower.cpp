@@ -56,24 +56,20 @@ class Lowering {
     }
   }
 
-  /// Each factor is tested only if the other can be infinite or NaN.
+  /// A factor that may be infinite or NaN is zeroed where the other is zero. Masking the factors, and
+  /// not the product, needs no branch and lets the product fuse with the sum that follows.
   Value* scale(Value* a, Value* b) {
-    const auto is_finite = [](const Value* value) {
-      const auto* constant = dyn_cast<ConstantFP>(value);
-      return constant ? constant->getValue().isFinite() : isa<SIToFPInst, UIToFPInst>(value);
+    const auto masked = [&](Value* factor, Value* other) {
+      const auto* constant = dyn_cast<ConstantFP>(factor);
+      if (constant ? constant->getValue().isFinite() : isa<SIToFPInst, UIToFPInst>(factor)) return factor;
+      Constant* zero = ConstantFP::get(factor->getType(), 0);
+      return builder_.CreateSelect(builder_.CreateFCmpUNE(other, zero), factor, zero);
     };
     FastMathFlags flags;
     flags.setAllowContract();
     flags.setNoSignedZeros();
-    Constant* zero = ConstantFP::get(a->getType(), 0);
-    Value* product = builder_.CreateFMulFMF(a, b, flags);
-    Value* counts = nullptr;
-    for (const auto& [factor, other] : {std::pair(a, b), std::pair(b, a)}) {
-      if (is_finite(other)) continue;
-      Value* is_nonzero = builder_.CreateFCmpUNE(factor, zero);
-      counts = counts ? builder_.CreateAnd(counts, is_nonzero) : is_nonzero;
-    }
-    return counts ? builder_.CreateSelect(counts, product, zero) : product;
+    Value* first = masked(a, b);
+    return builder_.CreateFMulFMF(first, masked(b, a), flags);
   }
 
   Value* locate(CallInst& call) {

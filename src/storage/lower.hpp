@@ -1,7 +1,7 @@
 // Replaces the typed operations with plain instructions. It runs last, once every request is done.
 //
 //   %w = read_slot(%frame, w, 8, %n, %i)     =>     %w = load double, ptr (%frame + 8 * %n + 8 * %i)
-//   %d = scale(%d_y, %w)                     =>     %d = %d_y != 0 && %w != 0 ? %d_y * %w : 0
+//   %d = scale(%d_y, %w)                     =>     %d = (%w != 0 ? %d_y : 0) * (%d_y != 0 ? %w : 0)
 #pragma once
 
 #include "core/library.hpp"
