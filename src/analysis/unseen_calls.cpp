@@ -43,11 +43,12 @@ class CallChecker : Refuser {
   }
 
   void note_read(const Instruction& reader, const Value& address) {
-    for (const Target& target : flow_.targets(address)) {
-      const Object& object = memory_[target.object];
-      has_way_back_ |= (object.groups & environment) != 0 && object.site;
-      if (object.home == Home::text) text_readers_.push_back(&reader);
-    }
+    const Targets& targets = flow_.targets(address);
+    for (const Target& target : targets)
+      has_way_back_ |= (memory_[target.object].groups & environment) != 0 && memory_[target.object].site;
+    // A pointer beside a string may seem to lead to text too, so only one that leads nowhere else counts.
+    const auto is_text = [&](const Target& target) { return memory_[target.object].home == Home::text; };
+    if (!targets.empty() && all_of(targets, is_text)) text_readers_.push_back(&reader);
   }
 
   void note_text(const CallBase& call) {

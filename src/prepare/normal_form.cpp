@@ -2,7 +2,9 @@
 
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/Analysis/CFG.h>
+#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
+#include <llvm/IR/PatternMatch.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Local.h>
 
@@ -68,6 +70,17 @@ void narrow_phis(Function& function) {
 }
 
 }  // namespace
+
+void fold_negations(Function& function) {
+  using namespace PatternMatch;
+  for (Instruction& negation : make_early_inc_range(instructions(function))) {
+    Value* operand = nullptr;
+    auto* comparison = match(&negation, m_Not(m_Value(operand))) ? dyn_cast<ICmpInst>(operand) : nullptr;
+    if (comparison)
+      ReplaceInstWithInst(&negation, new ICmpInst(comparison->getInversePredicate(), comparison->getOperand(0),
+                                                  comparison->getOperand(1)));
+  }
+}
 
 void make_reducible(Function& function) {
   removeUnreachableBlocks(function);

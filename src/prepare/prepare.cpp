@@ -80,6 +80,7 @@ void Preparer::flatten(Function& function) {
 void Preparer::finish(Function& function) {
   if (!finished_.insert(&function).second) return;
   flatten(function);
+  fold_negations(function);
   make_reducible(function);
   full_.run(function);
   keep_source_names(function);
