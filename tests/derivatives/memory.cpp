@@ -151,9 +151,8 @@ double byte_arena(const double* x, int n) {
   alignas(16) unsigned char bytes[256];
   auto* singles = new (bytes) float[4];
 
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): the usual way to align by hand
-  auto* doubles =
-      reinterpret_cast<double*>((reinterpret_cast<std::uintptr_t>(bytes + n + 5) + 15) & ~std::uintptr_t{15});
+  const std::uintptr_t aligned = (reinterpret_cast<std::uintptr_t>(bytes + n + 5) + 15) & ~std::uintptr_t{15};
+  auto* doubles = reinterpret_cast<double*>(aligned);  // NOLINT(performance-no-int-to-ptr): aligning by hand
   for (int i = 0; i < n; ++i) doubles[i] = x[i] * x[0];
   for (int i = 0; i < n / 3; ++i) singles[i] = static_cast<float>(doubles[i]);
   return doubles[n - 1] * singles[n / 6];
