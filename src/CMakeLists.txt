@@ -1,5 +1,5 @@
-add_library(ebb_runtime STATIC runtime/arena.cpp runtime/chunk_pool.cpp runtime/copy.cpp runtime/error.cpp
-            runtime/shadow_table.cpp)
+file(GLOB runtime_sources CONFIGURE_DEPENDS runtime/*.cpp)
+add_library(ebb_runtime STATIC ${runtime_sources})
 target_include_directories(ebb_runtime PRIVATE . PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                            $<INSTALL_INTERFACE:include>)
 target_compile_features(ebb_runtime PUBLIC cxx_std_17)

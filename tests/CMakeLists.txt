@@ -32,6 +32,25 @@ foreach(reference IN LISTS references)
   ebb_test_program(workloads/adbench.cpp ${name} -O2 "-DINSTANCE=\"${reference}\"")
 endforeach()
 
+# Eigen picks its SIMD code by the target.
+file(GLOB eigen_programs CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} eigen/*.cpp)
+foreach(source IN LISTS eigen_programs)
+  ebb_test_program(${source} sse -O0 -isystem /usr/include/eigen3)
+endforeach()
+foreach(name IN ITEMS arrays geometry)
+  ebb_test_program(eigen/${name}.cpp native -O1 -march=native -DNDEBUG -isystem /usr/include/eigen3)
+endforeach()
+
+ebb_test_program(libraries/cblas.cpp O0 -O0 -lblas)
+ebb_test_program(libraries/cblas.cpp sanitized -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -lblas)
+
+add_executable(generate_programs random/generate.cpp)
+target_compile_features(generate_programs PRIVATE cxx_std_17)
+target_compile_options(generate_programs PRIVATE ${EBB_WARNINGS})
+set(random ${CMAKE_CURRENT_SOURCE_DIR}/random/run.sh ${ebb} $<TARGET_FILE:generate_programs>)
+add_test(NAME random.O0 COMMAND ${random} 0 50 -O0)
+add_test(NAME random.native COMMAND ${random} 50 25 -O3 -march=native)
+
 file(GLOB refusals CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} refusals/*.cpp)
 foreach(source IN LISTS refusals)
   string(REGEX REPLACE "\\.cpp$" "" name ${source})

@@ -10,7 +10,7 @@
 namespace ebb {
 
 /// `type` is `T` with `const` dropped at every level. Specialise it for a handle to constant data;
-/// both types must have the same layout.
+/// `type` must be laid out like the start of `T`.
 template <class T>
 struct Adjoint {
   using type = T;
@@ -22,6 +22,12 @@ struct Adjoint<const T> : Adjoint<T> {};
 template <class T>
 struct Adjoint<T*> {
   using type = typename Adjoint<T>::type*;
+};
+
+/// Eigen's Map and Ref.
+template <template <class, int, class> class View, class Matrix, int Options, class Stride>
+struct Adjoint<View<const Matrix, Options, Stride>> {
+  using type = View<Matrix, Options, Stride>;
 };
 
 #if __cplusplus >= 202002L

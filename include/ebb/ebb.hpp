@@ -2,9 +2,12 @@
 #pragma once
 
 #include <ebb/adjoint.hpp>
+#include <ebb/check.hpp>
 #include <ebb/constant.hpp>
+#include <ebb/differentiable.hpp>
 #include <ebb/error.hpp>
 #include <ebb/forward.hpp>
 #include <ebb/gradient.hpp>
+#include <ebb/rule.hpp>
 #include <ebb/split.hpp>
 #include <ebb/zeros_like.hpp>

@@ -5,6 +5,8 @@
 #include <numeric>
 #include <set>
 
+#include "analysis/unseen_calls.hpp"
+
 using namespace llvm;
 
 namespace ebb::compiler {
@@ -29,7 +31,9 @@ Activity::Activity(const Flow& flow)
       paired_(flow.memory().effects().reshaped) {
   const Memory& memory = flow.memory();
   for (ObjectId id = 0; id < memory.size(); ++id) {
-    by_address_[id] = memory[id].is_internal() && (memory[id].is_shared() || memory[id].is_relinked);
+    by_address_[id] = (memory[id].is_internal() && (memory[id].is_shared() || memory[id].is_relinked)) ||
+                      memory[id].home == Home::exception;
+    shadowed_[id] = memory[id].is_exposed;
     if (memory[id].home == Home::external &&
         (memory[id].layout->has_nodes || (memory[id].is_relinked && memory[id].layout->is_open)))
       paired_ |= memory[id].groups;
@@ -38,12 +42,16 @@ Activity::Activity(const Flow& flow)
     while (spread_shadows()) {
     }
   } while (resolve_overlaps());
-  paired_ &= ~environment;
+  paired_ &= argument_groups;
   find_active_functions();
 }
 
 bool Activity::may_have_shadow(ObjectId id) const {
   const Object& object = flow_.memory()[id];
+  // Code that was differentiated apart reads the shadow of every pointer, so even a null one must be stored.
+  if (object.is_internal() && object.is_exposed) return true;
+  if (flow_.memory().effects().is_open && object.is_shared())
+    return object.is_internal() || object.layout->reaches_numbers;
   const bool is_direct =
       object.home == Home::external && (object.groups & flow_.memory().effects().named & ~paired_) != 0;
   return is_direct ? shadowed_[id] : owns_shadow(id);
@@ -71,7 +79,7 @@ Reach Activity::reach(const Targets& targets) const {
     reach.looks_up |= by_address_[target.object];
     if (object.home != Home::external) continue;
     reach.may_be_users |= may_have_shadow(target.object);
-    reach.looks_up |= (effects.dirty & (object.groups | environment)) != 0 ||
+    reach.looks_up |= effects.is_open || (effects.dirty & (object.groups | environment)) != 0 ||
                       (object.groups & paired_ & effects.named) != 0 || object.received_pointer;
   }
   return reach;
@@ -202,7 +210,7 @@ bool Activity::resolve_overlaps() {
       for (const Target& target : access.is_ambiguous ? flow_.targets(*access.address) : Targets()) {
         const Object& object = flow_.memory()[target.object];
         if (object.is_internal()) ambiguous.set(target.object);
-        if (object.is_internal() || !may_have_shadow(target.object)) continue;
+        if (object.is_internal() || (object.groups & argument_groups) == 0 || !may_have_shadow(target.object)) continue;
         // Reading an adjoint as a pointer too does no harm, since only one of the two is ever used.
         if (!access.writes && !access.has_ambiguous_numbers && !object.layout->has_union) continue;
         if (object.layout->is_open) untyped_.insert(&instruction);
@@ -214,6 +222,14 @@ bool Activity::resolve_overlaps() {
   return std::pair(by_address_.count(), paired_) != before;
 }
 
+bool Activity::may_read_foreign_globals(const CallBase& call) const {
+  if (!flow_.memory().effects().is_open || !call.getCalledFunction() || call.getIntrinsicID() ||
+      call.hasFnAttr(system_attribute) || call.doesNotAccessMemory() || flow_.library().role(call) != Role::opaque)
+    return false;
+  return may_return_number(call) ||
+         any_of(call.args(), [&](const Use& argument) { return may_write(call, argument, flow_); });
+}
+
 void Activity::find_active_functions() {
   const auto add_with_callers = [&](DenseSet<const Function*>& set, const Function* first) {
     for (SmallVector<const Function*> pending{first}; !pending.empty();)
@@ -223,9 +239,15 @@ void Activity::find_active_functions() {
   for (const Function* function : flow_.functions())
     if (function == flow_.request().thunk || !slots(flow_.result(*function)).empty())
       add_with_callers(active_functions_, function);
+  for (const CallBase* call : flow_.active_foreign_calls()) {
+    add_with_callers(active_functions_, call->getFunction());
+    add_with_callers(moving_functions_, call->getFunction());
+  }
   flow_.for_each_instruction([&](const Instruction& instruction) {
     // An indirect call gets a guard, which needs a version of the function to stand in.
     if (const auto* call = dyn_cast<CallBase>(&instruction); call && flow_.has_known_targets(*call))
+      add_with_callers(active_functions_, call->getFunction());
+    if (const auto* call = dyn_cast<CallBase>(&instruction); call && may_read_foreign_globals(*call))
       add_with_callers(active_functions_, call->getFunction());
     for (const Traffic& access : traffic(instruction)) {
       add_with_callers(active_functions_, instruction.getFunction());

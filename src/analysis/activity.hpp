@@ -63,6 +63,9 @@ class Activity {
     return moving_functions_.contains(&function);
   }
 
+  /// Whether a call with no derivative could bring back a number that a foreign call left in a global.
+  [[nodiscard]] bool may_read_foreign_globals(const llvm::CallBase& call) const;
+
   /// The arguments whose adjoints cannot be used as shadows.
   [[nodiscard]] Groups paired() const { return paired_; }
 

@@ -43,9 +43,10 @@ Targets Targets::anywhere(const Offsets& offsets) const {
 }
 
 bool Payload::merge(const Payload& other) {
-  const bool has_new_origin = (other.origins & ~origins) != 0;
+  const bool is_new = (other.origins & ~origins) != 0 || (other.is_computed && !is_computed);
   origins |= other.origins;
-  return targets.merge(other.targets) || has_new_origin;
+  is_computed |= other.is_computed;
+  return targets.merge(other.targets) || is_new;
 }
 
 bool Contents::add(std::int64_t offset, const Payload& payload) {
@@ -62,9 +63,10 @@ bool Contents::merge(const Contents& other) {
   return changed;
 }
 
-void Contents::scramble(std::int64_t begin, std::int64_t end, const Payload& source, const llvm::Instruction& cause) {
+void Contents::scramble(std::int64_t begin, std::int64_t end, const Payload& source, const llvm::Instruction& cause,
+                        bool computes) {
   for (std::int64_t offset = begin; offset < end; ++offset)
-    add(offset, {Kind::bits, {}, source.origins, source.cause ? source.cause : &cause});
+    add(offset, {Kind::bits, {}, source.origins, source.cause ? source.cause : &cause, source.is_computed || computes});
 }
 
 const Lane* Contents::find(std::int64_t offset, Kind kind) const {

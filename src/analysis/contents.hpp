@@ -14,6 +14,9 @@ using ObjectId = unsigned;
 /// One bit for the environment (globals and the callable's state), then one for each argument.
 using Groups = std::uint64_t;
 inline constexpr Groups environment = 1;
+/// What foreign calls allocate, or are given without a shadow.
+inline constexpr Groups abroad = Groups{1} << 63;
+inline constexpr Groups argument_groups = ~(environment | abroad);
 inline Groups group_of_argument(std::size_t index) { return Groups{2} << index; }
 
 struct Target {
@@ -48,6 +51,7 @@ struct Payload {
   Targets targets;                           ///< Of a pointer.
   Groups origins = 0;                        ///< What a number depends on.
   const llvm::Instruction* cause = nullptr;  ///< What made the bits.
+  bool is_computed = false;                  ///< The bits were changed, and not only moved.
 
   bool merge(const Payload& other);
 };
@@ -67,7 +71,8 @@ class Contents {
   bool merge(const Contents& other);
 
   /// Marks the bytes in [begin, end) as computed from `source`.
-  void scramble(std::int64_t begin, std::int64_t end, const Payload& source, const llvm::Instruction& cause);
+  void scramble(std::int64_t begin, std::int64_t end, const Payload& source, const llvm::Instruction& cause,
+                bool computes = false);
 
   [[nodiscard]] const Lane* find(std::int64_t offset, Kind kind) const;
   [[nodiscard]] const Lane* find(Kind kind) const;

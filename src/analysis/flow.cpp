@@ -5,6 +5,7 @@
 #include <llvm/IR/Operator.h>
 
 #include "analysis/byte_moves.hpp"
+#include "analysis/foreign_calls.hpp"
 
 using namespace llvm;
 
@@ -29,7 +30,7 @@ Contents pointers_in(Type* type, const DataLayout& layout, const Targets& target
   return contents;
 }
 
-Groups named_groups(const Request& request) { return request.named << 1; }
+Groups named_groups(const Request& request) { return (request.named << 1) & argument_groups; }
 
 }  // namespace
 
@@ -57,7 +58,8 @@ Flow::Flow(const Program& program, const Library& library, const Request& reques
   contents_[request.thunk->getArg(0)] = pointer_to(memory_.external(environment, *request.callable));
   for (const auto [index, argument] : enumerate(request.arguments))
     contents_[request.thunk->getArg(index + 1)] =
-        pointer_to(memory_.external(group_of_argument(index), *argument.layout));
+        pointer_to(memory_.external(group_of_argument(index), *argument.layout).shifted(Offsets::at(argument.offset)));
+  if (request.exported) memory_.open();
   solve();
   // A pointer made from an integer that came from no pointer may lead anywhere outside.
   for (const Instruction* instruction : numbered_)
@@ -205,6 +207,12 @@ Contents Flow::transfer_call(const CallBase& call) {
     case Role::fill:
       memory_.overwrite(targets(*call.getArgOperand(0)), length_of(cast<MemIntrinsic>(call)));
       return {};
+    case Role::foreign:
+      if (transfer_foreign_call(call, *this, memory_)) active_foreign_calls_.insert(&call);
+      return {};
+    case Role::exception:
+      return pointers_in(call.getType(), call.getDataLayout(),
+                         memory_.exception(call.getCalledFunction()->getName().contains("allocate")));
     case Role::identity:
       return contents(*call.getArgOperand(0));
     case Role::deallocate:
@@ -226,12 +234,15 @@ Contents Flow::transfer_call(const CallBase& call) {
 }
 
 bool Flow::has_known_targets(const CallBase& call) const {
-  // An imprecise offset into a virtual table also yields its type information, which is never called.
-  return call.isIndirectCall() && all_of(targets(*call.getCalledOperand()), [&](const Target& target) {
-           const Object& object = memory_[target.object];
-           return object.home == Home::code ? isa<Function>(object.site)
-                                            : object.is_internal() || object.home == Home::constant;
-         });
+  if (!call.isIndirectCall()) return false;
+  // An imprecise offset also yields what is never called: type information, or a string beside the pointer.
+  const Targets& all = targets(*call.getCalledOperand());
+  const bool has_code = any_of(all, [&](const Target& target) { return memory_[target.object].home == Home::code; });
+  return all_of(all, [&](const Target& target) {
+    const Object& object = memory_[target.object];
+    if (object.home == Home::code) return isa<Function>(object.site);
+    return object.is_internal() || object.home == Home::constant || (object.home == Home::text && has_code);
+  });
 }
 
 SmallVector<std::pair<CallBase*, Function*>> Flow::untried_targets() const {
@@ -298,7 +309,8 @@ Contents Flow::rearranged(const Instruction& instruction) const {
     const std::int64_t size = bytes_of(instruction.getType(), instruction.getDataLayout());
     for (const Use& operand : instruction.operands())
       for (const Lane& lane : contents(*operand))
-        if (lane.kind != Kind::pointer) result.scramble(0, size, lane, instruction);
+        if (lane.kind != Kind::pointer && (lane.is_computed || !instruction.hasMetadata(integer_metadata)))
+          result.scramble(0, size, lane, instruction, true);
   }
   for (const ByteMove& move : moves.value_or(ByteMoves()))
     for (const Lane& lane : contents(*move.source)) {
@@ -307,7 +319,7 @@ Contents Flow::rearranged(const Instruction& instruction) const {
         result.add(lane.offset + shift, lane);
       } else if (lane.kind != Kind::pointer) {
         result.scramble(std::max(lane.offset, move.from) + shift, std::min(lane.end(), move.from + move.size) + shift,
-                        lane, instruction);
+                        lane, instruction, !move.is_exact);
       }
     }
   result.merge(pointer_to(as_address(instruction)));

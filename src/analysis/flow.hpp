@@ -45,6 +45,11 @@ class Flow {
   /// The analysis is complete only if there are none.
   [[nodiscard]] llvm::SmallVector<std::pair<llvm::CallBase*, llvm::Function*>> untried_targets() const;
 
+  /// The foreign calls through which a derivative may pass.
+  [[nodiscard]] const llvm::SetVector<const llvm::CallBase*>& active_foreign_calls() const {
+    return active_foreign_calls_;
+  }
+
   /// Visits every instruction of every body.
   void for_each_instruction(llvm::function_ref<void(const llvm::Instruction&)> visit) const;
 
@@ -81,6 +86,7 @@ class Flow {
   llvm::DenseMap<const llvm::Instruction*, unsigned> numbers_;
   std::vector<const llvm::Instruction*> numbered_;
   llvm::BitVector pending_;
+  llvm::SetVector<const llvm::CallBase*> active_foreign_calls_;
 };
 
 /// The length of a copy or fill, or Offsets::endless if it is not a constant.

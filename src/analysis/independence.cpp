@@ -81,7 +81,7 @@ bool Independence::is_scratch(ObjectId id, const Loop& loop) {
 }
 
 bool Independence::has_independent_terms(const Loop& loop) {
-  if (looks_up_) return false;
+  if (looks_up_ || !flow_.active_foreign_calls().empty()) return false;
   const BitVector local = local_objects(loop);
   const auto is_inside = [&](const Touch& touch) { return loop.contains(touch.at); };
   for (ObjectId id = 0; id < touches_.size(); ++id) {

@@ -22,10 +22,12 @@ Memory::Memory(const Program& program, Groups named, Revisit revisit)
     : program_(program),
       revisit_(std::move(revisit)),
       effects_{named},
-
-      text_(create(Home::text)) {
-  objects_[text_].is_volatile = true;
-  objects_[text_].cells.push_back({{Kind::pointer, text()}, Offsets::multiples_of(size_of(Kind::pointer)), true});
+      text_(create(Home::text)),
+      exception_(create(Home::exception)) {
+  for (const ObjectId id : {text_, exception_}) {
+    objects_[id].is_volatile = objects_[id].holds_integers = true;
+    objects_[id].cells.push_back({{Kind::pointer, text()}, Offsets::multiples_of(size_of(Kind::pointer)), true});
+  }
 }
 
 ObjectId Memory::create(Home home, const Value* site) {
@@ -112,7 +114,7 @@ void Memory::declare_initialiser(ObjectId id, const Constant& value, std::int64_
 bool Memory::is_open_to_derivatives(const Object& object) const {
   if (!object.is_shared()) return false;
   // Any pointer from outside may lead to a global.
-  return (effects_.dirty & (object.groups | environment)) != 0 ||
+  return effects_.is_open || (effects_.dirty & (object.groups | environment)) != 0 ||
          (object.home == Home::external && (effects_.named & object.groups) != 0);
 }
 
@@ -130,12 +132,18 @@ void Memory::load_from(const Target& target, const Access& access, Contents& loa
     for (std::int64_t offset = 0; offset < access.size; offset += stride_of(*access.element))
       loaded.add(offset, {*access.element, {}, object.groups});
 
+  // In a tagged union, a small member shares its place with the start of a larger one.
+  const bool is_alternative =
+      access.instruction.hasMetadata(integer_metadata) ||
+      (access.element && is_number(*access.element) && any_of(object.cells, [&](const Cell& cell) {
+         return cell.kind == access.element && may_overlap(target.offsets, 1, cell.offsets, 1);
+       }));
   bool found_pointer = false;
   for (const Cell& cell : object.cells) {
     if (!access.admits(cell.kind) || !is_live(object, cell) || (access.is_integer && cell.is_declared)) continue;
     if (trusted && cell.kind != *access.element && cell.kind != Kind::bits) continue;
     // Reading part of a number takes it apart. So does reading a pointer byte by byte.
-    const bool is_guess = cell.is_declared && (object.home == Home::text || object.layout->is_open);
+    const bool is_guess = cell.is_declared && (!object.layout || object.layout->is_open);
     const bool scrambles = access.is_raw() && !trusted && !is_guess &&
                            (is_number(cell.kind) || (access.size == 1 && object.is_internal()));
     (cell.offsets - target.offsets).for_each_within(1 - size_of(cell.kind), access.size, [&](std::int64_t offset) {
@@ -143,7 +151,8 @@ void Memory::load_from(const Target& target, const Access& access, Contents& loa
       if (offset >= 0 && end <= access.size) {
         loaded.add(offset, cell);
         found_pointer |= cell.kind == Kind::pointer;
-      } else if (scrambles && none_of(cell.targets, [&](const Target& pointee) { return pointee.object == text_; })) {
+      } else if (scrambles && !(is_alternative && offset == 0) &&
+                 none_of(cell.targets, [&](const Target& pointee) { return pointee.object == text_; })) {
         loaded.scramble(std::max<std::int64_t>(offset, 0), std::min(end, access.size), cell, access.instruction);
       }
     });
@@ -155,7 +164,7 @@ void Memory::load_from(const Target& target, const Access& access, Contents& loa
 }
 
 void Memory::store(const Targets& address, const Access& access, const Contents& value) {
-  overwrite(address, access.admits(Kind::pointer) && !access.is_integer ? access.size : 0);
+  overwrite(address, access.size, access.admits(Kind::pointer) && !access.is_integer);
   for (const Lane& lane : value) add(address, Offsets::at(lane.offset), lane);
   for (const Target& target : address) objects_[target.object].holds_integers |= access.is_integer;
 }
@@ -173,11 +182,18 @@ void Memory::copy(const Targets& to, const Targets& from, std::int64_t size, con
       const bool stays_periodic = size == Offsets::endless && relative.period() != 0;
       if (const auto part = stays_periodic ? relative : relative.within(0, size - size_of(cell.kind) + 1))
         add(to, *part, cell);
+      // A copy that takes a part of a number takes it apart.
+      if (!is_number(cell.kind) || !source.offsets.is_exact() || (cell.is_declared && object.layout->is_open)) continue;
+      const std::int64_t tail = size_of(cell.kind) - 1;
+      const Payload bits{Kind::bits, {}, cell.origins, &instruction};
+      if (relative.meets(-tail, 0)) add(to, Offsets(), bits);
+      if (size != Offsets::endless && size > 0 && relative.meets(size - tail, size))
+        add(to, Offsets::at(size - 1), bits);
     }
   }
 }
 
-void Memory::overwrite(const Targets& address, std::int64_t size) {
+void Memory::overwrite(const Targets& address, std::int64_t size, bool may_be_pointer) {
   for (const Target& target : address) {
     const Object& object = objects_[target.object];
     if (object.home != Home::external) continue;
@@ -188,7 +204,11 @@ void Memory::overwrite(const Targets& address, std::int64_t size) {
              objects_[cell.targets.begin()->object].layout->reaches_numbers && size >= size_of(Kind::pointer) &&
              may_overlap(target.offsets, size, cell.offsets, size_of(Kind::pointer));
     };
-    if (any_of(object.cells, is_replaced)) effects_.reshaped |= object.groups;
+    const auto is_switched = [&](const Offsets& tag) {
+      return size > 0 && may_overlap(target.offsets, size, tag + Offsets::multiples_of(object.layout->size), 1);
+    };
+    if ((may_be_pointer && any_of(object.cells, is_replaced)) || any_of(object.layout->tags, is_switched))
+      effects_.reshaped |= object.groups;
   }
 }
 
@@ -253,6 +273,46 @@ void Memory::hand_over(const Targets& address, Groups groups) {
   for (const Target& target : address)
     if (objects_[target.object].home != Home::constant) objects_[target.object].is_volatile = true;
   share(address, groups);
+}
+
+void Memory::expose(ObjectId id, bool is_active, bool keeps_shadow) {
+  objects_[id].is_exposed |= is_active;
+  hand_over(Targets(id), keeps_shadow ? 0 : abroad);
+}
+
+void Memory::forget_type(ObjectId id) {
+  Object& object = objects_[id];
+  if (object.layout) return;
+  object.layout = program_.unknown_layout;
+  object.holds_integers = true;
+  for (const Cell& cell : objects_[external(abroad, *program_.unknown_layout).begin()->object].cells)
+    if (cell.is_declared) object.cells.push_back(cell);
+  notify(object);
+}
+
+void Memory::open() {
+  if (std::exchange(effects_.is_open, true)) return;
+  for (const Object& object : objects_)
+    if (object.is_shared()) notify(object);
+}
+
+SmallSetVector<ObjectId, 8> Memory::reachable(const Targets& start) const {
+  SmallSetVector<ObjectId, 8> reached;
+  for (const Target& target : start) reached.insert(target.object);
+  for (std::size_t next = 0; next < reached.size(); ++next)
+    for (const Cell& cell : objects_[reached[next]].cells)
+      for (const Target& target : cell.targets) reached.insert(target.object);
+  return reached;
+}
+
+bool Memory::wrote_global(bool or_pointer) const {
+  return any_of(objects_, [&](const Object& object) {
+    const bool is_written = object.received_number ||
+                            (or_pointer && object.received_pointer && object.layout && object.layout->reaches_numbers);
+    // The Itanium ABI starts the name of a function's own static variable with _ZZ.
+    return is_written && object.is_shared() && isa_and_nonnull<GlobalVariable>(object.site) &&
+           !object.site->getName().starts_with("_ZZ");
+  });
 }
 
 void Memory::share(const Targets& targets, Groups groups) {

@@ -20,7 +20,8 @@ enum class Home : std::uint8_t {
   external,  ///< It exists before the call. Any two external objects may be the same memory.
   constant,
   code,
-  text,  ///< It belongs to a string, a stream or an exception.
+  text,  ///< It belongs to a string or a stream.
+  exception,
 };
 
 struct Object {
@@ -33,6 +34,7 @@ struct Object {
   bool received_number = false;  ///< An active number was stored in it.
   bool received_pointer = false;
   bool is_volatile = false;  ///< A function that is not analysed may write it.
+  bool is_exposed = false;   ///< The derivative of a foreign call is given its shadow.
   bool is_relinked = false;  ///< Library code follows or sets pointers to it, and keeps no shadows of them.
   llvm::SmallSetVector<const llvm::Instruction*, 4> readers;
 
@@ -44,8 +46,9 @@ struct Object {
 struct Effects {
   Groups named = 0;  ///< Named by the request, or written.
   Groups written = 0;
-  Groups dirty = 0;     ///< An active number is stored there.
-  Groups reshaped = 0;  ///< A pointer to numbers is replaced there.
+  Groups dirty = 0;      ///< An active number is stored there.
+  Groups reshaped = 0;   ///< A pointer to numbers is replaced there, or a tag that says which there are.
+  bool is_open = false;  ///< Derivatives that were generated apart may keep numbers and shadows in any shared object.
 };
 
 /// All operations only add facts. An instruction that read an object is told when it gains one.
@@ -61,10 +64,15 @@ class Memory {
   Targets text() { return Targets(text_, Offsets::multiples_of(1)); }
   Targets address_of(const llvm::Constant& constant);
 
+  /// Every exception is one object. One that is caught may have been made elsewhere, and be seen through a base.
+  Targets exception(bool is_new) {
+    return Targets(exception_, is_new ? Offsets() : Offsets::multiples_of(alignof(void*)));
+  }
+
   Contents load(const Targets& address, const Access& access);
   void store(const Targets& address, const Access& access, const Contents& value);
   void copy(const Targets& to, const Targets& from, std::int64_t size, const llvm::Instruction& instruction);
-  void overwrite(const Targets& address, std::int64_t size);
+  void overwrite(const Targets& address, std::int64_t size, bool may_be_pointer = true);
 
   void add(const Targets& address, const Offsets& offsets, const Payload& payload);
 
@@ -73,6 +81,25 @@ class Memory {
 
   /// Records that code outside the analysis writes here, and unless `groups` is empty, keeps the pointer.
   void hand_over(const Targets& address, Groups groups);
+
+  /// Records what a foreign call does to an object. `is_active` is whether it passes on derivatives.
+  void expose(ObjectId id, bool is_active, bool keeps_shadow);
+
+  /// Records that a foreign call may write anything anywhere in an internal object.
+  void forget_type(ObjectId id);
+
+  /// Sets Effects::is_open.
+  void open();
+
+  /// The objects that these pointers lead to, through any number of others.
+  [[nodiscard]] llvm::SmallSetVector<ObjectId, 8> reachable(const Targets& start) const;
+
+  /// The instruction is revisited when the object gains a fact.
+  void watch(ObjectId id, const llvm::Instruction& reader) { objects_[id].readers.insert(&reader); }
+
+  /// Whether an active number, or with `or_pointer` a pointer, is stored in or through a global that other code can
+  /// name.
+  [[nodiscard]] bool wrote_global(bool or_pointer = false) const;
 
   /// Whether the object's declared numbers, and any that are loaded from it, have derivatives.
   [[nodiscard]] bool is_open_to_derivatives(const Object& object) const;
@@ -113,6 +140,7 @@ class Memory {
   std::map<std::tuple<Groups, const Layout*, const llvm::Value*>, ObjectId> externals_;
 
   ObjectId text_;
+  ObjectId exception_;
 };
 
 }  // namespace ebb::compiler

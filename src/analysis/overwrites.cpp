@@ -69,7 +69,8 @@ void Overwrites::record(const Instruction& instruction, const Anchors& anchors) 
   const Role role = flow_.library().role(*call);
   if (const auto* transfer = dyn_cast<MemIntrinsic>(call)) add(*transfer->getRawDest(), length_of(*transfer));
   if (role == Role::deallocate || call->isLifetimeStartOrEnd()) add(*call->getArgOperand(0), 0);
-  if ((role == Role::opaque || role == Role::constant) && !flow_.has_known_targets(*call) && !call->onlyReadsMemory())
+  if ((role == Role::foreign || role == Role::opaque || role == Role::constant) && !flow_.has_known_targets(*call) &&
+      !call->onlyReadsMemory())
     add_to(flow_.memory().size(), Offsets::multiples_of(1), 1);
 }
 

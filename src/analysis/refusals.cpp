@@ -42,6 +42,7 @@ class Checker : Refuser {
     if (isa<ReturnInst>(instruction) && instruction.getFunction() == flow_.request().thunk)
       return refuse_bits_in(instruction);
     if (role == Role::copy) return check_copy(*call);
+    if (role == Role::elemental && flow_.library().describe(*call).is_masked) check_masked(*call);
     const bool computes =
         role == Role::elemental || (!call && !isa<PHINode, SelectInst>(instruction) && !byte_moves(instruction));
     if (computes && (instruction.getType()->isFPOrFPVectorTy() || instruction.getType()->isStructTy()))
@@ -51,6 +52,9 @@ class Checker : Refuser {
   }
 
   void check_arithmetic(const Instruction& instruction) {
+    const auto is_computed = [](const Lane& lane) { return lane.is_computed; };
+    if (instruction.hasMetadata(integer_metadata) && none_of(flow_.contents(*instruction.getOperand(0)), is_computed))
+      return;
     refuse_bits_in(instruction);
     const bool is_supported = instruction.getType()->isStructTy() || kind_of(instruction.getType());
     if (is_supported && !isa<ExtractElementInst, SIToFPInst, UIToFPInst>(instruction)) return;
@@ -60,6 +64,13 @@ class Checker : Refuser {
         return refuse(instruction, "cannot differentiate arithmetic in this type", "use float, double or long double",
                       "its operand", lane->origins);
       }
+  }
+
+  /// The bits may have been those of numbers of another type.
+  void check_masked(const CallBase& call) {
+    const Contents& masked = flow_.contents(*call.getArgOperand(1));
+    if (const Lane* lane = masked.find_number(); lane && !masked.find(0, *kind_of(call.getType())))
+      refuse_bits(call, lane->origins);
   }
 
   void refuse_bits_in(const Instruction& instruction) {
@@ -95,8 +106,9 @@ class Checker : Refuser {
     if (!object.holds_integers) return true;
     const bool is_masked = any_of(access.instruction.users(),
                                   [](const User* user) { return cast<Instruction>(user)->isBitwiseLogicOp(); });
+    const bool may_be_tagged = access.is_member || (object.layout && object.layout->has_union);
     return access.size == size_of(cell.kind) && !(object.layout && object.layout->is_open) &&
-           (is_masked || target.offsets == cell.offsets);
+           (is_masked || (target.offsets == cell.offsets && !may_be_tagged));
   }
 
   void check_store(const StoreInst& store) {
@@ -143,15 +155,24 @@ class Checker : Refuser {
                                    ? flow_.contents(*instruction.getOperand(0)).find_number() != nullptr
                                    : traffic.size() > 1;
     if (moves_numbers && any_of(flow_.targets(address), is_text))
-      refuse(instruction, "cannot differentiate a number that is kept in a string, a stream or an exception",
+      refuse(instruction, "cannot differentiate a number that is kept in a string or a stream",
              "keep it in a variable or a container, or wrap it in ebb::constant");
   }
 
   void check_atomic(const Instruction& instruction) {
     const Value& value = *instruction.getOperand(instruction.getNumOperands() - 1);
     const bool may_be_number = value.getType()->isFloatingPointTy() || isa<AtomicCmpXchgInst>(instruction);
-    const bool reaches = (may_be_number && value.getType()->getPrimitiveSizeInBits() >= 32 &&
-                          numbers_behind(*instruction.getOperand(0), false) != 0) ||
+    const std::int64_t size = bytes_of(value.getType(), instruction.getDataLayout());
+    const auto holds_number = [&](const Target& target) {
+      const Object& object = memory_[target.object];
+      return any_of(object.cells, [&](const Cell& cell) {
+        const bool is_guess =
+            cell.is_declared && object.layout && object.layout->is_open && size < size_of(Kind::double_precision);
+        return is_number(cell.kind) && size_of(cell.kind) <= size && !is_guess && memory_.is_live(object, cell) &&
+               may_overlap(target.offsets, size, cell.offsets, size);
+      });
+    };
+    const bool reaches = (may_be_number && any_of(flow_.targets(*instruction.getOperand(0)), holds_number)) ||
                          numbers_behind(value, true) != 0;
     if (flow_.contents(value).find_number() || reaches)
       refuse(instruction, "cannot differentiate an atomic operation", "use a plain variable");
@@ -159,20 +180,12 @@ class Checker : Refuser {
 
   void check_control_flow(Function& function) {
     const bool reverses = flow_.request().mode != Mode::forward;
-    const BlockSet returning = returning_blocks(function);
     for (const Instruction* instruction : flow_.body(function)) {
       const auto* call = dyn_cast<CallBase>(instruction);
       if (isa<IndirectBrInst, CallBrInst>(instruction))
         return refuse(*instruction, "cannot differentiate a computed goto", "use a switch");
       if (call && call->hasFnAttr(Attribute::ReturnsTwice))
         refuse(*call, "cannot differentiate code that calls setjmp", "use an early return");
-      const auto* invoke = dyn_cast<InvokeInst>(instruction);
-      if (reverses && invoke && returning.contains(invoke->getUnwindDest()) &&
-          flow_.library().role(*invoke) == Role::body && activity_.is_active(*invoke->getCalledFunction()))
-        refuse(*invoke,
-               "cannot reverse the call to '" + readable_name(*invoke->getCalledFunction()) +
-                   "': an exception from it can be caught here",
-               "catch the exception outside the differentiated function");
     }
     const DominatorTree dominators(function);
     ReversePostOrderTraversal<const Function*> order(&function);

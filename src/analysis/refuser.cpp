@@ -9,7 +9,7 @@ namespace ebb::compiler {
 void Refuser::refuse(const Instruction& at, const std::string& problem, StringRef remedy, StringRef subject,
                      Groups origins) {
   if (!refused_.insert(&at).second) return;
-  Refusal refusal{problem, "", remedy.str(), places_of(at), &flow_.request()};
+  Refusal refusal{problem, "", remedy.str(), places_of(at), &flow_.request(), &at};
   const auto index = static_cast<std::size_t>(countr_zero(origins >> 1));
   if (index < flow_.request().arguments.size()) {
     refusal.detail = subject.str() + " depends on '" + flow_.request().arguments[index].name + "'";
@@ -31,7 +31,7 @@ Groups Refuser::numbers_behind(const Value& value, bool transitively, bool* reac
   for (std::size_t next = 0; next < reached.size(); ++next) {
     const Object& object = memory_[reached[next]];
     if (reaches_code) *reaches_code |= object.home == Home::code;
-    if (object.received_number) origins |= object.groups | environment;
+    if (object.received_number && !object.is_internal()) origins |= object.groups | environment;
     for (const Cell& cell : object.cells) {
       if (is_number(cell.kind) && (!cell.is_declared || (object.groups & memory_.effects().named) != 0))
         origins |= cell.origins;

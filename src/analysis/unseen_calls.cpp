@@ -33,6 +33,7 @@ class CallChecker : Refuser {
     const auto* call = dyn_cast<CallBase>(&instruction);
     if (!call || flow_.has_known_targets(*call)) return;
     const Callee callee = flow_.library().describe(*call);
+    if (flow_.active_foreign_calls().contains(call)) check_foreign_call(*call, *callee.interface);
     if (callee.parses) text_readers_.push_back(call);
     if (callee.role == Role::copy) note_read(*call, *call->getArgOperand(1));
     if (callee.role == Role::text && !callee.is_sink) note_text(*call);
@@ -40,6 +41,18 @@ class CallChecker : Refuser {
         call->getIntrinsicID() && call->doesNotAccessMemory() && !call->getType()->isFPOrFPVectorTy();
     if ((callee.role == Role::opaque && !is_integer_arithmetic) || callee.role == Role::constant)
       check_unseen_call(*call, callee.role);
+  }
+
+  void check_foreign_call(const CallBase& call, const Interface& interface) {
+    const auto* target = dyn_cast<Function>(call.getArgOperand(0));
+    const std::size_t half = half_of(flow_.request().mode);
+    if (!target || !target->isDeclaration() || interface.rules[half] || interface.is_marked[half]) return;
+    const std::string opening = "cannot differentiate the call to '" + readable_name(*target) + "' in " +
+                                (half == 0 ? "forward" : "reverse") + " mode: ";
+    if (interface.has_rule())
+      return refuse(call, opening + "its body is not in this file, and its rule is for the other mode",
+                    std::string("give the rule a function '") + (half == 0 ? "jvp" : "primal") + "' that fits it");
+    refuse(call, opening + "it is marked for the other mode only", "mark its declaration EBB_DIFFERENTIABLE");
   }
 
   void note_read(const Instruction& reader, const Value& address) {
@@ -69,47 +82,40 @@ class CallChecker : Refuser {
   }
 
   void check_unseen_call(const CallBase& call, Role role) {
-    // A struct of floats may come back in an integer, but then that integer is not marked noundef.
-    const bool returns_number =
-        !call.use_empty() &&
-        !(call.getType()->isIntegerTy() && (call.hasRetAttr(Attribute::NoUndef) || call.getType()->isIntegerTy(1)));
-    bool gives_back = returns_number;
+    bool gives_back = may_return_number(call);
     bool calls_back = !call.getCalledFunction() && !call.isInlineAsm();
     Groups given = 0;
     for (const Use& argument : call.args()) {
-      const bool may_write = argument->getType()->isPointerTy() && !call.onlyReadsMemory() &&
-                             !call.onlyReadsMemory(argument.getOperandNo());
+      const bool writes = may_write(call, argument, flow_);
       const Groups behind = numbers_behind(*argument, true, &calls_back);
-      if (behind != 0 && may_write)
+      if (behind != 0 && writes)
         return role == Role::constant ? refuse_constant(call, behind)
                                       : refuse_call(call, "the memory that it is given", behind);
-      gives_back |= may_write && any_of(flow_.targets(*argument), [&](const Target& target) {
-                      return memory_[target.object].home != Home::constant;
-                    });
+      gives_back |= writes;
       given |= behind;
       for (const Lane& lane : flow_.contents(*argument)) given |= lane.kind == Kind::pointer ? 0 : lane.origins;
     }
     if (role == Role::constant) return;
+    // What only a foreign call could have made active is checked at run time.
+    if (memory_.effects().is_open && (memory_.effects().dirty & environment) == 0)
+      given &= (memory_.effects().named | memory_.effects().dirty) & argument_groups;
+    if (memory_.effects().is_open && call.isIndirectCall() && flow_.library().interface(call))
+      return refuse_call(call, "", 0);
     if (given != 0 && (gives_back || call.isInlineAsm() || call.getIntrinsicID()))
       return refuse_call(call, "its argument", given);
     if (given != 0 && !call.onlyReadsMemory()) leaks_.emplace_back(&call, given);  // it may keep the number for later
     const bool is_system = call.getIntrinsicID() || call.isInlineAsm() || call.hasFnAttr(system_attribute);
     has_way_back_ |= gives_back && !is_system;
     if ((memory_.effects().dirty & environment) == 0 || call.doesNotAccessMemory()) return;
-    if (calls_back || (!is_system && wrote_global()))
+    if (calls_back || (!is_system && memory_.wrote_global()))
       refuse_call(call, "a global or captured variable that it can read", environment);
-  }
-
-  [[nodiscard]] bool wrote_global() const {
-    for (ObjectId id = 0; id < memory_.size(); ++id)
-      if (memory_[id].received_number && memory_[id].is_shared() && isa_and_nonnull<GlobalVariable>(memory_[id].site))
-        return true;
-    return false;
   }
 
   void refuse_constant(const CallBase& call, Groups origins) {
     refuse(call,
-           "cannot differentiate the call to '" + readable_name(*call.getCalledFunction()) +
+           "cannot differentiate the call to '" +
+               (call.getCalledFunction() ? readable_name(*call.getCalledFunction())
+                                         : flow_.library().interface(call)->name) +
                "': it is marked EBB_CONSTANT, but may overwrite numbers that have derivatives",
            "make that parameter const, or pass it a copy made with ebb::constant", "the memory that it is given",
            origins);
@@ -125,8 +131,11 @@ class CallChecker : Refuser {
         name == "ebb_generated" || name.starts_with("_ZN3ebb6detail"))
       return refuse(call, "cannot differentiate a derivative", "ask for first derivatives only", subject, origins);
     if (!callee) {
-      return refuse(call, "cannot differentiate this virtual or indirect call: its target is known only at run time",
-                    "call the function directly, or pass it as a lambda or a template argument", subject, origins);
+      return refuse(call,
+                    "cannot differentiate this virtual or indirect call: its target is known only at run time, and its "
+                    "type is not clear",
+                    "give the call a statement of its own, outside any macro, and parameters that are not variadic",
+                    subject, origins);
     }
     const std::string opening = "cannot differentiate the call to '" + readable_name(*callee) + "': ";
     if (callee->isIntrinsic())
@@ -137,8 +146,7 @@ class CallChecker : Refuser {
                     "pass the numbers as ordinary parameters, or mark it EBB_CONSTANT", subject, origins);
     refuse(call,
            opening + (callee->isDeclaration() ? "its body is not in this file" : "the linker may replace its body"),
-           "define it in this file or in a header, or mark its declaration EBB_CONSTANT if it has no derivative",
-           subject, origins);
+           "mark its declaration EBB_DIFFERENTIABLE, give it a rule, or mark it EBB_CONSTANT", subject, origins);
   }
 
   std::vector<std::pair<const CallBase*, Groups>> leaks_;
@@ -149,6 +157,19 @@ class CallChecker : Refuser {
 };
 
 }  // namespace
+
+bool may_return_number(const CallBase& call) {
+  // A struct of floats may come back in an integer, but then that integer is not marked noundef.
+  return !call.use_empty() &&
+         !(call.getType()->isIntegerTy() && (call.hasRetAttr(Attribute::NoUndef) || call.getType()->isIntegerTy(1)));
+}
+
+bool may_write(const CallBase& call, const Use& argument, const Flow& flow) {
+  return argument->getType()->isPointerTy() && !call.onlyReadsMemory() &&
+         !call.onlyReadsMemory(argument.getOperandNo()) && any_of(flow.targets(*argument), [&](const Target& target) {
+           return flow.memory()[target.object].home != Home::constant;
+         });
+}
 
 void check_unseen_calls(const Flow& flow, std::vector<Refusal>& refusals) { CallChecker(flow, refusals).run(); }
 

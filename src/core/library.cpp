@@ -3,7 +3,8 @@
 #include <llvm/ADT/StringSwitch.h>
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/InlineAsm.h>
-#include <llvm/IR/Intrinsics.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
 
 #include <cstdlib>
 
@@ -24,6 +25,18 @@ constexpr StringLiteral tree_readers[] = {"std::_Rb_tree_increment", "std::_Rb_t
 constexpr StringLiteral tree_writers[] = {"std::_Rb_tree_insert_and_rebalance", "std::_Rb_tree_rebalance_for_erase"};
 constexpr StringLiteral list_writers[] = {"std::__detail::_List_node_base::"};
 
+constexpr StringLiteral exception_functions[] = {"__cxa_allocate_exception",
+                                                 "__cxa_free_exception",
+                                                 "__cxa_throw",
+                                                 "__cxa_rethrow",
+                                                 "__cxa_begin_catch",
+                                                 "__cxa_end_catch",
+                                                 "__cxa_get_exception_ptr",
+                                                 "__cxa_init_primary_exception",
+                                                 "_Unwind_RaiseException",
+                                                 "__cxa_call_unexpected",
+                                                 "std::terminate"};
+
 // clang-format off
 constexpr StringLiteral text_functions[] = {
     "printf", "fprintf", "sprintf", "snprintf", "__printf_chk", "__fprintf_chk", "__sprintf_chk", "__snprintf_chk",
@@ -31,12 +44,13 @@ constexpr StringLiteral text_functions[] = {
     "strlen", "strcmp", "strncmp", "strcpy", "strncpy", "strcat", "strchr", "memchr", "memcmp", "bcmp",
     "malloc_usable_size", "rand", "srand", "drand48", "clock", "time", "abort", "exit", "__assert_fail",
     "__cxa_guard_acquire", "__cxa_guard_release", "__cxa_guard_abort", "__cxa_atexit", "__cxa_thread_atexit",
-    "__cxa_allocate_exception", "__cxa_free_exception", "__cxa_begin_catch", "__cxa_end_catch", "__cxa_rethrow",
-    "__cxa_get_exception_ptr", "__clang_call_terminate", "pthread_mutex_lock", "pthread_mutex_unlock",
+    "__clang_call_terminate", "pthread_mutex_lock", "pthread_mutex_unlock",
     "std::to_string", "std::__cxx11::to_string", "std::endl", "std::flush", "std::_Hash_bytes",
     "std::ostream::", "std::basic_ostream<", "std::basic_ios<", "std::ios_base::", "std::locale::",
     "std::basic_ofstream<", "std::basic_filebuf<", "std::basic_streambuf<", "std::__cxx11::basic_string<",
     "std::__cxx11::basic_stringbuf<", "std::__cxx11::basic_ostringstream<", "std::__cxx11::basic_stringstream<",
+    "std::exception::", "std::runtime_error::", "std::logic_error::", "std::domain_error::", "std::invalid_argument::",
+    "std::length_error::", "std::out_of_range::", "std::range_error::", "std::overflow_error::", "std::underflow_error::",
     "std::chrono::_V2::", "std::__detail::_Prime_rehash_policy::",
 };
 // clang-format on
@@ -56,29 +70,21 @@ bool is_listed(ArrayRef<StringLiteral> table, StringRef name) {
   });
 }
 
-struct Demangled {
-  std::string name;  ///< Qualified, without the function's own template arguments.
-  std::string parameters;
-};
-
-Demangled demangled(StringRef symbol) {
-  const std::string terminated = symbol.str();
-  ItaniumPartialDemangler demangler;
-  if (demangler.partialDemangle(terminated.c_str()) || !demangler.isFunction()) return {terminated, ""};
-  const auto take = [](char* text) {
-    const std::unique_ptr<char, decltype(&std::free)> owner(text, &std::free);
-    return std::string(text ? text : "");
-  };
-  const std::string context = take(demangler.getFunctionDeclContextName(nullptr, nullptr));
-  return {(context.empty() ? "" : context + "::") + take(demangler.getFunctionBaseName(nullptr, nullptr)),
-          take(demangler.getFunctionParameters(nullptr, nullptr))};
-}
-
 bool is_text(const Demangled& function) {
   const bool inserts = StringRef(function.name).starts_with("std::") && any_of(stream_parameters, [&](StringRef first) {
                          return StringRef(function.parameters).starts_with(first);
                        });
   return inserts || is_listed(text_functions, function.name);
+}
+
+/// The processor's rounding, comparisons and conversions to integers.
+bool is_step_function(StringRef name, const Function& intrinsic) {
+  if (!name.starts_with("x86.") || !intrinsic.doesNotAccessMemory()) return false;
+  const bool is_partial = name.ends_with(".ss") || name.ends_with(".sd");  // it passes on the other lanes
+  const auto is_part = [&](StringRef part) { return name.contains(part); };
+  if (any_of(ArrayRef<StringRef>{".round.", ".rndscale.", ".cmp."}, is_part)) return !is_partial;
+  return intrinsic.getReturnType()->isIntOrIntVectorTy() &&
+         any_of(ArrayRef<StringRef>{".cvt", ".vcvt", "comi", ".movmsk.", ".vtest"}, is_part) && !is_part("2ph");
 }
 
 /// Placement new and a program's own overloads are ordinary functions.
@@ -100,15 +106,33 @@ bool is_empty_assembly(const CallBase& call) {
 
 }  // namespace
 
+Demangled demangled(StringRef symbol) {
+  const std::string terminated = symbol.str();
+  ItaniumPartialDemangler demangler;
+  if (demangler.partialDemangle(terminated.c_str()) || !demangler.isFunction()) return {terminated, ""};
+  const auto take = [](char* text) {
+    const std::unique_ptr<char, decltype(&std::free)> owner(text, &std::free);
+    return std::string(text ? text : "");
+  };
+  const std::string context = take(demangler.getFunctionDeclContextName(nullptr, nullptr));
+  return {(context.empty() ? "" : context + "::") + take(demangler.getFunctionBaseName(nullptr, nullptr)),
+          take(demangler.getFunctionParameters(nullptr, nullptr))};
+}
+
 const Partials* Library::elemental(StringRef name) const {
   const auto found = program_.elementals.find(name);
   return found == program_.elementals.end() ? nullptr : &found->second;
 }
 
+const Interface* Library::interface_at(Attribute index) const {
+  std::size_t number = 0;
+  return index.getValueAsString().getAsInteger(10, number) ? nullptr : &program_.interfaces[number];
+}
+
 Callee Library::describe(const CallBase& call) const {
   if (call.isInlineAsm()) return {is_empty_assembly(call) ? Role::inert : Role::opaque};
   const Function* function = call.getCalledFunction();
-  if (!function) return {};
+  if (!function) return {interface(call) && interface(call)->is_constant ? Role::constant : Role::opaque};
   const auto [entry, is_new] = known_.try_emplace(function->getName());
   if (is_new) entry->second = function->isIntrinsic() ? describe_intrinsic(*function) : describe(*function);
   return entry->second;
@@ -116,6 +140,10 @@ Callee Library::describe(const CallBase& call) const {
 
 Callee Library::describe(const Function& function) const {
   if (function.hasFnAttribute(constant_attribute)) return {Role::constant};
+  if (const Interface* adapted = interface_at(function.getFnAttribute(adaptor_attribute)))
+    return {.role = Role::foreign, .interface = adapted};
+  if (const StringRef row = function.getFnAttribute(elemental_attribute).getValueAsString(); !row.empty())
+    return {.role = Role::elemental, .partials = elemental(row), .is_masked = row == "masked"};
   const Demangled known = demangled(function.getName());
   const StringRef name = known.name;
   if (known.parameters.empty() && function.isDeclaration()) {
@@ -131,6 +159,7 @@ Callee Library::describe(const Function& function) const {
     if (is_listed(aligned_allocators, name)) return {Role::allocate, nullptr, 1};
     if (name == "calloc") return {Role::allocate, nullptr, 0, true};
     if (is_listed(deallocators, name) && is_standard_operator(known)) return {Role::deallocate};
+    if (is_listed(exception_functions, name)) return {Role::exception};
     if (is_text(known)) return {.role = Role::text, .is_sink = is_listed(sinks, name)};
     if (is_listed(parsers, name) && function.isDeclaration()) return {.parses = true};
     // A tree's node has its colour and then three links; a list's starts with two.
@@ -139,7 +168,9 @@ Callee Library::describe(const Function& function) const {
     if (is_listed(list_writers, name) && function.isDeclaration())
       return {.role = Role::relink, .links = Offsets::range(0, 8, 8), .writes_links = true};
   }
-  const bool has_body = !function.isDeclaration() && !function.isInterposable() && !function.isVarArg();
+  // A function may be variadic only to lose in overload resolution.
+  const bool reads_list = function.isVarArg() && any_of(instructions(function), IsaPred<VAStartInst>);
+  const bool has_body = !function.isDeclaration() && !function.isInterposable() && !reads_list;
   return {has_body ? Role::body : Role::opaque};
 }
 
@@ -181,6 +212,7 @@ Callee Library::describe_intrinsic(const Function& function) const {
       break;
   }
   const StringRef name = Intrinsic::getBaseName(function.getIntrinsicID()).drop_front(StringRef("llvm.").size());
+  if (is_step_function(name, function)) return {Role::inert};
   const Partials* partials = elemental(StringSwitch<StringRef>(name)
                                            .Cases({"maxnum", "maximum", "maximumnum"}, "fmax")
                                            .Cases({"minnum", "minimum", "minimumnum"}, "fmin")

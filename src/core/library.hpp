@@ -11,15 +11,17 @@ enum class Role : std::uint8_t {
   body,       ///< Differentiated through its definition.
   opaque,     ///< Nothing is known, so nothing active may reach it.
   constant,   ///< Marked EBB_CONSTANT.
+  foreign,    ///< An adaptor: its derivative is exported, or given by a rule.
   elemental,  ///< Has a row in elementals.hpp.
   allocate,
   deallocate,
-  copy,      ///< llvm.memcpy and llvm.memmove.
-  fill,      ///< llvm.memset.
-  identity,  ///< Returns its first argument.
-  inert,     ///< Tells the optimiser something, or asks a question about a value.
-  relink,    ///< Follows or sets the links between the nodes of a tree or a list, and nothing else.
-  text,      ///< Printing, strings and the like: writes no number, and keeps no pointer to one.
+  copy,       ///< llvm.memcpy and llvm.memmove.
+  fill,       ///< llvm.memset.
+  identity,   ///< Returns its first argument.
+  exception,  ///< Makes, throws or catches an exception object, and may return its address.
+  inert,      ///< Tells the optimiser something, or asks a question about a value.
+  relink,     ///< Follows or sets the links between the nodes of a tree or a list, and nothing else.
+  text,       ///< Printing, strings and the like: writes no number, and keeps no pointer to one.
 };
 
 struct Callee {
@@ -29,9 +31,18 @@ struct Callee {
   bool zeroes = false;  ///< calloc, whose size is the product of its arguments.
   Offsets links;        ///< Where a node keeps them.
   bool writes_links = false;
-  bool is_sink = false;  ///< What it is given cannot be read back.
-  bool parses = false;   ///< It turns text or bytes into numbers.
+  bool is_sink = false;    ///< What it is given cannot be read back.
+  bool parses = false;     ///< It turns text or bytes into numbers.
+  bool is_masked = false;  ///< It gives a bitwise operation its derivative.
+  const Interface* interface = nullptr;
 };
+
+struct Demangled {
+  std::string name;  ///< Qualified, without the function's own template arguments.
+  std::string parameters;
+};
+
+Demangled demangled(llvm::StringRef symbol);
 
 class Library {
  public:
@@ -40,11 +51,27 @@ class Library {
   [[nodiscard]] Callee describe(const llvm::CallBase& call) const;
   [[nodiscard]] Role role(const llvm::CallBase& call) const { return describe(call).role; }
 
+  /// Whether the function needs neither a body nor an export.
+  [[nodiscard]] bool has_derivative(const llvm::Function& function) const {
+    return llvm::is_contained({Role::elemental, Role::constant}, describe(function).role);
+  }
+
+  /// That of a function or an indirect call, or null if the frontend gave it none.
+  [[nodiscard]] const Interface* interface(const llvm::Function& function) const {
+    return interface_at(function.getFnAttribute(interface_attribute));
+  }
+  [[nodiscard]] const Interface* interface(const llvm::CallBase& call) const {
+    return call.getCalledFunction() ? interface(*call.getCalledFunction())
+                                    : interface_at(call.getFnAttr(interface_attribute));
+  }
+
   /// The rule for a C function's name without its precision suffix, or null.
   [[nodiscard]] const Partials* elemental(llvm::StringRef name) const;
 
   /// A function of include/ebb/detail/support.hpp.
   [[nodiscard]] llvm::Function* support(llvm::StringRef name) const { return program_.support.lookup(name); }
+
+  [[nodiscard]] bool is_users_file(llvm::StringRef path) const { return program_.users_files.contains(path); }
 
   [[nodiscard]] bool is_support(const llvm::Function& function) const {
     return llvm::any_of(program_.support, [&](const auto& entry) { return entry.second == &function; });
@@ -53,6 +80,7 @@ class Library {
  private:
   [[nodiscard]] Callee describe(const llvm::Function& function) const;
   [[nodiscard]] Callee describe_intrinsic(const llvm::Function& function) const;
+  [[nodiscard]] const Interface* interface_at(llvm::Attribute index) const;
 
   const Program& program_;
   mutable llvm::StringMap<Callee> known_;

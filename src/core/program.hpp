@@ -2,13 +2,14 @@
 #pragma once
 
 #include <llvm/ADT/DenseMap.h>
-#include <llvm/ADT/StringMap.h>
+#include <llvm/ADT/StringSet.h>
 #include <llvm/IR/Module.h>
 
 #include <array>
 #include <deque>
 #include <ebb/detail/plugin.hpp>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -27,15 +28,19 @@ struct Layout {
     Offsets offsets;
     Kind kind;
     const Layout* pointee;
+    bool is_read_only = false;  ///< The pointee.
   };
 
   std::vector<Member> members;
+  std::vector<Offsets> tags;  ///< Those of each std::optional and std::variant that may hold numbers.
   std::int64_t size = 0;
   bool is_open = false;  ///< Bytes past `size` may hold anything: void, or a base class.
   bool has_integers = false;
   bool has_union = false;
+  bool has_destructor = false;
   bool has_nodes = false;        ///< It holds a container whose copy has another structure in memory.
   bool reaches_numbers = false;  ///< Itself, or through pointers.
+  bool is_regular = false;       ///< Neither it nor what it points to is open, or has a union or nodes.
 };
 
 struct Place {
@@ -44,10 +49,53 @@ struct Place {
   unsigned column = 0;
 };
 
+/// How a function is called: what is known of it without its body.
+struct Interface {
+  enum class Writes : std::uint8_t {
+    nothing,
+    through_pointers,
+    anything,
+  };
+
+  struct Parameter {
+    std::string name;
+    const Layout* layout;  ///< Of what a pointer or a reference leads to, and otherwise of the parameter.
+    Writes writes = Writes::nothing;
+    bool is_array = false;
+    /// It travels in the pieces of `image`, or if that is null, as one address.
+    llvm::Type* image = nullptr;
+    unsigned pieces = 1;
+    unsigned first_piece = 0;  ///< Among the IR's arguments.
+    std::int64_t image_offset = 0;
+    std::int64_t size = 0;
+    std::int64_t alignment = 1;
+  };
+
+  std::string name;
+  std::vector<Parameter> parameters;  ///< The object, the parameters, then the result unless it is void.
+  bool has_result = false;
+  llvm::FunctionType* type = nullptr;
+  std::vector<std::string> families;  ///< An indirect call can reach the functions with which it shares one.
+  Place place;
+  bool is_destructor = false;
+  bool is_constant = false;
+  std::optional<std::int64_t> object_offset = 0;  ///< Of `this`, in a function that adjusts it for another.
+  /// By `half_of(mode)`.
+  std::array<bool, 2> is_marked{};
+  std::array<llvm::Function*, 2> rules{};
+
+  [[nodiscard]] bool is_result(std::size_t index) const { return has_result && index + 1 == parameters.size(); }
+  [[nodiscard]] bool has_rule() const { return rules[0] || rules[1]; }
+};
+
+/// Gradient and split mode use the same half of an interface.
+inline std::size_t half_of(Mode mode) { return mode == Mode::forward ? 0 : 1; }
+
 struct Request {
   struct Argument {
     std::string name;
     const Layout* layout;
+    std::int64_t offset = 0;
   };
 
   llvm::Function* thunk = nullptr;
@@ -56,7 +104,9 @@ struct Request {
   std::string function_name;
   Place place;
   const Layout* callable = nullptr;
-  std::vector<Argument> arguments;  ///< The thunk's parameters after the callable, the result's room included.
+  std::vector<Argument> arguments;     ///< The thunk's parameters after the callable, the result's room included.
+  llvm::Function* exported = nullptr;  ///< The function, if the derivative is for callers that are not known.
+  bool is_required = true;             ///< Otherwise a refusal waits until the function is called.
 };
 
 /// The partial derivatives of one <cmath> function, by precision and then by argument.
@@ -66,18 +116,33 @@ using Partials = std::array<std::vector<llvm::Function*>, 3>;
 inline constexpr llvm::StringLiteral constant_attribute = "ebb-constant";  // marked EBB_CONSTANT
 inline constexpr llvm::StringLiteral system_attribute = "ebb-system";      // declared in a system header
 
+/// On a function or an indirect call, and on an adaptor that stands for either: an index into `interfaces`.
+inline constexpr llvm::StringLiteral interface_attribute = "ebb-interface";
+inline constexpr llvm::StringLiteral adaptor_attribute = "ebb-adaptor";
+
+/// On a function that prepare made: its row in elementals.hpp.
+inline constexpr llvm::StringLiteral elemental_attribute = "ebb-elemental";
+
+/// On a call that goes to the function's body although it has a rule.
+inline constexpr llvm::StringLiteral unruled_attribute = "ebb-unruled";
+
 /// On an indirect call: the targets that are called directly before it, each followed by a space.
 inline constexpr llvm::StringLiteral tried_attribute = "ebb-tried";
 
 /// Holds an access's type-based alias tag if the user turned that analysis off. It still says what is moved.
 inline constexpr llvm::StringLiteral type_metadata = "ebb.type";
+/// On a load or arithmetic that takes the integers of a tagged union.
+inline constexpr llvm::StringLiteral integer_metadata = "ebb.integer";
 
 struct Program {
   std::unique_ptr<llvm::Module> module;
-  std::vector<Request> requests;
+  std::deque<Request> requests;
+  std::deque<Interface> interfaces;
+  std::vector<llvm::Function*> targets;  ///< Those that are marked, or that an indirect call may reach.
   std::deque<Layout> layouts;
   const Layout* unknown_layout = nullptr;
   llvm::DenseMap<const llvm::GlobalVariable*, const Layout*> global_layouts;
+  llvm::StringSet<> users_files;  ///< The absolute paths of those that are neither system headers nor Ebb's.
   llvm::StringMap<Partials> elementals;
   llvm::StringMap<llvm::Function*> support;
 };

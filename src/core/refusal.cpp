@@ -1,10 +1,15 @@
 #include "core/refusal.hpp"
 
 #include <llvm/Demangle/Demangle.h>
-#include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/Support/Path.h>
 
 namespace ebb::compiler {
+
+std::string path_of(const llvm::DIScope& scope) {
+  llvm::SmallString<0> file = scope.getFilename();
+  llvm::sys::path::make_absolute(scope.getDirectory(), file);
+  return file.str().str();
+}
 
 std::vector<Place> places_of(const llvm::Instruction& instruction) {
   // An instruction that the optimiser moved or merged has no line, but its users or neighbours do.
@@ -18,12 +23,13 @@ std::vector<Place> places_of(const llvm::Instruction& instruction) {
   while (located && !has_line(located)) located = located->getNextNode();
 
   std::vector<Place> places;
-  for (const llvm::DILocation* at = located ? located->getDebugLoc().get() : nullptr; at; at = at->getInlinedAt()) {
-    llvm::SmallString<0> file = at->getFilename();
-    llvm::sys::path::make_absolute(at->getDirectory(), file);
-    if (at->getLine() != 0) places.push_back({file.str().str(), at->getLine(), at->getColumn()});
-  }
+  for (const llvm::DILocation* at = located ? located->getDebugLoc().get() : nullptr; at; at = at->getInlinedAt())
+    if (at->getLine() != 0) places.push_back({path_of(*at->getScope()), at->getLine(), at->getColumn()});
   return places;
+}
+
+std::string short_text(const Place& place) {
+  return llvm::sys::path::filename(place.file).str() + ":" + std::to_string(place.line);
 }
 
 std::string readable_name(const llvm::GlobalValue& symbol) { return llvm::demangle(symbol.getName()); }

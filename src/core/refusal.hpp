@@ -1,6 +1,7 @@
 // Why a derivative cannot be made, as a value that the frontend turns into diagnostics.
 #pragma once
 
+#include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/Instruction.h>
 
 #include <string>
@@ -16,10 +17,17 @@ struct Refusal {
   std::string remedy;
   std::vector<Place> places;  ///< The statement, then the calls that lead to it.
   const Request* request = nullptr;
+  const llvm::Instruction* instruction = nullptr;
 };
+
+/// The absolute path of a scope's file.
+std::string path_of(const llvm::DIScope& scope);
 
 /// The line of an instruction, then those of the calls through which it was inlined.
 std::vector<Place> places_of(const llvm::Instruction& instruction);
+
+/// "flow.cpp:41", for an error at run time.
+std::string short_text(const Place& place);
 
 /// "f(double)" for a mangled name.
 std::string readable_name(const llvm::GlobalValue& symbol);

@@ -1,13 +1,13 @@
 #include "forward/linearize.hpp"
 
 #include <llvm/ADT/SmallVectorExtras.h>
-#include <llvm/Support/Path.h>
-#include <llvm/Transforms/Utils/Cloning.h>
 #include <llvm/Transforms/Utils/Local.h>
 
 #include "analysis/byte_moves.hpp"
+#include "core/functions.hpp"
 #include "core/operations.hpp"
 #include "core/refusal.hpp"
+#include "forward/foreign_calls.hpp"
 #include "forward/shadow_memory.hpp"
 #include "forward/tangents.hpp"
 
@@ -15,15 +15,6 @@ using namespace llvm;
 
 namespace ebb::compiler {
 namespace {
-
-AttributeList target_attributes(const Function& model) {
-  AttrBuilder kept(model.getContext());
-  for (const Attribute& attribute : model.getAttributes().getFnAttrs())
-    if (attribute.isStringAttribute() ||
-        is_contained({Attribute::UWTable, Attribute::NullPointerIsValid}, attribute.getKindAsEnum()))
-      kept.addAttribute(attribute);
-  return AttributeList::get(model.getContext(), AttributeList::FunctionIndex, kept);
-}
 
 std::unique_ptr<LinearFunction> declare(const Function& original, const Activity& activity) {
   LLVMContext& context = original.getContext();
@@ -33,9 +24,9 @@ std::unique_ptr<LinearFunction> declare(const Function& original, const Activity
   SmallVector<Type*> parameters(original.getFunctionType()->params());
   parameters.append(is_thunk ? 2 : 1, PointerType::getUnqual(context));
   for (const Argument& parameter : original.args()) {
-    const bool has_adjoint = is_thunk && parameter.getArgNo() > 0;
-    for (const Slot& slot :
-         linear->parameters.emplace_back(has_adjoint ? Slots{{0, Kind::pointer}} : activity.slots(parameter)))
+    // Each argument of a thunk has an adjoint, and its callable has none.
+    const Slots of_thunk(parameter.getArgNo() > 0 ? 1 : 0, {0, Kind::pointer});
+    for (const Slot& slot : linear->parameters.emplace_back(is_thunk ? of_thunk : activity.slots(parameter)))
       parameters.push_back(type_of(slot.kind, context));
   }
   linear->result = activity.slots(activity.flow().result(original));
@@ -59,7 +50,7 @@ class Linearizer {
         memory_(activity, builder_, *linear.arena(), scopes_) {}
 
   void run() {
-    clone_body();
+    copy_original();
     bind_parameters();
     const auto body = flow_.body(*linear_.original);
     const auto phis = make_filter_range(body, IsaPred<PHINode>);
@@ -71,16 +62,8 @@ class Linearizer {
   }
 
  private:
-  void clone_body() {
-    for (const auto [original, copy] : zip(linear_.original->args(), linear_.function->args())) {
-      copy.setName(original.getName());
-      clones_[&original] = &copy;
-    }
-    SmallVector<ReturnInst*> returns;
-    CloneFunctionInto(linear_.function, linear_.original, clones_, CloneFunctionChangeType::LocalChangesOnly, returns);
-    linear_.function->setAttributes(target_attributes(*linear_.original));
-    linear_.function->setVisibility(GlobalValue::DefaultVisibility);
-    linear_.function->setLinkage(GlobalValue::InternalLinkage);
+  void copy_original() {
+    clone_body(*linear_.original, *linear_.function, clones_);
     linear_.arena()->setName("arena");
     for (const BasicBlock& block : *linear_.original) {
       linear_.origins[primal(block)] = &block;
@@ -167,6 +150,7 @@ class Linearizer {
 
   Shadow derive(const Instruction& original, Instruction& clone, Slot slot) {
     if (auto* local = dyn_cast<AllocaInst>(&clone)) {
+      if (!activity_.owns_shadow(flow_.targets(original).begin()->object)) return {};
       const bool sweeps_together = linear_.original == flow_.request().thunk && flow_.request().mode == Mode::gradient;
       return {memory_.allocate_on_stack(*local, !sweeps_together), builder_.getTrue()};
     }
@@ -248,9 +232,16 @@ class Linearizer {
     clone.setMetadata(LLVMContext::MD_alias_scope, nullptr);
     clone.setMetadata(LLVMContext::MD_noalias, nullptr);
     if (flow_.has_known_targets(call)) guard_untried_target(call, clone);
+    if (activity_.may_read_foreign_globals(call)) guard_globals(call, clone);
     switch (const Callee callee = flow_.library().describe(call); callee.role) {
       case Role::body:
         if (activity_.is_active(*call.getCalledFunction())) visit_active_call(call, clone);
+        return true;
+      case Role::elemental:
+        if (callee.is_masked && !activity_.slots(*call.getArgOperand(1)).empty()) guard_mask(call, clone);
+        return false;
+      case Role::foreign:
+        if (flow_.active_foreign_calls().contains(&call)) visit_foreign_call(call, clone);
         return true;
       case Role::allocate:
         visit_allocation(call, clone, callee);
@@ -284,12 +275,32 @@ class Linearizer {
     };
     const Targets& targets = flow_.targets(*call.getCalledOperand());
     if (!targets.empty() && all_of(targets, is_plain_destructor)) return;
-    const std::vector<Place> places = places_of(call);
-    const Place& place = places.empty() ? flow_.request().place : places.front();
     IRBuilder<> before(&clone);
-    before.CreateCall(
-        flow_.library().support("unknown_target"),
-        before.CreateGlobalString(sys::path::filename(place.file).str() + ":" + std::to_string(place.line)));
+    before.CreateCall(flow_.library().support("unknown_target"), {linear_.arena(), place_text(call, flow_, before)});
+  }
+
+  void guard_mask(const CallBase& call, CallBase& clone) {
+    IRBuilder<> before(&clone);
+    Value* slope = clone.getArgOperand(2);
+    before
+        .CreateCall(flow_.library().support("check_mask"),
+                    {linear_.arena(), before.CreateFCmpUNO(slope, slope), place_text(call, flow_, before)})
+        ->addParamAttr(1, Attribute::ZExt);
+  }
+
+  void guard_globals(const CallBase& call, CallBase& clone) {
+    IRBuilder<> before(&clone);
+    before.CreateCall(flow_.library().support("require_passive_globals"),
+                      {linear_.arena(), place_text(call, flow_, before),
+                       before.CreateGlobalString(readable_name(*call.getCalledFunction()))});
+  }
+
+  void visit_foreign_call(const CallBase& call, CallBase& clone) {
+    builder_.SetInsertPoint(&clone);
+    const auto shadows = map_to_vector(drop_begin(call.args()), [&](const Use& argument) {
+      return memory_.packed(shadow(*argument, {0, Kind::pointer}));
+    });
+    linearize_foreign_call(call, clone, shadows, *linear_.arena(), activity_, builder_);
   }
 
   void visit_allocation(const CallBase& call, CallBase& clone, const Callee& allocator) {
@@ -347,23 +358,6 @@ class Linearizer {
 };
 
 }  // namespace
-
-Function* create_like(const Function& model, FunctionType* type, const Twine& name) {
-  Function* function =
-      Function::Create(type, GlobalValue::InternalLinkage, name, const_cast<Module*>(model.getParent()));
-  function->setAttributes(target_attributes(model));
-  return function;
-}
-
-CallBase* call_instead(CallBase& call, Function& callee, ArrayRef<Value*> arguments, IRBuilderBase& builder) {
-  builder.SetInsertPoint(&call);
-  const auto* invoke = dyn_cast<InvokeInst>(&call);
-  if (!invoke) return builder.CreateCall(&callee, arguments);
-  CallBase* replacement = builder.CreateInvoke(&callee, invoke->getNormalDest(), invoke->getUnwindDest(), arguments);
-  builder.SetInsertPoint(invoke->getNormalDest()->getFirstInsertionPt());
-  builder.SetCurrentDebugLocation(call.getDebugLoc());
-  return replacement;
-}
 
 Linearization linearize(const Activity& activity) {
   Linearization all;

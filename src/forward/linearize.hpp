@@ -37,11 +37,4 @@ using Linearization = llvm::MapVector<const llvm::Function*, std::unique_ptr<Lin
 
 Linearization linearize(const Activity& activity);
 
-/// An internal function with the target attributes of `model`, and none that describe its effects.
-llvm::Function* create_like(const llvm::Function& model, llvm::FunctionType* type, const llvm::Twine& name);
-
-/// Replaces a call or invoke with one of `callee`, and puts the builder where its result is available.
-llvm::CallBase* call_instead(llvm::CallBase& call, llvm::Function& callee, llvm::ArrayRef<llvm::Value*> arguments,
-                             llvm::IRBuilderBase& builder);
-
 }  // namespace ebb::compiler

@@ -10,16 +10,6 @@ using namespace clang;
 namespace ebb::compiler {
 namespace {
 
-/// The definition's names come first, since a declaration may leave them out.
-std::vector<std::string> parameter_names(const FunctionDecl& function) {
-  std::vector<std::string> names(function.getNumParams());
-  for (const FunctionDecl* declaration : function.redecls())
-    for (const auto [name, parameter] : llvm::zip(names, declaration->parameters()))
-      if (name.empty() || (declaration->isThisDeclarationADefinition() && !parameter->getName().empty()))
-        name = parameter->getName();
-  return names;
-}
-
 const FunctionDecl* call_operator(const CXXRecordDecl& record, const FunctionProtoType* chosen) {
   const FunctionDecl* best = nullptr;
   for (const NamedDecl* found : record.lookup(record.getASTContext().DeclarationNames.getCXXOperatorName(OO_Call))) {
@@ -111,6 +101,15 @@ class NameReader {
 };
 
 }  // namespace
+
+std::vector<std::string> parameter_names(const FunctionDecl& function) {
+  std::vector<std::string> names(function.getNumParams());
+  for (const FunctionDecl* declaration : function.redecls())
+    for (const auto [name, parameter] : llvm::zip(names, declaration->parameters()))
+      if (name.empty() || (declaration->isThisDeclarationADefinition() && !parameter->getName().empty()))
+        name = parameter->getName();
+  return names;
+}
 
 Callable describe_callable(QualType type, const FunctionDecl* target, const FunctionProtoType* chosen) {
   Callable callable{"function pointer", {}};

@@ -13,6 +13,9 @@ struct Callable {
   std::vector<std::string> parameters;  ///< "this" comes first for a member function. Unnamed ones are empty.
 };
 
+/// The definition's names come first, since a declaration may leave them out.
+std::vector<std::string> parameter_names(const clang::FunctionDecl& function);
+
 /// `target` is the function that a pointer of type `type` is known to point to, if any. `chosen` is
 /// the signature that the request spells out, if any.
 Callable describe_callable(clang::QualType type, const clang::FunctionDecl* target,

@@ -26,6 +26,17 @@ bool is_text(const RecordDecl& record) {
          (record.getIdentifier() && record.getName() == "_IO_FILE");
 }
 
+bool reaches(const Layout& layout, llvm::function_ref<bool(const Layout&)> matches) {
+  llvm::SmallSetVector<const Layout*, 8> reached;
+  reached.insert(&layout);
+  for (std::size_t next = 0; next < reached.size(); ++next) {
+    if (matches(*reached[next])) return true;
+    for (const Layout::Member& member : reached[next]->members)
+      if (member.pointee) reached.insert(member.pointee);
+  }
+  return false;
+}
+
 }  // namespace
 
 Layouts::Layouts(const ASTContext& context, Program& program) : context_(context), program_(program) {
@@ -47,6 +58,7 @@ const Layout* Layouts::of(QualType type) {
   known_[element.getTypePtr()] = &layout;
   layout.size = context_.getTypeSizeInChars(element).getQuantity();
   layout.is_open = record && record->isPolymorphic() && !record->isEffectivelyFinal();
+  layout.has_destructor = record && !record->hasTrivialDestructor();
   unfinished_.insert(&layout);
   add(element, Offsets(), layout);
   unfinished_.erase(&layout);
@@ -72,7 +84,8 @@ void Layouts::add(QualType type, const Offsets& at, Layout& layout) {
   } else if (const RecordDecl* record = type->getAsRecordDecl()) {
     add_record(*record, at, layout, true);
   } else if (type->isPointerType() || type->isReferenceType()) {
-    layout.members.push_back({at, Kind::pointer, of(type->getPointeeType())});
+    layout.members.push_back(
+        {at, Kind::pointer, of(type->getPointeeType()), type->getPointeeType().isConstQualified()});
   } else if (type == context_.FloatTy || type == context_.DoubleTy || type == context_.LongDoubleTy) {
     const Kind wide = type == context_.DoubleTy ? Kind::double_precision : Kind::extended_precision;
     layout.members.push_back({at, type == context_.FloatTy ? Kind::single_precision : wide, nullptr});
@@ -112,6 +125,7 @@ void Layouts::add_record(const RecordDecl& record, const Offsets& at, Layout& la
       if (const CXXRecordDecl* base = specifier.getType()->getAsCXXRecordDecl(); is_whole)
         add_record(*base, at + Offsets::at(places.getVBaseClassOffset(base).getQuantity()), layout, false);
   }
+  const std::size_t earlier = layout.members.size();
   for (const FieldDecl* field : record.fields()) {
     const Offsets place =
         at + Offsets::at(
@@ -121,6 +135,11 @@ void Layouts::add_record(const RecordDecl& record, const Offsets& at, Layout& la
     const bool is_buffer = field->getType()->isConstantArrayType() &&
                            (element->isCharType() || element->isStdByteType()) &&
                            (record.isUnion() || field->hasAttr<AlignedAttr>());
+    const auto is_active = [&](const Layout::Member& member) { return member.pointee != passive_; };
+    // libstdc++ puts the tag after the storage.
+    if (is_standard(record, {"_Optional_payload_base", "_Variant_storage"}) && field->getType()->isIntegerType() &&
+        llvm::any_of(llvm::drop_begin(layout.members, earlier), is_active))
+      layout.tags.push_back(place);
     if (is_buffer) {
       add_unknown(context_.getTypeSizeInChars(field->getType()).getQuantity(), place, layout);
     } else {
@@ -139,20 +158,18 @@ bool Layouts::holds_numbers(const RecordDecl& container) {
 }
 
 bool Layouts::reaches_numbers(const Layout& layout) const {
-  llvm::SmallSetVector<const Layout*, 8> reached;
-  reached.insert(&layout);
-  for (std::size_t next = 0; next < reached.size(); ++next) {
-    if (reached[next]->is_open || unfinished_.contains(reached[next])) return true;
-    for (const Layout::Member& member : reached[next]->members) {
-      if (is_number(member.kind)) return true;
-      reached.insert(member.pointee);
-    }
-  }
-  return false;
+  return reaches(layout, [&](const Layout& part) {
+    return part.is_open || unfinished_.contains(&part) ||
+           llvm::any_of(part.members, [](const Layout::Member& member) { return is_number(member.kind); });
+  });
 }
 
 void Layouts::finish() {
-  for (Layout& layout : program_.layouts) layout.reaches_numbers = reaches_numbers(layout);
+  for (Layout& layout : program_.layouts) {
+    layout.reaches_numbers = reaches_numbers(layout);
+    layout.is_regular =
+        !reaches(layout, [](const Layout& part) { return part.is_open || part.has_union || part.has_nodes; });
+  }
 }
 
 }  // namespace ebb::compiler

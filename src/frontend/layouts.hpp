@@ -12,6 +12,8 @@ class Layouts {
   Layouts(const clang::ASTContext& context, Program& program);
 
   const Layout* of(clang::QualType type);
+  [[nodiscard]] const clang::ASTContext& context() const { return context_; }
+  [[nodiscard]] const Layout* passive() const { return passive_; }
 
   /// Fills in what depends on the whole graph of types.
   void finish();

@@ -12,11 +12,11 @@ namespace {
 struct Mark : ParsedAttrInfo {
   Mark() {
     // __has_cpp_attribute finds a plugin's attribute only if it has no scope.
-    static constexpr Spelling spellings[] = {{ParsedAttr::AS_CXX11, "ebb_plugin"},
-                                             {ParsedAttr::AS_CXX11, "ebb::request"},
-                                             {ParsedAttr::AS_CXX11, "ebb::reflect"},
-                                             {ParsedAttr::AS_CXX11, "ebb::derived"},
-                                             {ParsedAttr::AS_CXX11, "ebb::constant"}};
+    static constexpr Spelling spellings[] = {
+        {ParsedAttr::AS_CXX11, "ebb_plugin"},   {ParsedAttr::AS_CXX11, "ebb::request"},
+        {ParsedAttr::AS_CXX11, "ebb::reflect"}, {ParsedAttr::AS_CXX11, "ebb::derived"},
+        {ParsedAttr::AS_CXX11, "ebb::rule"},    {ParsedAttr::AS_CXX11, "ebb::forward"},
+        {ParsedAttr::AS_CXX11, "ebb::reverse"}, {ParsedAttr::AS_CXX11, "ebb::constant"}};
     Spellings = spellings;
   }
 
@@ -48,6 +48,13 @@ bool has_mark(const FunctionDecl& function, StringRef name) {
     return llvm::any_of(declaration->specific_attrs<AnnotateAttr>(),
                         [&](const AnnotateAttr* mark) { return mark->getAnnotation() == name; });
   });
+}
+
+bool inherits_mark(const FunctionDecl& function, StringRef name) {
+  const auto* method = dyn_cast<CXXMethodDecl>(&function);
+  return has_mark(function, name) ||
+         (method && llvm::any_of(method->getCanonicalDecl()->overridden_methods(),
+                                 [&](const CXXMethodDecl* overridden) { return inherits_mark(*overridden, name); }));
 }
 
 NamedDecl* find_detail(ASTContext& context, StringRef name) {

@@ -56,8 +56,10 @@ class Consumer : public SemaConsumer {
     if (!uses_ebb_ || compiler_.getDiagnostics().hasErrorOccurred() ||
         compiler_.getFrontendOpts().ProgramAction == frontend::GeneratePCH)
       return;
+    const Rules rules = instantiate_rules();
+    if (compiler_.getDiagnostics().hasErrorOccurred()) return;
     auto parcel = std::make_shared<Parcel>();
-    if (!resolver_->sites().empty()) fill(*parcel);
+    if (resolver_->needs_derivatives()) fill(*parcel, rules);
     compiler_.getCodeGenOpts().PassBuilderCallbacks.emplace_back(
         [parcel](llvm::PassBuilder& builder) { link_first(builder, parcel); });
   }
@@ -74,10 +76,22 @@ class Consumer : public SemaConsumer {
     if (uses_ebb_ && resolver_) resolver_->TraverseDecl(declaration);
   }
 
-  void fill(Parcel& parcel) {
+  /// The parser has finished, so nothing else would instantiate what the adaptors use.
+  Rules instantiate_rules() {
+    if (resolver_->attachments().empty()) return {};
+    Sema& sema = compiler_.getSema();
+    const AtFileScope at_file_scope(sema);
+    Rules rules = bind_rules(*resolver_, sema);
+    do {
+      sema.PerformPendingInstantiations();
+    } while (sema.DefineUsedVTables());
+    return rules;
+  }
+
+  void fill(Parcel& parcel, const Rules& rules) {
     llvm::LLVMContext context;
-    Program program = generate_private_module(compiler_, log_, *resolver_, context);
-    if (!program.module) return;
+    Program program = generate_private_module(compiler_, log_, *resolver_, rules, context);
+    if (!program.module || compiler_.getDiagnostics().hasErrorOccurred()) return;
     parcel.identities = identities_of(*program.module);
     parcel.sanitizers = sanitizer_attributes(compiler_.getLangOpts().Sanitize);
     Outcome outcome = differentiate(program, dump_);

@@ -4,7 +4,7 @@
 #include <clang/AST/ASTConsumer.h>
 #include <clang/Frontend/CompilerInstance.h>
 
-#include "frontend/resolver.hpp"
+#include "frontend/rules.hpp"
 
 namespace ebb::compiler {
 
@@ -17,6 +17,6 @@ struct EventLog {
 
 /// The module is null if code generation failed, which the compiler's own run will report.
 Program generate_private_module(clang::CompilerInstance& compiler, EventLog& log, const Resolver& resolver,
-                                llvm::LLVMContext& context);
+                                const Rules& rules, llvm::LLVMContext& context);
 
 }  // namespace ebb::compiler

@@ -44,7 +44,10 @@ void report(ArrayRef<Refusal> refusals, CompilerInstance& compiler) {
       emit(DiagnosticsEngine::Note, &refusal.places.front(), "reached here, in library code", compiler);
     if (own.size() > 1) emit(DiagnosticsEngine::Note, &own.back(), "called from here", compiler);
     emit(DiagnosticsEngine::Note, &request.place,
-         "in " + kinds[static_cast<int>(request.mode)].str() + " of '" + request.function_name + "' requested here",
+         request.exported ? "'" + request.function_name +
+                                "' must export its derivatives, because it or a function that it overrides is marked"
+                          : "in " + kinds[static_cast<int>(request.mode)].str() + " of '" + request.function_name +
+                                "' requested here",
          compiler);
     emit(DiagnosticsEngine::Note, nullptr, refusal.remedy, compiler);
   }

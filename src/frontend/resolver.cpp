@@ -3,7 +3,6 @@
 #include <llvm/ADT/SmallVectorExtras.h>
 
 #include <clang/AST/RecordLayout.h>
-#include <clang/Sema/EnterExpressionEvaluationContext.h>
 
 #include "frontend/marks.hpp"
 
@@ -96,6 +95,25 @@ bool Resolver::VisitCXXConstructExpr(CXXConstructExpr* construction) {
   return true;
 }
 
+bool Resolver::VisitFunctionDecl(FunctionDecl* function) {
+  if (!needs_derivatives() && function->isThisDeclarationADefinition() &&
+      (inherits_mark(*function, "ebb::forward") || inherits_mark(*function, "ebb::reverse"))) {
+    const AtFileScope at_file_scope(sema_);
+    instantiate_partials(function->getLocation());
+  }
+  return true;
+}
+
+bool Resolver::VisitStaticAssertDecl(StaticAssertDecl* assertion) {
+  const auto* call = dyn_cast<CallExpr>(assertion->getAssertExpr()->IgnoreImplicit());
+  const FunctionDecl* callee = call ? call->getDirectCallee() : nullptr;
+  if (callee && has_mark(*callee, "ebb::rule") && seen_.insert(assertion).second)
+    attachments_.push_back({cast<StringLiteral>(call->getArg(0)->IgnoreImplicit())->getString().str(),
+                            callee->getTemplateSpecializationArgs()->get(0).getAsType(), assertion->getDeclContext(),
+                            context_.getSourceManager().getExpansionLoc(assertion->getLocation())});
+  return true;
+}
+
 bool Resolver::VisitCallExpr(CallExpr* call) {
   auto* reference = dyn_cast<DeclRefExpr>(call->getCallee()->IgnoreParenImpCasts());
   const auto* callee = reference ? dyn_cast<FunctionDecl>(reference->getDecl()) : nullptr;
@@ -108,9 +126,7 @@ bool Resolver::VisitCallExpr(CallExpr* call) {
       !seen_.insert(call).second)
     return true;
 
-  // The parser may be anywhere, even in an operand that is never evaluated.
-  const Sema::ContextRAII at_file_scope(sema_, context_.getTranslationUnitDecl());
-  const EnterExpressionEvaluationContext evaluated(sema_, Sema::ExpressionEvaluationContext::PotentiallyEvaluated);
+  const AtFileScope at_file_scope(sema_);
   QualType resolved;
   if (is_request) {
     resolved = site_of(*call, *callee);
@@ -148,7 +164,7 @@ QualType Resolver::site_of(const CallExpr& call, const FunctionDecl& request) {
   const QualType site = specialise("Site", {constant, integer(context_, *named, set_type)});
   const Mode mode = llvm::StringSwitch<Mode>(request.getName())
                         .Case("gradient", Mode::gradient)
-                        .Case("split", Mode::split)
+                        .Cases({"split", "check_gradient"}, Mode::split)
                         .Default(Mode::forward);
   sites_.push_back({site, type, mode, call.getExprLoc(), callable});
   return site;
@@ -175,9 +191,9 @@ QualType Resolver::fields_of(QualType type, SourceLocation location) {
 
 void Resolver::note_class(const TagDecl& tag) {
   const auto* record = dyn_cast<CXXRecordDecl>(&tag);
-  if (record && !record->isInvalidDecl() && !record->isDependentType() && record->isPolymorphic() &&
-      !record->isAbstract())
-    concrete_classes_.insert(record);
+  if (!record || record->isInvalidDecl() || record->isDependentType()) return;
+  if (record->isPolymorphic() && !record->isAbstract()) concrete_classes_.insert(record);
+  if (record->isUnion()) unions_.push_back(record);
 }
 
 QualType Resolver::classes_from(QualType base) {

@@ -1,11 +1,11 @@
 // Redirects each request to an instantiation that is keyed by its function and its subset.
 //
-//   gradient<double(double, double), Unresolved>(f, "b")   =>   gradient<double(double, double), Site<&f, 0b10>>(f,
-//   "b") with_fields<Point, Use, Unresolved>(use)               =>   with_fields<Point, Use, Fields<true, Field<double,
-//   0>, ...>>(use)
+//   gradient<Signature, Unresolved>(f, "b")    =>   gradient<Signature, Site<&f, 0b10>>(f, "b")
+//   with_fields<Point, Use, Unresolved>(use)   =>   with_fields<Point, Use, Fields<true, Field<double, 0>, ...>>(use)
 #pragma once
 
 #include <clang/AST/DynamicRecursiveASTVisitor.h>
+#include <clang/Sema/EnterExpressionEvaluationContext.h>
 #include <clang/Sema/Sema.h>
 
 #include "frontend/callable.hpp"
@@ -28,6 +28,26 @@ struct Partial {
   clang::FunctionDecl* function;
 };
 
+/// An EBB_RULE as the user wrote it.
+struct Attachment {
+  std::string name;
+  clang::QualType rule;
+  const clang::DeclContext* scope;
+  clang::SourceLocation location;
+};
+
+/// The parser may be anywhere when the plugin instantiates a template, even in an operand that is never evaluated.
+class AtFileScope {
+ public:
+  explicit AtFileScope(clang::Sema& sema)
+      : context_(sema, sema.Context.getTranslationUnitDecl()),
+        evaluated_(sema, clang::Sema::ExpressionEvaluationContext::PotentiallyEvaluated) {}
+
+ private:
+  clang::Sema::ContextRAII context_;
+  clang::EnterExpressionEvaluationContext evaluated_;
+};
+
 class Resolver : public clang::DynamicRecursiveASTVisitor {
  public:
   explicit Resolver(clang::Sema& sema);
@@ -35,15 +55,26 @@ class Resolver : public clang::DynamicRecursiveASTVisitor {
   bool TraverseDecl(clang::Decl* declaration) override;
   bool TraverseLambdaExpr(clang::LambdaExpr* lambda) override;
   bool VisitCallExpr(clang::CallExpr* call) override;
+  bool VisitFunctionDecl(clang::FunctionDecl* function) override;
+  bool VisitStaticAssertDecl(clang::StaticAssertDecl* assertion) override;
   bool VisitCXXConstructExpr(clang::CXXConstructExpr* construction) override;
   bool VisitCXXDefaultInitExpr(clang::CXXDefaultInitExpr* initialiser) override {
     return TraverseStmt(initialiser->getExpr());
   }
 
-  /// Remembers a class that a polymorphic object may turn out to have.
+  /// Remembers a union, or a class that a polymorphic object may turn out to have.
   void note_class(const clang::TagDecl& tag);
 
+  [[nodiscard]] llvm::ArrayRef<const clang::RecordDecl*> unions() const { return unions_; }
   [[nodiscard]] llvm::ArrayRef<CallSite> sites() const { return sites_; }
+
+  [[nodiscard]] const std::vector<Attachment>& attachments() const { return attachments_; }
+
+  /// Whether the file has a request, or defines a function that exports its derivatives.
+  [[nodiscard]] bool needs_derivatives() const { return !partials_.empty(); }
+
+  /// An instance of a class template of ebb::detail.
+  clang::QualType specialise(llvm::StringRef name, llvm::ArrayRef<clang::TemplateArgument> arguments);
 
   /// An elemental with no partials has one entry, whose function is null.
   [[nodiscard]] llvm::ArrayRef<Partial> partials() const { return partials_; }
@@ -52,7 +83,6 @@ class Resolver : public clang::DynamicRecursiveASTVisitor {
   clang::QualType site_of(const clang::CallExpr& call, const clang::FunctionDecl& request);
   clang::QualType fields_of(clang::QualType type, clang::SourceLocation location);
   clang::QualType classes_from(clang::QualType base);
-  clang::QualType specialise(llvm::StringRef name, llvm::ArrayRef<clang::TemplateArgument> arguments);
   clang::FunctionDecl* instantiate(clang::FunctionTemplateDecl* pattern,
                                    llvm::ArrayRef<clang::TemplateArgument> arguments, clang::SourceLocation location);
   void instantiate_partials(clang::SourceLocation location);
@@ -61,7 +91,9 @@ class Resolver : public clang::DynamicRecursiveASTVisitor {
   clang::ASTContext& context_;
   std::vector<CallSite> sites_;
   std::vector<Partial> partials_;
+  std::vector<Attachment> attachments_;
   llvm::SetVector<const clang::CXXRecordDecl*> concrete_classes_;
+  std::vector<const clang::RecordDecl*> unions_;
   llvm::DenseSet<const void*> seen_;
 };
 

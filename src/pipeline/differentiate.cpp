@@ -1,9 +1,11 @@
 #include "pipeline/differentiate.hpp"
 
 #include <llvm/IR/Verifier.h>
-#include <llvm/Support/Path.h>
 
 #include "analysis/refusals.hpp"
+#include "analysis/tagged_integers.hpp"
+#include "pipeline/demand.hpp"
+#include "pipeline/exports.hpp"
 #include "prepare/prepare.hpp"
 #include "reverse/reverse.hpp"
 #include "storage/lower.hpp"
@@ -24,18 +26,40 @@ std::string symbol_for(const Request& request, StringRef part) {
   return symbol;
 }
 
+Function* publish(Function& function, const Request& request, StringRef part) {
+  function.setName(symbol_for(request, part));
+  function.setLinkage(GlobalValue::ExternalLinkage);
+  return &function;
+}
+
+/// A refusal in one line, for a function that may never be called.
+std::string summary(const Refusal& refusal, const Library& library) {
+  const auto own = find_if(refusal.places, [&](const Place& place) { return library.is_users_file(place.file); });
+  return short_text(own == refusal.places.end() ? refusal.request->place : *own) + ": " + refusal.problem + "; " +
+         refusal.remedy;
+}
+
+struct Analysis {
+  std::unique_ptr<Flow> flow;
+  std::unique_ptr<Activity> activity;
+  std::vector<Refusal> refusals;
+};
+
 class Pipeline {
  public:
   Pipeline(Program& program, ArrayRef<std::string> dump)
-      : program_(program), library_(program), preparer_(program, library_), dump_(dump) {}
+      : program_(program), library_(program), preparer_(program, library_), demand_(program, library_), dump_(dump) {}
 
   Outcome run() && {
-    for (const Request& request : program_.requests) generate(request);
+    demand_.add_marked();
+    // One request may add others
+    for (std::size_t next = 0; next < program_.requests.size(); ++next) generate(program_.requests[next]);
     if (!outcome_.refusals.empty()) return std::move(outcome_);
     std::vector<Function*> all;
     for (const auto& entry : generated_) append_range(all, entry.second);
     lower(all, library_);
     for (const auto& [request, functions] : generated_) inspect("lower", functions, *request);
+    write_exports(*program_.module, exports_);
     return std::move(outcome_);
   }
 
@@ -57,55 +81,86 @@ class Pipeline {
     return true;
   }
 
-  /// Each target that is found for an indirect call may lead to more.
-  std::unique_ptr<Flow> analyse(const Request& request) {
+  /// Each target that is found for an indirect call may lead to more. A call that would be refused for
+  /// want of a target becomes a foreign one, and the integers of tagged unions are told from puns.
+  Analysis analyse(const Request& request) {
+    preparer_.finish(*request.thunk);
     for (;;) {
-      auto flow = std::make_unique<Flow>(program_, library_, request);
-      const auto targets = flow->untried_targets();
-      if (targets.empty()) return flow;
-      preparer_.add_targets(targets);
+      Analysis analysis{std::make_unique<Flow>(program_, library_, request)};
+      if (const auto targets = analysis.flow->untried_targets(); !targets.empty()) {
+        preparer_.add_targets(targets);
+        continue;
+      }
+      analysis.activity = std::make_unique<Activity>(*analysis.flow);
+      analysis.refusals = find_refusals(*analysis.activity);
+      SmallVector<CallBase*> unknown;
+      for (const Refusal& refusal : analysis.refusals)
+        if (const auto* call = dyn_cast<CallBase>(refusal.instruction);
+            call && call->isIndirectCall() && library_.interface(*call) && library_.role(*call) == Role::opaque)
+          unknown.push_back(const_cast<CallBase*>(call));
+      const auto integers =
+          analysis.refusals.empty() ? SmallVector<Instruction*>() : find_tagged_integers(*analysis.flow);
+      if (unknown.empty() && integers.empty()) return analysis;
+      for (Instruction* integer : integers)
+        integer->setMetadata(integer_metadata, MDNode::get(integer->getContext(), {}));
+      preparer_.adapt_calls(unknown);
     }
   }
 
-  void generate(const Request& request) {
-    const std::unique_ptr<Flow> analysed = analyse(request);
-    const Flow& flow = *analysed;
-    const Activity activity(flow);
-    const std::vector<Refusal> refusals = find_refusals(activity);
-    append_range(outcome_.refusals, refusals);
-    if (!inspect("prepare", flow.functions(), request) || !refusals.empty()) return;
-
+  /// The derivative of the thunk comes first, and its propagate function second.
+  std::vector<Function*> transform(const Activity& activity) {
+    const Request& request = activity.flow().request();
     const Linearization linearization = linearize(activity);
-    std::vector<Function*>& functions = generated_[&request];
+    std::vector<Function*> functions;
     for (const auto& entry : linearization) functions.push_back(entry.second->function);
-    if (!inspect("forward", functions, request)) return;
-    if (request.mode != Mode::forward) {
-      functions.clear();
-      for (const auto& [linear, halves] : transpose(linearization, activity)) {
-        functions.push_back(halves.primal);
-        if (halves.propagate != halves.primal) functions.push_back(halves.propagate);
-      }
-      inspect("reverse", functions, request);
+    if (!inspect("forward", functions, request)) return {};
+    if (request.mode == Mode::forward) return functions;
+    functions.clear();
+    for (const auto& [linear, halves] : transpose(linearization, activity)) {
+      functions.push_back(halves.primal);
+      if (halves.propagate != halves.primal) functions.push_back(halves.propagate);
     }
+    inspect("reverse", functions, request);
+    return functions;
+  }
 
-    const auto publish = [&](Function* function, StringRef part) {
-      function->setName(symbol_for(request, part));
-      function->setLinkage(GlobalValue::ExternalLinkage);
-      return function->getName().str();
-    };
+  void generate(const Request& request) {
+    const auto [flow, activity, refusals] = analyse(request);
+    if (!refusals.empty() && !request.is_required) {
+      exports_.push_back({.request = &request, .problem = summary(refusals.front(), library_)});
+      return;
+    }
+    append_range(outcome_.refusals, refusals);
+    if (!inspect("prepare", flow->functions(), request) || !refusals.empty()) return;
+    const std::vector<Function*>& functions = generated_[&request] = transform(*activity);
+    if (functions.empty()) return;
+    for (const CallBase* call : flow->active_foreign_calls()) demand_.add_targets_of(*call, *flow);
+
     constexpr StringLiteral entry_names[] = {"jvp", "gradient", "primal"};
-    outcome_.derivatives.push_back(
-        {request.thunk->getName().str(), publish(functions[0], entry_names[static_cast<int>(request.mode)]),
-         request.mode == Mode::split ? publish(functions[1], "propagate") : "", flow.memory().effects().written >> 1,
-         activity.paired() >> 1,
-         sys::path::filename(request.place.file).str() + ":" + std::to_string(request.place.line)});
+    Function* entry = publish(*functions[0], request, entry_names[static_cast<int>(request.mode)]);
+    Function* propagate = request.mode == Mode::split ? publish(*functions[1], request, "propagate") : nullptr;
+    const Effects& effects = flow->memory().effects();
+    const auto arguments = [](Groups groups) { return (groups & argument_groups) >> 1; };
+    if (request.exported) {
+      const ArgumentSet inputs = maskTrailingOnes<ArgumentSet>(
+          request.arguments.size() - (library_.interface(*request.exported)->has_result ? 1 : 0));
+      exports_.push_back({&request, entry, propagate, "", arguments(effects.written) & inputs,
+                          arguments(effects.dirty) & inputs, arguments(activity->paired()) & inputs,
+                          flow->memory().wrote_global(true)});
+    } else {
+      outcome_.derivatives.push_back({request.thunk->getName().str(), entry->getName().str(),
+                                      propagate ? propagate->getName().str() : "", arguments(effects.written),
+                                      arguments(activity->paired()), short_text(request.place)});
+    }
   }
 
   Program& program_;
   Library library_;
   Preparer preparer_;
+  Demand demand_;
   ArrayRef<std::string> dump_;
   MapVector<const Request*, std::vector<Function*>> generated_;
+  std::vector<Exported> exports_;
   Outcome outcome_;
 };
 

@@ -7,6 +7,9 @@
 #include <llvm/Linker/Linker.h>
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Transforms/IPO/GlobalDCE.h>
+#include <llvm/Transforms/Utils/ModuleUtils.h>
+
+#include "pipeline/exports.hpp"
 
 using namespace llvm;
 
@@ -22,6 +25,14 @@ void make_declaration(GlobalObject& object) {
   object.setLinkage(GlobalValue::ExternalLinkage);
   object.setComdat(nullptr);
   object.eraseMetadata(LLVMContext::MD_dbg);
+}
+
+/// The user's module has every definition that cannot be left out. A library has those that are only
+/// available for inlining, unless they must be inlined.
+bool is_defined_elsewhere(const GlobalObject& object) {
+  if (!object.hasAvailableExternallyLinkage())
+    return !object.isDiscardableIfUnused() && !object.getName().starts_with("ebb.");
+  return !isa<Function>(object) || !cast<Function>(object).hasFnAttribute(Attribute::AlwaysInline);
 }
 
 void erase_named_metadata(Module& module, function_ref<bool(StringRef)> is_erased) {
@@ -108,7 +119,7 @@ class Binder {
 };
 
 void link_derivatives(Module& module, const Parcel& parcel) {
-  if (parcel.derivatives.empty()) return report_unresolved(module);
+  if (parcel.bitcode.empty()) return report_unresolved(module);
   Binder binder(module, parcel);
   StringMap<const Generated*> by_thunk;
   for (const Generated& generated : parcel.derivatives)
@@ -127,6 +138,10 @@ void link_derivatives(Module& module, const Parcel& parcel) {
   for (Function& function : module)
     if (function.getName().starts_with("ebb.") && !function.isDeclaration())
       function.setLinkage(GlobalValue::InternalLinkage);
+  if (GlobalVariable* note = module.getGlobalVariable(export_note_name)) {
+    note->setLinkage(GlobalValue::PrivateLinkage);
+    appendToUsed(module, note);
+  }
   report_unresolved(module);
 }
 
@@ -174,11 +189,8 @@ void pack(Module& private_module, bool keeps_debug_info, Parcel& parcel) {
   }
   for (GlobalVariable& list : make_early_inc_range(private_module.globals()))
     if (list.hasAppendingLinkage()) list.eraseFromParent();
-  // The user's module has every definition that cannot be left out.
   for (GlobalObject& object : private_module.global_objects())
-    if (!object.isDeclaration() && (!object.isDiscardableIfUnused() || object.hasAvailableExternallyLinkage()) &&
-        !object.getName().starts_with("ebb."))
-      make_declaration(object);
+    if (!object.isDeclaration() && is_defined_elsewhere(object)) make_declaration(object);
   private_module.setModuleInlineAsm("");
   if (!keeps_debug_info) StripDebugInfo(private_module);
   erase_named_metadata(private_module, [](StringRef name) { return name != "llvm.dbg.cu"; });

@@ -8,24 +8,16 @@
 #include <llvm/Transforms/Utils/Cloning.h>
 #include <llvm/Transforms/Utils/Local.h>
 
+#include "core/functions.hpp"
+#include "prepare/adaptors.hpp"
+#include "prepare/complex.hpp"
+#include "prepare/simd.hpp"
+#include "prepare/stand_ins.hpp"
+
 using namespace llvm;
 
 namespace ebb::compiler {
 namespace {
-
-Value* call_c(IRBuilderBase& builder, StringRef name, Type* result, ArrayRef<Value*> arguments) {
-  auto* type =
-      FunctionType::get(result, map_to_vector(arguments, [](Value* argument) { return argument->getType(); }), false);
-  CallInst* call =
-      builder.CreateCall(builder.GetInsertBlock()->getModule()->getOrInsertFunction(name, type), arguments);
-  call->setDoesNotThrow();
-  return call;
-}
-
-void replace(CallBase& call, Value* value) {
-  if (value) call.replaceAllUsesWith(value);
-  call.eraseFromParent();
-}
 
 void expand_sincos(CallBase& call) {
   IRBuilder<> builder(&call);
@@ -122,6 +114,11 @@ void CallNormaliser::normalise(CallBase& original) {
   if (auto* alias = dyn_cast<GlobalAlias>(call->getCalledOperand()); alias && !alias->isInterposable())
     call->setCalledOperand(alias->getAliaseeObject());
   const Role role = library_.role(*call);
+  if (is_foreign(*call, role)) return adapt(*call, library_);
+  if (role == Role::opaque ? expand_simd(*call) || expand_complex(*call)
+                           : role == Role::body && expand_eigen_kernel(*call))
+    return;
+  if (role == Role::body && call->getFunctionType()->isVarArg()) return drop_variadic_arguments(*call);
   if (role == Role::body &&
       any_of(call->getCalledFunction()->args(), [](Argument& argument) { return argument.hasByValAttr(); }))
     pass_by_address(*call);
@@ -151,6 +148,30 @@ void CallNormaliser::normalise(CallBase& original) {
     call->setDoesNotAccessMemory();
     call->addFnAttr(Attribute::WillReturn);
   }
+}
+
+bool CallNormaliser::is_foreign(const CallBase& call, Role role) const {
+  const Interface* interface = call.getCalledFunction() ? library_.interface(call) : nullptr;
+  if (!interface || role == Role::constant || call.hasFnAttr(unruled_attribute)) return false;
+  return interface->has_rule() || (role == Role::opaque && is_contained(interface->is_marked, true));
+}
+
+/// The callee never reads them.
+void CallNormaliser::drop_variadic_arguments(CallBase& call) {
+  const Function& callee = *call.getCalledFunction();
+  Function* fixed =
+      create_like(callee, FunctionType::get(callee.getReturnType(), callee.getFunctionType()->params(), false),
+                  callee.getName() + ".fixed");
+  ValueToValueMapTy clones;
+  clone_body(callee, *fixed, clones);
+  for (Argument& parameter : fixed->args())
+    if (Type* type = callee.getParamByValType(parameter.getArgNo()))
+      parameter.addAttr(Attribute::getWithByValType(type->getContext(), type));
+  IRBuilder<> builder(call.getContext());
+  CallBase* replacement = call_instead(
+      call, *fixed, to_vector_of<Value*>(drop_end(call.args(), call.arg_size() - fixed->arg_size())), builder);
+  replace(call, call.getType()->isVoidTy() ? nullptr : replacement);
+  normalise(*replacement);
 }
 
 void CallNormaliser::pass_by_address(CallBase& call) {

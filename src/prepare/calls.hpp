@@ -20,6 +20,8 @@ class CallNormaliser {
 
  private:
   void normalise(llvm::CallBase& call);
+  [[nodiscard]] bool is_foreign(const llvm::CallBase& call, Role role) const;
+  void drop_variadic_arguments(llvm::CallBase& call);
   void pass_by_address(llvm::CallBase& call);
 
   llvm::Module& module_;

@@ -4,6 +4,8 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
+#include "prepare/adaptors.hpp"
+#include "prepare/bit_tricks.hpp"
 #include "prepare/normal_form.hpp"
 #include "prepare/promotion.hpp"
 
@@ -16,6 +18,7 @@ namespace {
 constexpr unsigned always_inlined = 60;
 constexpr unsigned usually_inlined = 600;
 constexpr unsigned largest_caller = 8000;
+constexpr unsigned most_rounds = 4;
 
 constexpr StringLiteral light_pipeline =
     "lower-expect,sroa,early-cse,lower-constant-intrinsics,instsimplify,simplifycfg,sroa,adce";
@@ -26,8 +29,10 @@ constexpr StringLiteral full_pipeline =
     "early-cse<memssa>,sccp,simplifycfg,"
     "loop-mssa(loop-instsimplify,licm<no-allowspeculation>,loop-rotate,licm),simplifycfg,"
     "loop-unroll<O2;no-partial;no-peeling;no-runtime;no-upperbound;no-profile-peeling>,sroa,"
-    "gvn<no-pre;no-load-pre>,loop-mssa(licm),loop(indvars,loop-deletion),"
-    "scalarizer,early-cse<memssa>,instsimplify,adce,simplifycfg";
+    "gvn<no-pre;no-load-pre>,loop-mssa(licm),loop(indvars,loop-deletion)";
+
+constexpr StringLiteral scalar_pipeline =
+    "scalarize-masked-mem-intrin,expand-reductions,scalarizer,early-cse<memssa>,instsimplify,adce,simplifycfg";
 
 /// Gives each value the name of its source variable.
 void keep_source_names(Function& function) {
@@ -44,8 +49,12 @@ void keep_source_names(Function& function) {
 }  // namespace
 
 Preparer::Preparer(Program& program, const Library& library)
-    : library_(library), calls_(*program.module, library), light_(light_pipeline), full_(full_pipeline) {
-  for (const Request& request : program.requests) finish(*request.thunk);
+    : library_(library),
+      calls_(*program.module, library),
+      exceptions_(library),
+      light_(light_pipeline),
+      full_(full_pipeline),
+      scalar_(scalar_pipeline) {
   for (const auto& support : program.support)
     if (!support.second->isDeclaration()) flatten(*support.second);
   for (const auto& elemental : program.elementals)
@@ -62,15 +71,24 @@ void Preparer::add_targets(ArrayRef<std::pair<CallBase*, Function*>> targets) {
   for (Function* function : changed) settle(*function);
 }
 
+void Preparer::adapt_calls(ArrayRef<CallBase*> calls) {
+  SetVector<Function*> changed;
+  for (CallBase* call : calls) {
+    changed.insert(call->getFunction());
+    adapt(*call, library_);
+  }
+  for (Function* function : changed) settle(*function);
+}
+
 /// Simplifies and inlines, callees first. A function on the stack is recursive and is not inlined.
 void Preparer::flatten(Function& function) {
   if (!started_.insert(&function).second) return;
   function.removeFnAttr(Attribute::OptimizeNone);
   calls_.normalise(function);
   light_.run(function);
-  // Inlining can turn a call through a pointer into a direct one.
+  // Inlining can turn a call through a pointer into a direct one, and without end if that call is recursive.
   SmallPtrSet<Function*, 8> kept;
-  while (inline_calls(function, kept)) {
+  for (unsigned round = 0; round < most_rounds && inline_calls(function, kept); ++round) {
     light_.run(function);
     calls_.normalise(function);
   }
@@ -83,12 +101,15 @@ void Preparer::finish(Function& function) {
   fold_negations(function);
   make_reducible(function);
   full_.run(function);
+  lift_bit_tricks(function);
+  scalar_.run(function);
   keep_source_names(function);
   settle(function);
 }
 
 void Preparer::settle(Function& function) {
   calls_.normalise(function);
+  exceptions_.rewrite(function);
   to_normal_form(function);
   for (CallBase* call : calls_with_bodies(function)) finish(*call->getCalledFunction());
 }

@@ -14,6 +14,7 @@
 #include "core/library.hpp"
 #include "core/passes.hpp"
 #include "prepare/calls.hpp"
+#include "prepare/exceptions.hpp"
 
 namespace ebb::compiler {
 
@@ -21,12 +22,17 @@ class Preparer {
  public:
   Preparer(Program& program, const Library& library);
 
+  /// Prepares a function and all that it calls.
+  void finish(llvm::Function& function);
+
+  /// Makes these indirect calls foreign ones, whose derivatives are found at run time.
+  void adapt_calls(llvm::ArrayRef<llvm::CallBase*> calls);
+
   /// Makes each indirect call try a target directly, and prepares that target.
   void add_targets(llvm::ArrayRef<std::pair<llvm::CallBase*, llvm::Function*>> targets);
 
  private:
   void flatten(llvm::Function& function);
-  void finish(llvm::Function& function);
   void settle(llvm::Function& function);
   void simplify_rule(llvm::Function& rule);
   [[nodiscard]] llvm::SmallVector<llvm::CallBase*> calls_with_bodies(llvm::Function& function) const;
@@ -34,8 +40,10 @@ class Preparer {
 
   const Library& library_;
   CallNormaliser calls_;
+  ExceptionReturner exceptions_;
   Passes light_;
   Passes full_;
+  Passes scalar_;
   llvm::DenseSet<llvm::Function*> started_;
   llvm::DenseSet<llvm::Function*> finished_;
   llvm::DenseSet<llvm::Function*> recursive_;

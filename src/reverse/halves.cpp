@@ -6,6 +6,7 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/Transforms/Utils/Local.h>
 
+#include "core/functions.hpp"
 #include "core/operations.hpp"
 
 using namespace llvm;

@@ -2,8 +2,8 @@
 
 #include <llvm/ADT/SmallVectorExtras.h>
 
+#include "core/functions.hpp"
 #include "core/operations.hpp"
-#include "storage/tape.hpp"
 
 using namespace llvm;
 

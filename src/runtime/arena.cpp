@@ -28,6 +28,12 @@ struct alignas(std::max_align_t) HeapShadow {
   HeapShadow* next;
 };
 
+struct Cleanup {
+  void* object;
+  void (*destroy)(void*);
+  Cleanup* previous;
+};
+
 void Arena::grow(std::size_t bytes) {
   if (bytes > PTRDIFF_MAX) throw std::bad_alloc();
   const std::size_t usual = chunk_ ? std::min(4 * chunk_->size, largest_growth) : smallest_chunk;
@@ -78,6 +84,18 @@ void* Arena::look_up(const void* address, Plane plane) {
   return table_->slot(address, plane);
 }
 
+void Arena::own(void* object, void (*destroy)(void*)) {
+  std::unique_ptr<void, void (*)(void*)> guard(object, destroy);
+  void* room = allocate(sizeof(Cleanup));
+  cleanups_ = new (room) Cleanup{guard.release(), destroy, cleanups_};
+}
+
+void Arena::fail(const char* problem) {
+  const std::size_t bytes = std::strlen(problem) + 1;
+  if (!failure_) failure_ = static_cast<char*>(std::memcpy(allocate_heap_shadow(bytes), problem, bytes));
+  detail::fail(problem);
+}
+
 void Arena::clear_looked_up() noexcept {
   if (table_) table_->clear_numbers();
 }
@@ -87,6 +105,7 @@ std::size_t Arena::bytes() const noexcept {
 }
 
 void Arena::release() noexcept {
+  for (; cleanups_; cleanups_ = cleanups_->previous) cleanups_->destroy(cleanups_->object);
   if (table_) const Arena memory = std::move(std::exchange(table_, nullptr)->memory());
   while (heap_shadows_) std::free(std::exchange(heap_shadows_, heap_shadows_->next));
   rewind(nullptr);

@@ -1,14 +1,7 @@
-#include <ebb/detail/support.hpp>
 #include <ebb/error.hpp>
 #include <string>
 
 namespace ebb::detail {
-
-void support::unknown_target(const char* place) {
-  throw Error(
-      std::string(place) +
-      ": this indirect call reached a function that has no derivative; call it through a pointer of its own type");
-}
 
 void fail(const char* problem) { throw Error(problem); }
 

@@ -4,9 +4,9 @@
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
+#include "core/functions.hpp"
 #include "core/operations.hpp"
 #include "core/passes.hpp"
-#include "storage/tape.hpp"
 #include "storage/versioning.hpp"
 
 using namespace llvm;

@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "core/functions.hpp"
 #include "core/operations.hpp"
 #include "storage/plan.hpp"
 
@@ -25,10 +26,6 @@ AllocaInst* create_cursor(Function& function) {
 }
 
 }  // namespace
-
-AllocaInst* create_variable(Function& function, Type* type, const Twine& name) {
-  return IRBuilder<>(&function.getEntryBlock(), function.getEntryBlock().begin()).CreateAlloca(type, nullptr, name);
-}
 
 Tape::Tape(const Scope& scope, const Library& library, std::pair<MDNode*, MDNode*> aliasing)
     : scope_(scope), library_(library), aliasing_(aliasing), keeps_registers_(scope.keeps_registers()) {

@@ -91,7 +91,4 @@ class Tape {
   llvm::DenseMap<std::pair<const llvm::BasicBlock*, const llvm::Value*>, llvm::Value*> known_;
 };
 
-/// A variable in a function's entry block.
-llvm::AllocaInst* create_variable(llvm::Function& function, llvm::Type* type, const llvm::Twine& name);
-
 }  // namespace ebb::compiler

@@ -150,8 +150,11 @@ void spans() {
   std::span<double> out_adjoint(d_out);
   ebb::gradient(scale_into)(in, out, &in_adjoint, &out_adjoint);
   check::that(d_in[0] == 3 && d_in[1] == 2 && d_out[1] == 0, "spans");
-  const double t_in[] = {1, 0};
-  check::throws([&] { ebb::zeros_like(std::span(t_in)); }, "view that owns none");
+  auto zeros = ebb::zeros_like(std::span<const double>(in));
+  d_out[1] = 1;
+  ebb::gradient(scale_into)(in, out, &zeros, &out_adjoint);
+  check::that(zeros.size() == 2 && zeros[0] == 3 && in[0] == 2, "zeros_like of a view");
+  check::throws([&] { ebb::zeros_like(std::pair(1, std::span(in))); }, "a view inside another object");
 }
 #endif
 

@@ -18,12 +18,12 @@ float inverse_root(float x) {
 }
 // also: the number depends on 'x'
 
-double masked_sign(double x) {
+double truncated(double x) {
   union {
     double number;
     std::uint64_t bits;
   } both{x};
-  both.bits &= ~(std::uint64_t{1} << 63);  // error: integer arithmetic on the bits
+  both.bits &= ~std::uint64_t{0xffff};  // error: integer arithmetic on the bits
   return both.number;
 }
 
@@ -61,7 +61,7 @@ double quadruple(double x) {
 void request() {
   ebb::gradient(assembly);
   ebb::gradient(inverse_root);
-  ebb::jvp(masked_sign);
+  ebb::jvp(truncated);
   ebb::gradient(flipped_in_place);
   ebb::gradient(rough_logarithm);
   ebb::gradient(copied_by_bytes);

@@ -1,9 +1,8 @@
-// Constructs that have no derivative yet.
+// Constructs that have no derivative.
 #include <cstdarg>
 #include <cstring>
 #include <ebb/ebb.hpp>
 #include <sstream>
-#include <stdexcept>
 #include <string>
 
 double first_of(int count, ...) {  // NOLINT(modernize-avoid-variadic-functions)
@@ -16,27 +15,6 @@ double first_of(int count, ...) {  // NOLINT(modernize-avoid-variadic-functions)
 
 double variadic(double x) {
   return first_of(1, x);  // error: a variable number of arguments
-}
-
-double thrown(double x) {
-  try {
-    throw x * x;  // error: in a string, a stream or an exception // error: __cxa_throw
-  } catch (const double value) {
-    return value;
-  }
-}
-
-double descend(double x, int n) {
-  if (x > 9) throw std::range_error("too large");
-  return n == 0 ? x : x * descend(x * x, n - 1);
-}
-
-double caught(double x, int n) {
-  try {
-    return descend(x, n);  // error: an exception from it can be caught here
-  } catch (const std::range_error&) {
-    return x;
-  }
 }
 
 double through_text(double x) {
@@ -67,8 +45,6 @@ double slope(double x) {
 
 void request() {
   ebb::gradient(variadic);
-  ebb::gradient(thrown);
-  ebb::gradient(caught);
   ebb::gradient(through_text);
   ebb::gradient(through_stream);
   ebb::gradient(through_bytes);

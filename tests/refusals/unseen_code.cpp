@@ -11,11 +11,6 @@ double recall();
 int compare(const void* a, const void* b);
 EBB_CONSTANT void reset(double* values);
 
-struct Material {
-  virtual ~Material() = default;
-  [[nodiscard]] virtual double energy(double strain) const = 0;
-};
-
 double parameter;
 
 double by_value(double x) {
@@ -23,7 +18,7 @@ double by_value(double x) {
 }
 // also: its argument depends on 'x'
 // also: in the gradient of 'by_value' requested here
-// also: mark its declaration EBB_CONSTANT
+// also: mark its declaration EBB_DIFFERENTIABLE, give it a rule, or mark it EBB_CONSTANT
 
 double by_pointer(double x) {
   std::vector<double> values(3, x);
@@ -58,11 +53,7 @@ double overwritten(double x) {
   return x;
 }
 
-double dispatched(const Material& material, double x) {
-  return material.energy(x);  // error: virtual or indirect call
-}
-
-void request(double (*chosen)(double)) {
+void request() {
   ebb::gradient(by_value);
   ebb::jvp(by_pointer);
   ebb::split(kept_for_later);
@@ -70,7 +61,5 @@ void request(double (*chosen)(double)) {
   ebb::gradient(in_library);
   ebb::gradient(sorted_by_c);
   ebb::gradient(overwritten);
-  ebb::gradient(dispatched, "x");
   ebb::gradient(table_lookup);  // error: its body is not in this file
-  ebb::gradient(chosen);        // error: known only at run time
 }

@@ -35,6 +35,10 @@ void throws(const Action& action, const char* words, int line = __builtin_LINE()
   }
 }
 
+inline void agrees(const ebb::Check& result, int line = __builtin_LINE()) {
+  that(result && result.entries > 0, result.text().c_str(), line);
+}
+
 constexpr int size = 12;
 using Vector = std::array<double, size>;
 constexpr Vector point = {0.375,   0.90625, 1.21875, 0.53125, 1.40625, 0.75,
@@ -111,3 +115,5 @@ inline void modes(const char* name, Function f, const Derivatives& of, Precision
   check::Derivatives { ebb::gradient(f), ebb::jvp(f), ebb::split(f).primal }
 #define CHECK_MODES(f) check::modes(#f, f, DERIVATIVES(f))
 #define CHECK_MODES_IN_FLOAT(f) check::modes(#f, f, DERIVATIVES(f), check::in_float)
+#define CHECK_ARGUMENTS(f, ...) \
+  (check::agrees(ebb::check_gradient(f)(__VA_ARGS__)), check::agrees(ebb::check_jvp(f)(__VA_ARGS__)))

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <ebb/error.hpp>
 #include <utility>
 
 namespace ebb::detail {
@@ -19,12 +20,19 @@ inline constexpr Plane plane_of<double> = Plane::double_precision;
 template <>
 inline constexpr Plane plane_of<long double> = Plane::extended_precision;
 
+/// Where derivatives were left that code with no derivative could pick up and lose.
+enum Trace : std::uint8_t { trace_in_globals = 1, trace_in_objects = 2 };
+
 struct Chunk;
+struct Cleanup;
 struct HeapShadow;
 class ShadowTable;
 
 /// Holds the tape and the shadows. Its chunks come from the calling thread's pool, and go to the
 /// pool of the thread that destroys it. An arena that is never used costs nothing.
+///
+/// An exported derivative uses its caller's arena, which another release of Ebb may have made. So it
+/// relies only on the order of the virtual functions, and on the first three fields.
 class Arena {
  public:
   Arena() = default;
@@ -35,7 +43,7 @@ class Arena {
     return *this;
   }
 
-  ~Arena() {
+  virtual ~Arena() {
     if (chunk_ || heap_shadows_ || table_) release();
   }
 
@@ -47,19 +55,32 @@ class Arena {
   }
 
   /// Zeroed memory, aligned for any scalar, and never null.
-  char* allocate_shadow(std::size_t bytes);
+  virtual char* allocate_shadow(std::size_t bytes);
+
+  /// Zeroed memory that forward mode frees along with its primal. What is left goes with the arena.
+  virtual void* allocate_heap_shadow(std::size_t bytes);
+  virtual void free_heap_shadow(void* shadow) noexcept;
+
+  /// The shadow of a value in memory that has no shadow of the same shape. It starts at zero.
+  virtual void* look_up(const void* address, Plane plane);
+
+  /// Calls `destroy(object)` when the arena ends. It must not be rewound afterwards.
+  virtual void own(void* object, void (*destroy)(void*));
+
+  /// Throws an Error, and remembers it: the differentiated code may catch it and go on.
+  [[noreturn]] virtual void fail(const char* problem);
+
+  void repeat_failure() const {
+    if (failure_) detail::fail(failure_);
+  }
+
+  [[nodiscard]] std::uint8_t traces() const { return traces_; }
+  void leave(std::uint8_t traces) { traces_ |= traces; }
 
   [[nodiscard]] char* mark() const { return next_; }
 
   /// Gives back all that was allocated since `mark`.
   void rewind(char* mark) noexcept;
-
-  /// Zeroed memory that forward mode frees along with its primal. What is left goes with the arena.
-  void* allocate_heap_shadow(std::size_t bytes);
-  void free_heap_shadow(void* shadow) noexcept;
-
-  /// The shadow of a value in memory that has no shadow of the same shape. It starts at zero.
-  void* look_up(const void* address, Plane plane);
 
   /// Zeroes every adjoint that was looked up by address.
   void clear_looked_up() noexcept;
@@ -67,22 +88,28 @@ class Arena {
   [[nodiscard]] std::size_t bytes() const noexcept;
 
  private:
-  void grow(std::size_t bytes);
+  virtual void grow(std::size_t bytes);
   void release() noexcept;
 
   void swap(Arena& other) noexcept {
     std::swap(next_, other.next_);
     std::swap(end_, other.end_);
+    std::swap(traces_, other.traces_);
     std::swap(chunk_, other.chunk_);
     std::swap(heap_shadows_, other.heap_shadows_);
     std::swap(table_, other.table_);
+    std::swap(cleanups_, other.cleanups_);
+    std::swap(failure_, other.failure_);
   }
 
   char* next_ = nullptr;
   char* end_ = nullptr;
+  std::uint8_t traces_ = 0;
   Chunk* chunk_ = nullptr;
   HeapShadow* heap_shadows_ = nullptr;
   ShadowTable* table_ = nullptr;
+  Cleanup* cleanups_ = nullptr;
+  const char* failure_ = nullptr;
 };
 
 }  // namespace ebb::detail

@@ -15,8 +15,6 @@ struct Facts {
   const char* place;
 };
 
-constexpr bool contains(ArgumentSet set, std::size_t index) { return ((set >> index) & 1) != 0; }
-
 /// The bytes of an argument and of its adjoint that are known to exist.
 struct Region {
   std::uintptr_t primal = 0;

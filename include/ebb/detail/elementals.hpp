@@ -131,6 +131,13 @@ struct Ldexp      { template <class T> static T dx(T, int n, T) { return std::ld
 struct Scalbn : Ldexp {};
 struct Scalbln    { template <class T> static T dx(T, long n, T) { return std::scalbln(T(1), n); } };
 
+// No C functions, but the plugin's way to give a value a derivative: carry(a, x, slope) = a, with da + slope dx.
+struct Carry {
+  template <class T> static T da(T, T, T, T) { return 1; }
+  template <class T> static T dx(T, T, T slope, T) { return slope; }
+};
+struct Masked : Carry {};  // a slope of NaN is an error
+
 // Piecewise constant.
 struct Ceil {}; struct Floor {}; struct Trunc {}; struct Round {}; struct Roundeven {}; struct Rint {};
 struct Nearbyint {}; struct Lround {}; struct Llround {}; struct Lrint {}; struct Llrint {}; struct Logb {};

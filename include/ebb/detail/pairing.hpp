@@ -31,25 +31,31 @@ struct SameShape : Visitor {
   }
 };
 
-/// Calls `use(a, b)` on each pair of numbers, and requires that the walk misses none.
-template <class Use>
-struct EachNumber : SameShape {
-  const Use& use;
-
-  EachNumber(Subject named, const Use& action) : SameShape(named), use(action) {}
+/// Requires that the walk misses no number.
+struct EveryNumber : SameShape {
+  using SameShape::SameShape;
 
   template <class T>
-  void number(T& a, T& b) {
-    use(a, b);
-  }
-  template <class T>
-  void pointer(T*&, T*& b, bool followed) {
+  void pointer(T*&, T*& b, std::optional<std::size_t> followed) {
     if (b && !followed && !std::is_integral_v<T>) hidden();
   }
   void hidden() {
     subject.fail(
-        "is reshaped by the function or holds a node-based container, and it also points to memory of unknown size or "
-        "type; pass that memory as an argument of its own, or pass nullptr for this adjoint");
+        "is reshaped by the function, holds a node-based container or goes to a rule, and it also points to memory of "
+        "unknown size or type; pass that memory as an argument of its own, or pass nullptr for this adjoint");
+  }
+};
+
+/// Calls `use(a, b)` on each pair of numbers.
+template <class Use>
+struct EachNumber : EveryNumber {
+  const Use& use;
+
+  EachNumber(Subject named, const Use& action) : EveryNumber(named), use(action) {}
+
+  template <class T>
+  void number(T& a, T& b) {
+    use(a, b);
   }
 };
 
@@ -73,7 +79,7 @@ struct Conform : Visitor {
       for_each_number(subject, adjoint, adjoint, [&](auto seed, auto) {
         if (seed != 0) subject.fail("is resized by the function, so its seeds have no place; use ebb::split");
       });
-    if constexpr (std::is_move_assignable_v<T>) {
+    if constexpr (std::is_move_assignable_v<T> && !is_eigen_view<T>) {
       adjoint = std::move(Zeros<T>(model).get());
     } else {
       subject.fail("is reshaped by the function, but its adjoint cannot be assigned");
@@ -86,13 +92,29 @@ T& looked_up(Arena& arena, const T* address) {
   return *static_cast<T*>(arena.look_up(address, plane_of<T>));
 }
 
+struct AddressListing : EveryNumber {
+  using EveryNumber::EveryNumber;
+  std::vector<void*> addresses;
+
+  template <class T>
+  void number(T&, T& primal) {
+    addresses.push_back(&primal);
+  }
+};
+
 /// The shape of an object and the addresses of its numbers, which stay valid keys after it dies.
 template <class T>
 class Snapshot {
  public:
-  Snapshot(Subject subject, const T& object) : subject_(subject), shape_(object) {
-    for_each_number(subject, shape_.get(), object, [&](auto&, auto& number) { addresses_.push_back(&number); });
+  Snapshot(Subject subject, const T& object) : Snapshot(subject, object, AddressListing(subject)) {}
+
+  template <class Listing>
+  Snapshot(Subject subject, const T& object, Listing listing) : subject_(subject), shape_(object, &views_) {
+    walk(listing, shape_.get(), object);
+    addresses_ = std::move(listing.addresses);
   }
+
+  const T& shape() { return shape_.get(); }
 
   /// Calls `use(number of adjoint, address of the object's number)`.
   template <class Use>
@@ -102,13 +124,14 @@ class Snapshot {
                     [&](auto&, auto& number) { use(number, static_cast<decltype(&number)>(*address++)); });
   }
 
-  void lend_shape(const T& adjoint) {
-    Conform conform(subject_, false);
+  void lend_shape(const T& adjoint, bool keeps_seeds = false) {
+    Conform conform(subject_, keeps_seeds);
     walk(conform, shape_.get(), adjoint);
   }
 
  private:
   Subject subject_;
+  ViewStorage views_;
   Zeros<T> shape_;
   std::vector<void*> addresses_;
 };

@@ -19,7 +19,9 @@ struct Unresolved {};
 /// One bit for each argument of a function, the lowest for the first.
 using ArgumentSet = std::uint64_t;
 inline constexpr ArgumentSet all_arguments = ~ArgumentSet{0};
-inline constexpr std::size_t most_arguments = 62;
+inline constexpr std::size_t most_arguments = 60;
+
+constexpr bool contains(ArgumentSet set, std::size_t index) { return ((set >> index) & 1) != 0; }
 
 /// What is known at a request's call site. The target is null unless the callable is a constant
 /// pointer to a function or member function.

@@ -1,7 +1,9 @@
 // Sorts types by how their floating-point values are reached.
 #pragma once
 
+#include <any>
 #include <ebb/detail/plugin.hpp>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <type_traits>
@@ -31,6 +33,16 @@ template <class T>
 using DataAndSize = std::enable_if_t<std::is_pointer_v<decltype(std::declval<const T&>().data())> &&
                                      std::is_integral_v<decltype(std::declval<const T&>().size())>>;
 
+template <class T>
+using Strides = decltype(std::declval<T&>().outerStride() + std::declval<T&>().innerSize());
+
+template <class T>
+using IsPlainObject = std::enable_if_t<std::is_base_of_v<typename T::PlainObject, T>>;
+
+/// Assigning to one writes its entries, and cannot change its shape.
+template <class T>
+inline constexpr bool is_eigen_view = has<Strides, T> && !has<IsPlainObject, T>;
+
 template <template <class...> class Template, class T>
 inline constexpr bool is_instance = false;
 template <template <class...> class Template, class... Arguments>
@@ -41,6 +53,7 @@ enum class Shape : std::uint8_t {
   number,    ///< float, double, long double.
   pointer,   ///< A raw pointer.
   hidden,    ///< A union, or an owner of memory whose size or type is not known.
+  erased,    ///< std::function, std::any.
   array,     ///< T[N].
   sequence,  ///< vector, deque, list.
   map,
@@ -64,6 +77,8 @@ constexpr Shape shape_of() {
     return Shape::passive;
   } else if constexpr (is_instance<std::unique_ptr, T> || is_instance<std::shared_ptr, T>) {
     return has<Dereference, T> && has<Size, typename T::element_type> ? Shape::owner : Shape::hidden;
+  } else if constexpr (is_instance<std::function, T> || std::is_same_v<T, std::any>) {
+    return Shape::erased;
   } else if constexpr (is_instance<std::optional, T>) {
     return Shape::optional;
   } else if constexpr (is_instance<std::variant, T>) {

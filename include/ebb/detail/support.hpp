@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
-#include <ebb/detail/arena.hpp>
+#include <ebb/detail/foreign.hpp>
 
 namespace ebb::detail {
 
@@ -63,7 +63,25 @@ inline char* previous_record(Cursor& cursor, std::size_t bytes) {
 }
 
 /// Throws: an indirect call at `place` has a target that was not differentiated.
-void unknown_target(const char* place);
+void unknown_target(Arena& arena, const char* place);
+
+/// Throws: a bitwise operation at `place` kept only a part of a number's significand.
+void partial_mask(Arena& arena, const char* place);
+
+inline void check_mask(Arena& arena, bool is_partial, const char* place) {
+  if (is_partial) partial_mask(arena, place);
+}
+
+/// Runs the forward derivative of `target`, or its primal half. Returns a Pullback, or null.
+void* call_foreign(Arena& arena, const ForeignCall& call, const void* target, void* const* arguments,
+                   void* const* shadows);
+
+inline void propagate_foreign(const Pullback* pullback, Arena& arena) {
+  if (pullback) pullback->propagate(pullback->frame, arena);
+}
+
+/// Throws if a function with no derivative, called at `place`, could read an active global.
+void require_passive_globals(Arena& arena, const char* place, const char* name);
 
 /// Takes in the seeds of paired arguments, between a gradient's two sweeps.
 void turn(Arena& arena, Pairings& pairings);

@@ -31,7 +31,7 @@ decltype(auto) call_member(F member, Object&& object, Arguments&&... arguments) 
 /// Takes everything by address, so that no stage needs to know how structs are passed.
 template <class Site, Mode TheMode, class F, class R, class... Parameters>
 struct Thunk {
-  static_assert(sizeof...(Parameters) <= most_arguments, "Ebb differentiates functions of at most 62 arguments");
+  static_assert(sizeof...(Parameters) <= most_arguments, "Ebb differentiates functions of at most 60 arguments");
   using Value = ValueOf<R>;
 
   static Value value([[maybe_unused]] F* f, ObjectOf<Parameters>*... arguments) {
@@ -71,8 +71,15 @@ struct Thunk {
   [[gnu::always_inline]] static Returned run(Arena& arena, Pairings* pairings, F* f, Bounds&... bounds) {
     using Entry = Returned(F*, decltype(bounds.primal())..., Arena*, Pairings*, decltype(bounds.shadow())...);
     check_overlaps(facts(), TheMode, std::array<Region, sizeof...(Bounds)>{bounds.region()...});
-    return reinterpret_cast<Entry*>(generated<Part::entry>())(f, bounds.primal()..., &arena, pairings,
-                                                              bounds.shadow()...);
+    auto* entry = reinterpret_cast<Entry*>(generated<Part::entry>());
+    if constexpr (std::is_void_v<Returned>) {
+      entry(f, bounds.primal()..., &arena, pairings, bounds.shadow()...);
+      arena.repeat_failure();
+    } else {
+      const Returned returned = entry(f, bounds.primal()..., &arena, pairings, bounds.shadow()...);
+      arena.repeat_failure();
+      return returned;
+    }
   }
 };
 

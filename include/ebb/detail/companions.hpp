@@ -1,0 +1,171 @@
+// The tangents and adjoints that a rule is given.
+//
+// A shadow is no C++ object: it mirrors no sizes, and may be spread over the arena's table. So a rule
+// gets a companion of the argument's own type, and numbers are carried between the two.
+#pragma once
+
+#include <ebb/adjoint.hpp>
+#include <ebb/detail/foreign.hpp>
+#include <ebb/detail/shadow_finder.hpp>
+
+namespace ebb::detail {
+
+/// One argument of a call of a rule.
+struct Given {
+  Arena& arena;
+  const ForeignCall& call;
+  std::size_t index;
+  void* primal;
+  void* shadow;
+  std::optional<std::size_t> extent;
+
+  [[nodiscard]] Subject subject() const { return {call.place, static_cast<int>(index)}; }
+  [[nodiscard]] bool is_writable() const { return contains(call.writable, index); }
+  [[nodiscard]] bool is_looked_up() const {
+    return primal && !shadow && contains(call.active & (call.looked_up | (arena.traces() ? call.outside : 0)), index);
+  }
+  [[nodiscard]] void* direct() const { return contains(call.active, index) ? shadow : nullptr; }
+};
+
+/// The steps of a companion, in the order in which they happen. A mode takes either the first two or the rest.
+struct Companion {
+  void load_tangent(Arena&) {}
+  void store_tangent(Arena&) {}
+  void after_primal() {}
+  void before_propagate(Arena&) {}
+  void after_propagate(Arena&) {}
+};
+
+struct NoCompanion : Companion {
+  explicit NoCompanion(const Given&) {}
+  static void* get() { return nullptr; }
+};
+
+template <class T>
+class NumberCompanion : public Companion {
+ public:
+  explicit NumberCompanion(const Given& given)
+      : shadow_(given.is_looked_up() ? given.arena.look_up(given.primal, plane_of<T>) : given.direct()) {}
+
+  void* get() { return shadow_; }
+
+ private:
+  void* shadow_;
+};
+
+/// For a raw pointer: its shadow, or else a buffer for numbers that are looked up by address.
+template <class T>
+class ArrayCompanion : public Companion {
+  using Number = std::conditional_t<std::is_floating_point_v<T>, T, double>;
+
+ public:
+  explicit ArrayCompanion(const Given& given)
+      : primal_(static_cast<Number*>(given.primal)), shadow_(given.direct()), is_writable_(given.is_writable()) {
+    if (!given.is_looked_up()) return;
+    if (!given.extent || !std::is_floating_point_v<T>)
+      given.arena.fail((std::string(given.call.place) + ": the rule for '" + given.call.name +
+                        "' is given a pointer to a global, a workspace or a reshaped container, whose derivatives are "
+                        "not in one array; give the rule a function 'extents', or pass a local copy")
+                           .c_str());
+    buffer_.resize(*given.extent);
+    shadow_ = buffer_.data();
+  }
+
+  void* get() { return shadow_; }
+
+  void load_tangent(Arena& arena) {
+    each(arena, [](Number& own, Number& shadow) { own = shadow; });
+  }
+  void store_tangent(Arena& arena) {
+    if (is_writable_) each(arena, [](Number& own, Number& shadow) { shadow = own; });
+  }
+  void before_propagate(Arena& arena) {
+    if (is_writable_) each(arena, [](Number& own, Number& shadow) { own = std::exchange(shadow, 0); });
+  }
+  void after_propagate(Arena& arena) {
+    each(arena, [](Number& own, Number& shadow) { shadow += std::exchange(own, 0); });
+  }
+
+ private:
+  template <class Use>
+  void each(Arena& arena, const Use& use) {
+    for (std::size_t i = 0; i < buffer_.size(); ++i) use(buffer_[i], looked_up(arena, primal_ + i));
+  }
+
+  Number* primal_;
+  void* shadow_;
+  bool is_writable_;
+  std::vector<Number> buffer_;
+};
+
+template <class T>
+class ObjectCompanion : public Companion {
+ public:
+  explicit ObjectCompanion(const Given& given)
+      : subject_(given.subject()),
+        primal_(static_cast<T*>(given.primal)),
+        is_writable_(given.is_writable()),
+        finder_(given.arena, given.primal, sizeof(T), given.shadow) {
+    if (!given.direct() && !given.is_looked_up()) return;
+    entry_.emplace(subject_, *primal_, finder_);
+    own_.emplace(*primal_, &views_);
+  }
+
+  void* get() { return own_ ? std::addressof(own_->get()) : nullptr; }
+
+  void load_tangent(Arena&) {
+    if (own_) entry_->for_each(own_->get(), [](auto& own, auto* shadow) { own = *shadow; });
+  }
+  void store_tangent(Arena&) {
+    after_primal();
+    if (exit_) exit_->for_each(own_->get(), [](auto& own, auto* shadow) { *shadow = own; });
+  }
+  void after_primal() {
+    finder_.expect_new_pointers();
+    if (own_ && is_writable_) exit_.emplace(subject_, *primal_, finder_);
+  }
+  void before_propagate(Arena&) {
+    if (!exit_) return;
+    exit_->lend_shape(own_->get());
+    exit_->for_each(own_->get(), [](auto& own, auto* shadow) { own = std::exchange(*shadow, 0); });
+  }
+  void after_propagate(Arena&) {
+    if (!own_) return;
+    entry_->lend_shape(own_->get(), true);
+    entry_->for_each(own_->get(), [](auto& own, auto* shadow) { *shadow += std::exchange(own, 0); });
+  }
+
+ private:
+  Subject subject_;
+  T* primal_;
+  bool is_writable_;
+  ShadowFinder finder_;
+  ViewStorage views_;
+  std::optional<Zeros<T>> own_;
+  std::optional<ShadowSnapshot<T>> entry_;
+  std::optional<ShadowSnapshot<T>> exit_;
+};
+
+template <class Parameter>
+auto* companion_pointer() {
+  using Object = std::remove_cv_t<ObjectOf<Parameter>>;
+  using Target =
+      std::remove_cv_t<std::conditional_t<std::is_pointer_v<Parameter>, std::remove_pointer_t<Object>, Object>>;
+  if constexpr (!has<Size, Target>) {
+    return static_cast<std::conditional_t<std::is_function_v<Target>, NoCompanion, ArrayCompanion<void>>*>(nullptr);
+  } else if constexpr (shape_of<Target>() == Shape::passive || std::is_empty_v<Target>) {
+    return static_cast<NoCompanion*>(nullptr);
+  } else if constexpr (std::is_pointer_v<Parameter> ? std::is_trivially_copyable_v<Target>
+                                                    : std::is_pointer_v<Target>) {
+    return static_cast<ArrayCompanion<Target>*>(nullptr);
+  } else if constexpr (std::is_floating_point_v<Target>) {
+    return static_cast<NumberCompanion<Target>*>(nullptr);
+  } else {
+    return static_cast<ObjectCompanion<Target>*>(nullptr);
+  }
+}
+
+template <class Parameter>
+using CompanionOf = std::remove_pointer_t<decltype(companion_pointer<Parameter>())>;
+
+}  // namespace ebb::detail

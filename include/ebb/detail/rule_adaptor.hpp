@@ -1,0 +1,200 @@
+// Makes a rule look like an exported derivative. The plugin instantiates this for each function that has one.
+#pragma once
+
+#include <ebb/detail/companions.hpp>
+#include <tuple>
+
+namespace ebb::detail {
+
+template <class Parameter>
+Parameter argument_at(void* address) {
+  if constexpr (std::is_pointer_v<Parameter>) {
+    return reinterpret_cast<Parameter>(address);
+  } else {
+    return static_cast<Parameter&&>(*reinterpret_cast<ObjectOf<Parameter>*>(address));
+  }
+}
+
+struct ForwardHalf {
+  template <class Parameter>
+  using Pointer = TangentOf<Parameter>;
+
+  template <class Rule, class... Arguments>
+  static auto call(Arguments&&... arguments) -> decltype(Rule::jvp(std::forward<Arguments>(arguments)...)) {
+    return Rule::jvp(std::forward<Arguments>(arguments)...);
+  }
+};
+
+struct ReverseHalf {
+  template <class Parameter>
+  using Pointer = AdjointOf<Parameter>;
+
+  template <class Rule, class... Arguments>
+  static auto call(Arguments&&... arguments) -> decltype(Rule::primal(std::forward<Arguments>(arguments)...)) {
+    return Rule::primal(std::forward<Arguments>(arguments)...);
+  }
+};
+
+/// Calls one half of a rule. If it is `Loose`, an integer's pointer is a plain nullptr, so that the rule
+/// may take another type of integer.
+template <class Rule, class Half, bool Loose, class... Parameters>
+struct RuleCall {
+  template <class Parameter>
+  using Pointer = std::conditional_t<Loose && std::is_same_v<CompanionOf<Parameter>, NoCompanion>, std::nullptr_t,
+                                     typename Half::template Pointer<Parameter>>;
+
+  template <class SameRule>
+  using Returned = decltype(Half::template call<SameRule>(std::declval<Parameters>()..., Pointer<Parameters>{}...));
+
+  static constexpr bool fits = has<Returned, Rule>;
+
+  template <class Parameter>
+  static Pointer<Parameter> pointer([[maybe_unused]] CompanionOf<Parameter>& companion) {
+    if constexpr (std::is_same_v<CompanionOf<Parameter>, NoCompanion>) {
+      return nullptr;
+    } else {
+      return static_cast<Pointer<Parameter>>(companion.get());
+    }
+  }
+
+  template <class Companions, std::size_t... Index>
+  static auto run([[maybe_unused]] void* const* arguments, [[maybe_unused]] Companions& companions,
+                  std::index_sequence<Index...>) {
+    return Half::template call<Rule>(argument_at<Parameters>(arguments[Index])...,
+                                     pointer<Parameters>(std::get<Index>(companions))...);
+  }
+};
+
+/// The shadows of a rule's result.
+template <class R>
+class RuleResult {
+  static_assert(!std::is_reference_v<R> && !std::is_pointer_v<R>,
+                "EBB_RULE: a function that returns a pointer or a reference cannot have a rule");
+  using Value = std::remove_cv_t<R>;
+
+ public:
+  template <class Made>
+  RuleResult(const Given& given, Made&& value) {
+    static_assert(std::is_convertible_v<Made, Value>,
+                  "EBB_RULE: the rule's value must have the function's result type");
+    const Value& result = *::new (given.primal) Value(std::forward<Made>(value));
+    ShadowFinder finder(given.arena, given.primal, sizeof(Value), given.shadow);
+    finder.expect_new_pointers();
+    shadows_.emplace(Subject{given.call.place, -1}, result, finder);
+  }
+
+  void store_tangent(const Value& tangent) {
+    shadows_->for_each(tangent, [](auto& own, auto* shadow) { *shadow = own; });
+  }
+
+  template <class Closure>
+  void propagate(Closure& closure) {
+    static_assert(std::is_invocable_v<Closure&, const Value&>,
+                  "EBB_RULE: the closure must take a seed of the result's type");
+    Zeros<Value> seed(shadows_->shape());
+    shadows_->for_each(seed.get(), [](auto& own, auto* shadow) { own = std::exchange(*shadow, 0); });
+    closure(std::as_const(seed.get()));
+  }
+
+ private:
+  std::optional<ShadowSnapshot<Value>> shadows_;
+};
+
+template <class Rule, class R, class... Parameters>
+struct RuleAdaptor {
+  template <class Half>
+  using Call = RuleCall<Rule, Half, !RuleCall<Rule, Half, false, Parameters...>::fits, Parameters...>;
+  using Indices = std::index_sequence_for<Parameters...>;
+  static constexpr std::size_t result_index = sizeof...(Parameters);
+
+  /// The plugin reads these.
+  enum Fit : std::uint8_t { has_jvp = Call<ForwardHalf>::fits, has_primal = Call<ReverseHalf>::fits };
+
+  template <class SameRule>
+  using Extents = decltype(SameRule::extents(std::declval<ObjectOf<Parameters>&>()...));
+
+  template <std::size_t... Index>
+  static std::optional<std::size_t> extent([[maybe_unused]] std::size_t index, [[maybe_unused]] void* const* arguments,
+                                           std::index_sequence<Index...>) {
+    if constexpr (has<Extents, Rule>) {
+      static_assert(std::tuple_size_v<Extents<Rule>> == sizeof...(Parameters),
+                    "EBB_RULE: extents must return a std::array with one entry for each argument");
+      return Rule::extents(
+          argument_at<std::conditional_t<std::is_pointer_v<Parameters>, Parameters, ObjectOf<Parameters>&>>(
+              arguments[Index])...)[index];
+    } else {
+      return std::nullopt;
+    }
+  }
+
+  struct Companions {
+    std::tuple<CompanionOf<Parameters>...> all;
+
+    template <std::size_t... Index>
+    Companions([[maybe_unused]] Arena& arena, [[maybe_unused]] const ForeignCall& call,
+               [[maybe_unused]] void* const* arguments, [[maybe_unused]] void* const* shadows,
+               std::index_sequence<Index...>)
+        : all(Given{arena, call, Index, arguments[Index], shadows[Index], extent(Index, arguments, Indices{})}...) {}
+
+    template <class Step>
+    void each(const Step& step) {
+      std::apply([&](auto&... companion) { (step(companion), ...); }, all);
+    }
+  };
+
+  static void* jvp(Arena& arena, const ForeignCall& call, void* const* arguments, void* const* shadows) {
+    Companions companions(arena, call, arguments, shadows, Indices{});
+    companions.each([&](auto& companion) { companion.load_tangent(arena); });
+    if constexpr (std::is_void_v<R>) {
+      Call<ForwardHalf>::run(arguments, companions.all, Indices{});
+    } else {
+      auto [value, tangent] = Call<ForwardHalf>::run(arguments, companions.all, Indices{});
+      RuleResult<R>({arena, call, result_index, arguments[result_index], shadows[result_index], {}}, std::move(value))
+          .store_tangent(tangent);
+    }
+    companions.each([&](auto& companion) { companion.store_tangent(arena); });
+    return nullptr;
+  }
+
+  /// What one call keeps until its arena ends.
+  template <class Returned>
+  struct Kept : Companions {
+    Pullback pullback{&propagate, this};
+    Returned returned;
+    std::optional<std::conditional_t<std::is_void_v<R>, bool, RuleResult<R>>> result;
+
+    Kept(Arena& arena, const ForeignCall& call, void* const* arguments, void* const* shadows)
+        : Companions(arena, call, arguments, shadows, Indices{}),
+          returned(Call<ReverseHalf>::run(arguments, this->all, Indices{})) {
+      this->each([](auto& companion) { companion.after_primal(); });
+      if constexpr (!std::is_void_v<R>) {
+        auto& [value, closure] = returned;
+        result.emplace(Given{arena, call, result_index, arguments[result_index], shadows[result_index], {}},
+                       std::move(value));
+      }
+    }
+
+    static void propagate(void* frame, Arena& arena) {
+      Kept& kept = *static_cast<Kept*>(frame);
+      kept.each([&](auto& companion) { companion.before_propagate(arena); });
+      if constexpr (std::is_void_v<R>) {
+        static_assert(std::is_invocable_v<Returned&>,
+                      "EBB_RULE: for a void function, primal must return a closure that takes nothing");
+        kept.returned();
+      } else {
+        auto& [value, closure] = kept.returned;
+        kept.result->propagate(closure);
+      }
+      kept.each([&](auto& companion) { companion.after_propagate(arena); });
+    }
+  };
+
+  static void* primal(Arena& arena, const ForeignCall& call, void* const* arguments, void* const* shadows) {
+    using Frame = Kept<typename Call<ReverseHalf>::template Returned<Rule>>;
+    auto* frame = new Frame(arena, call, arguments, shadows);
+    arena.own(frame, [](void* kept) { delete static_cast<Frame*>(kept); });
+    return &frame->pullback;
+  }
+};
+
+}  // namespace ebb::detail

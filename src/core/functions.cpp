@@ -1,0 +1,72 @@
+#include "core/functions.hpp"
+
+#include <llvm/IR/Module.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+
+using namespace llvm;
+
+namespace ebb::compiler {
+namespace {
+
+AttributeList target_attributes(const Function& model) {
+  AttrBuilder kept(model.getContext());
+  for (const Attribute& attribute : model.getAttributes().getFnAttrs())
+    if ((attribute.isStringAttribute() && !attribute.getKindAsString().starts_with("ebb-")) ||
+        is_contained({Attribute::UWTable, Attribute::NullPointerIsValid}, attribute.getKindAsEnum()))
+      kept.addAttribute(attribute);
+  return AttributeList::get(model.getContext(), AttributeList::FunctionIndex, kept);
+}
+
+}  // namespace
+
+Function* create_like(const Function& model, FunctionType* type, const Twine& name) {
+  Function* function =
+      Function::Create(type, GlobalValue::InternalLinkage, name, const_cast<Module*>(model.getParent()));
+  function->setAttributes(target_attributes(model));
+  return function;
+}
+
+void clone_body(const Function& original, Function& copy, ValueToValueMapTy& clones) {
+  for (const auto [parameter, counterpart] : zip(original.args(), copy.args())) {
+    counterpart.setName(parameter.getName());
+    clones[&parameter] = &counterpart;
+  }
+  SmallVector<ReturnInst*> returns;
+  CloneFunctionInto(&copy, &original, clones, CloneFunctionChangeType::LocalChangesOnly, returns);
+  copy.setAttributes(target_attributes(original));
+  copy.setVisibility(GlobalValue::DefaultVisibility);
+  copy.setLinkage(GlobalValue::InternalLinkage);
+}
+
+CallBase* call_instead(CallBase& call, Function& callee, ArrayRef<Value*> arguments, IRBuilderBase& builder) {
+  builder.SetInsertPoint(&call);
+  const auto* invoke = dyn_cast<InvokeInst>(&call);
+  if (!invoke) return builder.CreateCall(&callee, arguments);
+  CallBase* replacement = builder.CreateInvoke(&callee, invoke->getNormalDest(), invoke->getUnwindDest(), arguments);
+  builder.SetInsertPoint(invoke->getNormalDest()->getFirstInsertionPt());
+  builder.SetCurrentDebugLocation(call.getDebugLoc());
+  return replacement;
+}
+
+AllocaInst* create_variable(Function& function, Type* type, const Twine& name) {
+  return IRBuilder<>(&function.getEntryBlock(), function.getEntryBlock().begin()).CreateAlloca(type, nullptr, name);
+}
+
+Function* create_unpacking(Function& callee, unsigned parameters,
+                           function_ref<SmallVector<Value*>(Function&, IRBuilderBase&)> arrange) {
+  IRBuilder<> builder(callee.getContext());
+  auto* type = FunctionType::get(builder.getPtrTy(), SmallVector<Type*>(parameters, builder.getPtrTy()), false);
+  Function* function = create_like(callee, type, callee.getName() + ".unpacking");
+  builder.SetInsertPoint(BasicBlock::Create(callee.getContext(), "entry", function));
+  Value* result = builder.CreateCall(&callee, arrange(*function, builder));
+  builder.CreateRet(result->getType()->isPointerTy() ? result : ConstantPointerNull::get(builder.getPtrTy()));
+  return function;
+}
+
+void unpack(Value* array, unsigned count, SmallVectorImpl<Value*>& values, IRBuilderBase& builder) {
+  for (const unsigned index : seq(count))
+    values.push_back(
+        builder.CreateLoad(builder.getPtrTy(), builder.CreateConstGEP1_32(builder.getPtrTy(), array, index)));
+}
+
+}  // namespace ebb::compiler

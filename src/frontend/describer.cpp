@@ -1,0 +1,170 @@
+#include "frontend/describer.hpp"
+
+#include <clang/AST/GlobalDecl.h>
+#include <llvm/ADT/SmallVectorExtras.h>
+#include <llvm/IR/Constants.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/InstrTypes.h>
+
+#include "core/refusal.hpp"
+#include "frontend/indirect_calls.hpp"
+#include "frontend/marks.hpp"
+#include "frontend/unions.hpp"
+
+using namespace clang;
+
+namespace ebb::compiler {
+namespace {
+
+/// A virtual table may hold a function that adjusts `this` and goes on to the one that was declared.
+struct Adjustment {
+  std::string symbol;
+  std::optional<std::int64_t> object_offset = 0;  ///< Not known if it goes through a virtual base.
+};
+
+/// The Itanium ABI names it _ZT, one or two offsets, and then the rest of the declared function's name.
+Adjustment adjustment_of(StringRef symbol) {
+  StringRef rest = symbol;
+  const bool adjusts_result = rest.consume_front("_ZTc");
+  if (!adjusts_result && !(rest.consume_front("_ZT") && (rest.starts_with("h") || rest.starts_with("v"))))
+    return {symbol.str()};
+  Adjustment adjustment;
+  std::int64_t offset = 0;
+  StringRef digits = rest.split('_').first.drop_front();
+  const int sign = digits.consume_front("n") ? 1 : -1;
+  adjustment.object_offset =
+      rest.starts_with("h") && !digits.getAsInteger(10, offset) ? std::optional(sign * offset) : std::nullopt;
+  for (int count = adjusts_result ? 2 : 1; count > 0; --count)
+    rest = (rest.starts_with("v") ? rest.split('_').second : rest).split('_').second;
+  adjustment.symbol = "_Z" + rest.str();
+  return adjustment;
+}
+
+}  // namespace
+
+void Describer::demand() {
+  for (const Partial& partial : resolver_.partials()) {
+    Partials& table = program_.elementals[partial.elemental];
+    if (partial.function) table[partial.precision].push_back(function_for(*partial.function));
+  }
+  for (const Decl* declaration : cast<NamespaceDecl>(find_detail(context_, "support"))->decls())
+    if (const auto* function = dyn_cast<FunctionDecl>(declaration))
+      program_.support[function->getName()] = function_for(*function);
+  for (const auto& [function, adaptors] : rules_)
+    for (const FunctionDecl* adaptor : adaptors)
+      if (adaptor && function->isUsed()) function_for(*adaptor);
+}
+
+void Describer::describe() {
+  llvm::Module& module = *generator_.GetModule();
+  for (llvm::Function& function : module) {
+    const Adjustment adjustment = adjustment_of(function.getName());
+    const auto* declaration = dyn_cast_or_null<FunctionDecl>(generator_.GetDeclForMangledName(adjustment.symbol));
+    if (!declaration) continue;
+    describe_function(function, *declaration);
+    describe_target(function, *declaration, adjustment.object_offset);
+    describe_indirect_calls(function, *declaration, interfaces_);
+  }
+  for (const llvm::GlobalVariable& global : module.globals())
+    if (const auto* variable = dyn_cast_or_null<VarDecl>(declaration_of(global)))
+      program_.global_layouts[&global] = layout_of_variable(variable->getType());
+  llvm::SmallPtrSet<const llvm::Value*, 8> thunks;
+  for (llvm::Function& function : module)
+    for (llvm::Instruction& instruction : llvm::instructions(function))
+      if (auto* call = dyn_cast<llvm::CallBase>(&instruction); call &&
+                                                               call->getCalledOperand()->getName() == "ebb_generated" &&
+                                                               thunks.insert(call->getArgOperand(0)).second)
+        describe_request(*call);
+  pin_mixed_unions(resolver_.unions(), generator_, layouts_);
+  layouts_.finish();
+}
+
+llvm::Function* Describer::function_for(const FunctionDecl& function) {
+  return cast<llvm::Function>(generator_.GetAddrOfGlobal(GlobalDecl(&function), false));
+}
+
+const Layout* Describer::layout_of_variable(QualType type) {
+  return layouts_.of(type->isReferenceType() ? context_.getPointerType(type.getNonReferenceType()) : type);
+}
+
+const Decl* Describer::declaration_of(const llvm::GlobalVariable& global) {
+  return global.isConstant() && global.hasInitializer() ? nullptr : generator_.GetDeclForMangledName(global.getName());
+}
+
+void Describer::describe_function(llvm::Function& function, const FunctionDecl& declaration) {
+  if (context_.getSourceManager().isInSystemHeader(declaration.getFirstDecl()->getLocation()) ||
+      declaration.isImplicit())
+    function.addFnAttr(system_attribute);
+  if (const llvm::DISubprogram* lines = function.getSubprogram();
+      lines && !function.hasFnAttribute(system_attribute) && !lines->getFilename().contains("include/ebb/"))
+    program_.users_files.insert(path_of(*lines));
+  if (!inherits_mark(declaration, "ebb::constant")) return;
+  function.addFnAttr(constant_attribute);
+  // Pointers and references keep their order among the parameters, whatever the calling convention adds.
+  SmallVector<bool> is_const;
+  if (const auto* method = dyn_cast<CXXMethodDecl>(&declaration); method && method->isImplicitObjectMemberFunction())
+    is_const.push_back(method->isConst());
+  for (const ParmVarDecl* parameter : declaration.parameters())
+    if (const QualType type = parameter->getType(); type->isPointerType() || type->isReferenceType())
+      is_const.push_back(type->getPointeeType().isConstQualified());
+  const auto pointers =
+      llvm::filter_to_vector(llvm::make_pointer_range(function.args()), [](const llvm::Argument* argument) {
+        return argument->getType()->isPointerTy() && !argument->hasStructRetAttr() && !argument->hasByValAttr();
+      });
+  for (const auto [argument, is_read_only] : llvm::zip(pointers, is_const))
+    if (is_read_only && pointers.size() == is_const.size()) argument->addAttr(llvm::Attribute::ReadOnly);
+}
+
+void Describer::describe_target(llvm::Function& function, const FunctionDecl& declaration,
+                                std::optional<std::int64_t> object_offset) {
+  const bool is_marked = inherits_mark(declaration, "ebb::forward") || inherits_mark(declaration, "ebb::reverse");
+  const bool is_target = is_marked || (function.hasAddressTaken() && !function.getName().starts_with("_ZN3ebb6detail"));
+  const auto adaptors = object_offset == 0 ? rules_.lookup(declaration.getCanonicalDecl()) : Rules::value_type().second;
+  if (!is_target && !adaptors[0] && !adaptors[1]) return;
+  const Declared declared = Declared::of(declaration);
+  auto interface = interfaces_.describe(declared, function.getFunctionType());
+  if (!interface) {
+    if (is_marked && !function.isDeclaration())
+      context_.getDiagnostics().Report(
+          declaration.getLocation(),
+          context_.getDiagnostics().getCustomDiagID(
+              DiagnosticsEngine::Error,
+              "cannot export the derivatives of a function with this kind of parameter list; "
+              "give it fewer than 60 parameters, of complete types and with no '...'"));
+    return;
+  }
+  interface->families.push_back(pointer_family(declared, *function.getFunctionType()));
+  interface->object_offset = object_offset;
+  for (auto [rule, adaptor] : llvm::zip_equal(interface->rules, adaptors))
+    if (adaptor && declaration.isUsed()) rule = function_for(*adaptor);
+  function.addFnAttr(interfaces_.add(std::move(*interface)));
+  if (is_target) program_.targets.push_back(&function);
+}
+
+void Describer::describe_request(const llvm::CallBase& marker) {
+  const auto constant = [&](unsigned index) {
+    return cast<llvm::ConstantInt>(marker.getArgOperand(index))->getZExtValue();
+  };
+  Request request{cast<llvm::Function>(marker.getArgOperand(0)), static_cast<Mode>(constant(1)), constant(2)};
+  const auto& thunk = cast<CXXMethodDecl>(*generator_.GetDeclForMangledName(request.thunk->getName()));
+  const TemplateArgumentList& key = cast<ClassTemplateSpecializationDecl>(thunk.getParent())->getTemplateArgs();
+  const auto* site = llvm::find_if(resolver_.sites(), [&](const CallSite& candidate) {
+    return candidate.mode == request.mode && candidate.site == key[0].getAsType() &&
+           candidate.callable_type == key[2].getAsType();
+  });
+  const CallSite written = site == resolver_.sites().end()
+                               ? CallSite{.location = thunk.getPointOfInstantiation(), .callable = {"function", {}}}
+                               : *site;
+  const PresumedLoc place = context_.getSourceManager().getPresumedLoc(written.location);
+  request.function_name = written.callable.name;
+  request.place = {place.getFilename(), place.getLine(), place.getColumn()};
+  request.callable = layouts_.of(thunk.getParamDecl(0)->getType()->getPointeeType());
+  for (const auto [index, parameter] : llvm::enumerate(thunk.parameters().drop_front())) {
+    const bool has_name = index < written.callable.parameters.size() && !written.callable.parameters[index].empty();
+    request.arguments.push_back({has_name ? written.callable.parameters[index] : std::to_string(index),
+                                 layouts_.of(parameter->getType()->getPointeeType())});
+  }
+  program_.requests.push_back(std::move(request));
+}
+
+}  // namespace ebb::compiler

@@ -1,0 +1,147 @@
+#include "frontend/rules.hpp"
+
+#include <llvm/ADT/StringExtras.h>
+
+using namespace clang;
+
+namespace ebb::compiler {
+namespace {
+
+constexpr llvm::StringLiteral half_names[] = {"jvp", "primal"};
+
+std::string without_spaces(StringRef text) { return llvm::join(llvm::split(text, ' '), ""); }
+
+/// The functions that a name stands for, with the instances of every template on the way.
+class NameSearch {
+ public:
+  NameSearch(StringRef name, const DeclContext* scope) {
+    if (name.consume_front("::")) scope = scope->getParentASTContext().getTranslationUnitDecl();
+    for (; scope && !is_declared; scope = scope->getParent()) search(*scope->getRedeclContext(), name);
+  }
+
+  llvm::SetVector<FunctionDecl*> functions;
+  bool is_declared = false;
+
+ private:
+  void search(const DeclContext& scope, StringRef name) {
+    const auto [first, rest] = name.starts_with("operator") ? std::pair(name, StringRef()) : name.split("::");
+    ASTContext& context = scope.getParentASTContext();
+    DeclarationName wanted = &context.Idents.get(first);
+    for (int kind = OO_None + 1; kind < NUM_OVERLOADED_OPERATORS; ++kind)
+      if (const auto candidate = static_cast<OverloadedOperatorKind>(kind);
+          first == std::string("operator") + getOperatorSpelling(candidate))
+        wanted = context.DeclarationNames.getCXXOperatorName(candidate);
+    for (NamedDecl* found : scope.lookup(wanted))
+      rest.empty() ? add(*found->getUnderlyingDecl()) : enter(*found->getUnderlyingDecl(), rest);
+    if (const auto* space = dyn_cast<NamespaceDecl>(&scope); space || scope.isTranslationUnit())
+      for (const UsingDirectiveDecl* directive : scope.using_directives())
+        if (const NamespaceDecl* used = directive->getNominatedNamespace(); visited_.insert({used, name.size()}).second)
+          search(*used, name);
+  }
+
+  void enter(NamedDecl& scope, StringRef rest) {
+    if (auto* pattern = dyn_cast<ClassTemplateDecl>(&scope)) {
+      enter(*pattern->getTemplatedDecl(), rest);
+      for (ClassTemplateSpecializationDecl* instance : pattern->specializations()) enter(*instance, rest);
+    } else if (const auto* alias = dyn_cast<TypedefNameDecl>(&scope)) {
+      if (CXXRecordDecl* record = alias->getUnderlyingType()->getAsCXXRecordDecl()) enter(*record, rest);
+    } else if (const auto* context = dyn_cast<DeclContext>(&scope)) {
+      search(*context, rest);
+    }
+  }
+
+  void add(NamedDecl& found) {
+    is_declared |= found.getAsFunction() != nullptr;
+    if (auto* pattern = dyn_cast<FunctionTemplateDecl>(&found)) {
+      for (FunctionDecl* instance : pattern->specializations()) add(*instance);
+    } else if (auto* function = dyn_cast<FunctionDecl>(&found);
+               function && !function->isTemplated() && !function->isInvalidDecl()) {
+      // Overload resolution declares instances that nothing calls.
+      if (function->isUsed() || !function->isTemplateInstantiation()) functions.insert(function->getCanonicalDecl());
+    }
+  }
+
+  llvm::DenseSet<std::pair<const NamespaceDecl*, std::size_t>> visited_;
+};
+
+class Binder {
+ public:
+  Binder(Resolver& resolver, Sema& sema) : resolver_(resolver), sema_(sema), context_(sema.Context) {}
+
+  void bind(const Attachment& attachment) {
+    const NameSearch search(without_spaces(attachment.name), attachment.scope);
+    if (!search.is_declared)
+      return fail(attachment, "this rule matches no function: none is named '" + attachment.name + "'",
+                  "write the function's name, qualified as needed and without template arguments");
+    auto* rule =
+        sema_.isCompleteType(attachment.location, attachment.rule) ? attachment.rule->getAsCXXRecordDecl() : nullptr;
+    const auto offers = [&](StringRef half) { return rule && rule->hasMemberName(&context_.Idents.get(half)); };
+    if (llvm::none_of(half_names, offers))
+      return fail(attachment, "this rule has neither 'jvp' nor 'primal'",
+                  "a rule is a class with one or both as static functions");
+    std::array<bool, 2> is_matched{};
+    for (FunctionDecl* function : search.functions)
+      for (const auto [index, half] : llvm::enumerate(half_names))
+        is_matched[index] |= bind_half(attachment, *function, index);
+    for (const auto [half, matched] : llvm::zip_equal(half_names, is_matched))
+      if (offers(half) && !matched && !search.functions.empty())
+        fail(attachment,
+             "this rule matches no function: its '" + half.str() + "' does not fit '" + attachment.name + "'",
+             "it must be public and static, and take the arguments of " +
+                 search.functions.front()->getQualifiedNameAsString() + ", of type '" +
+                 search.functions.front()->getType().getAsString() +
+                 "', then one pointer for each; an object comes first");
+  }
+
+  Rules rules;
+
+ private:
+  CXXRecordDecl* adaptor_of(const Attachment& attachment, const FunctionDecl& function) {
+    const auto* prototype = function.getType()->castAs<FunctionProtoType>();
+    if (prototype->isVariadic() || function.getReturnType()->isUndeducedType()) return nullptr;
+    SmallVector<TemplateArgument> parameters;
+    if (const auto* method = dyn_cast<CXXMethodDecl>(&function); method && method->isImplicitObjectMemberFunction())
+      parameters.emplace_back(method->getFunctionObjectParameterReferenceType().getCanonicalType());
+    for (const QualType type : prototype->param_types()) parameters.emplace_back(context_.getCanonicalParamType(type));
+    const QualType adaptor =
+        resolver_.specialise("RuleAdaptor", {TemplateArgument(attachment.rule),
+                                             TemplateArgument(function.getReturnType().getCanonicalType()),
+                                             TemplateArgument::CreatePackCopy(context_, parameters)});
+    return sema_.isCompleteType(attachment.location, adaptor) ? adaptor->getAsCXXRecordDecl() : nullptr;
+  }
+
+  bool bind_half(const Attachment& attachment, const FunctionDecl& function, std::size_t half) {
+    CXXRecordDecl* adaptor = adaptor_of(attachment, function);
+    const auto member = [&](const Twine& name) { return adaptor->lookup(&context_.Idents.get(name.str())); };
+    const auto* fits = adaptor ? member("has_" + half_names[half]).find_first<EnumConstantDecl>() : nullptr;
+    if (!fits || fits->getInitVal().isZero()) return false;
+    auto* entry = member(half_names[half]).find_first<FunctionDecl>();
+    const FunctionDecl* earlier = std::exchange(rules[&function][half], entry);
+    if (earlier && earlier != entry)
+      fail(attachment,
+           "'" + function.getQualifiedNameAsString() + "' already has a rule with a '" + half_names[half].str() + "'",
+           "remove one of the two");
+    sema_.MarkFunctionReferenced(attachment.location, entry);
+    return true;
+  }
+
+  void fail(const Attachment& attachment, const std::string& problem, const std::string& remedy) {
+    DiagnosticsEngine& diagnostics = context_.getDiagnostics();
+    diagnostics.Report(attachment.location, diagnostics.getCustomDiagID(DiagnosticsEngine::Error, "%0")) << problem;
+    diagnostics.Report(diagnostics.getCustomDiagID(DiagnosticsEngine::Note, "%0")) << remedy;
+  }
+
+  Resolver& resolver_;
+  Sema& sema_;
+  ASTContext& context_;
+};
+
+}  // namespace
+
+Rules bind_rules(Resolver& resolver, Sema& sema) {
+  Binder binder(resolver, sema);
+  for (const Attachment& attachment : std::vector(resolver.attachments())) binder.bind(attachment);
+  return std::move(binder.rules);
+}
+
+}  // namespace ebb::compiler

@@ -1,0 +1,28 @@
+// Decides which functions of the file export their derivatives, and adds a request for each.
+#pragma once
+
+#include "analysis/flow.hpp"
+
+namespace ebb::compiler {
+
+class Demand {
+ public:
+  Demand(Program& program, const Library& library) : program_(program), library_(library) {}
+
+  /// Every definition that is marked, in the modes of its mark.
+  void add_marked();
+
+  /// The functions of this file that a foreign call may reach. Any of them may have no derivative.
+  void add_targets_of(const llvm::CallBase& call, const Flow& flow);
+
+ private:
+  void add(llvm::Function& function, Mode mode, bool is_required);
+
+  Program& program_;
+  const Library& library_;
+  llvm::DenseSet<std::pair<llvm::Function*, std::size_t>> added_;
+  llvm::DenseMap<std::pair<llvm::Function*, std::size_t>, llvm::Function*>
+      thunks_;  ///< By whether they follow the rule.
+};
+
+}  // namespace ebb::compiler

@@ -1,0 +1,73 @@
+#include "pipeline/exports.hpp"
+
+#include <llvm/ADT/SmallVectorExtras.h>
+
+#include <ebb/detail/exports.hpp>
+
+#include "core/functions.hpp"
+#include "core/refusal.hpp"
+
+using namespace llvm;
+
+namespace ebb::compiler {
+namespace {
+
+/// A thunk's derivative takes the callable, the arguments, the arena, the pairings and the shadows.
+Function* create_entry(Function& derivative, unsigned count) {
+  return create_unpacking(derivative, 3, [&](Function& entry, IRBuilderBase& builder) {
+    Value* none = ConstantPointerNull::get(builder.getPtrTy());
+    SmallVector<Value*> arguments{none};
+    unpack(entry.getArg(1), count, arguments, builder);
+    arguments.append({entry.getArg(0), none});
+    unpack(entry.getArg(2), count, arguments, builder);
+    return arguments;
+  });
+}
+
+Constant* describe(const Exported& exported, Module& module) {
+  IRBuilder<> constants(module.getContext());
+  const Request& request = *exported.request;
+  const auto or_null = [&](Constant* pointer) {
+    return pointer ? pointer : ConstantPointerNull::get(constants.getPtrTy());
+  };
+  const auto text = [&](const std::string& words) {
+    return constants.CreateGlobalString(words, "ebb.text", 0, &module);
+  };
+  return ConstantStruct::getAnon(
+      {request.exported, or_null(exported.entry ? create_entry(*exported.entry, request.arguments.size()) : nullptr),
+       or_null(exported.propagate), text(readable_name(*request.exported)), text(exported.problem),
+       constants.getInt64(exported.written), constants.getInt64(exported.dirty), constants.getInt64(exported.paired),
+       constants.getInt8(request.arguments.size()), constants.getInt8(static_cast<std::uint8_t>(request.mode)),
+       constants.getInt8(exported.writes_globals)});
+}
+
+}  // namespace
+
+void write_exports(Module& module, ArrayRef<Exported> exports) {
+  if (exports.empty()) return;
+  IRBuilder<> constants(module.getContext());
+  const auto rows = map_to_vector(exports, [&](const Exported& exported) { return describe(exported, module); });
+  Constant* array = ConstantArray::get(ArrayType::get(rows.front()->getType(), rows.size()), rows);
+  auto* table = new GlobalVariable(module, array->getType(), true, GlobalValue::PrivateLinkage, array, "ebb.exports");
+
+  // An ELF note is the sizes of its owner and its description, its type, and then those two.
+  Constant* owner = ConstantDataArray::getString(module.getContext(), detail::export_owner);
+  Type* word = constants.getInt32Ty();
+  auto* type = StructType::get(word, word, word, owner->getType(), word, word);
+  auto* note = new GlobalVariable(module, type, true, GlobalValue::ExternalLinkage, nullptr, export_note_name);
+  const auto as_integer = [&](Constant* address) { return ConstantExpr::getPtrToInt(address, constants.getInt64Ty()); };
+  constexpr unsigned distance_field = 4;
+  auto* field = cast<Constant>(constants.CreateStructGEP(type, note, distance_field));
+  note->setInitializer(ConstantStruct::get(
+      type, constants.getInt32(sizeof detail::export_owner), constants.getInt32(sizeof(detail::ExportNote)),
+      constants.getInt32(detail::export_version), owner,
+      ConstantExpr::getTrunc(ConstantExpr::getSub(as_integer(table), as_integer(field)), word),
+      constants.getInt32(rows.size())));
+  note->setSection(".note.ebb");
+  note->setAlignment(Align(4));
+  GlobalValue::SanitizerMetadata unpadded;
+  unpadded.NoAddress = true;
+  note->setSanitizerMetadata(unpadded);
+}
+
+}  // namespace ebb::compiler
