@@ -10,3 +10,6 @@ foreach(check fits_instance finds_closed_form_maximum accepts_other_spellings re
 endforeach()
 get_directory_property(demo_tests TESTS)
 set_tests_properties(${demo_tests} PROPERTIES LABELS "demo;quick")
+
+ebb_add_program(implicit_solver implicit/main.cpp)
+add_test(NAME example.implicit_solver COMMAND implicit_solver)

@@ -44,6 +44,8 @@ endforeach()
 ebb_test_program(libraries/cblas.cpp O0 -O0 -lblas)
 ebb_test_program(libraries/cblas.cpp sanitized -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -lblas)
 
+add_test(NAME libraries/exports COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/libraries/exports.sh ${ebb} ${PROJECT_SOURCE_DIR}/include)
+
 add_executable(generate_programs random/generate.cpp)
 target_compile_features(generate_programs PRIVATE cxx_std_17)
 target_compile_options(generate_programs PRIVATE ${EBB_WARNINGS})

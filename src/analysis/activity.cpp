@@ -213,7 +213,8 @@ bool Activity::resolve_overlaps() {
         if (object.is_internal() || (object.groups & argument_groups) == 0 || !may_have_shadow(target.object)) continue;
         // Reading an adjoint as a pointer too does no harm, since only one of the two is ever used.
         if (!access.writes && !access.has_ambiguous_numbers && !object.layout->has_union) continue;
-        if (object.layout->is_open) untyped_.insert(&instruction);
+        // An export's caller looks such memory up by address, or is refused when it calls.
+        if (object.layout->is_open && !flow_.request().exported) untyped_.insert(&instruction);
         unpairable |= object.groups;
       }
   });

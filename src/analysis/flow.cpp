@@ -234,15 +234,12 @@ Contents Flow::transfer_call(const CallBase& call) {
 }
 
 bool Flow::has_known_targets(const CallBase& call) const {
-  if (!call.isIndirectCall()) return false;
-  // An imprecise offset also yields what is never called: type information, or a string beside the pointer.
-  const Targets& all = targets(*call.getCalledOperand());
-  const bool has_code = any_of(all, [&](const Target& target) { return memory_[target.object].home == Home::code; });
-  return all_of(all, [&](const Target& target) {
-    const Object& object = memory_[target.object];
-    if (object.home == Home::code) return isa<Function>(object.site);
-    return object.is_internal() || object.home == Home::constant || (object.home == Home::text && has_code);
-  });
+  // An imprecise offset into a virtual table also yields its type information, which is never called.
+  return call.isIndirectCall() && all_of(targets(*call.getCalledOperand()), [&](const Target& target) {
+           const Object& object = memory_[target.object];
+           return object.home == Home::code ? isa<Function>(object.site)
+                                            : object.is_internal() || object.home == Home::constant;
+         });
 }
 
 SmallVector<std::pair<CallBase*, Function*>> Flow::untried_targets() const {
@@ -267,8 +264,10 @@ Contents Flow::transfer_unseen_call(const CallBase& call, Role role) {
   for (const Use& argument : call.args()) {
     const unsigned index = argument.getOperandNo();
     Type* returned = call.getParamStructRetType(index);
-    const std::int64_t extent = returned ? bytes_of(returned, call.getDataLayout())
-                                         : static_cast<std::int64_t>(call.getParamDereferenceableBytes(index));
+    // The call's own attribute may have the size of an enclosing object, from before it was inlined.
+    const Function* callee = call.getCalledFunction();
+    const auto declared = static_cast<std::int64_t>(callee ? callee->getParamDereferenceableBytes(index) : 0);
+    const std::int64_t extent = returned ? bytes_of(returned, call.getDataLayout()) : declared;
     for (const Lane& lane : contents(*argument)) {
       if (role == Role::constant && call.onlyReadsMemory(index)) continue;
       memory_.hand_over(lane.targets, role == Role::text ? 0 : environment);

@@ -129,6 +129,12 @@ const Interface* Library::interface_at(Attribute index) const {
   return index.getValueAsString().getAsInteger(10, number) ? nullptr : &program_.interfaces[number];
 }
 
+Function* Library::replacement(const CallBase& call) const {
+  Function* found =
+      call.getCalledFunction() ? support(("replace_" + call.getCalledFunction()->getName()).str()) : nullptr;
+  return found && found->getFunctionType() == call.getFunctionType() ? found : nullptr;
+}
+
 Callee Library::describe(const CallBase& call) const {
   if (call.isInlineAsm()) return {is_empty_assembly(call) ? Role::inert : Role::opaque};
   const Function* function = call.getCalledFunction();

@@ -71,6 +71,9 @@ class Library {
   /// A function of include/ebb/detail/support.hpp.
   [[nodiscard]] llvm::Function* support(llvm::StringRef name) const { return program_.support.lookup(name); }
 
+  /// The function of include/ebb/detail/replacements.hpp that stands for the callee, or null.
+  [[nodiscard]] llvm::Function* replacement(const llvm::CallBase& call) const;
+
   [[nodiscard]] bool is_users_file(llvm::StringRef path) const { return program_.users_files.contains(path); }
 
   [[nodiscard]] bool is_support(const llvm::Function& function) const {

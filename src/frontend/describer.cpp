@@ -47,9 +47,10 @@ void Describer::demand() {
     Partials& table = program_.elementals[partial.elemental];
     if (partial.function) table[partial.precision].push_back(function_for(*partial.function));
   }
-  for (const Decl* declaration : cast<NamespaceDecl>(find_detail(context_, "support"))->decls())
-    if (const auto* function = dyn_cast<FunctionDecl>(declaration))
-      program_.support[function->getName()] = function_for(*function);
+  for (const NamespaceDecl* part : cast<NamespaceDecl>(find_detail(context_, "support"))->redecls())
+    for (const Decl* declaration : part->decls())
+      if (const auto* function = dyn_cast<FunctionDecl>(declaration))
+        program_.support[function->getName()] = function_for(*function);
   for (const auto& [function, adaptors] : rules_)
     for (const FunctionDecl* adaptor : adaptors)
       if (adaptor && function->isUsed()) function_for(*adaptor);

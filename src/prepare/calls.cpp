@@ -113,6 +113,7 @@ void CallNormaliser::normalise(CallBase& original) {
   CallBase* call = &original;
   if (auto* alias = dyn_cast<GlobalAlias>(call->getCalledOperand()); alias && !alias->isInterposable())
     call->setCalledOperand(alias->getAliaseeObject());
+  if (Function* replacement = library_.replacement(*call)) call->setCalledFunction(replacement);
   const Role role = library_.role(*call);
   if (is_foreign(*call, role)) return adapt(*call, library_);
   if (role == Role::opaque ? expand_simd(*call) || expand_complex(*call)

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <cstring>
 #include <ebb/detail/foreign.hpp>
+#include <ebb/detail/replacements.hpp>
 
 namespace ebb::detail {
 
