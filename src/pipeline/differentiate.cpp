@@ -9,6 +9,7 @@
 #include "prepare/prepare.hpp"
 #include "reverse/reverse.hpp"
 #include "storage/lower.hpp"
+#include "storage/pieces.hpp"
 
 using namespace llvm;
 
@@ -58,7 +59,10 @@ class Pipeline {
     std::vector<Function*> all;
     for (const auto& entry : generated_) append_range(all, entry.second);
     lower(all, library_);
-    for (const auto& [request, functions] : generated_) inspect("lower", functions, *request);
+    for (const auto& [request, functions] : generated_) {
+      for (Function* function : functions) inspect("lower", cut_into_pieces(*function), *request);
+      inspect("lower", functions, *request);
+    }
     write_exports(*program_.module, exports_);
     return std::move(outcome_);
   }

@@ -71,6 +71,7 @@ class Reversal {
       finish_propagate(sweeps.front(), adjoints);
     }
     erase_linear(primal, linear_);
+    adjoints.variables().promote();
     position_calls(primal);
     position_calls(*halves_.propagate);
   }

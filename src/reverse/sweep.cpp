@@ -108,6 +108,9 @@ class SweepBuilder {
 
   void close_loop(Loop& loop, const PhiAdjoints& phis) {
     const LoopState& state = loops_[&loop];
+    for (const PHINode* phi : make_first_range(phis))
+      if (Value* next = phi->getIncomingValueForBlock(loop.getLoopLatch()); linear_.contains(next))
+        adjoints_.variables().carry(*next);
     BasicBlock* again = edge(phis, loop.getLoopLatch(), state.step->getParent());
     state.step->addIncoming(builder_.CreateAdd(state.step, builder_.getInt64(1), "", true, true), again);
     branch(builder_.CreateICmpEQ(state.step, state.last),

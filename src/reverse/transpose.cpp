@@ -2,7 +2,6 @@
 
 #include <llvm/ADT/SmallVectorExtras.h>
 
-#include "core/functions.hpp"
 #include "core/operations.hpp"
 
 using namespace llvm;
@@ -27,37 +26,28 @@ Access* like(Access* access, const Instruction& model) {
 
 }  // namespace
 
-/// Null for a tangent that is used only in its own block, whose adjoint needs no variable.
-AllocaInst* Adjoints::variable_of(Value& tangent) {
-  const auto [entry, is_new] = variables_.try_emplace(&tangent);
+/// A tangent that is used only in its own block needs no variable.
+bool Adjoints::is_local(const Value& tangent) {
+  const auto [entry, is_new] = locals_.try_emplace(&tangent);
   const auto* definition = dyn_cast<Instruction>(&tangent);
-  const auto is_local = [&](const User* user) {
-    return !isa<PHINode>(user) && cast<Instruction>(user)->getParent() == definition->getParent();
-  };
-  if (is_new && !(definition && all_of(tangent.users(), is_local))) {
-    entry->second = create_variable(propagate_, tangent.getType(), tangent.getName());
-    IRBuilder<>(&propagate_.getEntryBlock(), std::next(entry->second->getIterator()))
-        .CreateStore(ConstantFP::get(tangent.getType(), 0), entry->second);
-  }
+  if (is_new)
+    entry->second = definition && all_of(tangent.users(), [&](const User* user) {
+                      return !isa<PHINode>(user) && cast<Instruction>(user)->getParent() == definition->getParent();
+                    });
   return entry->second;
 }
 
 Value* Adjoints::take(Value& tangent, IRBuilderBase& builder) {
-  AllocaInst* variable = variable_of(tangent);
-  if (!variable) return std::exchange(within_block_[&tangent], nullptr);
-  Value* adjoint = builder.CreateLoad(tangent.getType(), variable, tangent.getName());
-  builder.CreateStore(ConstantFP::get(tangent.getType(), 0), variable);
-  return adjoint;
+  return is_local(tangent) ? std::exchange(within_block_[&tangent], nullptr) : variables_.take(tangent, builder);
 }
 
 void Adjoints::add(Value& tangent, Value* amount, IRBuilderBase& builder) {
   if (!amount || !linear_.contains(&tangent)) return;
-  if (AllocaInst* variable = variable_of(tangent)) {
-    builder.CreateStore(sum(builder.CreateLoad(tangent.getType(), variable), amount, builder, tangent.getName()),
-                        variable);
-  } else {
+  if (is_local(tangent)) {
     Value*& adjoint = within_block_[&tangent];
     adjoint = adjoint ? sum(adjoint, amount, builder, tangent.getName()) : amount;
+  } else {
+    variables_.store(tangent, sum(variables_.load(tangent, builder), amount, builder, tangent.getName()), builder);
   }
 }
 

@@ -5,6 +5,7 @@
 
 #include "core/library.hpp"
 #include "reverse/linear_code.hpp"
+#include "reverse/variables.hpp"
 
 namespace ebb::compiler {
 
@@ -15,7 +16,7 @@ class Adjoints {
   using Primal = llvm::function_ref<llvm::Value*(llvm::Value*)>;
 
   Adjoints(llvm::Function& propagate, const LinearSet& linear, const Library& library)
-      : propagate_(propagate), linear_(linear), library_(library) {}
+      : linear_(linear), library_(library), variables_(propagate) {}
 
   void transpose(llvm::Instruction& instruction, Primal primal, llvm::IRBuilderBase& builder);
 
@@ -25,17 +26,18 @@ class Adjoints {
   /// Does nothing for a tangent that is constant, or an amount that is null.
   void add(llvm::Value& tangent, llvm::Value* amount, llvm::IRBuilderBase& builder);
 
+  AdjointVariables& variables() { return variables_; }
+
  private:
   void transpose_arithmetic(llvm::Instruction& instruction, llvm::Value& adjoint, Primal primal,
                             llvm::IRBuilderBase& builder);
   void transpose_call(llvm::CallInst& call, Primal primal, llvm::IRBuilderBase& builder);
-  llvm::AllocaInst* variable_of(llvm::Value& tangent);
-
-  llvm::Function& propagate_;
+  bool is_local(const llvm::Value& tangent);
   const LinearSet& linear_;
   const Library& library_;
   llvm::DenseMap<const llvm::Value*, llvm::Value*> within_block_;
-  llvm::DenseMap<const llvm::Value*, llvm::AllocaInst*> variables_;
+  llvm::DenseMap<const llvm::Value*, bool> locals_;
+  AdjointVariables variables_;
 };
 
 }  // namespace ebb::compiler

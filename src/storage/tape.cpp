@@ -127,8 +127,9 @@ void Tape::store(Value& value, const Entry& entry) {
       instruction ? *instruction->getInsertionPointAfterDef() : scope_.primal->getEntryBlock().begin();
   // A parameter or a phi comes before the record that it goes into.
   for (Value* room : {entry.frame->forward.base, static_cast<Value*>(entry.variable)})
-    if (auto* later = dyn_cast_or_null<Instruction>(room);
-        later && later->getParent() == place->getParent() && !later->comesBefore(&*place))
+    if (auto* later = dyn_cast_or_null<Instruction>(room); later && isa<Argument, PHINode>(value) &&
+                                                           later->getParent() == place->getParent() &&
+                                                           !later->comesBefore(&*place))
       place = std::next(later->getIterator());
   IRBuilder<> builder(place->getParent(), place);
   write(entry, &value, builder);

@@ -1,0 +1,94 @@
+#include "storage/pieces.hpp"
+
+#include <llvm/ADT/SmallVectorExtras.h>
+#include <llvm/IR/Instructions.h>
+#include <llvm/Transforms/Utils/CodeExtractor.h>
+
+#include "core/control_flow.hpp"
+
+using namespace llvm;
+
+namespace ebb::compiler {
+namespace {
+
+// These count instructions.
+constexpr std::size_t longest_function = 8000;
+constexpr std::size_t longest_whole_loop = 4000;
+constexpr std::size_t piece_size = 500;
+
+using Piece = SmallSetVector<BasicBlock*, 8>;
+
+std::size_t size_of(ArrayRef<BasicBlock*> blocks) {
+  return sum_of(map_range(blocks, [](const BasicBlock* block) { return block->size(); }), std::size_t{0});
+}
+
+/// From the end, so that each instruction moves once. Variables stay in the entry block.
+void split(BasicBlock& block) {
+  const auto movable = to_vector(make_pointer_range(make_range(block.getFirstNonPHIOrDbgOrAlloca(), block.end())));
+  std::size_t end = movable.size();
+  for (; end > 2 * piece_size; end -= piece_size) block.splitBasicBlock(movable[end - piece_size], block.getName());
+}
+
+bool can_move(const BasicBlock* block) {
+  return !block->isEntryBlock() && !block->isEHPad() && isa<BranchInst, SwitchInst>(block->getTerminator()) &&
+         none_of(*block, [](const Instruction& instruction) {
+           const auto* call = dyn_cast<CallInst>(&instruction);
+           return isa<AllocaInst>(instruction) ||
+                  (call && is_contained({Intrinsic::stacksave, Intrinsic::stackrestore}, call->getIntrinsicID()));
+         });
+}
+
+/// Runs of blocks and whole loops that control enters only at their start.
+std::vector<Piece> find_pieces(Function& function) {
+  ControlFlow flow(function);
+  std::vector<Piece> pieces(1);
+  std::size_t size = 0;
+  for (ArrayRef<BasicBlock*> rest = flow.blocks(); !rest.empty();) {
+    BasicBlock* first = rest.front();
+    const Loop* loop = flow.loops().isLoopHeader(first) ? flow.loops().getLoopFor(first) : nullptr;
+    const bool is_whole = loop && size_of(loop->getBlocks()) <= longest_whole_loop;
+    const ArrayRef<BasicBlock*> unit = rest.take_front(is_whole ? loop->getNumBlocks() : 1);
+    rest = rest.drop_front(unit.size());
+
+    const bool continues = all_of(predecessors(first), [&](BasicBlock* from) {
+      return pieces.back().contains(from) || (is_whole && loop->contains(from));
+    });
+    // A piece grows past its size until the branches in it have joined.
+    const bool is_full =
+        size >= piece_size && (size >= 2 * piece_size || flow.dominators().getNode(first)->getNumChildren() > 0);
+    const bool is_movable = all_of(unit, can_move) && (is_whole || !loop);
+    if (!continues || is_full || !is_movable) {
+      if (size < piece_size / 2) pieces.pop_back();
+      pieces.emplace_back();
+      size = 0;
+    }
+    if (!is_movable) continue;
+    pieces.back().insert_range(unit);
+    size += size_of(unit);
+  }
+  pieces.pop_back();
+  return pieces;
+}
+
+}  // namespace
+
+std::vector<Function*> cut_into_pieces(Function& function) {
+  std::vector<Function*> made;
+  if (function.getInstructionCount() <= longest_function) return made;
+  for (BasicBlock* block : to_vector(make_pointer_range(function))) split(*block);
+  const std::vector<Piece> pieces = find_pieces(function);
+  const CodeExtractorAnalysisCache cache(function);
+  for (const Piece& piece : pieces) {
+    CodeExtractor extractor(piece.getArrayRef(), nullptr, false, nullptr, nullptr, nullptr, false, false, nullptr,
+                            "piece");
+    Function* extracted = extractor.extractCodeRegion(cache);
+    if (!extracted) continue;
+    extracted->addFnAttr(Attribute::NoInline);
+    // This turns off the vectorisers, which spend the most time on straight code and gain the least.
+    if (LoopInfo(DominatorTree(*extracted)).empty()) extracted->addFnAttr(Attribute::NoImplicitFloat);
+    made.push_back(extracted);
+  }
+  return made;
+}
+
+}  // namespace ebb::compiler
