@@ -40,6 +40,18 @@ void erase_named_metadata(Module& module, function_ref<bool(StringRef)> is_erase
     if (is_erased(node.getName())) module.eraseNamedMetadata(&node);
 }
 
+/// At -O0, LLVM's FastISel::tryToFoldLoad follows a load's users round a phi of the same block, and so moves
+/// the load past a store. Clang's own code has no such phi at that level.
+void isolate_phis(Function& function) {
+  for (BasicBlock* block : to_vector(make_pointer_range(function))) {
+    const auto is_own = [&](const Value* value) {
+      return isa<Instruction>(value) && cast<Instruction>(value)->getParent() == block;
+    };
+    if (any_of(block->phis(), [&](const PHINode& phi) { return any_of(phi.operand_values(), is_own); }))
+      block->splitBasicBlock(block->getFirstInsertionPt());
+  }
+}
+
 /// Replaces each call of ebb_generated with what it asks for.
 void resolve_markers(Module& module, function_ref<const Generated*(StringRef)> generated_for) {
   Function* marker = module.getFunction("ebb_generated");
@@ -197,7 +209,8 @@ void pack(Module& private_module, bool keeps_debug_info, Parcel& parcel) {
   if (keeps_debug_info) private_module.addModuleFlag(Module::Warning, "Debug Info Version", DEBUG_METADATA_VERSION);
   ModuleAnalysisManager none;
   GlobalDCEPass().run(private_module, none);
-  raw_svector_ostream stream(parcel.bitcode);
+  for_each(private_module, isolate_phis);
+ raw_svector_ostream stream(parcel.bitcode);
   WriteBitcodeToFile(private_module, stream);
 }
 

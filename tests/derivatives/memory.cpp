@@ -174,9 +174,19 @@ double large_local(const double* x, int n) {
   return table[n] * table[4999];
 }
 
+void exchanged_with_output(const double* x, double* y, int n) {
+  double carried = 0.5;
+  for (int i = 0; i < n; ++i) {
+    y[i] = x[i] * std::sin(carried);
+    std::swap(y[0], carried);
+  }
+  y[1] += carried;
+}
+
 }  // namespace
 
 int main() {
+  CHECK_ARGUMENTS(exchanged_with_output, check::point, check::point, 3);
   CHECK_MODES(zero_fill_heap);
   CHECK_MODES(stack_array_in_loop);
   CHECK_MODES(global_workspace);
