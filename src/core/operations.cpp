@@ -11,7 +11,8 @@ namespace ebb::compiler {
 namespace {
 
 constexpr StringLiteral prefix = "ebb.op.";
-constexpr StringLiteral names[] = {"none", "scale", "locate", "sink", "pullback", "write_slot", "read_slot"};
+constexpr StringLiteral names[] = {"none",       "scale",     "locate",     "sink",        "pullback",
+                                   "write_slot", "read_slot", "accumulate", "either_order"};
 constexpr StringLiteral linear_mark = "ebb.linear";
 
 }  // namespace
@@ -32,8 +33,17 @@ CallInst* emit(IRBuilderBase& builder, Operation operation, Type* result, ArrayR
   auto* function = cast<Function>(builder.GetInsertBlock()->getModule()->getOrInsertFunction(symbol, type).getCallee());
   function->setDoesNotThrow();
   function->setWillReturn();
-  if (operation == Operation::scale || operation == Operation::locate) function->setDoesNotAccessMemory();
+  if (is_contained({Operation::scale, Operation::locate, Operation::either_order}, operation))
+    function->setDoesNotAccessMemory();
   return builder.CreateCall(function, arguments, result->isVoidTy() ? "" : name);
+}
+
+Value* adjoint_sum(Value* a, Value* b, IRBuilderBase& builder, const Twine& name) {
+  FastMathFlags flags;
+  flags.setAllowReassoc();
+  flags.setAllowContract();
+  flags.setNoSignedZeros();
+  return builder.CreateFAddFMF(a, b, flags, name);
 }
 
 void position_calls(Function& function) {

@@ -21,6 +21,10 @@ enum class Operation : std::uint8_t {
   write_slot,
   /// read_slot(frame, slot, offset, count, index).
   read_slot,
+  /// accumulate(address, amount): adds to an adjoint in memory. Any two may run in either order.
+  accumulate,
+  /// either_order(step, last): the iteration to reverse, last - step. If memory allows, it may be step.
+  either_order,
 };
 
 /// What `locate` gives where there is no shadow.
@@ -34,6 +38,9 @@ Operation operation_of(const llvm::Value& value);
 
 llvm::CallInst* emit(llvm::IRBuilderBase& builder, Operation operation, llvm::Type* result,
                      llvm::ArrayRef<llvm::Value*> arguments, const llvm::Twine& name = "");
+
+/// Adjoint sums may be taken in any order, which lets reverse loops vectorise.
+llvm::Value* adjoint_sum(llvm::Value* a, llvm::Value* b, llvm::IRBuilderBase& builder, const llvm::Twine& name = "");
 
 /// LLVM wants a source position on every call that it could inline. Those with none get line zero.
 void position_calls(llvm::Function& function);

@@ -84,6 +84,7 @@ Value* tangent_of(Instruction& primal, ArrayRef<Value*> tangents, const Library&
       return algebra.difference(nullptr, tangents[0]);
     case Instruction::FMul: {  // y = a * b   =>   dy = da * b + db * a
       Value* first = algebra.scaled(tangents[0], primal.getOperand(1));
+      if (primal.getOperand(0) == primal.getOperand(1)) return algebra.sum(first, first);
       return algebra.sum(first, algebra.scaled(tangents[1], primal.getOperand(0)));
     }
     case Instruction::FDiv: {  // y = a / b   =>   dy = (da - db * y) / b

@@ -10,6 +10,7 @@
 #include <llvm/Transforms/Utils/ModuleUtils.h>
 
 #include "pipeline/exports.hpp"
+#include "tune/passes.hpp"
 
 using namespace llvm;
 
@@ -210,13 +211,14 @@ void pack(Module& private_module, bool keeps_debug_info, Parcel& parcel) {
   ModuleAnalysisManager none;
   GlobalDCEPass().run(private_module, none);
   for_each(private_module, isolate_phis);
- raw_svector_ostream stream(parcel.bitcode);
+  raw_svector_ostream stream(parcel.bitcode);
   WriteBitcodeToFile(private_module, stream);
 }
 
 void link_first(PassBuilder& builder, const std::shared_ptr<const Parcel>& parcel) {
   builder.registerPipelineStartEPCallback(
       [parcel](ModulePassManager& passes, OptimizationLevel) { passes.addPass(LinkPass{{}, parcel}); });
+  add_tuning(builder, [parcel] { return !parcel->bitcode.empty(); });
 }
 
 }  // namespace ebb::compiler

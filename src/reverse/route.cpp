@@ -3,16 +3,12 @@
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
 #include <llvm/Transforms/Utils/ScalarEvolutionExpander.h>
 
-#include "core/operations.hpp"
 #include "reverse/sums.hpp"
 
 using namespace llvm;
 
 namespace ebb::compiler {
 namespace {
-
-/// Checking that a loop's accesses commute takes time quadratic in their number.
-constexpr std::size_t most_accesses = 256;
 
 PHINode* create_counter(Loop& loop) {
   IRBuilder<> builder(loop.getHeader(), loop.getHeader()->begin());
@@ -75,7 +71,7 @@ void Route::count_loops() {
     if (const SCEV* last = scope_.flow.last_iteration(*loop))
       reversed.last = expand(evolution.getNoopOrZeroExtend(last, Type::getInt64Ty(first_->getContext())), *loop);
     if (reversed.last) scope_.needed.insert(reversed.last);
-    if (reversed.last && commutes(*loop)) forwards_.insert(loop);
+    if (reversed.last && carries_only_sums(*loop)) unordered_.insert(loop);
     const auto phis = to_vector(make_pointer_range(loop->getHeader()->phis()));
     reversed.counter = create_counter(*loop);
     for (PHINode* phi : phis) {
@@ -89,9 +85,7 @@ void Route::count_loops() {
   }
 }
 
-/// Adjoints of loads are sums, which take any order. A store fixes the order unless all that may
-/// alias it has its very address, which no other iteration has.
-bool Route::commutes(const Loop& loop) const {
+bool Route::carries_only_sums(const Loop& loop) const {
   if (!loop.isInnermost() || !scope_.flow.exits_only_at_latch(loop)) return false;
   const auto accumulators = find_accumulators(loop, linear_);
   if (!accumulators) return false;
@@ -99,29 +93,8 @@ bool Route::commutes(const Loop& loop) const {
     return any_of(*accumulators,
                   [&](const PHINode* phi) { return phi->getIncomingValueForBlock(loop.getLoopLatch()) == value; });
   };
-  for (const PHINode& result : scope_.flow.exits(loop).front().second->phis())
-    if (linear_.contains(&result) && !is_next(result.getIncomingValue(0))) return false;
-
-  SmallVector<Instruction*> accesses;
-  for (BasicBlock* block : loop.blocks())
-    for (Instruction& instruction : *block)
-      if (is_marked_linear(instruction)) accesses.push_back(&instruction);
-  if (accesses.size() > most_accesses || any_of(accesses, IsaPred<CallInst>)) return false;
-  ScalarEvolution& evolution = scope_.flow.evolution();
-  const auto address_of = [&](Instruction* access) {
-    Value* address = getLoadStorePointerOperand(access);
-    return evolution.getSCEV(operation_of(*address) == Operation::locate &&
-                                     isa<PoisonValue>(cast<CallInst>(address)->getArgOperand(2))
-                                 ? cast<CallInst>(address)->getArgOperand(1)
-                                 : address);
-  };
-  return all_of(make_filter_range(accesses, IsaPred<StoreInst>), [&](Instruction* store) {
-    const auto* address = dyn_cast<SCEVAddRecExpr>(address_of(store));
-    const MDNode* scope = store->getMetadata(LLVMContext::MD_alias_scope);
-    return scope && address && address->getLoop() == &loop && address->isAffine() &&
-           evolution.isKnownNonZero(address->getOperand(1)) && all_of(accesses, [&](Instruction* other) {
-             return other->getMetadata(LLVMContext::MD_alias_scope) != scope || address_of(other) == address;
-           });
+  return all_of(scope_.flow.exits(loop).front().second->phis(), [&](const PHINode& result) {
+    return !linear_.contains(&result) || is_next(result.getIncomingValue(0));
   });
 }
 

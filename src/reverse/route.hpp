@@ -34,14 +34,14 @@ class Route {
   [[nodiscard]] llvm::PointerUnion<llvm::BasicBlock*, llvm::Loop*> approach(llvm::BasicBlock* block,
                                                                             const llvm::Loop* level) const;
 
-  /// Whether a loop's reverse may take the iterations in their original order.
-  [[nodiscard]] bool runs_forwards(const llvm::Loop& loop) const { return forwards_.contains(&loop); }
+  /// Whether only memory could fix the order in which a loop's iterations are reversed.
+  [[nodiscard]] bool is_unordered(const llvm::Loop& loop) const { return unordered_.contains(&loop); }
 
  private:
   void trace();
   Turn turn_at(llvm::BasicBlock& block);
   [[nodiscard]] llvm::BasicBlock* idle_dominator(llvm::BasicBlock& block) const;
-  [[nodiscard]] bool commutes(const llvm::Loop& loop) const;
+  [[nodiscard]] bool carries_only_sums(const llvm::Loop& loop) const;
   void count_loops();
 
   Scope& scope_;
@@ -50,7 +50,7 @@ class Route {
   llvm::BasicBlock* last_;
   BlockSet busy_;
   llvm::MapVector<llvm::BasicBlock*, Turn> turns_;
-  llvm::DenseSet<const llvm::Loop*> forwards_;
+  llvm::DenseSet<const llvm::Loop*> unordered_;
 };
 
 }  // namespace ebb::compiler

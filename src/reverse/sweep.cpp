@@ -2,6 +2,8 @@
 
 #include <llvm/ADT/SmallVectorExtras.h>
 
+#include "core/operations.hpp"
+
 using namespace llvm;
 
 namespace ebb::compiler {
@@ -69,10 +71,11 @@ class SweepBuilder {
     state.last = end.last;
     state.step = builder_.CreatePHI(builder_.getInt64Ty(), 2, "step");
     state.step->addIncoming(builder_.getInt64(0), state.preheader);
-    tape_.begin_iteration(
-        loop,
-        route_.runs_forwards(loop) ? state.step : builder_.CreateSub(end.last, state.step, "iteration", true, true),
-        builder_);
+    tape_.begin_iteration(loop,
+                          route_.is_unordered(loop) ? emit(builder_, Operation::either_order, builder_.getInt64Ty(),
+                                                           {state.step, end.last}, "iteration")
+                                                    : builder_.CreateSub(end.last, state.step, "iteration", true, true),
+                          builder_);
 
     const auto ways_in =
         map_to_vector(reversed.exits, [&](const Loop::Edge& exit) { return destination(exit.first, &loop); });

@@ -9,15 +9,6 @@ using namespace llvm;
 namespace ebb::compiler {
 namespace {
 
-/// Adjoint sums may be taken in any order, which lets reverse loops vectorise.
-Value* sum(Value* a, Value* b, IRBuilderBase& builder, const Twine& name = "") {
-  FastMathFlags flags;
-  flags.setAllowReassoc();
-  flags.setAllowContract();
-  flags.setNoSignedZeros();
-  return builder.CreateFAddFMF(a, b, flags, name);
-}
-
 template <class Access>
 Access* like(Access* access, const Instruction& model) {
   access->copyMetadata(model, {LLVMContext::MD_alias_scope, LLVMContext::MD_noalias});
@@ -45,9 +36,10 @@ void Adjoints::add(Value& tangent, Value* amount, IRBuilderBase& builder) {
   if (!amount || !linear_.contains(&tangent)) return;
   if (is_local(tangent)) {
     Value*& adjoint = within_block_[&tangent];
-    adjoint = adjoint ? sum(adjoint, amount, builder, tangent.getName()) : amount;
+    adjoint = adjoint ? adjoint_sum(adjoint, amount, builder, tangent.getName()) : amount;
   } else {
-    variables_.store(tangent, sum(variables_.load(tangent, builder), amount, builder, tangent.getName()), builder);
+    variables_.store(tangent, adjoint_sum(variables_.load(tangent, builder), amount, builder, tangent.getName()),
+                     builder);
   }
 }
 
@@ -69,12 +61,9 @@ void Adjoints::transpose_arithmetic(Instruction& instruction, Value& adjoint, Pr
   const auto operand = [&](unsigned index) -> Value& { return *instruction.getOperand(index); };
   Constant* zero = ConstantFP::get(adjoint.getType(), 0);
   switch (instruction.getOpcode()) {
-    case Instruction::Load: {  // y = *p   =>   *dp += dy
-      Value* address = primal(&operand(0));
-      Value* old = like(builder.CreateAlignedLoad(adjoint.getType(), address, Align(1)), instruction);
-      like(builder.CreateAlignedStore(sum(old, &adjoint, builder), address, Align(1)), instruction);
+    case Instruction::Load:  // y = *p   =>   *dp += dy
+      like(emit(builder, Operation::accumulate, builder.getVoidTy(), {primal(&operand(0)), &adjoint}), instruction);
       return;
-    }
     case Instruction::Call:  // y = a * partial   =>   da += dy * partial
       return add(operand(0), emit(builder, Operation::scale, adjoint.getType(), {&adjoint, primal(&operand(1))}),
                  builder);

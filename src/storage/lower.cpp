@@ -1,5 +1,7 @@
 #include "storage/lower.hpp"
 
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/IR/Dominators.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/Transforms/Utils/Cloning.h>
@@ -7,7 +9,10 @@
 #include "core/functions.hpp"
 #include "core/operations.hpp"
 #include "core/passes.hpp"
-#include "storage/versioning.hpp"
+#include "tune/guards.hpp"
+#include "tune/prefetch.hpp"
+#include "tune/strips.hpp"
+#include "tune/versioning.hpp"
 
 using namespace llvm;
 
@@ -23,28 +28,57 @@ class Lowering {
       : module_(module), library_(library), builder_(module.getContext()) {}
 
   void run(Function& function) {
-    tidy_.run(function);
-    version_on_shadows(function);
+    position_calls(function);
+    lower(function, {Operation::read_slot, Operation::write_slot});
+    tidy_loops_.run(function);
+    version_loops(function);
     discard_ = nullptr;
-    for (Instruction& instruction : make_early_inc_range(instructions(function))) {
-      if (operation_of(instruction) == Operation::none) continue;
-      builder_.SetInsertPoint(&instruction);
-      Value* replacement = lowered(cast<CallInst>(instruction));
-      if (!instruction.getType()->isVoidTy()) instruction.replaceAllUsesWith(replacement);
-      instruction.eraseFromParent();
+    lower(function, {Operation::locate});
+    if (!may_recurse(function) && !LoopInfo(DominatorTree(function)).empty()) {
+      tidy_loops_.run(function);
+      run_in_strips(function);
     }
+    lower(function, {Operation::scale, Operation::accumulate});
     position_calls(function);
     inline_support(function);
     tidy_.run(function);
   }
 
  private:
+  void lower(Function& function, ArrayRef<Operation> operations) {
+    for (Instruction& instruction : make_early_inc_range(instructions(function))) {
+      if (!is_contained(operations, operation_of(instruction))) continue;
+      builder_.SetInsertPoint(&instruction);
+      Value* replacement = lowered(cast<CallInst>(instruction));
+      if (!instruction.getType()->isVoidTy()) instruction.replaceAllUsesWith(replacement);
+      instruction.eraseFromParent();
+    }
+  }
+
+  /// Buffers on the stack must not make a deep recursion overflow it.
+  [[nodiscard]] bool may_recurse(const Function& function) const {
+    SetVector<const Function*> reached;
+    reached.insert(&function);
+    for (std::size_t next = 0; next < reached.size(); ++next)
+      for (const Instruction& instruction : instructions(reached[next])) {
+        const auto* call = dyn_cast<CallBase>(&instruction);
+        const Function* callee = call ? call->getCalledFunction() : nullptr;
+        if (callee == &function || callee == library_.support("call_foreign") ||
+            callee == library_.support("propagate_foreign"))
+          return true;
+        if (callee) reached.insert(callee);
+      }
+    return false;
+  }
+
   Value* lowered(CallInst& call) {
     switch (operation_of(call)) {
       case Operation::scale:
-        return scale(call.getArgOperand(0), call.getArgOperand(1));
+        return guarded_product({call.getArgOperand(0), call.getArgOperand(1)}, builder_);
       case Operation::locate:
         return locate(call);
+      case Operation::accumulate:
+        return accumulate(call);
       case Operation::read_slot:
         return describe(
             builder_.CreateAlignedLoad(call.getType(), slot_address(call, call.getType()), Align(1), call.getName()),
@@ -56,20 +90,13 @@ class Lowering {
     }
   }
 
-  /// A factor that may be infinite or NaN is zeroed where the other is zero. Masking the factors, and
-  /// not the product, needs no branch and lets the product fuse with the sum that follows.
-  Value* scale(Value* a, Value* b) {
-    const auto masked = [&](Value* factor, Value* other) {
-      const auto* constant = dyn_cast<ConstantFP>(factor);
-      if (constant ? constant->getValue().isFinite() : isa<SIToFPInst, UIToFPInst>(factor)) return factor;
-      Constant* zero = ConstantFP::get(factor->getType(), 0);
-      return builder_.CreateSelect(builder_.CreateFCmpUNE(other, zero), factor, zero);
-    };
-    FastMathFlags flags;
-    flags.setAllowContract();
-    flags.setNoSignedZeros();
-    Value* first = masked(a, b);
-    return builder_.CreateFMulFMF(first, masked(b, a), flags);
+  Value* accumulate(CallInst& call) {
+    Value* amount = call.getArgOperand(1);
+    LoadInst* old = builder_.CreateAlignedLoad(amount->getType(), call.getArgOperand(0), Align(1));
+    StoreInst* store = builder_.CreateAlignedStore(adjoint_sum(old, amount, builder_), call.getArgOperand(0), Align(1));
+    old->copyMetadata(call);
+    store->copyMetadata(call);
+    return store;
   }
 
   Value* locate(CallInst& call) {
@@ -107,7 +134,7 @@ class Lowering {
     if (!tag) {
       MDBuilder metadata(builder_.getContext());
       MDNode* type = metadata.createTBAAScalarTypeNode("slot " + std::to_string(tags_.size()),
-                                                       metadata.createTBAARoot("Ebb tape"));
+                                                       metadata.createTBAARoot(tape_types));
       tag = metadata.createTBAAStructTagNode(type, type, 0);
     }
     access->copyMetadata(call, {LLVMContext::MD_alias_scope, LLVMContext::MD_noalias});
@@ -134,6 +161,7 @@ class Lowering {
   const Library& library_;
   IRBuilder<> builder_;
   Passes tidy_{"sroa,instsimplify,adce,simplifycfg,early-cse"};
+  Passes tidy_loops_{"sroa,instsimplify,adce,simplifycfg,early-cse,loop-simplify,lcssa"};
   DenseMap<const Value*, MDNode*> tags_;
   GlobalVariable* zeros_ = nullptr;
   AllocaInst* discard_ = nullptr;

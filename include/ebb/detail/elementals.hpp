@@ -53,7 +53,7 @@ struct Log2  { template <class T> static T dx(T x, T) { return 1 / (x * ln_2<T>)
 struct Log10 { template <class T> static T dx(T x, T) { return 1 / (x * ln_10<T>); } };
 struct Log1p { template <class T> static T dx(T x, T) { return 1 / (1 + x); } };
 
-struct Sqrt  { template <class T> static T dx(T, T y) { return T(0.5) / y; } };
+struct Sqrt  { template <class T> static T dx(T, T y) { return T(0.5) * (1 / y); } };  // 1 / y is often at hand
 struct Cbrt  { template <class T> static T dx(T, T y) { return 1 / (3 * y * y); } };
 struct Pow {
   template <class T> static T da(T a, T b, T) { const T slope = b * std::pow(a, b - 1); return b == 0 ? 0 : slope; }

@@ -1,0 +1,39 @@
+#include "tune/passes.hpp"
+
+#include "tune/prefetch.hpp"
+#include "tune/speculation.hpp"
+
+using namespace llvm;
+
+namespace ebb::compiler {
+namespace {
+
+struct BeforeVectorisers : PassInfoMixin<BeforeVectorisers> {
+  static PreservedAnalyses run(Function& function, FunctionAnalysisManager& analyses) {
+    const bool changed = speculate_products(function, &analyses.getResult<LoopAnalysis>(function));
+    return changed ? PreservedAnalyses::none() : PreservedAnalyses::all();
+  }
+};
+
+struct AfterVectorisers : PassInfoMixin<AfterVectorisers> {
+  static PreservedAnalyses run(Function& function, FunctionAnalysisManager&) {
+    const bool speculates = speculate_products(function, nullptr);
+    return prefetch_tape(function) || speculates ? PreservedAnalyses::none() : PreservedAnalyses::all();
+  }
+};
+
+}  // namespace
+
+void add_tuning(PassBuilder& builder, const std::function<bool()>& has_derivatives) {
+  const auto is_wanted = [has_derivatives](OptimizationLevel level) {
+    return level.getSpeedupLevel() > 1 && !level.isOptimizingForSize() && has_derivatives();
+  };
+  builder.registerVectorizerStartEPCallback([is_wanted](FunctionPassManager& passes, OptimizationLevel level) {
+    if (is_wanted(level)) passes.addPass(BeforeVectorisers());
+  });
+  builder.registerVectorizerEndEPCallback([is_wanted](FunctionPassManager& passes, OptimizationLevel level) {
+    if (is_wanted(level)) passes.addPass(AfterVectorisers());
+  });
+}
+
+}  // namespace ebb::compiler
