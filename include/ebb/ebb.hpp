@@ -8,6 +8,7 @@
 #include <ebb/error.hpp>
 #include <ebb/forward.hpp>
 #include <ebb/gradient.hpp>
+#include <ebb/memory.hpp>
 #include <ebb/rule.hpp>
 #include <ebb/split.hpp>
 #include <ebb/zeros_like.hpp>

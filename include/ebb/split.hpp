@@ -120,6 +120,7 @@ struct SplitCall<F, R(Parameters...)> {
   template <class Request, class... Bounds>
   static void record(Recording& recording, F* f, Bounds&... bounds) {
     recording.frame_ = Request::template run<void*>(recording.arena_, nullptr, f, bounds...);
+    recording.arena_.check_limit();
     recording.propagate_ = reinterpret_cast<Recording::Propagate*>(Request::template generated<Part::propagate>());
   }
 

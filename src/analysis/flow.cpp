@@ -6,6 +6,7 @@
 
 #include "analysis/byte_moves.hpp"
 #include "analysis/foreign_calls.hpp"
+#include "core/refusal.hpp"
 
 using namespace llvm;
 
@@ -231,6 +232,12 @@ Contents Flow::transfer_call(const CallBase& call) {
         return rearranged(call);
       return transfer_unseen_call(call, role);
   }
+}
+
+std::string Flow::place_of(const Instruction& instruction) const {
+  const std::vector<Place> places = places_of(instruction);
+  const auto own = find_if(places, [&](const Place& place) { return library_.is_users_file(place.file); });
+  return short_text(own == places.end() ? request_.place : *own);
 }
 
 bool Flow::has_known_targets(const CallBase& call) const {

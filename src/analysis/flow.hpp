@@ -50,6 +50,9 @@ class Flow {
     return active_foreign_calls_;
   }
 
+  /// "flow.cpp:41": the nearest line in the user's own files.
+  [[nodiscard]] std::string place_of(const llvm::Instruction& instruction) const;
+
   /// Visits every instruction of every body.
   void for_each_instruction(llvm::function_ref<void(const llvm::Instruction&)> visit) const;
 

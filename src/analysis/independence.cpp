@@ -31,11 +31,6 @@ Independence::Independence(const Activity& activity, ControlFlow& thunk)
       append_range(touches_[id].allocations, anchors_.of(cast<Instruction>(*flow_.memory()[id].site)));
 }
 
-bool Independence::is_after(const Instruction& instruction, const Loop& loop) const {
-  return thunk_.returns(instruction.getParent()) && !loop.contains(&instruction) &&
-         thunk_.position(instruction.getParent()) > thunk_.position(loop.getHeader());
-}
-
 /// The objects that are born and die within one iteration.
 BitVector Independence::local_objects(const Loop& loop) const {
   const Memory& memory = flow_.memory();
@@ -74,7 +69,7 @@ bool Independence::is_scratch(ObjectId id, const Loop& loop) {
   const auto reads = inside(touches_[id].reads);
   const auto writes = inside(touches_[id].writes);
   if (id == flow_.memory().size() || reads.size() * writes.size() > most_proofs) return false;
-  if (any_of(touches_[id].reads, [&](const Touch& read) { return is_after(*read.at, loop); })) return false;
+  if (any_of(touches_[id].reads, [&](const Touch& read) { return thunk_.follows(*read.at, loop); })) return false;
   return all_of(reads, [&](const Touch& read) {
     return any_of(writes, [&](const Touch& write) { return covers(write, read, id, loop, flow_, thunk_); });
   });
@@ -92,7 +87,7 @@ bool Independence::has_independent_terms(const Loop& loop) {
     if (any_of(touches.writes, is_inside)) {
       if (!is_scratch(id, loop)) return false;
     } else if (any_of(touches.reads, is_inside) &&
-               any_of(touches.writes, [&](const Touch& write) { return is_after(*write.at, loop); })) {
+               any_of(touches.writes, [&](const Touch& write) { return thunk_.follows(*write.at, loop); })) {
       return false;
     }
   }

@@ -23,7 +23,7 @@ class Independence {
   };
 
   [[nodiscard]] llvm::BitVector local_objects(const llvm::Loop& loop) const;
-  [[nodiscard]] bool is_after(const llvm::Instruction& instruction, const llvm::Loop& loop) const;
+
   bool is_scratch(ObjectId id, const llvm::Loop& loop);
 
   const Flow& flow_;

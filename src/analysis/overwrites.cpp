@@ -34,6 +34,12 @@ SmallVector<const Instruction*, 1> Anchors::of(const Instruction& instruction) c
   return calls_.lookup(instruction.getFunction());
 }
 
+bool writes_unseen(const CallBase& call, const Flow& flow) {
+  const Callee callee = flow.library().describe(call);
+  return is_contained({Role::foreign, Role::opaque, Role::constant}, callee.role) && !callee.is_pure &&
+         !flow.has_known_targets(call) && !call.onlyReadsMemory();
+}
+
 Overwrites::Overwrites(const Flow& flow, ControlFlow& thunk, Contract contract)
     : flow_(flow),
       thunk_(thunk),
@@ -69,9 +75,7 @@ void Overwrites::record(const Instruction& instruction, const Anchors& anchors) 
   const Role role = flow_.library().role(*call);
   if (const auto* transfer = dyn_cast<MemIntrinsic>(call)) add(*transfer->getRawDest(), length_of(*transfer));
   if (role == Role::deallocate || call->isLifetimeStartOrEnd()) add(*call->getArgOperand(0), 0);
-  if ((role == Role::foreign || role == Role::opaque || role == Role::constant) && !flow_.has_known_targets(*call) &&
-      !call->onlyReadsMemory())
-    add_to(flow_.memory().size(), Offsets::multiples_of(1), 1);
+  if (writes_unseen(*call, flow_)) add_to(flow_.memory().size(), Offsets::multiples_of(1), 1);
 }
 
 bool Overwrites::can_follow(const Instruction& anchor, const LoadInst& load, const Loop* scope) const {
@@ -81,6 +85,21 @@ bool Overwrites::can_follow(const Instruction& anchor, const LoadInst& load, con
   for (const Loop* loop = thunk_.loops().getLoopFor(load.getParent()); loop != scope; loop = loop->getParentLoop())
     outermost = loop;
   return (outermost && outermost->contains(&anchor)) || thunk_.precedes(load, anchor);
+}
+
+bool Overwrites::is_written_after(const Instruction& reader, const Value& address, const Loop& loop) {
+  const auto is_late = [&](const Write& write) {
+    const auto* call = dyn_cast<CallBase>(write.instruction);
+    if (!thunk_.follows(*write.anchor, loop) || write.instruction->isLifetimeStartOrEnd() ||
+        (call && flow_.library().role(*call) == Role::deallocate))
+      return false;
+    return !isa<LoadInst>(reader) || !isa<StoreInst>(write.instruction) ||
+           !by_type_.isNoAlias(MemoryLocation::get(&reader), MemoryLocation::get(write.instruction));
+  };
+  return any_of(flow_.targets(address), [&](const Target& target) {
+    const Object& object = flow_.memory()[target.object];
+    return object.home != Home::constant && (object.is_volatile || any_of(writes_[bucket_of(target.object)], is_late));
+  });
 }
 
 bool Overwrites::survives(const LoadInst& load, const Loop* scope) {

@@ -26,6 +26,9 @@ class Anchors {
   llvm::DenseMap<const llvm::Function*, llvm::SmallVector<const llvm::Instruction*, 1>> calls_;
 };
 
+/// Whether a call runs code that the analysis does not see, and that may write any shared memory.
+bool writes_unseen(const llvm::CallBase& call, const Flow& flow);
+
 class Overwrites {
  public:
   /// `thunk` describes the thunk's control flow.
@@ -34,6 +37,9 @@ class Overwrites {
   /// Whether loading again gives the same value at the end of the call, or at the end of the current
   /// iteration of `scope`, which is a loop of the thunk.
   bool survives(const llvm::LoadInst& load, const llvm::Loop* scope);
+
+  /// Whether code after a loop of the thunk may write what `reader` takes from `address`. Freeing it does not count.
+  bool is_written_after(const llvm::Instruction& reader, const llvm::Value& address, const llvm::Loop& loop);
 
  private:
   struct Write {

@@ -28,6 +28,12 @@ class ControlFlow {
   [[nodiscard]] unsigned position(const llvm::BasicBlock* block) const { return positions_.lookup(block); }
   [[nodiscard]] bool precedes(const llvm::Instruction& a, const llvm::Instruction& b) const;
 
+  /// Whether an instruction comes after a loop, on the way to the return.
+  [[nodiscard]] bool follows(const llvm::Instruction& instruction, const llvm::Loop& loop) const {
+    return returns(instruction.getParent()) && !loop.contains(&instruction) &&
+           position(instruction.getParent()) > position(loop.getHeader());
+  }
+
   /// The edges that leave a loop for a returning block.
   [[nodiscard]] llvm::SmallVector<llvm::Loop::Edge, 2> exits(const llvm::Loop& loop) const;
   [[nodiscard]] bool exits_only_at_latch(const llvm::Loop& loop) const;

@@ -104,6 +104,14 @@ bool is_empty_assembly(const CallBase& call) {
   return all_of(lines, [](StringRef line) { return line.trim().empty() || line.trim().starts_with("#"); });
 }
 
+bool is_pure(const Function& function) {
+  return !function.isDeclaration() && !function.isInterposable() &&
+         all_of(instructions(function), [](const Instruction& instruction) {
+           return isa_and_nonnull<AllocaInst>(getLoadStorePointerOperand(&instruction)) ||
+                  instruction.isLifetimeStartOrEnd() || !instruction.mayReadOrWriteMemory();
+         });
+}
+
 }  // namespace
 
 Demangled demangled(StringRef symbol) {
@@ -145,7 +153,7 @@ Callee Library::describe(const CallBase& call) const {
 }
 
 Callee Library::describe(const Function& function) const {
-  if (function.hasFnAttribute(constant_attribute)) return {Role::constant};
+  if (function.hasFnAttribute(constant_attribute)) return {.role = Role::constant, .is_pure = is_pure(function)};
   if (const Interface* adapted = interface_at(function.getFnAttribute(adaptor_attribute)))
     return {.role = Role::foreign, .interface = adapted};
   if (const StringRef row = function.getFnAttribute(elemental_attribute).getValueAsString(); !row.empty())

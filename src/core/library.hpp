@@ -34,6 +34,7 @@ struct Callee {
   bool is_sink = false;    ///< What it is given cannot be read back.
   bool parses = false;     ///< It turns text or bytes into numbers.
   bool is_masked = false;  ///< It gives a bitwise operation its derivative.
+  bool is_pure = false;    ///< It is EBB_CONSTANT, and touches no memory but its own variables.
   const Interface* interface = nullptr;
 };
 

@@ -87,9 +87,7 @@ Value* create_array(ArrayRef<Value*> pointers, IRBuilderBase& builder) {
 }  // namespace
 
 Constant* place_text(const CallBase& call, const Flow& flow, IRBuilderBase& builder) {
-  const std::vector<Place> places = places_of(call);
-  const auto own = find_if(places, [&](const Place& place) { return flow.library().is_users_file(place.file); });
-  return builder.CreateGlobalString(short_text(own == places.end() ? flow.request().place : *own));
+  return builder.CreateGlobalString(flow.place_of(call));
 }
 
 void linearize_foreign_call(const CallBase& call, CallBase& clone, ArrayRef<Value*> shadows, Value& arena,

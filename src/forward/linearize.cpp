@@ -68,7 +68,8 @@ class Linearizer {
     for (const BasicBlock& block : *linear_.original) {
       linear_.origins[primal(block)] = &block;
       for (const Instruction& instruction : block)
-        if (isa<LoadInst>(instruction)) linear_.origins[primal(instruction)] = &instruction;
+        if (isa<LoadInst, StoreInst, CallBase, AllocaInst>(instruction))
+          linear_.origins[primal(instruction)] = &instruction;
     }
   }
 

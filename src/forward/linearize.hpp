@@ -25,8 +25,9 @@ struct LinearFunction {
   llvm::Function* function = nullptr;
   std::vector<Slots> parameters;
   Slots result;
-  llvm::ValueMap<const llvm::Value*, const llvm::Value*, Stable> origins;  ///< Of its loads and blocks.
-  llvm::MDNode* tape_scope = nullptr;                                      ///< The tape aliases nothing else.
+  llvm::ValueMap<const llvm::Value*, const llvm::Value*, Stable>
+      origins;                         ///< Of its blocks, variables, calls and accesses.
+  llvm::MDNode* tape_scope = nullptr;  ///< The tape aliases nothing else.
   llvm::MDNode* other_scopes = nullptr;
 
   [[nodiscard]] llvm::Argument* arena() const { return function->getArg(original->arg_size()); }

@@ -59,7 +59,7 @@ Value* ShadowMemory::allocate_on_stack(AllocaInst& primal, bool outlives_functio
 }
 
 Value* ShadowMemory::allocate_on_heap(Value* bytes) {
-  return call_support(reverses() ? "allocate_shadow" : "allocate_heap_shadow", bytes);
+  return call_support(reverses() ? "allocate_block_shadow" : "allocate_heap_shadow", bytes);
 }
 
 void ShadowMemory::free(const Address& address) {

@@ -119,11 +119,7 @@ class Pipeline {
     for (const auto& entry : linearization) functions.push_back(entry.second->function);
     if (!inspect("forward", functions, request)) return {};
     if (request.mode == Mode::forward) return functions;
-    functions.clear();
-    for (const auto& [linear, halves] : transpose(linearization, activity)) {
-      functions.push_back(halves.primal);
-      if (halves.propagate != halves.primal) functions.push_back(halves.propagate);
-    }
+    functions = transpose(linearization, activity);
     inspect("reverse", functions, request);
     return functions;
   }

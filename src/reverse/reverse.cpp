@@ -5,8 +5,8 @@
 #include <list>
 
 #include "analysis/independence.hpp"
-#include "analysis/overwrites.hpp"
 #include "core/operations.hpp"
+#include "reverse/budget.hpp"
 #include "reverse/sums.hpp"
 #include "reverse/sweep.hpp"
 
@@ -14,20 +14,6 @@ using namespace llvm;
 
 namespace ebb::compiler {
 namespace {
-
-/// The analyses of the original functions, which all the reversals of one request share.
-struct Knowledge {
-  explicit Knowledge(const Activity& of)
-      : activity(of),
-        thunk(*of.flow().request().thunk),
-        overwrites(
-            of.flow(), thunk,
-            of.flow().request().mode == Mode::gradient ? Contract::memory_survives : Contract::nothing_survives) {}
-
-  const Activity& activity;
-  ControlFlow thunk;
-  Overwrites overwrites;
-};
 
 class Reversal {
  public:
@@ -37,7 +23,7 @@ class Reversal {
         library_(knowledge.activity.flow().library()),
         arena_(halves.primal->getArg(halves.linear->original->arg_size())) {}
 
-  void run() {
+  void run(std::vector<TimeLoop>& time_loops) {
     Function& primal = *halves_.primal;
     simplify_phis(primal);
     linear_ = find_linear(primal, halves_.tangent_parameters);
@@ -61,7 +47,9 @@ class Reversal {
     Adjoints adjoints(*halves_.propagate, linear_, library_);
     SmallVector<Sweep> sweeps;
     for (const auto [scope, route] : zip_equal(scopes, routes)) {
+      Budget budget(scope, route, *halves_.linear, knowledge_);
       Tape tape(scope, library_, {halves_.linear->tape_scope, halves_.linear->other_scopes});
+      budget.finish(tape, time_loops);
       sweeps.push_back(build_sweep(scope, route, linear_, tape, adjoints));
       if (!is_joint()) return_frame(exit, tape.frame());
     }
@@ -79,11 +67,7 @@ class Reversal {
  private:
   [[nodiscard]] bool is_joint() const { return halves_.primal == halves_.propagate; }
 
-  const Loop* original_of(const Loop* loop) const {
-    return loop ? knowledge_.thunk.loops().getLoopFor(
-                      cast<BasicBlock>(halves_.linear->origins.lookup(loop->getHeader())))
-                : nullptr;
-  }
+  const Loop* original_of(const Loop* loop) const { return knowledge_.original_of(loop, *halves_.linear); }
 
   Scope make_scope(ControlFlow& flow, Loop* loop) {
     const auto survives = [this, scope = original_of(loop)](const LoadInst& load) {
@@ -102,11 +86,13 @@ class Reversal {
     IRBuilder<>(sweep.exit).CreateBr(rest);
   }
 
+  [[nodiscard]] bool allocates(const User& arenas_user) const {
+    return !linear_.contains(&arenas_user) && !cast<CallBase>(arenas_user).doesNotAccessMemory();
+  }
+
   [[nodiscard]] bool allocates(const Loop& loop) const {
-    return any_of(arena_->users(), [&](const User* user) {
-      const auto* call = cast<CallBase>(user);
-      return loop.contains(call) && !linear_.contains(call) && !call->doesNotAccessMemory();
-    });
+    return any_of(arena_->users(),
+                  [&](const User* user) { return loop.contains(cast<CallBase>(user)) && allocates(*user); });
   }
 
   /// Puts the function's sweep before its return, and each loop's at the end of an iteration.
@@ -118,6 +104,8 @@ class Reversal {
       Value* mark = IRBuilder<>(loop->getLoopPreheader()->getTerminator()).CreateCall(library_.support("mark"), arena_);
       IRBuilder<>(sweep.exit).CreateCall(library_.support("rewind"), {arena_, mark});
     }
+    if (any_of(arena_->users(), [&](const User* user) { return allocates(*user); }))
+      IRBuilder<>(&exit).CreateCall(library_.support("check_limit"), arena_);
     if (knowledge_.activity.paired() != 0)
       IRBuilder<>(&exit).CreateCall(library_.support("turn"), {arena_, halves_.primal->getArg(arena_->getArgNo() + 1)});
     for (const auto [end, sweep] : zip_equal(ends, sweeps)) insert_before(*end, sweep);
@@ -147,11 +135,18 @@ class Reversal {
 
 }  // namespace
 
-AllHalves transpose(const Linearization& linearization, const Activity& activity) {
+std::vector<Function*> transpose(const Linearization& linearization, const Activity& activity) {
   Knowledge knowledge(activity);
   AllHalves all = split_in_halves(linearization, activity.flow().request().mode);
-  for (const auto& [function, halves] : all) Reversal(halves, knowledge).run();
-  return all;
+  std::vector<TimeLoop> time_loops;
+  std::vector<Function*> functions;
+  for (const Halves& halves : make_second_range(all)) {
+    Reversal(halves, knowledge).run(time_loops);
+    functions.push_back(halves.primal);
+    if (halves.propagate != halves.primal) functions.push_back(halves.propagate);
+  }
+  append_range(functions, add_checkpoints(time_loops, all, activity.flow().library()));
+  return functions;
 }
 
 }  // namespace ebb::compiler

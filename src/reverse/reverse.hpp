@@ -10,7 +10,7 @@
 
 namespace ebb::compiler {
 
-/// The thunk's halves come first. The linear functions are left empty.
-AllHalves transpose(const Linearization& linearization, const Activity& activity);
+/// Returns all the new functions, the thunk's halves first. The linear functions are left empty.
+std::vector<llvm::Function*> transpose(const Linearization& linearization, const Activity& activity);
 
 }  // namespace ebb::compiler

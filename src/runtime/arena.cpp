@@ -4,21 +4,29 @@
 #include <ebb/detail/arena.hpp>
 #include <ebb/detail/pairing.hpp>
 #include <ebb/detail/support.hpp>
+#include <ebb/memory.hpp>
 #include <new>
+#include <string>
 
+#include "runtime/checkpoints.hpp"
 #include "runtime/chunk_pool.hpp"
 #include "runtime/shadow_table.hpp"
 
 namespace ebb::detail {
 namespace {
 
-// Chunks start small because a program may hold many contexts, and then grow up to a limit.
-constexpr std::size_t smallest_chunk = 512;
-constexpr std::size_t largest_growth = std::size_t{1} << 20;
 constexpr std::size_t shadow_alignment = alignof(std::max_align_t);
+
+/// A tape may pass its limit by this much before the call is cut short, so that the error can give the whole need.
+constexpr std::size_t grace = std::size_t{1} << 26;
 
 constexpr std::size_t first_segment_records = 4;
 constexpr std::size_t largest_segment = std::size_t{1} << 14;
+
+std::string shortage(const char* loop, const char* how_much, std::size_t bytes) {
+  return std::string(loop ? loop : "this derivative") + " needs " + how_much + " " + std::to_string(bytes) +
+         " bytes of tape, but the limit is " + std::to_string(memory_limit()) + "; raise it with ebb::memory_limit";
+}
 
 }  // namespace
 
@@ -36,7 +44,12 @@ struct Cleanup {
 
 void Arena::grow(std::size_t bytes) {
   if (bytes > PTRDIFF_MAX) throw std::bad_alloc();
-  const std::size_t usual = chunk_ ? std::min(4 * chunk_->size, largest_growth) : smallest_chunk;
+  const std::size_t usual = chunk_ ? std::min(4 * chunk_->size, usual_chunk) : smallest_chunk;
+  const bool has_own_plan = checkpoints_ && checkpoints_->is_sweeping();
+  if (const std::size_t total = bytes_with_snapshots() + bytes; !has_own_plan && total > memory_limit()) {
+    if (total - memory_limit() > grace) fail(shortage(loop_, "at least", total).c_str());
+    need(total + usual);
+  }
   Chunk* chunk = take_chunk(std::max(usual, bytes + sizeof(Chunk)));
   chunk->used_before = chunk_ ? chunk_->used_before + (next_ - chunk_->begin()) : 0;
   chunk->previous = std::exchange(chunk_, chunk);
@@ -104,17 +117,34 @@ std::size_t Arena::bytes() const noexcept {
   return (chunk_ ? chunk_->used_before + (next_ - chunk_->begin()) : 0) + (table_ ? table_->bytes() : 0);
 }
 
+std::size_t Arena::bytes_with_snapshots() const noexcept {
+  return bytes() + (checkpoints_ ? checkpoints_->bytes() : 0);
+}
+
+void Arena::need(std::size_t bytes) {
+  if (!culprit_ || bytes > 2 * needed_) culprit_ = loop_;
+  needed_ = std::max(needed_, bytes);
+}
+
+void Arena::check_bytes() {
+  if (const std::size_t total = bytes_with_snapshots(); total > memory_limit()) need(total + (total / 8));
+  if (needed_ != 0) fail(shortage(culprit_, "about", needed_).c_str());
+}
+
 void Arena::release() noexcept {
+  while (checkpoints_) checkpoints_->~Checkpoints();
   for (; cleanups_; cleanups_ = cleanups_->previous) cleanups_->destroy(cleanups_->object);
   if (table_) const Arena memory = std::move(std::exchange(table_, nullptr)->memory());
   while (heap_shadows_) std::free(std::exchange(heap_shadows_, heap_shadows_->next));
   rewind(nullptr);
 }
 
-Cursor add_segment(Arena& arena, Cursor full, std::size_t record_bytes) {
+Cursor add_segment(Arena& arena, Cursor full, std::size_t record_bytes, std::size_t records) {
   const auto previous = static_cast<std::size_t>(full.end - full.begin);
-  const std::size_t bytes =
+  const std::size_t usual =
       std::max(first_segment_records * record_bytes, previous < largest_segment ? 2 * previous : previous);
+  const std::size_t bytes =
+      records == 0 ? usual : std::min(records, 1 + (largest_segment / record_bytes)) * record_bytes;
   char* room = arena.allocate(sizeof full + bytes);
   std::memcpy(room, &full, sizeof full);
   char* begin = room + sizeof full;

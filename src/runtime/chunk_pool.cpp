@@ -1,7 +1,9 @@
 #include "runtime/chunk_pool.hpp"
 
 #include <array>
+#include <ebb/memory.hpp>
 #include <limits>
+#include <memory>
 #include <new>
 #include <utility>
 
@@ -17,8 +19,7 @@ thread_local bool thread_has_ended = false;
 struct PoolOwner {
   ~PoolOwner() {
     thread_has_ended = true;
-    for (Chunk*& list : free_chunks)
-      while (list) delete_chunk(std::exchange(list, list->previous));
+    release_memory();
   }
 
   static void delete_chunk(Chunk* chunk) { ::operator delete(chunk, std::align_val_t{alignof(Chunk)}); }
@@ -42,4 +43,28 @@ void give_back_chunk(Chunk* chunk) noexcept {
   chunk->previous = std::exchange(free_chunks[size_class(chunk->size)], chunk);
 }
 
+void* ChunkResource::do_allocate(std::size_t bytes, std::size_t alignment) {
+  // The address of the chunk lies just before the memory that it gives.
+  Chunk* chunk = take_chunk(sizeof(Chunk) + sizeof(void*) + alignment + bytes);
+  void* memory = chunk->begin() + sizeof(void*);
+  std::size_t room = alignment + bytes;
+  std::align(std::max(alignment, alignof(void*)), bytes, memory, room);
+  static_cast<Chunk**>(memory)[-1] = chunk;
+  return memory;
+}
+
+void ChunkResource::do_deallocate(void* memory, std::size_t, std::size_t) {
+  give_back_chunk(static_cast<Chunk**>(memory)[-1]);
+}
+
 }  // namespace ebb::detail
+
+std::size_t ebb::release_memory() noexcept {
+  std::size_t bytes = 0;
+  for (detail::Chunk*& list : detail::free_chunks)
+    while (list) {
+      bytes += list->size;
+      detail::PoolOwner::delete_chunk(std::exchange(list, list->previous));
+    }
+  return bytes;
+}

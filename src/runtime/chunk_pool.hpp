@@ -2,8 +2,14 @@
 #pragma once
 
 #include <cstddef>
+#include <memory_resource>
 
 namespace ebb::detail {
+
+// Chunks start small because a program may hold many contexts. Most have one size, so that any can stand in for
+// another.
+inline constexpr std::size_t smallest_chunk = 512;
+inline constexpr std::size_t usual_chunk = std::size_t{1} << 18;
 
 /// The head of a block whose size is a power of two.
 struct alignas(32) Chunk {
@@ -18,5 +24,12 @@ struct alignas(32) Chunk {
 /// A chunk of at least `size` bytes, head included.
 Chunk* take_chunk(std::size_t size);
 void give_back_chunk(Chunk* chunk) noexcept;
+
+/// The same pool, for standard containers.
+class ChunkResource : public std::pmr::memory_resource {
+  void* do_allocate(std::size_t bytes, std::size_t alignment) override;
+  void do_deallocate(void* memory, std::size_t bytes, std::size_t alignment) override;
+  [[nodiscard]] bool do_is_equal(const memory_resource& other) const noexcept override { return this == &other; }
+};
 
 }  // namespace ebb::detail

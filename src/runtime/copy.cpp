@@ -4,6 +4,7 @@
 #include <ebb/detail/support.hpp>
 #include <functional>
 
+#include "runtime/checkpoints.hpp"
 #include "runtime/shadow_table.hpp"
 
 namespace ebb::detail {
@@ -112,7 +113,13 @@ void support::copy_shadows(Arena& arena, const CopyPattern& pattern, std::size_t
   const Side to{arena, target, target_shadow, pattern.look_up_target};
   const Side from{arena, source, source_shadow, pattern.look_up_source};
   const bool ascending = std::less<>()(target, source);
-  for_each_run(pattern, bytes, ascending, [&](const Run& run) { copy_run(run, to, from, ascending); });
+  // Shadow pointers are part of a checkpointed loop's state.
+  const bool is_watched = arena.checkpoints() && arena.checkpoints()->is_sweeping();
+  for_each_run(pattern, bytes, ascending, [&](const Run& run) {
+    for (std::int64_t i = 0; is_watched && i < run.count; ++i)
+      watch(to.at(run.offset + (i * sizeof(void*)), run.plane), sizeof(void*));
+    copy_run(run, to, from, ascending);
+  });
 }
 
 void support::copy_adjoints_back(Arena& arena, const CopyPattern& pattern, std::size_t bytes, const char* target,

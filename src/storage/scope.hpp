@@ -14,6 +14,9 @@ struct ReversedLoop {
   llvm::PHINode* counter = nullptr;  ///< The index of the iteration, from zero.
   llvm::Value* last = nullptr;       ///< The counter's last value, if it is known before the loop.
   llvm::SmallVector<llvm::Loop::Edge, 2> exits;
+  bool is_time_loop = false;  ///< It may be checkpointed.
+
+  [[nodiscard]] bool has_records() const { return !last || is_time_loop; }
 };
 
 /// A function, or one iteration of a loop that is reversed term by term.

@@ -25,6 +25,15 @@ AllocaInst* create_cursor(Function& function) {
                          "cursor");
 }
 
+/// A long array of doubles fills whole cache lines, so that the next one is aligned too.
+Value* array_length(Value* last, IRBuilderBase& builder) {
+  constexpr std::uint64_t per_line = 8;
+  constexpr std::uint64_t long_array = 64;
+  Value* padded = builder.CreateSelect(builder.CreateICmpULT(last, builder.getInt64(long_array)), last,
+                                       builder.CreateOr(last, per_line - 1));
+  return builder.CreateAdd(padded, builder.getInt64(1));
+}
+
 }  // namespace
 
 Tape::Tape(const Scope& scope, const Library& library, std::pair<MDNode*, MDNode*> aliasing)
@@ -82,7 +91,7 @@ void Tape::add_loop_entries(Loop& loop, const ReversedLoop& reversed) {
   IRBuilder<> types(loop.getHeader()->getContext());
   Loop* parent = loop.getParentLoop();
   if (frame.bytes > 0) frame.address = add_entry(parent, types.getPtrTy(), "frame");
-  if (frame.bytes > 0 && !reversed.last) frame.end = add_entry(parent, types.getPtrTy(), "end");
+  if (frame.bytes > 0 && reversed.has_records()) frame.end = add_entry(parent, types.getPtrTy(), "end");
   if (!reversed.last) frame.last = add_entry(parent, types.getInt64Ty(), "last");
   if (reversed.exits.size() > 1)
     frame.exit = add_entry(parent, isUInt<8>(reversed.exits.size()) ? types.getInt8Ty() : types.getInt32Ty(), "exit");
@@ -93,9 +102,9 @@ void Tape::open_frame(Loop& loop, const ReversedLoop& reversed) {
   if (frame.bytes == 0) return;
   IRBuilder<> builder(loop.getLoopPreheader()->getTerminator());
   Value* bytes = builder.getInt64(frame.bytes);
-  if (reversed.last) {
-    Value* count = builder.CreateAdd(reversed.last, builder.getInt64(1));
-    Value* base = apart(builder.CreateCall(library_.support("allocate"),
+  if (!reversed.has_records()) {
+    Value* count = array_length(reversed.last, builder);
+    Value* base = apart(builder.CreateCall(library_.support("allocate_arrays"),
                                            {scope_.primal_arena, builder.CreateMul(count, bytes)}, "frame"));
     frame.forward = {base, count, reversed.counter};
     return write(*frame.address, base, builder);
@@ -169,7 +178,7 @@ Tape::LoopEnd Tape::enter(Loop& loop, BasicBlock& preheader) {
     builder.CreateStore(read(*frame.address, builder), cursor_field(frame.reverse.cursor, segment_begin, builder));
     builder.CreateStore(read(*frame.end, builder), cursor_field(frame.reverse.cursor, next_record, builder));
   } else if (frame.address) {
-    frame.reverse = {read(*frame.address, builder), builder.CreateAdd(last, builder.getInt64(1))};
+    frame.reverse = {read(*frame.address, builder), array_length(last, builder)};
   }
   return {last, frame.exit ? read(*frame.exit, builder) : nullptr};
 }
@@ -178,8 +187,10 @@ void Tape::begin_iteration(Loop& loop, Value* index, IRBuilderBase& builder) {
   Frame& frame = frames_[&loop];
   known_[{nullptr, scope_.loops.find(&loop)->second.counter}] = index;
   if (frame.end) {
-    frame.reverse.base = builder.CreateCall(library_.support("previous_record"),
-                                            {frame.reverse.cursor, builder.getInt64(frame.bytes)}, "record");
+    const bool is_time_loop = scope_.loops.find(&loop)->second.is_time_loop;
+    const std::array<Value*, 3> arguments{scope_.propagate_arena, frame.reverse.cursor, builder.getInt64(frame.bytes)};
+    frame.reverse.base = builder.CreateCall(library_.support(is_time_loop ? "previous_step" : "previous_record"),
+                                            ArrayRef(arguments).drop_front(is_time_loop ? 0 : 1), "record");
   } else {
     frame.reverse.index = index;
   }

@@ -6,7 +6,7 @@
 //   function, reversed at once          registers
 //   function, long or reversed later    one record
 //   loop of known length                one array for each value, so that both sweeps vectorise
-//   loop of unknown length              one record an iteration, in segments
+//   time loop, or of unknown length     one record an iteration, in segments
 #pragma once
 
 #include <llvm/IR/IRBuilder.h>
@@ -25,6 +25,11 @@ class Tape {
 
   /// The function's frame, which the primal returns and propagate takes.
   [[nodiscard]] llvm::Value* frame() const { return frames_.front().second.forward.base; }
+
+  /// The call that gives a loop its frame or its next record, or null if it stores nothing.
+  [[nodiscard]] llvm::CallInst* allocation(llvm::Loop& loop) {
+    return llvm::cast_or_null<llvm::CallInst>(frames_[&loop].forward.base);
+  }
 
   struct LoopEnd {
     llvm::Value* last;  ///< The index of the last iteration.

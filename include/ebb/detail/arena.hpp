@@ -23,6 +23,7 @@ inline constexpr Plane plane_of<long double> = Plane::extended_precision;
 /// Where derivatives were left that code with no derivative could pick up and lose.
 enum Trace : std::uint8_t { trace_in_globals = 1, trace_in_objects = 2 };
 
+class Checkpoints;
 struct Chunk;
 struct Cleanup;
 struct HeapShadow;
@@ -32,7 +33,7 @@ class ShadowTable;
 /// pool of the thread that destroys it. An arena that is never used costs nothing.
 ///
 /// An exported derivative uses its caller's arena, which another release of Ebb may have made. So it
-/// relies only on the order of the virtual functions, and on the first three fields.
+/// relies only on the order of the virtual functions, and on the first four fields.
 class Arena {
  public:
   Arena() = default;
@@ -87,29 +88,55 @@ class Arena {
 
   [[nodiscard]] std::size_t bytes() const noexcept;
 
+  /// With the snapshots of checkpointed loops: all that counts against ebb::memory_limit.
+  [[nodiscard]] std::size_t bytes_with_snapshots() const noexcept;
+
+  /// Names the loop that is taping, for the error if the limit is passed.
+  void enter_loop(const char* description) { loop_ = description; }
+
+  /// Records that this many bytes are needed. The error waits until the function has cleaned up after itself.
+  void need(std::size_t bytes);
+
+  /// Throws if the limit has been passed.
+  void check_limit() {
+    if (chunk_ || needed_ != 0) check_bytes();
+  }
+
+  /// The last loop to be checkpointed, unless it has been reversed.
+  Checkpoints*& checkpoints() { return checkpoints_; }
+
  private:
   virtual void grow(std::size_t bytes);
   void release() noexcept;
+  void check_bytes();
 
   void swap(Arena& other) noexcept {
     std::swap(next_, other.next_);
     std::swap(end_, other.end_);
     std::swap(traces_, other.traces_);
+    std::swap(loop_, other.loop_);
     std::swap(chunk_, other.chunk_);
     std::swap(heap_shadows_, other.heap_shadows_);
     std::swap(table_, other.table_);
     std::swap(cleanups_, other.cleanups_);
     std::swap(failure_, other.failure_);
+    std::swap(checkpoints_, other.checkpoints_);
+    std::swap(needed_, other.needed_);
+    std::swap(culprit_, other.culprit_);
   }
 
   char* next_ = nullptr;
   char* end_ = nullptr;
   std::uint8_t traces_ = 0;
+  const char* loop_ = nullptr;
   Chunk* chunk_ = nullptr;
   HeapShadow* heap_shadows_ = nullptr;
   ShadowTable* table_ = nullptr;
   Cleanup* cleanups_ = nullptr;
   const char* failure_ = nullptr;
+  Checkpoints* checkpoints_ = nullptr;
+  std::size_t needed_ = 0;         ///< If that is more than the limit.
+  const char* culprit_ = nullptr;  ///< The loop that did most to pass it.
 };
 
 }  // namespace ebb::detail

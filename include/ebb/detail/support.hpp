@@ -3,8 +3,8 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
 #include <ebb/detail/foreign.hpp>
+#include <ebb/detail/loops.hpp>
 #include <ebb/detail/replacements.hpp>
 
 namespace ebb::detail {
@@ -27,22 +27,13 @@ struct CopyPattern {
   bool look_up_source;
 };
 
-/// The place in the tape of a loop whose length is not known when it starts. Its records lie in
-/// segments of growing size, each of which begins with the cursor that it replaced.
-struct Cursor {
-  char* begin;
-  char* next;
-  char* end;
-};
-
-Cursor add_segment(Arena& arena, Cursor full, std::size_t record_bytes);
-
 class Pairings;
 
 namespace support {
 
 inline char* allocate(Arena& arena, std::size_t bytes) { return arena.allocate(bytes); }
 inline char* allocate_shadow(Arena& arena, std::size_t bytes) { return arena.allocate_shadow(bytes); }
+inline char* allocate_block_shadow(Arena& arena, std::size_t bytes) { return arena.allocate_shadow(bytes); }
 inline void* allocate_heap_shadow(Arena& arena, std::size_t bytes) { return arena.allocate_heap_shadow(bytes); }
 inline void free_heap_shadow(Arena& arena, void* shadow) { arena.free_heap_shadow(shadow); }
 inline char* mark(const Arena& arena) { return arena.mark(); }
@@ -50,17 +41,6 @@ inline void rewind(Arena& arena, char* mark) { arena.rewind(mark); }
 
 inline void* look_up(Arena& arena, void* shadow, const void* primal, Plane plane) {
   return shadow ? shadow : arena.look_up(primal, plane);
-}
-
-inline char* next_record(Arena& arena, Cursor& cursor, std::size_t bytes) {
-  if (__builtin_expect(cursor.next == cursor.end, 0)) cursor = add_segment(arena, cursor, bytes);
-  return std::exchange(cursor.next, cursor.next + bytes);
-}
-
-inline char* previous_record(Cursor& cursor, std::size_t bytes) {
-  if (__builtin_expect(cursor.next == cursor.begin, 0))
-    std::memcpy(&cursor, cursor.begin - sizeof cursor, sizeof cursor);
-  return cursor.next -= bytes;
 }
 
 /// Throws: an indirect call at `place` has a target that was not differentiated.

@@ -1,0 +1,143 @@
+// What generated code calls to tape a loop record by record, and to checkpoint it.
+#pragma once
+
+#include <cstring>
+#include <ebb/detail/arena.hpp>
+
+namespace ebb::detail {
+
+/// The place in the tape of a loop whose length is not known when it starts. Its records lie in
+/// segments of growing size, each of which begins with the cursor that it replaced.
+struct Cursor {
+  char* begin;
+  char* next;
+  char* end;
+};
+
+/// Zero records means the usual number.
+Cursor add_segment(Arena& arena, Cursor full, std::size_t record_bytes, std::size_t records = 0);
+
+/// The start of a time loop's variables.
+struct Progress {
+  std::int64_t step;  ///< How many iterations have run.
+  std::int64_t exit;  ///< Which exit was taken, counting from one. Zero while the loop goes on.
+};
+
+/// Runs a time loop from its state until that step, or to its end.
+using Sweep = void(const void* invariants, void* state, Arena& arena, Cursor& cursor, std::int64_t until);
+
+/// A loop that can be checkpointed.
+struct TimeLoop {
+  Sweep* advance;  ///< Without a tape.
+  Sweep* record;
+  const char* description;
+  std::size_t state_bytes;
+  std::size_t record_bytes;
+  bool is_followed;  ///< By another that needs a share of the memory.
+  bool is_cheap;     ///< Running it again costs less than a tape that does not fit in the cache.
+};
+
+/// One run of a time loop.
+struct Stretch {
+  std::int64_t step;
+  std::int64_t last;   ///< The index of the last iteration, or -1 if it is not known.
+  std::size_t* start;  ///< Keeps what the arena held at step zero.
+};
+
+/// Returns `full` itself if the rest of the loop is to be checkpointed.
+Cursor add_steps(Arena& arena, Cursor full, const TimeLoop& loop, Stretch stretch);
+
+/// Runs the rest of the loop, with snapshots in place of a tape.
+void run_with_checkpoints(Arena& arena, Cursor taped, const TimeLoop& loop, Stretch stretch, const void* invariants,
+                          void* state);
+
+/// The records before those of the segment at `begin`. It replays the loop if they are missing.
+Cursor earlier_steps(Arena& arena, const char* begin);
+
+/// A call of `free` or `operator delete`.
+struct Release {
+  void (*function)(void*, std::size_t, std::size_t);
+  void* block;
+  std::size_t second;
+  std::size_t third;
+};
+
+/// Returns whether the call is to be left out.
+bool defer(Arena& arena, const Release& release);
+
+namespace support {
+
+inline void enter_loop(Arena& arena, const char* description) { arena.enter_loop(description); }
+inline void check_limit(Arena& arena) { arena.check_limit(); }
+
+/// Long arrays start on a cache line: a vector that straddles two costs twice as much.
+inline char* allocate_arrays(Arena& arena, std::size_t bytes) {
+  constexpr std::size_t line = 64;
+  constexpr std::size_t long_arrays = 512;
+  const std::size_t slack = bytes < long_arrays ? 0 : line - 1;
+  char* room = arena.allocate(bytes + slack);
+  return room + (-reinterpret_cast<std::uintptr_t>(room) & slack);
+}
+
+inline char* next_record(Arena& arena, Cursor& cursor, std::size_t bytes) {
+  if (__builtin_expect(cursor.next == cursor.end, 0)) cursor = add_segment(arena, cursor, bytes);
+  return std::exchange(cursor.next, cursor.next + bytes);
+}
+
+inline char* previous_record(Cursor& cursor, std::size_t bytes) {
+  if (__builtin_expect(cursor.next == cursor.begin, 0))
+    std::memcpy(&cursor, cursor.begin - sizeof cursor, sizeof cursor);
+  return cursor.next -= bytes;
+}
+
+/// Makes room for a time loop's next record, unless the loop is to be checkpointed from here on.
+inline bool goes_on_taping(Arena& arena, Cursor& cursor, const TimeLoop& loop, std::int64_t step, std::int64_t last,
+                           std::size_t* start) {
+  if (__builtin_expect(cursor.next != cursor.end, 1)) return true;
+  cursor = add_steps(arena, cursor, loop, {step, last, start});
+  return cursor.next != cursor.end;
+}
+
+inline char* next_step(Cursor& cursor, std::size_t bytes) { return std::exchange(cursor.next, cursor.next + bytes); }
+
+inline void hand_over(Arena& arena, Cursor& cursor, const TimeLoop& loop, std::int64_t step, std::int64_t last,
+                      std::size_t* start, const void* invariants, void* state) {
+  run_with_checkpoints(arena, std::exchange(cursor, {}), loop, {step, last, start}, invariants, state);
+}
+
+inline char* previous_step(Arena& arena, Cursor& cursor, std::size_t bytes) {
+  if (__builtin_expect(cursor.next == cursor.begin, 0)) cursor = earlier_steps(arena, cursor.begin);
+  return cursor.next -= bytes;
+}
+
+/// Keeps a block that a replay may need, if there is to be one.
+inline bool defers(Arena& arena, void (*function)(void*, std::size_t, std::size_t), void* block, std::size_t second,
+                   std::size_t third) {
+  return __builtin_expect(arena.checkpoints() != nullptr, 0) && defer(arena, {function, block, second, third});
+}
+
+// The rest are called only within a Sweep, and act on the calling thread's.
+
+/// Whether these iterations have run before.
+bool replays();
+
+/// Logs a value from outside, or in a replay overwrites it with the logged one.
+void remember(void* value, std::size_t bytes);
+
+/// Comes before a write, so that it can be undone.
+void watch(void* memory, std::size_t bytes);
+
+/// Says that some memory is new, so that writes to it need not be undone.
+void is_new(void* memory, std::size_t bytes);
+
+/// Follows an allocation, which a replay leaves out. Returns the block to use.
+void* allocated(void* block, std::size_t bytes, std::size_t alignment, std::size_t zeroes);
+
+/// The shadow of the last such block.
+void* shadow_of_allocated(std::size_t bytes);
+
+/// Like `defers`.
+bool keeps(void (*function)(void*, std::size_t, std::size_t), void* block, std::size_t second, std::size_t third);
+
+}  // namespace support
+}  // namespace ebb::detail

@@ -1,0 +1,219 @@
+#include "analysis/replay.hpp"
+
+using namespace llvm;
+
+namespace ebb::compiler {
+namespace {
+
+constexpr StringLiteral mixed_memory = "memory that is shared with code that Ebb cannot see";
+
+class Classifier {
+ public:
+  Classifier(const Loop& loop, const Activity& activity, ControlFlow& thunk, const Anchors& anchors,
+             Overwrites& overwrites)
+      : loop_(loop),
+        activity_(activity),
+        flow_(activity.flow()),
+        memory_(flow_.memory()),
+        overwrites_(overwrites),
+        touched_(memory_.size()) {
+    for (const Function* function : flow_.functions()) {
+      const BlockSet returning = returning_blocks(*function);
+      for (const Instruction* instruction : flow_.body(*function)) {
+        if (!returning.contains(instruction->getParent()) ||
+            (!instruction->mayReadOrWriteMemory() && !isa<AllocaInst, LandingPadInst>(instruction)))
+          continue;
+        const auto places = anchors.of(*instruction);
+        if (any_of(places, [&](const Instruction* anchor) { return loop.contains(anchor); }))
+          inside_.insert(instruction);
+        if (any_of(places, [&](const Instruction* anchor) { return thunk.follows(*anchor, loop); }))
+          after_.push_back(instruction);
+      }
+    }
+    for (const Loop::Edge& exit : thunk.exits(loop))
+      if (exit.second->isEHPad()) refuse(*exit.first->getTerminator(), "an exception that is caught");
+    has_unseen_writer_ = any_of(concat<const Instruction* const>(inside_, after_), [&](const Instruction* instruction) {
+      return isa<CallBase>(instruction) && writes_unseen(cast<CallBase>(*instruction), flow_);
+    });
+  }
+
+  Replay run() && {
+    for (const Instruction* instruction : inside_)
+      if (const Effect effect = classify(*instruction); effect != Effect::none) replay_.effects[instruction] = effect;
+    for (const Instruction* instruction : after_)
+      if (const auto* call = dyn_cast<CallBase>(instruction)) check_late_call(*call);
+    return std::move(replay_);
+  }
+
+ private:
+  Effect refuse(const Instruction& obstacle, StringRef reason) {
+    if (!replay_.obstacle) std::tie(replay_.obstacle, replay_.reason) = std::pair(&obstacle, reason);
+    return Effect::none;
+  }
+
+  [[nodiscard]] bool is_outside(ObjectId id) const {
+    const Object& object = memory_[id];
+    return object.home != Home::constant &&
+           (object.is_volatile || object.home == Home::text || object.home == Home::exception ||
+            (object.is_shared() && has_unseen_writer_));
+  }
+
+  /// Whether `all` of the objects that a pointer may lead to are outside, or any.
+  [[nodiscard]] bool leads_outside(const Value& pointer, bool all = false) const {
+    const auto test = [&](const Target& target) { return is_outside(target.object); };
+    return all ? all_of(flow_.targets(pointer), test) : any_of(flow_.targets(pointer), test);
+  }
+
+  [[nodiscard]] bool is_shadowed(const Value& pointer) const {
+    return any_of(flow_.targets(pointer), [&](const Target& target) { return activity_.is_shadowed(target.object); });
+  }
+
+  Effect touch(const Value& address, Effect effect) {
+    for (const Target& target : flow_.targets(address)) touched_.set(target.object);
+    touches_shared_ |=
+        any_of(flow_.targets(address), [&](const Target& target) { return memory_[target.object].is_shared(); });
+    return effect;
+  }
+
+  /// A logged pointer is of no use if a replay puts its object elsewhere.
+  Effect once(const Instruction& instruction) {
+    for (const Lane& lane : flow_.contents(instruction))
+      for (const Target& target : lane.targets) {
+        const Object& object = memory_[target.object];
+        if (object.is_internal() && inside_.contains(cast<Instruction>(object.site)) &&
+            (!is_outside(target.object) || activity_.is_shadowed(target.object)))
+          return refuse(instruction, mixed_memory);
+      }
+    return Effect::once;
+  }
+
+  /// Unseen code never changes what has a shadow, so that is the loop's own wherever it lies.
+  Effect classify_access(const Instruction& access, const Slots& slots) {
+    const Value& address = *getLoadStorePointerOperand(&access);
+    const bool is_plain = !access.isAtomic() && !access.isVolatile();
+    if (slots.empty() && (leads_outside(address) || !is_plain))
+      return isa<LoadInst>(access) || leads_outside(address, true)
+                 ? once(access)
+                 : refuse(access, is_plain ? mixed_memory : "a volatile or atomic write");
+    const std::int64_t shadowed =
+        sum_of(map_range(slots, [](const Slot& slot) { return stride_of(slot.kind); }), std::int64_t{0});
+    if (!is_plain || (leads_outside(address) && shadowed < Access(access).size)) return refuse(access, mixed_memory);
+    if (isa<StoreInst>(access)) return touch(address, Effect::writes);
+    return touch(address, overwrites_.is_written_after(access, address, loop_) ? Effect::reads : Effect::none);
+  }
+
+  [[nodiscard]] bool holds_only_numbers(const Value& address) const {
+    return all_of(flow_.targets(address), [&](const Target& target) {
+      const Object& object = memory_[target.object];
+      return !is_outside(target.object) ||
+             (!object.holds_integers && !object.cells.empty() && all_of(object.cells, [&](const Cell& cell) {
+               return is_number(cell.kind) && memory_.is_live(object, cell);
+             }));
+    });
+  }
+
+  Effect classify_transfer(const MemIntrinsic& call) {
+    const Value& target = *call.getRawDest();
+    if (activity_.plan(call).entries.empty() && leads_outside(target))
+      return leads_outside(target, true) ? Effect::once : refuse(call, mixed_memory);
+    const auto* copy = dyn_cast<MemTransferInst>(&call);
+    if (!copy) return touch(target, Effect::writes);
+    const Value& source = *copy->getRawSource();
+    if (!holds_only_numbers(source)) return refuse(call, mixed_memory);
+    return touch(source,
+                 touch(target, overwrites_.is_written_after(call, source, loop_) ? Effect::copies : Effect::writes));
+  }
+
+  Effect classify_heap(const CallBase& call, const Value& block, Effect effect) {
+    if (!is_shadowed(block) && leads_outside(block))
+      return leads_outside(block, true) ? Effect::once : refuse(call, mixed_memory);
+    if (call.getModule()->getFunction("malloc_usable_size") && !call.getCalledFunction()->getName().starts_with("_Z"))
+      return refuse(call, "memory from malloc in a file that uses realloc");
+    return effect;
+  }
+
+  Effect classify_call(const CallBase& call) {
+    switch (const Callee callee = flow_.library().describe(call); callee.role) {
+      case Role::body:
+        return Effect::calls;
+      case Role::copy:
+      case Role::fill:
+        return classify_transfer(cast<MemIntrinsic>(call));
+      case Role::allocate:
+        return classify_heap(call, call, Effect::allocates);
+      case Role::deallocate:
+        return classify_heap(call, *call.getArgOperand(0), Effect::frees);
+      case Role::identity:
+      case Role::inert:
+        return Effect::none;
+      case Role::elemental:
+        return any_of(call.args(), [](const Use& argument) { return argument->getType()->isPointerTy(); })
+                   ? Effect::once
+                   : Effect::none;
+      case Role::foreign:
+        return flow_.active_foreign_calls().contains(&call) ? refuse(call, "a rule or an exported derivative")
+                                                            : once(call);
+      case Role::exception:
+        return refuse(call, "an exception that is caught");
+      case Role::relink:
+        return refuse(call, "a std::map, std::set or std::list");
+      default:
+        return callee.is_pure || flow_.has_known_targets(call) ? Effect::none : once(call);
+    }
+  }
+
+  Effect classify(const Instruction& instruction) {
+    if (const auto* call = dyn_cast<CallBase>(&instruction)) return classify_call(*call);
+    if (isa<LoadInst>(instruction)) return classify_access(instruction, activity_.slots(instruction));
+    if (const auto* store = dyn_cast<StoreInst>(&instruction))
+      return classify_access(*store, activity_.stored_slots(*store));
+    if (isa<LandingPadInst>(instruction)) return refuse(instruction, "an exception that is caught");
+    return isa<AllocaInst>(instruction) ? Effect::none : refuse(instruction, "an atomic operation");
+  }
+
+  /// What the loop uses must outlive the replays.
+  void check_late_call(const CallBase& call) {
+    const auto any_touched = [&](function_ref<bool(const Object&)> test) {
+      return any_of(touched_.set_bits(), [&](ObjectId id) { return test(memory_[id]); });
+    };
+    const auto is_touched = [&](const Target& target) {
+      return touched_[target.object] || (touches_shared_ && memory_[target.object].is_shared());
+    };
+    const Role role = flow_.library().role(call);
+    const bool is_in_thunk = call.getFunction() == flow_.request().thunk;
+    if (role == Role::deallocate && any_of(flow_.targets(*call.getArgOperand(0)), is_touched)) {
+      replay_.late_frees.push_back(&call);
+      if (!is_in_thunk) refuse(call, "a later call that frees its memory");
+    }
+    if (flow_.active_foreign_calls().contains(&call) && any_touched([&](const Object& object) {
+          return object.home == Home::heap ? object.is_exposed : (object.groups & memory_.effects().reshaped) != 0;
+        }))
+      refuse(call, "a later rule or exported derivative, which may free its memory");
+    if (is_in_thunk && call.getIntrinsicID() == Intrinsic::stackrestore && any_touched([&](const Object& object) {
+          return object.home == Home::stack && !cast<AllocaInst>(object.site)->isStaticAlloca() &&
+                 !inside_.contains(cast<AllocaInst>(object.site));
+        }))
+      refuse(call, "a variable-length array");
+  }
+
+  const Loop& loop_;
+  const Activity& activity_;
+  const Flow& flow_;
+  const Memory& memory_;
+  Overwrites& overwrites_;
+  SetVector<const Instruction*> inside_;
+  std::vector<const Instruction*> after_;
+  BitVector touched_;
+  bool touches_shared_ = false;
+  bool has_unseen_writer_ = false;
+  Replay replay_;
+};
+
+}  // namespace
+
+Replay analyse_replay(const Loop& loop, const Activity& activity, ControlFlow& thunk, const Anchors& anchors,
+                      Overwrites& overwrites) {
+  return Classifier(loop, activity, thunk, anchors, overwrites).run();
+}
+
+}  // namespace ebb::compiler

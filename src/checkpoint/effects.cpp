@@ -1,0 +1,185 @@
+#include "checkpoint/effects.hpp"
+
+#include <llvm/IR/InstIterator.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+
+#include "checkpoint/ranges.hpp"
+#include "core/functions.hpp"
+#include "core/operations.hpp"
+
+using namespace llvm;
+
+namespace ebb::compiler {
+namespace {
+
+/// Leaves out an instruction if a condition holds. Its users get the value that this returns, which is then zero.
+/// The builder is left after it.
+Value* skip_if(Value* condition, Instruction& instruction, IRBuilderBase& builder) {
+  BasicBlock* head = instruction.getParent();
+  BasicBlock* body = head->splitBasicBlock(&instruction);
+  auto* invoke = dyn_cast<InvokeInst>(&instruction);
+  BasicBlock* done = invoke ? invoke->getNormalDest() : body;
+  if (invoke) FoldSingleEntryPHINodes(done);
+  BasicBlock* tail = done->splitBasicBlock(invoke ? &done->front() : instruction.getNextNode());
+  ReplaceInstWithInst(head->getTerminator(), BranchInst::Create(tail, body, condition));
+  builder.SetInsertPoint(tail, tail->begin());
+  if (instruction.use_empty()) return nullptr;
+  PHINode* result = builder.CreatePHI(instruction.getType(), 2);
+  instruction.replaceAllUsesWith(result);
+  result->addIncoming(&instruction, done);
+  result->addIncoming(Constant::getNullValue(instruction.getType()), head);
+  return result;
+}
+
+void run_once(Instruction& instruction, const Library& library) {
+  IRBuilder<> builder(&instruction);
+  Value* result = skip_if(builder.CreateCall(library.support("replays")), instruction, builder);
+  if (!result) return;
+  AllocaInst* room = create_variable(*instruction.getFunction(), result->getType(), "logged");
+  const auto uses = to_vector(make_pointer_range(result->uses()));
+  builder.CreateStore(result, room);
+  builder.CreateCall(library.support("remember"),
+                     {room, builder.getInt64(instruction.getDataLayout().getTypeAllocSize(result->getType()))});
+  Value* logged = builder.CreateLoad(result->getType(), room);
+  for (Use* use : uses) use->set(logged);
+}
+
+}  // namespace
+
+void make_deferrable(CallBase& call, Function& keeps, ArrayRef<Value*> leading) {
+  IRBuilder<> builder(&call);
+  SmallVector<Value*> arguments(leading);
+  arguments.append({call.getCalledOperand(), call.getArgOperand(0)});
+  for (const unsigned index : {1, 2})
+    arguments.push_back(index < call.arg_size()
+                            ? builder.CreateBitOrPointerCast(call.getArgOperand(index), builder.getInt64Ty())
+                            : builder.getInt64(0));
+  skip_if(builder.CreateCall(&keeps, arguments), call, builder);
+}
+
+Instrumenter::Instrumenter(const Replay& replay, const AllHalves& all, const Library& library)
+    : replay_(replay), library_(library) {
+  for (const Halves& halves : make_second_range(all)) primals_[halves.primal] = halves.linear;
+}
+
+Function* Instrumenter::copy_of(Function& callee) {
+  if (Function* known = copies_.lookup(&callee)) return known;
+  ValueToValueMapTy clones;
+  Function* copy = copies_[&callee] = made_.emplace_back(CloneFunction(&callee, clones));
+  copy->setName(callee.getName() + ".replayable");
+  copy->setLinkage(GlobalValue::InternalLinkage);
+  copy->setComdat(nullptr);
+  copy->removeFnAttr(Attribute::Memory);
+  const LinearFunction* linear = primals_.lookup(&callee);
+  Copies copies;
+  for (const Instruction& instruction : instructions(callee))
+    copies.emplace_back(cast<Instruction>(clones[&instruction]),
+                        linear ? cast_or_null<Instruction>(linear->origins.lookup(&instruction)) : &instruction);
+  run(*copy, copies, false);
+  IRBuilder<> builder(&copy->getEntryBlock(), copy->getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
+  for (Argument& parameter : copy->args())
+    if (parameter.hasByValAttr())
+      mark_new(parameter, builder.getInt64(parameter.getPassPointeeByValueCopySize(copy->getDataLayout())), builder);
+  position_calls(*copy);
+  return copy;
+}
+
+void Instrumenter::mark_new(Value& memory, Value* bytes, IRBuilderBase& builder) {
+  builder.CreateCall(library_.support("is_new"), {&memory, bytes});
+}
+
+void Instrumenter::add_watches(Function& function, const Copies& copies, bool is_sweep) {
+  ControlFlow flow(function);
+  const Loop* limit = is_sweep ? flow.loops().getTopLevelLoops().front() : nullptr;
+  IRBuilder<> builder(function.getContext());
+  const auto watch = [&](Range range) {
+    const Loop* loop = flow.loops().getLoopFor(builder.GetInsertBlock());
+    is_light_ &= !loop || loop == limit || !loop->isInnermost();
+    builder.CreateCall(library_.support("watch"), {range.begin, builder.CreateZExt(range.bytes, builder.getInt64Ty())});
+  };
+  for (const auto& [copy, original] : copies) {
+    const Effect effect = replay_.effects.lookup(original);
+    builder.SetInsertPoint(copy);
+    if (auto* transfer = dyn_cast<MemIntrinsic>(copy); transfer && effect != Effect::none && effect != Effect::once) {
+      watch({transfer->getRawDest(), transfer->getLength()});
+      if (effect == Effect::copies) watch({transfer->getArgOperand(1), transfer->getLength()});
+    } else if (effect == Effect::writes || effect == Effect::reads) {
+      watch(hoisted_range(*copy, limit, flow, builder));
+    } else if (auto* store = dyn_cast<StoreInst>(copy);
+               store && !original && store->getValueOperand()->getType()->isPointerTy()) {
+      // A shadow pointer. Its neighbours may be adjoints, which must not be restored.
+      Range range{store->getPointerOperand(), builder.getInt64(size_of(Kind::pointer))};
+      if (auto* found = dyn_cast<CallInst>(range.begin);
+          found && operation_of(*found) == Operation::locate && isa<PoisonValue>(found->getArgOperand(2)))
+        range = {found->getArgOperand(1),
+                 builder.CreateSelect(found->getArgOperand(0), range.bytes, builder.getInt64(0))};
+      watch(range);
+    }
+  }
+}
+
+void Instrumenter::allocate(CallBase& call, const CallBase& original) {
+  const Callee allocator = library_.describe(original);
+  IRBuilder<> builder(&call);
+  Value* bytes = call.getArgOperand(allocator.size_argument);
+  if (allocator.zeroes) bytes = builder.CreateMul(bytes, call.getArgOperand(1));
+  Value* alignment = builder.getInt64(0);
+  if (!allocator.zeroes && call.arg_size() > 1 &&
+      call.getArgOperand(1 - allocator.size_argument)->getType()->isIntegerTy(64))
+    alignment = call.getArgOperand(1 - allocator.size_argument);
+  Value* block = skip_if(builder.CreateCall(library_.support("replays")), call, builder);
+  if (!block) return;
+  const auto uses = to_vector(make_pointer_range(block->uses()));
+  Value* kept =
+      builder.CreateCall(library_.support("allocated"), {block, bytes, alignment, builder.getInt64(allocator.zeroes)});
+  for (Use* use : uses) use->set(kept);
+}
+
+void Instrumenter::adapt_call(CallBase& call, const Instruction* original) {
+  const Effect effect = replay_.effects.lookup(original);
+  Function* callee = call.getCalledFunction();
+  IRBuilder<> builder(&call);
+  if (effect == Effect::allocates) {
+    allocate(call, cast<CallBase>(*original));
+  } else if (effect == Effect::frees) {
+    make_deferrable(call, *library_.support("keeps"), {});
+  } else if (effect == Effect::calls || primals_.contains(callee)) {
+    call.setCalledFunction(copy_of(*callee));
+    call.removeFnAttr(Attribute::Memory);
+  } else if (callee == library_.support("allocate_block_shadow")) {
+    ReplaceInstWithInst(&call, CallInst::Create(library_.support("shadow_of_allocated"), call.getArgOperand(1)));
+  } else if (callee == library_.support("allocate_shadow")) {
+    builder.SetInsertPoint(call.getNextNode());
+    mark_new(call, call.getArgOperand(1), builder);
+  } else {
+    return;
+  }
+  is_light_ = false;
+}
+
+void Instrumenter::run(Function& function, const Copies& all, bool is_sweep) {
+  // What happens on the way to an exception is never replayed.
+  const BlockSet returning = returning_blocks(function);
+  Copies copies = all;
+  erase_if(copies, [&](const auto& pair) { return !returning.contains(pair.first->getParent()); });
+  add_watches(function, copies, is_sweep);
+  for (const auto& [copy, original] : copies)
+    if (auto* variable = dyn_cast<AllocaInst>(copy); variable && original) {
+      IRBuilder<> builder(variable->getNextNode());
+      const std::uint64_t element = function.getDataLayout().getTypeAllocSize(variable->getAllocatedType());
+      mark_new(*variable,
+               builder.CreateMul(builder.CreateZExtOrTrunc(variable->getArraySize(), builder.getInt64Ty()),
+                                 builder.getInt64(element)),
+               builder);
+    }
+  for (const auto& [copy, original] : copies)
+    if (replay_.effects.lookup(original) == Effect::once) {
+      run_once(*copy, library_);
+      is_light_ = false;
+    } else if (auto* call = dyn_cast<CallBase>(copy)) {
+      adapt_call(*call, original);
+    }
+}
+
+}  // namespace ebb::compiler

@@ -1,0 +1,126 @@
+#include "checkpoint/time_loops.hpp"
+
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/MDBuilder.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+#include <llvm/Transforms/Utils/LoopUtils.h>
+
+#include "checkpoint/outline.hpp"
+#include "core/functions.hpp"
+#include "core/operations.hpp"
+
+using namespace llvm;
+
+namespace ebb::compiler {
+namespace {
+
+/// Whether the inner loops do less arithmetic than they store bytes, so that their time goes on the tape.
+bool is_bound_by_tape(const Loop& loop) {
+  std::int64_t balance = 0;
+  for (const Loop* inner : drop_begin(loop.getLoopsInPreorder()))
+    for (BasicBlock* block :
+         inner->isInnermost() ? inner->blocks() : make_range(inner->block_end(), inner->block_end()))
+      for (const Instruction& instruction : *block) {
+        const auto* call = dyn_cast<CallInst>(&instruction);
+        if (operation_of(instruction) == Operation::write_slot) {
+          balance +=
+              static_cast<std::int64_t>(block->getDataLayout().getTypeAllocSize(call->getArgOperand(5)->getType()));
+        } else if (instruction.getType()->isFloatingPointTy() && isa<BinaryOperator, CallInst>(instruction) &&
+                   !instruction.use_empty()) {
+          if (call && !is_contained({Intrinsic::fmuladd, Intrinsic::fabs}, call->getIntrinsicID())) return false;
+          balance -= instruction.getOpcode() == Instruction::FDiv ? 4 : 1;
+        }
+      }
+  return balance > 0;
+}
+
+/// What callees tape during an untaped sweep is thrown away after each step.
+void rewind_each_step(Function& sweep, const Library& library) {
+  Value* arena = sweep.getArg(2);
+  if (none_of(arena->users(), [](const User* user) { return cast<Instruction>(user)->mayWriteToMemory(); })) return;
+  Value* mark = IRBuilder<>(sweep.getEntryBlock().getTerminator()).CreateCall(library.support("mark"), arena);
+  BasicBlock* header = sweep.getEntryBlock().getSingleSuccessor();
+  IRBuilder<>(header, header->getFirstInsertionPt()).CreateCall(library.support("rewind"), {arena, mark});
+  for (BasicBlock& block : sweep)
+    if (isa<ReturnInst>(block.getTerminator()))
+      IRBuilder<>(block.getTerminator()).CreateCall(library.support("rewind"), {arena, mark});
+}
+
+/// The same as detail::TimeLoop.
+Constant* describe(const TimeLoop& time, std::array<Function*, 2> sweeps, std::uint64_t state_bytes, bool is_followed,
+                   bool is_cheap) {
+  IRBuilder<> constants(time.record->getContext());
+  Constant* facts = ConstantStruct::getAnon({sweeps[0], sweeps[1], time.description, constants.getInt64(state_bytes),
+                                             cast<Constant>(time.record->getArgOperand(2)),
+                                             constants.getInt8(is_followed), constants.getInt8(is_cheap)});
+  return new GlobalVariable(*time.record->getModule(), facts->getType(), true, GlobalValue::PrivateLinkage, facts,
+                            "ebb.loop");
+}
+
+void add_hand_over(const TimeLoop& time, Constant* facts, const LoopInterface& interface, const Library& library) {
+  CallInst& record = *time.record;
+  Function& thunk = *record.getFunction();
+  BasicBlock* header = record.getParent();
+  BasicBlock* rest = header->splitBasicBlock(&record);
+  BasicBlock* hand_over = BasicBlock::Create(thunk.getContext(), "hand_over", &thunk);
+  header->getTerminator()->eraseFromParent();
+  IRBuilder<> builder(header);
+  Value* cursor = record.getArgOperand(1);
+  SmallVector<Value*> arguments{record.getArgOperand(0),
+                                cursor,
+                                facts,
+                                time.counter,
+                                time.last ? time.last : builder.getInt64(-1),
+                                create_variable(thunk, builder.getInt64Ty(), "start")};
+  builder.CreateCondBr(builder.CreateCall(library.support("goes_on_taping"), arguments), rest, hand_over,
+                       MDBuilder(thunk.getContext()).createLikelyBranchWeights());
+  builder.SetInsertPoint(hand_over);
+  append_range(arguments, interface.pack(builder));
+  builder.CreateCall(library.support("hand_over"), arguments);
+  interface.leave(arguments.back(), builder);
+  ReplaceInstWithInst(&record, CallInst::Create(library.support("next_step"), {cursor, record.getArgOperand(2)}));
+}
+
+}  // namespace
+
+std::vector<Function*> add_checkpoints(ArrayRef<TimeLoop> loops, const AllHalves& all, const Library& library) {
+  std::vector<Function*> made;
+  if (loops.empty()) return made;
+  const Halves& halves = all.front().second;
+  Function& thunk = *halves.primal;
+  Value* arena = loops.front().record->getArgOperand(0);
+  // A replay uses the variables after their scopes have ended.
+  for (Instruction& marker : make_early_inc_range(instructions(thunk)))
+    if (marker.isLifetimeStartOrEnd()) marker.eraseFromParent();
+
+  ControlFlow flow(thunk);
+  std::vector<std::pair<LoopInterface, Constant*>> outlined;
+  DenseSet<const Value*> late_frees;
+  for (const TimeLoop& time : loops) {
+    Loop& loop = *flow.loops().getLoopFor(time.record->getParent());
+    formLCSSA(loop, flow.dominators(), &flow.loops(), nullptr);
+    LoopInterface interface(loop, flow, *time.counter, *time.record);
+    Instrumenter instrumenter(time.replay, all, library);
+    std::array<Function*, 2> sweeps{};
+    for (const bool tapes : {false, true}) {
+      const auto [sweep, copies] = interface.outline(tapes, *halves.linear, library);
+      instrumenter.run(*sweep, copies, true);
+      if (!tapes) rewind_each_step(*sweep, library);
+      sweeps[tapes] = made.emplace_back(sweep);
+    }
+    append_range(made, instrumenter.callees());
+    const bool is_followed = any_of(loops, [&](const TimeLoop& other) { return flow.follows(*other.record, loop); });
+    Constant* facts =
+        describe(time, sweeps, interface.state_bytes(), is_followed, instrumenter.is_light() && is_bound_by_tape(loop));
+    outlined.emplace_back(std::move(interface), facts);
+    late_frees.insert_range(time.replay.late_frees);
+  }
+  for (const auto [time, entry] : zip_equal(loops, outlined)) add_hand_over(time, entry.second, entry.first, library);
+  for (Instruction* call : to_vector(make_pointer_range(instructions(thunk))))
+    if (late_frees.contains(halves.linear->origins.lookup(call)))
+      make_deferrable(cast<CallBase>(*call), *library.support("defers"), arena);
+  position_calls(thunk);
+  return made;
+}
+
+}  // namespace ebb::compiler

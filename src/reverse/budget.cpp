@@ -1,0 +1,72 @@
+#include "reverse/budget.hpp"
+
+#include "core/operations.hpp"
+
+using namespace llvm;
+
+namespace ebb::compiler {
+namespace {
+
+/// With fewer steps, snapshots save too little to pay for two more copies of the loop's code.
+constexpr unsigned fewest_steps = 8;
+
+/// Whether each iteration writes entries of its own. Such a loop keeps its arrays, and so vectorises.
+bool is_elementwise(const Loop& loop, ScalarEvolution& evolution) {
+  return all_of(loop.blocks(), [&](BasicBlock* block) {
+    return all_of(*block, [&](Instruction& instruction) {
+      if (!is_marked_linear(instruction) || isa<LoadInst>(instruction)) return true;
+      Value* address = getLoadStorePointerOperand(&instruction);
+      if (address && operation_of(*address) == Operation::locate) address = cast<CallInst>(address)->getArgOperand(1);
+      return address && evolution.hasComputableLoopEvolution(evolution.getSCEV(address), &loop);
+    });
+  });
+}
+
+}  // namespace
+
+Budget::Budget(Scope& scope, const Route& route, const LinearFunction& linear, Knowledge& knowledge)
+    : scope_(scope), library_(knowledge.activity.flow().library()) {
+  const Flow& flow = knowledge.activity.flow();
+  for (auto& [loop, reversed] : scope.loops) {
+    if (loop->getParentLoop() != scope.loop) continue;
+    const Instruction& latch = *loop->getLoopLatch()->getTerminator();
+    Candidate candidate{loop, "the loop at " + flow.place_of(latch)};
+    const Instruction& original = *cast<BasicBlock>(linear.origins.lookup(loop->getHeader()))->getTerminator();
+    const auto is_in_loop = [&](const Instruction* anchor) {
+      return knowledge.thunk.loops().getLoopFor(anchor->getParent());
+    };
+    if (linear.original != flow.request().thunk && any_of(knowledge.anchors.of(original), is_in_loop)) continue;
+
+    std::string reason;
+    const auto* last = dyn_cast_or_null<ConstantInt>(reversed.last);
+    if (flow.request().mode != Mode::gradient) {
+      reason = "it is not under ebb::gradient";
+    } else if (!scope.is_joint()) {
+      reason = "its function is recursive, or too large to inline";
+    } else if (!(route.is_unordered(*loop) && is_elementwise(*loop, scope.flow.evolution())) &&
+               !(last && last->getValue().ult(fewest_steps))) {
+      candidate.replay = analyse_replay(*knowledge.original_of(loop, linear), knowledge.activity, knowledge.thunk,
+                                        knowledge.anchors, knowledge.overwrites);
+      reversed.is_time_loop = !candidate.replay.obstacle;
+      if (candidate.replay.obstacle)
+        reason = flow.place_of(*candidate.replay.obstacle) + " has " + candidate.replay.reason.str();
+    }
+    if (!reason.empty()) candidate.description += ", which cannot be checkpointed because " + reason + ",";
+    candidates_.push_back(std::move(candidate));
+  }
+}
+
+void Budget::finish(Tape& tape, std::vector<TimeLoop>& time_loops) {
+  for (Candidate& candidate : candidates_) {
+    CallInst* allocation = tape.allocation(*candidate.loop);
+    if (!allocation) continue;
+    const ReversedLoop& reversed = scope_.loops[candidate.loop];
+    IRBuilder<> builder(reversed.has_records() ? candidate.loop->getLoopPreheader()->getTerminator() : allocation);
+    Constant* description = builder.CreateGlobalString(candidate.description, "ebb.description");
+    builder.CreateCall(library_.support("enter_loop"), {scope_.primal_arena, description});
+    if (reversed.is_time_loop)
+      time_loops.push_back({allocation, reversed.counter, reversed.last, description, std::move(candidate.replay)});
+  }
+}
+
+}  // namespace ebb::compiler

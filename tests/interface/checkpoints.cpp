@@ -1,0 +1,298 @@
+// Under a small ebb::memory_limit, a loop has the same gradient, and the same effects as one plain call.
+#include <cstdlib>
+#include <memory>
+#include <random>
+#include <sstream>
+#include <vector>
+
+#include "../support/check.hpp"
+
+namespace {
+
+using Vector = std::vector<double>;
+using Gradient = double (*)(const double*, int, double*, int*);
+
+constexpr std::size_t unlimited = std::size_t{1} << 32;
+constexpr std::size_t small = 100'000;
+constexpr int cells = 96;
+
+Vector spread(const double* x) {
+  Vector u(cells);
+  for (int i = 0; i < cells; ++i) u[i] = x[i % check::size] / (1 + (i % 5));
+  return u;
+}
+
+void diffuse(const double* now, double* next) {
+  for (int i = 1; i + 1 < cells; ++i)
+    next[i] = now[i] + (0.01 * (1 + (now[i] * now[i])) * (now[i - 1] - (2 * now[i]) + now[i + 1]));
+}
+
+double norm(const Vector& u) {
+  double sum = 0;
+  for (const double value : u) sum += value * value;
+  return std::sqrt(sum);
+}
+
+double swapped_buffers(const double* x, int steps) {
+  Vector now = spread(x);
+  Vector next = now;
+  for (int step = 0; step < steps; ++step) {
+    diffuse(now.data(), next.data());
+    now.swap(next);
+  }
+  return norm(now);
+}
+
+double scalars(const double* x, int steps) {
+  double angle = x[0];
+  double speed = x[1];
+  for (int step = 0; step < 100 * steps; ++step) {
+    speed -= 1e-4 * x[2] * std::sin(angle);
+    angle += 1e-4 * speed;
+  }
+  return angle * speed;
+}
+
+double until_done(const double* x, int steps) {
+  Vector now = spread(x);
+  Vector next = now;
+  for (double time = 0;; time += 1 + (now[7] * now[7] / 100)) {
+    diffuse(now.data(), next.data());
+    if (next[3] > 100) return next[3];
+    if (time > steps) return norm(next) * time;
+    now = next;
+  }
+}
+
+Vector advanced(const Vector& now) {
+  Vector next = now;
+  diffuse(now.data(), next.data());
+  return next;
+}
+
+double new_state_each_step(const double* x, int steps) {
+  Vector u = spread(x);
+  for (int step = 0; step < steps; ++step) u = advanced(advanced(u));
+  return norm(u);
+}
+
+double new_state_until_done(const double* x, int steps) {
+  auto u = std::make_unique<Vector>(spread(x));
+  Vector rare = *u;
+  for (int step = 0; step * (1 + (rare[5] * rare[5] / 100)) < steps; ++step) {
+    u = std::make_unique<Vector>(advanced(*u));
+    (*u)[9] += rare[8] / 1000;
+    if (step % 37 == 0) rare = advanced(*u);
+  }
+  return norm(*u) + rare[2];
+}
+
+double growing_history(const double* x, int steps) {
+  Vector now = spread(x);
+  Vector history;
+  for (int step = 0; step < steps; ++step) {
+    now = advanced(now);
+    history.push_back(now[4]);
+    now[20] += history[step / 2] / 1000;
+  }
+  return norm(history) + now[21];
+}
+
+// NOLINTBEGIN(bugprone-random-generator-seed, misc-predictable-rand): the draws must repeat.
+std::mt19937 engine;
+std::ostringstream journal;
+int calls = 0;
+
+double with_effects(const double* x, int steps) {
+  Vector now = spread(x);
+  Vector next = now;
+  std::normal_distribution<double> noise(0, 1e-3);
+  for (int step = 0; step < steps; ++step) {
+    diffuse(now.data(), next.data());
+    next[1 + (std::rand() % 50)] *= 1 + noise(engine);
+    if (++calls % 100 == 0) journal << "step " + std::to_string(step) << ' ' << next[3] << std::endl;
+    now.swap(next);
+  }
+  return norm(now);
+}
+
+/// All that the effects leave behind. It starts them again.
+std::string take_effects() {
+  journal << calls << ' ' << engine() << ' ' << std::rand();
+  calls = 0;
+  engine.seed(1);
+  std::srand(1);
+  return std::exchange(journal, {}).str();
+}
+// NOLINTEND(bugprone-random-generator-seed, misc-predictable-rand)
+
+double overwritten_later(const double* x, int steps) {
+  Vector rates = spread(x);
+  double u[cells] = {};
+  for (int step = 0; step < steps; ++step)
+    for (int i = 0; i < cells; ++i) u[i] += 1e-3 * std::cos(u[(i * 7) % cells] + rates[i]) * rates[i];
+  for (int i = 0; i < cells; ++i) rates[i] *= u[i];
+  u[3] = rates[5];
+  return norm(rates) * u[x[0] > 100 ? 4 : 3];
+}
+
+double two_loops(const double* x, int steps) {
+  const Vector source = spread(x);
+  Vector u = source;
+  for (int step = 0; step < steps; ++step) u = advanced(u);
+  for (int step = 0; step < steps; ++step) {
+    u = advanced(u);
+    u[10] += source[11] * u[12] / 1000;
+  }
+  return norm(u);
+}
+
+double sum_of_runs(const double* x, int steps) {
+  double sum = 0;
+  for (int run = 1; run < steps / 300; ++run) sum += swapped_buffers(x, steps / run);
+  return sum;
+}
+
+void sweep_halves(double* u, int count, double rate) {
+  double ends[] = {u[0], u[count - 1]};
+  if (count > 3) sweep_halves(u, count / 2, ends[count % 2] * rate / 10);
+  if (count > 3) sweep_halves(u + (count / 2), count - (count / 2), rate);
+  u[count / 2] += 1e-3 * rate * ends[0] * ends[1];
+}
+
+double recursive_step(const double* x, int steps) {
+  Vector u = spread(x);
+  for (int step = 0; step < steps; ++step) sweep_halves(u.data(), cells / 4, x[3]);
+  return norm(u);
+}
+
+double costlier_steps(const double* x, int steps) {
+  double u = x[0];
+  for (int step = 0; step < steps; ++step)
+    for (int inner = 0; inner < 20 + (step / 2); ++inner) u += 1e-5 * std::sin(u * x[1]);
+  return u;
+}
+
+void compare(const char* name, Gradient gradient, double (*plain)(const double*, int), std::size_t limit = small) {
+  constexpr int steps = 1000;
+  std::array<double, check::size> expected{};
+  std::array<double, check::size> got{};
+  take_effects();
+  const double value = plain(check::point.data(), steps);
+  const std::string effects = take_effects();
+  ebb::memory_limit(unlimited);
+  gradient(check::point.data(), steps, expected.data(), nullptr);
+  const std::size_t whole_tape = ebb::release_memory();
+  take_effects();
+  ebb::memory_limit(limit);
+  check::near(gradient(check::point.data(), steps, got.data(), nullptr), value, name);
+  check::that(take_effects() == effects, name);
+  check::that(whole_tape > 4 * limit, name);
+  ebb::release_memory();
+  for (int i = 0; i < check::size; ++i) check::near(got[i], expected[i], name, 1e-10);
+}
+
+#define COMPARE(f, ...) compare(#f, ebb::gradient(f), f, __VA_ARGS__)
+
+void in_place(double* u, int steps) {
+  double next[cells];
+  for (int step = 0; step < steps; ++step) {
+    if (steps - step == 7 && u[0] > 100) throw std::range_error("too hot");
+    diffuse(u, next);
+    std::copy(next + 1, next + cells - 1, u + 1);
+  }
+}
+
+void arguments_end_as_in_a_plain_call() {
+  Vector plain = spread(check::point.data());
+  Vector u = plain;
+  Vector again = plain;
+  Vector expected(cells, 1);
+  Vector got(cells, 1);
+  in_place(plain.data(), 1000);
+  ebb::memory_limit(unlimited);
+  ebb::gradient(in_place)(again.data(), 1000, expected.data(), nullptr);
+  ebb::memory_limit(small);
+  ebb::gradient(in_place)(u.data(), 1000, got.data(), nullptr);
+  check::that(u == plain, "the final state");
+  for (int i = 0; i < cells; ++i) check::near(got[i], expected[i], "the adjoint of the first state");
+}
+
+double throws_late(const double* x, int steps) {
+  Vector u = spread(x);
+  for (int step = 0; step < steps; ++step) u = advanced(u), u[1] += u.at(step / 10) / 1000;
+  return norm(u);
+}
+
+void exceptions_pass_through() {
+  std::array<double, check::size> dx{};
+  bool is_caught = false;
+  try {
+    ebb::gradient(throws_late)(check::point.data(), 1000, dx.data(), nullptr);
+  } catch (const std::out_of_range&) {
+    is_caught = true;
+  }
+  check::that(is_caught, "an exception from a checkpointed loop");
+}
+
+double catches(const double* x, int steps) {
+  Vector u = spread(x);
+  for (int step = 0; step < steps; ++step) try {
+      u[1] *= std::cos(u.at(step % 100));
+    } catch (const std::out_of_range&) {
+      u[1] += 1;
+    }
+  return u[1];
+}
+
+/// The bytes that the error asks for.
+std::size_t needed_by(Gradient gradient, std::size_t limit, const char* words) {
+  std::array<double, check::size> dx{};
+  ebb::memory_limit(limit);
+  try {
+    gradient(check::point.data(), 1000, dx.data(), nullptr);
+  } catch (const ebb::Error& error) {
+    const std::string text = error.what();
+    check::that(text.find(words) != std::string::npos && text.find("ebb::memory_limit") != std::string::npos,
+                error.what());
+    check::that(dx == decltype(dx){}, "the adjoints are left alone");
+    return std::stoul(text.substr(text.find("needs about") + sizeof "needs about"));
+  }
+  check::that(false, words);
+  return unlimited;
+}
+
+void budgets_that_cannot_be_met() {
+  for (const std::size_t limit : {0, 1000, 5000})
+    COMPARE(swapped_buffers, needed_by(ebb::gradient(swapped_buffers), limit, "the loop at checkpoints.cpp:39 needs"));
+  const std::size_t enough = needed_by(ebb::gradient(catches), 1000, "has an exception that is caught");
+  std::array<double, check::size> dx{};
+  ebb::memory_limit(enough);
+  check::near(ebb::gradient(catches)(check::point.data(), 1000, dx.data(), nullptr), catches(check::point.data(), 1000),
+              "with what the error asked for");
+  ebb::memory_limit(small);
+  check::throws([&] { ebb::split(swapped_buffers).primal(check::point.data(), 1000, dx.data(), nullptr); },
+                "it is not under ebb::gradient");
+}
+
+}  // namespace
+
+int main() {
+  check::that(ebb::memory_limit(unlimited) > small && ebb::memory_limit() == unlimited, "setting the limit");
+  for (const std::size_t limit : {30'000, 60'000, 300'000}) COMPARE(swapped_buffers, limit);
+  COMPARE(scalars, small);
+  COMPARE(until_done, small);
+  COMPARE(new_state_each_step, small);
+  COMPARE(new_state_until_done, small);
+  COMPARE(growing_history, 3 * small);
+  COMPARE(with_effects, small);
+  COMPARE(overwritten_later, small);
+  COMPARE(two_loops, small);
+  COMPARE(sum_of_runs, small);
+  COMPARE(recursive_step, small);
+  COMPARE(costlier_steps, small);
+  arguments_end_as_in_a_plain_call();
+  exceptions_pass_through();
+  budgets_that_cannot_be_met();
+  return check::failures;
+}
