@@ -4,7 +4,7 @@
 #include <llvm/IR/Metadata.h>
 
 #include "analysis/byte_moves.hpp"
-#include "core/program.hpp"
+
 
 using namespace llvm;
 
@@ -16,7 +16,7 @@ Access::Access(const Instruction& load_or_store)
       element(kind_of(getLoadStoreType(&load_or_store)->getScalarType())) {
   // A tag is {enclosing type, accessed type, offset}, and a type starts with its name.
   const MDNode* tag = load_or_store.getMetadata(LLVMContext::MD_tbaa);
-  if (!tag) tag = load_or_store.getMetadata(type_metadata);
+  
   const auto* type = tag ? dyn_cast<MDNode>(tag->getOperand(1)) : nullptr;
   const auto* label = type ? dyn_cast<MDString>(type->getOperand(0)) : nullptr;
   if (!label) return;

@@ -17,9 +17,8 @@ namespace {
 /// Whether the inner loops do less arithmetic than they store bytes, so that their time goes on the tape.
 bool is_bound_by_tape(const Loop& loop) {
   std::int64_t balance = 0;
-  for (const Loop* inner : drop_begin(loop.getLoopsInPreorder()))
-    for (BasicBlock* block :
-         inner->isInnermost() ? inner->blocks() : make_range(inner->block_end(), inner->block_end()))
+  for (const Loop* inner : loop.getLoopsInPreorder())
+    for (const BasicBlock* block : inner != &loop && inner->isInnermost() ? inner->getBlocks() : ArrayRef<BasicBlock*>())
       for (const Instruction& instruction : *block) {
         const auto* call = dyn_cast<CallInst>(&instruction);
         if (operation_of(instruction) == Operation::write_slot) {

@@ -129,8 +129,6 @@ inline constexpr llvm::StringLiteral unruled_attribute = "ebb-unruled";
 /// On an indirect call: the targets that are called directly before it, each followed by a space.
 inline constexpr llvm::StringLiteral tried_attribute = "ebb-tried";
 
-/// Holds an access's type-based alias tag if the user turned that analysis off. It still says what is moved.
-inline constexpr llvm::StringLiteral type_metadata = "ebb.type";
 /// On a load or arithmetic that takes the integers of a tagged union.
 inline constexpr llvm::StringLiteral integer_metadata = "ebb.integer";
 

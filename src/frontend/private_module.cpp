@@ -1,6 +1,7 @@
 #include "frontend/private_module.hpp"
 
 #include <clang/CodeGen/ModuleBuilder.h>
+#include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/Support/SaveAndRestore.h>
 
@@ -37,12 +38,19 @@ CodeGenOptions fixed_options(const CodeGenOptions& users) {
   return options;
 }
 
+/// Each type gets a root of its own. LLVM lets types with different roots alias, but keeps their names for Ebb.
 void hide_types_from_optimiser(llvm::Module& module) {
+  llvm::MDBuilder metadata(module.getContext());
+  const auto isolated = [&](const llvm::MDNode& tag) {  // {enclosing type, accessed type, offset}
+    const auto name = llvm::cast<llvm::MDString>(llvm::cast<llvm::MDNode>(tag.getOperand(1))->getOperand(0))->getString();
+    llvm::MDNode* type = metadata.createTBAAScalarTypeNode(name, metadata.createTBAARoot(name));
+    const bool is_member = tag.getOperand(0) != tag.getOperand(1);
+    return metadata.createTBAAStructTagNode(is_member ? metadata.createTBAAStructTypeNode("class", {{type, 0}}) : type, type, 0);
+  };
   for (llvm::Function& function : module)
     for (llvm::Instruction& instruction : llvm::instructions(function)) {
       if (llvm::MDNode* tag = instruction.getMetadata(llvm::LLVMContext::MD_tbaa))
-        instruction.setMetadata(type_metadata, tag);
-      instruction.setMetadata(llvm::LLVMContext::MD_tbaa, nullptr);
+        instruction.setMetadata(llvm::LLVMContext::MD_tbaa, isolated(*tag));
       instruction.setMetadata(llvm::LLVMContext::MD_tbaa_struct, nullptr);
     }
 }

@@ -7,6 +7,7 @@
 #include "analysis/independence.hpp"
 #include "core/operations.hpp"
 #include "reverse/budget.hpp"
+#include "reverse/extremes.hpp"
 #include "reverse/sums.hpp"
 #include "reverse/sweep.hpp"
 
@@ -31,7 +32,9 @@ class Reversal {
     ControlFlow flow(primal);
     if (flow.blocks().empty()) return finish_without_return();
     auto& exit = cast<ReturnInst>(*flow.blocks().back()->getTerminator());
-    SmallVector<Loop*> separated;
+    sink_extremes(flow, linear_, *arena_);
+ erase_useless(primal, linear_);
+ SmallVector<Loop*> separated;
     if (is_joint()) {
       Independence independence(knowledge_.activity, knowledge_.thunk);
       separated = separate_terms(

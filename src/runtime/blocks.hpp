@@ -30,6 +30,12 @@ class Blocks {
   /// A replay frees a block. If it is taping, the shadow lasts until the next `drop_from`.
   void free_again(void* block, std::int64_t recent, bool is_taping);
 
+  /// Zero for a block from before the loop.
+  [[nodiscard]] std::size_t size_of(const void* block) const {
+    const auto found = by_address_.find(block);
+    return found == by_address_.end() ? 0 : found->second->second.primal.bytes;
+  }
+
   /// Gives up the blocks from a serial number on.
   void drop_from(std::int64_t serial);
 

@@ -292,9 +292,14 @@ void* Checkpoints::shadow_of_allocated(std::size_t bytes) {
 
 bool Checkpoints::keeps(const Release& release) {
   if (!is_sweeping()) return blocks_.free(release, INT64_MAX, INT64_MAX);
-  if (!replays()) return blocks_.free(release, recent_, now_.allocations);
-  blocks_.free_again(release.block, recent_, phase_ == Phase::taping);
-  return true;
+  if (replays()) {
+    blocks_.free_again(release.block, recent_, phase_ == Phase::taping);
+    return true;
+  }
+  const std::size_t bytes = blocks_.size_of(release.block);
+  if (blocks_.free(release, recent_, now_.allocations)) return true;
+  undo_log().forget(static_cast<char*>(release.block), bytes);  // the allocator may never use that address again
+  return false;
 }
 
 }  // namespace ebb::detail

@@ -58,6 +58,16 @@ void UndoLog::add_image(char* place, std::size_t bytes, const char* content) {
   }
 }
 
+void UndoLog::forget(char* begin, std::size_t bytes) {
+  char* const end = begin + bytes;
+  if (bytes == 0 || !has_met(begin, end)) return;
+  const auto range = std::prev(known_.upper_bound(begin));
+  if (end < range->second) known_.emplace_hint(std::next(range), end, range->second);
+  range->second = begin;
+  if (range->first == begin) known_.erase(range);
+  recent_ = {};
+}
+
 void UndoLog::save_like(const UndoLog& other) {
   for (const Image& image : other.images_) save(image.place, image.bytes);
 }

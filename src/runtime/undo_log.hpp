@@ -23,6 +23,9 @@ class UndoLog {
   /// Counts a range as met, without saving it.
   void ignore(char* begin, std::size_t bytes) { save(begin, bytes, nullptr); }
 
+  /// Undoes `ignore`, for memory that is gone.
+  void forget(char* begin, std::size_t bytes);
+
   /// Saves the present content of all that `other` has saved.
   void save_like(const UndoLog& other);
 

@@ -163,16 +163,22 @@ struct Polynomial {
   double coefficients[1];
 };
 
-double variable_lengths(const double* x, int n) {
+double trailing_array(const double* x, int n) {
   auto* polynomial = static_cast<Polynomial*>(alloca(sizeof(Polynomial) + (n * sizeof(double))));
   polynomial->degree = n - 1;
   std::memcpy(polynomial->coefficients, x, n * sizeof *x);
   double sum = 0;
+  for (int power = polynomial->degree; power >= 0; --power) sum = (sum * x[1]) + polynomial->coefficients[power];
+  return sum;
+}
+
+double variable_lengths(const double* x, int n) {
+  double sum = 0;
   for (int size = 1; size < 4; ++size) {
     double grid[size][n];
     for (int i = 0; i < size; ++i)
-      for (int j = 0; j < n; ++j) grid[i][j] = polynomial->coefficients[j] * (i > 0 ? grid[i - 1][n - 1 - j] : 1);
-    sum += grid[size - 1][polynomial->degree];
+      for (int j = 0; j < n; ++j) grid[i][j] = x[j] * (i > 0 ? grid[i - 1][(j + 5) % n] : 1);
+    sum += grid[size - 1][n - 1];
   }
   return sum;
 }
@@ -244,7 +250,8 @@ int main() {
   CHECK_MODES(arenas);
   CHECK_MODES(tagged_unions);
   CHECK_MODES(packed_records);
-  CHECK_MODES(variable_lengths);
+  CHECK_MODES(trailing_array);
+ CHECK_MODES(variable_lengths);
   CHECK_MODES(static_workspaces);
   CHECK_MODES(rows_of_pointers);
   CHECK_MODES(sorting);

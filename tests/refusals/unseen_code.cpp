@@ -44,7 +44,7 @@ double in_library(const double* x) {
 
 double sorted_by_c(double x) {
   double values[] = {x, 1, 2};
-  std::qsort(values, 3, sizeof(double), compare);  // error: the call to 'qsort'
+  std::qsort(values, 3, sizeof(double), compare);  // error: the call to 'compare(void const*, void const*)'
   return values[0];
 }
 

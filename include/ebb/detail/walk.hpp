@@ -152,8 +152,8 @@ void walk_record(V& visitor, T& a, T& b, Extent extent) {
   with_fields<T>([&](auto fields) {
     for_each_field(fields, std::addressof(a), std::addressof(b), [&](auto& of_a, auto& of_b) {
       // A constant view may end in room for a copy, which its adjoint lacks.
-      if (static_cast<const void*>(std::addressof(of_a)) <
-          std::addressof(field_at<char>(std::addressof(a), sizeof(typename Adjoint<T>::type))))
+      if (reinterpret_cast<std::uintptr_t>(std::addressof(of_a)) - reinterpret_cast<std::uintptr_t>(std::addressof(a)) <
+          sizeof(typename Adjoint<T>::type))
         walk(visitor, of_a, of_b, extent);
     });
   });
