@@ -8,6 +8,14 @@ namespace {
 /// With more writes than this to look at, storing the value is cheaper than the search.
 constexpr std::size_t most_writes = 2000;
 
+/// Nothing outside the derivative can tell what happens to it.
+bool is_private(const Object& object) { return object.is_internal() && !object.is_shared() && !object.is_volatile; }
+
+bool outlives_sweeps(const Object& variable, const Flow& flow) {
+  const auto* site = cast<AllocaInst>(variable.site);
+  return site->getFunction() == flow.request().thunk && site->isStaticAlloca();
+}
+
 }  // namespace
 
 Anchors::Anchors(const Flow& flow) : thunk_(flow.request().thunk) {
@@ -74,8 +82,35 @@ void Overwrites::record(const Instruction& instruction, const Anchors& anchors) 
   if (!call) return;
   const Role role = flow_.library().role(*call);
   if (const auto* transfer = dyn_cast<MemIntrinsic>(call)) add(*transfer->getRawDest(), length_of(*transfer));
-  if (role == Role::deallocate || call->isLifetimeStartOrEnd()) add(*call->getArgOperand(0), 0);
+  if ((role == Role::deallocate || call->isLifetimeStartOrEnd()) && !can_wait(*call)) add(*call->getArgOperand(0), 0);
   if (writes_unseen(*call, flow_)) add_to(flow_.memory().size(), Offsets::multiples_of(1), 1);
+}
+
+bool Overwrites::can_wait(const Instruction& end) const {
+  const auto* call = dyn_cast<CallBase>(&end);
+  if (!call || (call->getIntrinsicID() != Intrinsic::lifetime_end && flow_.library().role(*call) != Role::deallocate)) return false;
+  return end.getFunction() == flow_.request().thunk && isa<CallInst>(end) && thunk_.returns(end.getParent()) &&
+         !thunk_.loops().getLoopFor(end.getParent()) &&
+         all_of(flow_.targets(*call->getArgOperand(0)), [&](const Target& target) { return is_private(flow_.memory()[target.object]); });
+}
+
+std::optional<SmallVector<const StoreInst*>> Overwrites::stores_to_undo(const LoadInst& load) const {
+  const Targets& address = flow_.targets(*load.getPointerOperand());
+  const Loop* loop = thunk_.loops().getLoopFor(load.getParent());
+  if (!loop || !load.isSimple() || address.size() != 1) return std::nullopt;
+  const Object& object = flow_.memory()[address.begin()->object];
+  if (!is_private(object) || (object.home == Home::stack && !outlives_sweeps(object, flow_))) return std::nullopt;
+  SmallVector<const StoreInst*> stores;
+  for (const Write& write : writes_[address.begin()->object]) {
+    if (!can_follow(*write.anchor, load, nullptr)) continue;
+    // The reverse sweep may load the value anywhere in the load's own loop.
+    const auto* store = dyn_cast<StoreInst>(write.anchor);
+    if (!store || !store->isSimple() || !store->getValueOperand()->getType()->isFloatingPointTy() || loop->contains(store) ||
+        flow_.targets(*store->getPointerOperand()).size() != 1)
+      return std::nullopt;
+    stores.push_back(store);
+  }
+  return stores;
 }
 
 bool Overwrites::can_follow(const Instruction& anchor, const LoadInst& load, const Loop* scope) const {
@@ -108,8 +143,7 @@ bool Overwrites::survives(const LoadInst& load, const Loop* scope) {
   return load.isSimple() && !address.empty() && all_of(address, [&](const Target& target) {
            const Object& object = flow_.memory()[target.object];
            if (object.home == Home::constant) return true;
-           const auto* local = object.home == Home::stack ? cast<AllocaInst>(object.site) : nullptr;
-           const bool dies = local && (local->getFunction() != flow_.request().thunk || !local->isStaticAlloca());
+           const bool dies = object.home == Home::stack && !outlives_sweeps(object, flow_);
            const auto& writes = writes_[bucket_of(target.object)];
            if (contract_ == Contract::nothing_survives || dies || object.is_volatile || writes.size() > most_writes)
              return false;

@@ -38,6 +38,12 @@ class Overwrites {
   /// iteration of `scope`, which is a loop of the thunk.
   bool survives(const llvm::LoadInst& load, const llvm::Loop* scope);
 
+  /// Whether a call ends the life of some memory, and could as well do so after the reverse sweep.
+  [[nodiscard]] bool can_wait(const llvm::Instruction& end) const;
+
+  /// The stores that keep a load from surviving, if undoing them in the reverse sweep would let it.
+  [[nodiscard]] std::optional<llvm::SmallVector<const llvm::StoreInst*>> stores_to_undo(const llvm::LoadInst& load) const;
+
   /// Whether code after a loop of the thunk may write what `reader` takes from `address`. Freeing it does not count.
   bool is_written_after(const llvm::Instruction& reader, const llvm::Value& address, const llvm::Loop& loop);
 

@@ -14,7 +14,8 @@ enum class Effect : std::uint8_t {
   writes,  ///< What it overwrites is saved first.
   reads,   ///< Later code overwrites what it reads, so that is saved.
   copies,  ///< Both.
-  once,    ///< A replay skips it, and takes its result from the log.
+  undone,  ///< A write that the reverse sweep undoes, so that its final state must not be put back.
+ once,    ///< A replay skips it, and takes its result from the log.
   allocates,
   frees,
   calls,  ///< A function whose instructions have effects of their own.

@@ -49,13 +49,7 @@ void run_once(Instruction& instruction, const Library& library) {
 
 void make_deferrable(CallBase& call, Function& keeps, ArrayRef<Value*> leading) {
   IRBuilder<> builder(&call);
-  SmallVector<Value*> arguments(leading);
-  arguments.append({call.getCalledOperand(), call.getArgOperand(0)});
-  for (const unsigned index : {1, 2})
-    arguments.push_back(index < call.arg_size()
-                            ? builder.CreateBitOrPointerCast(call.getArgOperand(index), builder.getInt64Ty())
-                            : builder.getInt64(0));
-  skip_if(builder.CreateCall(&keeps, arguments), call, builder);
+  skip_if(builder.CreateCall(&keeps, deferred_arguments(call, leading, builder)), call, builder);
 }
 
 Instrumenter::Instrumenter(const Replay& replay, const AllHalves& all, const Library& library)
@@ -93,17 +87,25 @@ void Instrumenter::add_watches(Function& function, const Copies& copies, bool is
   ControlFlow flow(function);
   const Loop* limit = is_sweep ? flow.loops().getTopLevelLoops().front() : nullptr;
   IRBuilder<> builder(function.getContext());
-  const auto watch = [&](Range range) {
+  const auto weigh = [&] {
     const Loop* loop = flow.loops().getLoopFor(builder.GetInsertBlock());
-    is_light_ &= !loop || loop == limit || !loop->isInnermost();
+    is_light_ &= is_sweep && (!loop || loop == limit || !loop->isInnermost());
+  };
+  const auto watch = [&](Range range) {
+    weigh();
     builder.CreateCall(library_.support("watch"), {range.begin, builder.CreateZExt(range.bytes, builder.getInt64Ty())});
   };
   for (const auto& [copy, original] : copies) {
     const Effect effect = replay_.effects.lookup(original);
     builder.SetInsertPoint(copy);
+    if (is_contained({Effect::once, Effect::allocates, Effect::frees}, effect)) weigh();
     if (auto* transfer = dyn_cast<MemIntrinsic>(copy); transfer && effect != Effect::none && effect != Effect::once) {
       watch({transfer->getRawDest(), transfer->getLength()});
       if (effect == Effect::copies) watch({transfer->getArgOperand(1), transfer->getLength()});
+    } else if (effect == Effect::undone) {
+      const Range range = hoisted_range(*copy, limit, flow, builder);
+      watch(range);
+      builder.CreateCall(library_.support("stays_undone"), {range.begin, range.bytes});
     } else if (effect == Effect::writes || effect == Effect::reads) {
       watch(hoisted_range(*copy, limit, flow, builder));
     } else if (auto* store = dyn_cast<StoreInst>(copy);
@@ -147,15 +149,13 @@ void Instrumenter::adapt_call(CallBase& call, const Instruction* original) {
   } else if (effect == Effect::calls || primals_.contains(callee)) {
     call.setCalledFunction(copy_of(*callee));
     call.removeFnAttr(Attribute::Memory);
+ is_light_ = false;
   } else if (callee == library_.support("allocate_block_shadow")) {
     ReplaceInstWithInst(&call, CallInst::Create(library_.support("shadow_of_allocated"), call.getArgOperand(1)));
   } else if (callee == library_.support("allocate_shadow")) {
     builder.SetInsertPoint(call.getNextNode());
     mark_new(call, call.getArgOperand(1), builder);
-  } else {
-    return;
   }
-  is_light_ = false;
 }
 
 void Instrumenter::run(Function& function, const Copies& all, bool is_sweep) {
@@ -176,7 +176,6 @@ void Instrumenter::run(Function& function, const Copies& all, bool is_sweep) {
   for (const auto& [copy, original] : copies)
     if (replay_.effects.lookup(original) == Effect::once) {
       run_once(*copy, library_);
-      is_light_ = false;
     } else if (auto* call = dyn_cast<CallBase>(copy)) {
       adapt_call(*call, original);
     }

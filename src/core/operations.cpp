@@ -12,7 +12,7 @@ namespace {
 
 constexpr StringLiteral prefix = "ebb.op.";
 constexpr StringLiteral names[] = {"none",       "scale",     "locate",     "sink",        "pullback",
-                                   "write_slot", "read_slot", "accumulate", "either_order"};
+                                   "write_slot", "read_slot", "accumulate", "undo", "either_order"};
 constexpr StringLiteral linear_mark = "ebb.linear";
 
 }  // namespace

@@ -23,6 +23,8 @@ enum class Operation : std::uint8_t {
   read_slot,
   /// accumulate(address, amount): adds to an adjoint in memory. Any two may run in either order.
   accumulate,
+  /// undo(address, old): the reverse sweep stores the old value there.
+  undo,
   /// either_order(step, last): the iteration to reverse, last - step. If memory allows, it may be step.
   either_order,
 };

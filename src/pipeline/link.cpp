@@ -10,6 +10,7 @@
 #include <llvm/Transforms/Utils/ModuleUtils.h>
 
 #include "pipeline/exports.hpp"
+#include "tune/inlining.hpp"
 #include "tune/passes.hpp"
 
 using namespace llvm;
@@ -148,6 +149,8 @@ void link_derivatives(Module& module, const Parcel& parcel) {
     return module.getContext().emitError("Ebb cannot read its own derivatives: " + toString(derivatives.takeError()));
   binder.link(std::move(*derivatives));
   resolve_markers(module, [&](StringRef thunk) { return by_thunk.lookup(thunk); });
+  for (const Generated& generated : parcel.derivatives)
+    if (Function* entry = module.getFunction(generated.entry); entry && generated.propagate.empty()) inline_if_small(*entry);
   for (Function& function : module)
     if (function.getName().starts_with("ebb.") && !function.isDeclaration())
       function.setLinkage(GlobalValue::InternalLinkage);

@@ -11,6 +11,7 @@
 #include "core/functions.hpp"
 #include "prepare/adaptors.hpp"
 #include "prepare/complex.hpp"
+#include "prepare/products.hpp"
 #include "prepare/simd.hpp"
 #include "prepare/stand_ins.hpp"
 
@@ -117,7 +118,7 @@ void CallNormaliser::normalise(CallBase& original) {
   const Role role = library_.role(*call);
   if (is_foreign(*call, role)) return adapt(*call, library_);
   if (role == Role::opaque ? expand_simd(*call) || expand_complex(*call)
-                           : role == Role::body && expand_eigen_kernel(*call))
+                           : role == Role::body && (expand_eigen_product(*call, library_) || expand_eigen_kernel(*call)))
     return;
   if (role == Role::body && call->getFunctionType()->isVarArg()) return drop_variadic_arguments(*call);
   if (role == Role::body &&

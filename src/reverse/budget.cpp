@@ -47,6 +47,8 @@ Budget::Budget(Scope& scope, const Route& route, const LinearFunction& linear, K
                !(last && last->getValue().ult(fewest_steps))) {
       candidate.replay = analyse_replay(*knowledge.original_of(loop, linear), knowledge.activity, knowledge.thunk,
                                         knowledge.anchors, knowledge.overwrites);
+      for (const StoreInst* store : knowledge.undone)
+        if (candidate.replay.effects.contains(store)) candidate.replay.effects[store] = Effect::undone;
       reversed.is_time_loop = !candidate.replay.obstacle;
       if (candidate.replay.obstacle)
         reason = flow.place_of(*candidate.replay.obstacle) + " has " + candidate.replay.reason.str();

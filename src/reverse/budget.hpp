@@ -2,32 +2,11 @@
 #pragma once
 
 #include "checkpoint/time_loops.hpp"
+#include "reverse/knowledge.hpp"
 #include "reverse/route.hpp"
 #include "storage/tape.hpp"
 
 namespace ebb::compiler {
-
-/// The analyses of the original functions, which all the reversals of one request share.
-struct Knowledge {
-  explicit Knowledge(const Activity& of)
-      : activity(of),
-        thunk(*of.flow().request().thunk),
-        anchors(of.flow()),
-        overwrites(
-            of.flow(), thunk,
-            of.flow().request().mode == Mode::gradient ? Contract::memory_survives : Contract::nothing_survives) {}
-
-  /// The thunk's loop from which one was made.
-  [[nodiscard]] const llvm::Loop* original_of(const llvm::Loop* loop, const LinearFunction& linear) {
-    return loop ? thunk.loops().getLoopFor(llvm::cast<llvm::BasicBlock>(linear.origins.lookup(loop->getHeader())))
-                : nullptr;
-  }
-
-  const Activity& activity;
-  ControlFlow thunk;
-  Anchors anchors;
-  Overwrites overwrites;
-};
 
 class Budget {
  public:

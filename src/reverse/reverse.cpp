@@ -8,6 +8,7 @@
 #include "core/operations.hpp"
 #include "reverse/budget.hpp"
 #include "reverse/extremes.hpp"
+#include "reverse/reloads.hpp"
 #include "reverse/sums.hpp"
 #include "reverse/sweep.hpp"
 
@@ -40,6 +41,7 @@ class Reversal {
       separated = separate_terms(
           flow, linear_, [&](const Loop& loop) { return independence.has_independent_terms(*original_of(&loop)); });
       erase_useless(primal, linear_);
+      undo_stores(flow, linear_, separated, *halves_.linear, knowledge_);
     }
 
     // The analyses hold until the sweeps are joined to the forward code, so that comes last.
@@ -74,12 +76,15 @@ class Reversal {
 
   Scope make_scope(ControlFlow& flow, Loop* loop) {
     const auto survives = [this, scope = original_of(loop)](const LoadInst& load) {
-      const Value* original = halves_.linear->origins.lookup(&load);
-      return original && knowledge_.overwrites.survives(cast<LoadInst>(*original), scope);
+      const auto* original = cast_or_null<LoadInst>(halves_.linear->origins.lookup(&load));
+      return original && (knowledge_.restored.contains(original) || knowledge_.overwrites.survives(*original, scope));
+    };
+    const auto reloads = [this, loop](const LoadInst& load) {
+      if (!loop) knowledge_.note_reload(cast<LoadInst>(*halves_.linear->origins.lookup(&load)));
     };
     return {
         flow,    loop, halves_.primal, halves_.propagate, arena_, is_joint() ? arena_ : halves_.propagate->getArg(1),
-        survives};
+        survives, reloads};
   }
 
   static void insert_before(Instruction& terminator, const Sweep& sweep) {
@@ -148,7 +153,8 @@ std::vector<Function*> transpose(const Linearization& linearization, const Activ
     functions.push_back(halves.primal);
     if (halves.propagate != halves.primal) functions.push_back(halves.propagate);
   }
-  append_range(functions, add_checkpoints(time_loops, all, activity.flow().library()));
+  prolong_reloaded(*functions.front(), *all.front().second.linear, knowledge);
+ append_range(functions, add_checkpoints(time_loops, all, activity.flow().library()));
   return functions;
 }
 

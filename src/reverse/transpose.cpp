@@ -88,6 +88,11 @@ void Adjoints::transpose_arithmetic(Instruction& instruction, Value& adjoint, Pr
 void Adjoints::transpose_call(CallInst& call, Primal primal, IRBuilderBase& builder) {
   const Operation operation = operation_of(call);
   if (operation == Operation::sink) return add(*call.getArgOperand(0), primal(call.getArgOperand(1)), builder);
+  if (operation == Operation::undo) {
+    Value* address = primal(call.getArgOperand(0));
+    like(builder.CreateAlignedStore(primal(call.getArgOperand(1)), address, Align(1)), call);
+    return;
+  }
   if (operation == Operation::none) {  // copy(to, from)   =>   dfrom += dto, dto = 0
     builder.CreateCall(library_.support("copy_adjoints_back"),
                        map_to_vector(call.args(), [&](Use& argument) { return primal(argument); }));

@@ -11,13 +11,13 @@ constexpr std::size_t least_alignment = 64;
 /// What the two maps spend on a block.
 constexpr std::size_t bookkeeping_bytes = 192;
 
-void carry_out(const Release& release) { release.function(release.block, release.second, release.third); }
+
 
 }  // namespace
 
 Blocks::~Blocks() {
   drop_from(0);
-  std::for_each(older_.begin(), older_.end(), carry_out);
+  for (const Release& release : older_) release.carry_out();
 }
 
 Blocks::Piece Blocks::allocate(std::size_t bytes, std::size_t alignment) {
@@ -53,7 +53,7 @@ void* Blocks::shadow_of(std::int64_t serial, std::size_t bytes) {
 Blocks::BySerial::iterator Blocks::drop(BySerial::iterator entry) {
   const Block& block = entry->second;
   by_address_.erase(block.primal.memory);
-  if (block.release.function) carry_out(block.release);
+  if (block.release.function) block.release.carry_out();
   give_back(block.primal);
   give_back(block.shadow);
   bytes_ -= bookkeeping_bytes;

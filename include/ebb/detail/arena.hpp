@@ -44,7 +44,8 @@ class Arena {
     return *this;
   }
 
-  virtual ~Arena() {
+  // Inlined even on the way to an exception, so that an unused arena vanishes.
+ [[gnu::always_inline]] virtual ~Arena() {
     if (chunk_ || heap_shadows_ || table_) release();
   }
 

@@ -60,6 +60,8 @@ struct Release {
   void* block;
   std::size_t second;
   std::size_t third;
+
+  void carry_out() const { function(block, second, third); }
 };
 
 /// Returns whether the call is to be left out.
@@ -126,6 +128,9 @@ void remember(void* value, std::size_t bytes);
 
 /// Comes before a write, so that it can be undone.
 void watch(void* memory, std::size_t bytes);
+
+/// Says that the reverse sweep itself undoes a write, and relies on that.
+void stays_undone(void* memory, std::size_t bytes);
 
 /// Says that some memory is new, so that writes to it need not be undone.
 void is_new(void* memory, std::size_t bytes);

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <ebb/detail/foreign.hpp>
 #include <ebb/detail/loops.hpp>
+#include <ebb/detail/products.hpp>
 #include <ebb/detail/replacements.hpp>
 
 namespace ebb::detail {
@@ -36,6 +37,10 @@ inline char* allocate_shadow(Arena& arena, std::size_t bytes) { return arena.all
 inline char* allocate_block_shadow(Arena& arena, std::size_t bytes) { return arena.allocate_shadow(bytes); }
 inline void* allocate_heap_shadow(Arena& arena, std::size_t bytes) { return arena.allocate_heap_shadow(bytes); }
 inline void free_heap_shadow(Arena& arena, void* shadow) { arena.free_heap_shadow(shadow); }
+
+/// Puts off a call of `free` or `operator delete` until the arena ends.
+void free_later(Arena& arena, void (*function)(void*, std::size_t, std::size_t), void* block, std::size_t second, std::size_t third);
+
 inline char* mark(const Arena& arena) { return arena.mark(); }
 inline void rewind(Arena& arena, char* mark) { arena.rewind(mark); }
 

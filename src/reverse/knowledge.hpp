@@ -1,0 +1,37 @@
+#pragma once
+
+#include "analysis/overwrites.hpp"
+#include "forward/linearize.hpp"
+
+namespace ebb::compiler {
+
+/// The analyses of the original functions, which all the reversals of one request share.
+struct Knowledge {
+  explicit Knowledge(const Activity& of)
+      : activity(of),
+        thunk(*of.flow().request().thunk),
+        anchors(of.flow()),
+        overwrites(
+            of.flow(), thunk,
+            of.flow().request().mode == Mode::gradient ? Contract::memory_survives : Contract::nothing_survives) {}
+
+  /// The thunk's loop from which one was made.
+  [[nodiscard]] const llvm::Loop* original_of(const llvm::Loop* loop, const LinearFunction& linear) {
+    return loop ? thunk.loops().getLoopFor(llvm::cast<llvm::BasicBlock>(linear.origins.lookup(loop->getHeader())))
+                : nullptr;
+  }
+
+  void note_reload(const llvm::Instruction& access) {
+    for (const Target& target : activity.flow().targets(*llvm::getLoadStorePointerOperand(&access))) reloaded.insert(target.object);
+  }
+
+  const Activity& activity;
+  ControlFlow thunk;
+  Anchors anchors;
+  Overwrites overwrites;
+  llvm::DenseSet<const llvm::StoreInst*> undone;
+  llvm::DenseSet<const llvm::LoadInst*> restored;  ///< They survive, because stores are undone.
+  llvm::DenseSet<ObjectId> reloaded;  ///< The reverse sweep touches them after the function's end.
+};
+
+}  // namespace ebb::compiler
