@@ -48,6 +48,15 @@ build() {
   cmake --build "$build_dir" --parallel "$(nproc)" --target ebb_plugin ebb_runtime "$@"
 }
 
+adept_dir=$build_dir/adept
+
+# The tools that the benchmarks compare with. Adept is only on conda-forge, and is left out if it cannot be had.
+install_peers() {
+  install_packages libadolc-dev libtrilinos-sacado-dev
+  [[ -d $adept_dir/include ]] || micromamba create -y -q -p "$adept_dir" -c conda-forge adept ||
+    echo "note: Adept is left out, since micromamba could not install it from conda-forge" >&2
+}
+
 # Prints the files that match the patterns and that git does not ignore, relative to the root, each ended by a NUL.
 project_files() {
   local file

@@ -19,9 +19,9 @@ foreach(source IN LISTS programs)
   ebb_test_program(${source} sanitized -O1 -fsanitize=address,undefined -fno-sanitize-recover=all)
 endforeach()
 
-foreach(workload IN ITEMS bundle heat lstm mlp nbody polyfit softmax)
+foreach(workload IN ITEMS bundle cholesky eigen heat lstm mlp nbody ode paths polyfit softmax)
   ebb_test_program(workloads/directions.cpp ${workload} -O3 -march=native -fno-math-errno
-                   -I${PROJECT_SOURCE_DIR}/benchmarks "-DEBB_WORKLOAD=\"workloads/${workload}.hpp\"")
+                   -I${PROJECT_SOURCE_DIR}/benchmarks -isystem /usr/include/eigen3 "-DEBB_WORKLOAD=\"workloads/${workload}.hpp\"")
 endforeach()
 
 # The demo's tests cover the mixture on generated instances.

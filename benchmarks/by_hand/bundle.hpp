@@ -14,7 +14,8 @@ inline Triple cross(const Triple& a, const Triple& b) {
   return {(a[1] * b[2]) - (a[2] * b[1]), (a[2] * b[0]) - (a[0] * b[2]), (a[0] * b[1]) - (a[1] * b[0])};
 }
 
-inline double observe(const double* camera, const Triple& point, const double* pixel, double* d_camera, double* d_point) {
+inline double observe(const double* camera, const Triple& point, const double* pixel, double* d_camera,
+                      double* d_point) {
   const double angle = std::sqrt((camera[0] * camera[0]) + (camera[1] * camera[1]) + (camera[2] * camera[2]));
   const double c = std::cos(angle);
   const double s = std::sin(angle);
@@ -44,8 +45,10 @@ inline double observe(const double* camera, const Triple& point, const double* p
   const Triple about_axis = cross(d_seen, axis);
   const Triple about_point = cross(point, d_seen);
   Triple d_axis;
-  for (int i = 0; i < 3; ++i) d_axis[i] = (about_point[i] * s) + ((1 - c) * ((d_seen[i] * along) + (on_axis * point[i])));
-  const double d_angle = (c * inner(d_seen, turned)) + (s * ((on_axis * along) - inner(d_seen, point))) - (inner(d_axis, axis) * per_angle);
+  for (int i = 0; i < 3; ++i)
+    d_axis[i] = (about_point[i] * s) + ((1 - c) * ((d_seen[i] * along) + (on_axis * point[i])));
+  const double d_angle = (c * inner(d_seen, turned)) + (s * ((on_axis * along) - inner(d_seen, point))) -
+                         (inner(d_axis, axis) * per_angle);
   for (int i = 0; i < 3; ++i) {
     d_camera[i] += (d_axis[i] * per_angle) + (d_angle * axis[i]);
     d_camera[3 + i] += d_seen[i];

@@ -13,7 +13,8 @@ inline double by_hand(const double* x, const Data& data, double* dx) {
   double total = 0;
   for (int i = 0; i < n; ++i) {
     double* row = &factor[row_start(i)];
-    for (int j = 0; j < i; ++j) row[j] = (x[row_start(i) + j] - dot(row, &factor[row_start(j)], j)) / factor[row_start(j) + j];
+    for (int j = 0; j < i; ++j)
+      row[j] = (x[row_start(i) + j] - dot(row, &factor[row_start(j)], j)) / factor[row_start(j) + j];
     row[i] = std::sqrt(x[row_start(i) + i] - dot(row, row, i));
     solved[i] = (data.observed[i] - dot(row, solved.data(), i)) / row[i];
     total += std::log(row[i]) + (0.5 * solved[i] * solved[i]);

@@ -12,7 +12,8 @@ inline double other_terms(const double* x, const Data& data, const Vector& diago
   const double strength = data.prior_gamma * data.prior_gamma;
   for (int c = 0; c < data.components; ++c) {
     const int at = first + (c * packed);
-    for (int i = 0; i < dim; ++i) dx[at + i] += (strength * diagonal[(c * dim) + i] * diagonal[(c * dim) + i]) - data.prior_m;
+    for (int i = 0; i < dim; ++i)
+      dx[at + i] += (strength * diagonal[(c * dim) + i] * diagonal[(c * dim) + i]) - data.prior_m;
     add_multiple(dx + at + dim, strength, x + at + dim, packed - dim);
   }
   Vector weights(data.components);
@@ -44,7 +45,8 @@ inline double by_hand(const double* x, const Data& data, double* dx) {
       double* w = &whitened[c * dim];
       for (int i = 0; i < dim; ++i) v[i] = data.samples[(p * dim) + i] - x[count + (c * dim) + i];
       for (int i = 0; i < dim; ++i) w[i] = diagonal[(c * dim) + i] * v[i];
-      for (int i = 0, at = first + (c * packed) + dim; i < dim; at += dim - 1 - i++) add_multiple(w + i + 1, v[i], x + at, dim - 1 - i);
+      for (int i = 0, at = first + (c * packed) + dim; i < dim; at += dim - 1 - i++)
+        add_multiple(w + i + 1, v[i], x + at, dim - 1 - i);
       score[c] = offset[c] - (0.5 * dot(w, w, dim));
     }
     total += soft_maximum(score.data(), weights.data(), count);

@@ -25,7 +25,8 @@ inline void step_back(const double* __restrict u, double* __restrict du, double*
       flux[at] = 0.1 * (1 + (u[at] * u[at])) * du[at];
       du[at] += 0.2 * u[at] * laplacian * du[at];
     }
-    for (int at = row; at < row + n; ++at) du[at] += flux[at - 1] + flux[at + 1] + flux[at - n] + flux[at + n] - (4 * flux[at]);
+    for (int at = row; at < row + n; ++at)
+      du[at] += flux[at - 1] + flux[at + 1] + flux[at - n] + flux[at + n] - (4 * flux[at]);
   }
 }
 

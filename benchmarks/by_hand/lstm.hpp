@@ -13,8 +13,10 @@ struct Unit {
 /// `w` points to the unit's first weight. The adjoints of the state come in and go out. Returns that of the input.
 inline double reverse_unit(const Unit& unit, const double* w, double* dw, int width, double& d_hidden, double& d_cell) {
   d_cell += d_hidden * unit.emit * (1 - (unit.squashed * unit.squashed));
-  const double d_gates[] = {d_cell * unit.cell * unit.keep * (1 - unit.keep), d_cell * unit.candidate * unit.admit * (1 - unit.admit),
-                            d_hidden * unit.squashed * unit.emit * (1 - unit.emit), d_cell * unit.admit * (1 - (unit.candidate * unit.candidate))};
+  const double d_gates[] = {d_cell * unit.cell * unit.keep * (1 - unit.keep),
+                            d_cell * unit.candidate * unit.admit * (1 - unit.admit),
+                            d_hidden * unit.squashed * unit.emit * (1 - unit.emit),
+                            d_cell * unit.admit * (1 - (unit.candidate * unit.candidate))};
   for (int gate = 0; gate < 4; ++gate) {
     dw[gate * width] += d_gates[gate] * (gate % 2 == 0 ? unit.input : unit.hidden);
     dw[(4 + gate) * width] += d_gates[gate];
@@ -37,8 +39,14 @@ inline double by_hand(const double* x, const Data& data, double* dx) {
       const double* w = x + (k / width * 8 * width) + (k % width);
       Unit& unit = tape[(t * units) + k];
       const double input = k < width ? data.sequence[(t * width) + k] : hidden[k - width];
-      unit = {input, hidden[k], cell[k], logistic((input * w[0]) + w[4 * width]), logistic((hidden[k] * w[width]) + w[5 * width]),
-              logistic((input * w[2 * width]) + w[6 * width]), std::tanh((hidden[k] * w[3 * width]) + w[7 * width]), 0};
+      unit = {input,
+              hidden[k],
+              cell[k],
+              logistic((input * w[0]) + w[4 * width]),
+              logistic((hidden[k] * w[width]) + w[5 * width]),
+              logistic((input * w[2 * width]) + w[6 * width]),
+              std::tanh((hidden[k] * w[3 * width]) + w[7 * width]),
+              0};
       cell[k] = (cell[k] * unit.keep) + (unit.admit * unit.candidate);
       unit.squashed = std::tanh(cell[k]);
       hidden[k] = unit.emit * unit.squashed;

@@ -14,7 +14,8 @@ inline double by_hand(const double* x, const Data& data, double* dx) {
 #pragma clang loop vectorize(assume_safety)
     for (int j = i + 1; j < n; ++j) {
       const double apart[] = {own[0] - x[j], own[1] - x[n + j], own[2] - x[(2 * n) + j]};
-      const double inverse = 1 / std::sqrt((apart[0] * apart[0]) + (apart[1] * apart[1]) + (apart[2] * apart[2]) + 0.01);
+      const double inverse =
+          1 / std::sqrt((apart[0] * apart[0]) + (apart[1] * apart[1]) + (apart[2] * apart[2]) + 0.01);
       energy -= inverse;
       for (int axis = 0; axis < 3; ++axis) {
         const double pull = inverse * inverse * inverse * apart[axis];

@@ -44,7 +44,8 @@ inline double by_hand(const double* x, const Data& data, double* dx) {
     wrap(g, n);
 #pragma clang loop vectorize(assume_safety)
     for (int i = 0; i < n; ++i) {
-      d_trial[i] = (g[i - 1] * trial[i - 2]) - (g[i + 2] * trial[i + 1]) + (g[i + 1] * (trial[i + 2] - trial[i - 1])) - g[i];
+      d_trial[i] =
+          (g[i - 1] * trial[i - 2]) - (g[i + 2] * trial[i + 1]) + (g[i + 1] * (trial[i + 2] - trial[i - 1])) - g[i];
       d_u[i] += d_trial[i];
       dx[n + i] += g[i];
     }

@@ -18,7 +18,8 @@ inline double by_hand(const double* x, const Data& data, double* dx) {
     for (int step = 0; step < data.steps; ++step) {
       shocks[step] = root_dt * normal(engine);
       const double volatility = x[3 + step] * (1 + (x[2] * (1 - prices[step])));
-      sum += prices[step + 1] = prices[step] * std::exp(((x[1] - (0.5 * volatility * volatility)) * dt) + (volatility * shocks[step]));
+      sum += prices[step + 1] =
+          prices[step] * std::exp(((x[1] - (0.5 * volatility * volatility)) * dt) + (volatility * shocks[step]));
     }
     if (sum * dt <= data.strike) continue;
     total += ((sum * dt) - data.strike) * weight;

@@ -4,5 +4,6 @@
 #include "../measure.hpp"
 
 int main(int argc, char** argv) {
-  return measure_gradient(argc, argv, [](const Vector& x, const Data& data, double* dx) { return by_hand(x.data(), data, dx); });
+  return measure_gradient(argc, argv,
+                          [](const Vector& x, const Data& data, double* dx) { return by_hand(x.data(), data, dx); });
 }

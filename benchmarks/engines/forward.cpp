@@ -9,10 +9,12 @@ int main(int argc, char** argv) {
   Measurement measurement(argc, argv);
   const Vector direction = measurement.common_direction();
   double slope = 0;
-  measurement.time([] {}, [&] {
-    const auto [value, tangent] = ebb::jvp(loss<double>, "x")(measurement.x.data(), measurement.data, direction.data(), nullptr);
-    slope = tangent;
-    return value;
-  });
+  measurement.time([] {},
+                   [&] {
+                     const auto [value, tangent] =
+                         ebb::jvp(loss<double>, "x")(measurement.x.data(), measurement.data, direction.data(), nullptr);
+                     slope = tangent;
+                     return value;
+                   });
   return measurement.report(true, slope);
 }

@@ -5,7 +5,6 @@
 
 #include "analysis/byte_moves.hpp"
 
-
 using namespace llvm;
 
 namespace ebb::compiler {
@@ -16,7 +15,7 @@ Access::Access(const Instruction& load_or_store)
       element(kind_of(getLoadStoreType(&load_or_store)->getScalarType())) {
   // A tag is {enclosing type, accessed type, offset}, and a type starts with its name.
   const MDNode* tag = load_or_store.getMetadata(LLVMContext::MD_tbaa);
-  
+
   const auto* type = tag ? dyn_cast<MDNode>(tag->getOperand(1)) : nullptr;
   const auto* label = type ? dyn_cast<MDString>(type->getOperand(0)) : nullptr;
   if (!label) return;

@@ -98,7 +98,9 @@ Offsets integer_values(const Value& value, const DataLayout& layout, unsigned de
     case Instruction::Sub:
       // The difference of two pointers is a whole number of elements.
       for (const User* user : value.users())
-        if (const auto* division = dyn_cast<BinaryOperator>(user); division && division->getOpcode() == Instruction::SDiv && division->isExact() && isa<ConstantInt>(division->getOperand(1)) && division->getParent() == instruction->getParent())
+        if (const auto* division = dyn_cast<BinaryOperator>(user);
+            division && division->getOpcode() == Instruction::SDiv && division->isExact() &&
+            isa<ConstantInt>(division->getOperand(1)) && division->getParent() == instruction->getParent())
           return scaled(Offsets::multiples_of(1), cast<ConstantInt>(division->getOperand(1))->getSExtValue());
       return operand(0) - operand(1);
     case Instruction::SExt:

@@ -88,10 +88,12 @@ void Overwrites::record(const Instruction& instruction, const Anchors& anchors) 
 
 bool Overwrites::can_wait(const Instruction& end) const {
   const auto* call = dyn_cast<CallBase>(&end);
-  if (!call || (call->getIntrinsicID() != Intrinsic::lifetime_end && flow_.library().role(*call) != Role::deallocate)) return false;
+  if (!call || (call->getIntrinsicID() != Intrinsic::lifetime_end && flow_.library().role(*call) != Role::deallocate))
+    return false;
   return end.getFunction() == flow_.request().thunk && isa<CallInst>(end) && thunk_.returns(end.getParent()) &&
          !thunk_.loops().getLoopFor(end.getParent()) &&
-         all_of(flow_.targets(*call->getArgOperand(0)), [&](const Target& target) { return is_private(flow_.memory()[target.object]); });
+         all_of(flow_.targets(*call->getArgOperand(0)),
+                [&](const Target& target) { return is_private(flow_.memory()[target.object]); });
 }
 
 std::optional<SmallVector<const StoreInst*>> Overwrites::stores_to_undo(const LoadInst& load) const {
@@ -105,8 +107,8 @@ std::optional<SmallVector<const StoreInst*>> Overwrites::stores_to_undo(const Lo
     if (!can_follow(*write.anchor, load, nullptr)) continue;
     // The reverse sweep may load the value anywhere in the load's own loop.
     const auto* store = dyn_cast<StoreInst>(write.anchor);
-    if (!store || !store->isSimple() || !store->getValueOperand()->getType()->isFloatingPointTy() || loop->contains(store) ||
-        flow_.targets(*store->getPointerOperand()).size() != 1)
+    if (!store || !store->isSimple() || !store->getValueOperand()->getType()->isFloatingPointTy() ||
+        loop->contains(store) || flow_.targets(*store->getPointerOperand()).size() != 1)
       return std::nullopt;
     stores.push_back(store);
   }

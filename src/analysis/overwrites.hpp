@@ -42,7 +42,8 @@ class Overwrites {
   [[nodiscard]] bool can_wait(const llvm::Instruction& end) const;
 
   /// The stores that keep a load from surviving, if undoing them in the reverse sweep would let it.
-  [[nodiscard]] std::optional<llvm::SmallVector<const llvm::StoreInst*>> stores_to_undo(const llvm::LoadInst& load) const;
+  [[nodiscard]] std::optional<llvm::SmallVector<const llvm::StoreInst*>> stores_to_undo(
+      const llvm::LoadInst& load) const;
 
   /// Whether code after a loop of the thunk may write what `reader` takes from `address`. Freeing it does not count.
   bool is_written_after(const llvm::Instruction& reader, const llvm::Value& address, const llvm::Loop& loop);

@@ -15,7 +15,7 @@ enum class Effect : std::uint8_t {
   reads,   ///< Later code overwrites what it reads, so that is saved.
   copies,  ///< Both.
   undone,  ///< A write that the reverse sweep undoes, so that its final state must not be put back.
- once,    ///< A replay skips it, and takes its result from the log.
+  once,    ///< A replay skips it, and takes its result from the log.
   allocates,
   frees,
   calls,  ///< A function whose instructions have effects of their own.

@@ -149,7 +149,7 @@ void Instrumenter::adapt_call(CallBase& call, const Instruction* original) {
   } else if (effect == Effect::calls || primals_.contains(callee)) {
     call.setCalledFunction(copy_of(*callee));
     call.removeFnAttr(Attribute::Memory);
- is_light_ = false;
+    is_light_ = false;
   } else if (callee == library_.support("allocate_block_shadow")) {
     ReplaceInstWithInst(&call, CallInst::Create(library_.support("shadow_of_allocated"), call.getArgOperand(1)));
   } else if (callee == library_.support("allocate_shadow")) {

@@ -18,7 +18,8 @@ namespace {
 bool is_bound_by_tape(const Loop& loop) {
   std::int64_t balance = 0;
   for (const Loop* inner : loop.getLoopsInPreorder())
-    for (const BasicBlock* block : inner != &loop && inner->isInnermost() ? inner->getBlocks() : ArrayRef<BasicBlock*>())
+    for (const BasicBlock* block :
+         inner != &loop && inner->isInnermost() ? inner->getBlocks() : ArrayRef<BasicBlock*>())
       for (const Instruction& instruction : *block) {
         const auto* call = dyn_cast<CallInst>(&instruction);
         if (operation_of(instruction) == Operation::write_slot) {

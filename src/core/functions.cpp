@@ -12,7 +12,8 @@ AttributeList target_attributes(const Function& model) {
   AttrBuilder kept(model.getContext());
   for (const Attribute& attribute : model.getAttributes().getFnAttrs())
     if ((attribute.isStringAttribute() && !attribute.getKindAsString().starts_with("ebb-")) ||
-        is_contained({Attribute::UWTable, Attribute::MustProgress, Attribute::NullPointerIsValid}, attribute.getKindAsEnum()))
+        is_contained({Attribute::UWTable, Attribute::MustProgress, Attribute::NullPointerIsValid},
+                     attribute.getKindAsEnum()))
       kept.addAttribute(attribute);
   return AttributeList::get(model.getContext(), AttributeList::FunctionIndex, kept);
 }
@@ -52,7 +53,9 @@ SmallVector<Value*> deferred_arguments(CallBase& call, ArrayRef<Value*> leading,
   SmallVector<Value*> arguments(leading);
   arguments.append({call.getCalledOperand(), call.getArgOperand(0)});
   for (const unsigned index : {1, 2})
-    arguments.push_back(index < call.arg_size() ? builder.CreateBitOrPointerCast(call.getArgOperand(index), builder.getInt64Ty()) : builder.getInt64(0));
+    arguments.push_back(index < call.arg_size()
+                            ? builder.CreateBitOrPointerCast(call.getArgOperand(index), builder.getInt64Ty())
+                            : builder.getInt64(0));
   return arguments;
 }
 

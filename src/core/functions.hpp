@@ -17,7 +17,8 @@ llvm::CallBase* call_instead(llvm::CallBase& call, llvm::Function& callee, llvm:
                              llvm::IRBuilderBase& builder);
 
 /// `leading`, then a call of `free` or `operator delete` as the fields of a detail::Release.
-llvm::SmallVector<llvm::Value*> deferred_arguments(llvm::CallBase& call, llvm::ArrayRef<llvm::Value*> leading, llvm::IRBuilderBase& builder);
+llvm::SmallVector<llvm::Value*> deferred_arguments(llvm::CallBase& call, llvm::ArrayRef<llvm::Value*> leading,
+                                                   llvm::IRBuilderBase& builder);
 
 /// A variable in a function's entry block.
 llvm::AllocaInst* create_variable(llvm::Function& function, llvm::Type* type, const llvm::Twine& name);

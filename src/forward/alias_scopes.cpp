@@ -14,8 +14,6 @@ constexpr unsigned most_scopes = 12;
 }  // namespace
 
 void AliasScopes::record(Instruction& access, const Targets& address, bool is_shadow) {
-  access.setMetadata(LLVMContext::MD_alias_scope, nullptr);
-  access.setMetadata(LLVMContext::MD_noalias, nullptr);
   if (!address.empty()) recorded_.push_back({&access, &address, is_shadow});
 }
 

@@ -57,6 +57,9 @@ class Linearizer {
     for (const Instruction* phi : phis) create_phis(cast<PHINode>(*phi));
     for (const Instruction* instruction : body) visit(*instruction);
     for (const Instruction* phi : phis) complete_phis(cast<PHINode>(*phi));
+    // No access is in the scopes that these declare, and they would count as effects.
+    for (const Instruction* declaration : make_filter_range(body, IsaPred<NoAliasScopeDeclInst>))
+      cast<Instruction>(primal(*declaration))->eraseFromParent();
     std::tie(linear_.tape_scope, linear_.other_scopes) = scopes_.attach(builder_.getContext());
     position_calls(*linear_.function);
   }
@@ -67,6 +70,10 @@ class Linearizer {
     linear_.arena()->setName("arena");
     for (const BasicBlock& block : *linear_.original) {
       linear_.origins[primal(block)] = &block;
+      for (Instruction& clone : *cast<BasicBlock>(primal(block))) {  // Ebb's own scopes take their place
+        clone.setMetadata(LLVMContext::MD_alias_scope, nullptr);
+        clone.setMetadata(LLVMContext::MD_noalias, nullptr);
+      }
       for (const Instruction& instruction : block)
         if (isa<LoadInst, StoreInst, CallBase, AllocaInst>(instruction))
           linear_.origins[primal(instruction)] = &instruction;
@@ -230,8 +237,6 @@ class Linearizer {
 
   /// Returns whether the call's result has been dealt with.
   bool visit_call(const CallBase& call, CallBase& clone) {
-    clone.setMetadata(LLVMContext::MD_alias_scope, nullptr);
-    clone.setMetadata(LLVMContext::MD_noalias, nullptr);
     if (flow_.has_known_targets(call)) guard_untried_target(call, clone);
     if (activity_.may_read_foreign_globals(call)) guard_globals(call, clone);
     switch (const Callee callee = flow_.library().describe(call); callee.role) {

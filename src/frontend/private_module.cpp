@@ -1,8 +1,8 @@
 #include "frontend/private_module.hpp"
 
 #include <clang/CodeGen/ModuleBuilder.h>
-#include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/InstIterator.h>
+#include <llvm/IR/MDBuilder.h>
 #include <llvm/Support/SaveAndRestore.h>
 
 #include "frontend/describer.hpp"
@@ -42,10 +42,12 @@ CodeGenOptions fixed_options(const CodeGenOptions& users) {
 void hide_types_from_optimiser(llvm::Module& module) {
   llvm::MDBuilder metadata(module.getContext());
   const auto isolated = [&](const llvm::MDNode& tag) {  // {enclosing type, accessed type, offset}
-    const auto name = llvm::cast<llvm::MDString>(llvm::cast<llvm::MDNode>(tag.getOperand(1))->getOperand(0))->getString();
+    const auto name =
+        llvm::cast<llvm::MDString>(llvm::cast<llvm::MDNode>(tag.getOperand(1))->getOperand(0))->getString();
     llvm::MDNode* type = metadata.createTBAAScalarTypeNode(name, metadata.createTBAARoot(name));
     const bool is_member = tag.getOperand(0) != tag.getOperand(1);
-    return metadata.createTBAAStructTagNode(is_member ? metadata.createTBAAStructTypeNode("class", {{type, 0}}) : type, type, 0);
+    return metadata.createTBAAStructTagNode(is_member ? metadata.createTBAAStructTypeNode("class", {{type, 0}}) : type,
+                                            type, 0);
   };
   for (llvm::Function& function : module)
     for (llvm::Instruction& instruction : llvm::instructions(function)) {

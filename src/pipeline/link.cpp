@@ -150,7 +150,8 @@ void link_derivatives(Module& module, const Parcel& parcel) {
   binder.link(std::move(*derivatives));
   resolve_markers(module, [&](StringRef thunk) { return by_thunk.lookup(thunk); });
   for (const Generated& generated : parcel.derivatives)
-    if (Function* entry = module.getFunction(generated.entry); entry && generated.propagate.empty()) inline_if_small(*entry);
+    if (Function* entry = module.getFunction(generated.entry); entry && generated.propagate.empty())
+      inline_if_small(*entry);
   for (Function& function : module)
     if (function.getName().starts_with("ebb.") && !function.isDeclaration())
       function.setLinkage(GlobalValue::InternalLinkage);

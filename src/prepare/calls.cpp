@@ -117,8 +117,9 @@ void CallNormaliser::normalise(CallBase& original) {
   if (Function* replacement = library_.replacement(*call)) call->setCalledFunction(replacement);
   const Role role = library_.role(*call);
   if (is_foreign(*call, role)) return adapt(*call, library_);
-  if (role == Role::opaque ? expand_simd(*call) || expand_complex(*call)
-                           : role == Role::body && (expand_eigen_product(*call, library_) || expand_eigen_kernel(*call)))
+  if (role == Role::opaque
+          ? expand_simd(*call) || expand_complex(*call)
+          : role == Role::body && (expand_eigen_product(*call, library_) || expand_eigen_kernel(*call)))
     return;
   if (role == Role::body && call->getFunctionType()->isVarArg()) return drop_variadic_arguments(*call);
   if (role == Role::body &&
@@ -149,6 +150,8 @@ void CallNormaliser::normalise(CallBase& original) {
       !call->getCalledFunction()->getName().starts_with("lgamma")) {
     call->setDoesNotAccessMemory();
     call->addFnAttr(Attribute::WillReturn);
+    if (name == "sqrt" || name == "sqrtf")  // an instruction, and so no obstacle to vectorising
+      replace(*call, IRBuilder<>(call).CreateUnaryIntrinsic(Intrinsic::sqrt, call->getArgOperand(0)));
   }
 }
 

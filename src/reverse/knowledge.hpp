@@ -22,7 +22,8 @@ struct Knowledge {
   }
 
   void note_reload(const llvm::Instruction& access) {
-    for (const Target& target : activity.flow().targets(*llvm::getLoadStorePointerOperand(&access))) reloaded.insert(target.object);
+    for (const Target& target : activity.flow().targets(*llvm::getLoadStorePointerOperand(&access)))
+      reloaded.insert(target.object);
   }
 
   const Activity& activity;
@@ -31,7 +32,7 @@ struct Knowledge {
   Overwrites overwrites;
   llvm::DenseSet<const llvm::StoreInst*> undone;
   llvm::DenseSet<const llvm::LoadInst*> restored;  ///< They survive, because stores are undone.
-  llvm::DenseSet<ObjectId> reloaded;  ///< The reverse sweep touches them after the function's end.
+  llvm::DenseSet<ObjectId> reloaded;               ///< The reverse sweep touches them after the function's end.
 };
 
 }  // namespace ebb::compiler

@@ -18,8 +18,11 @@ bool is_partial(const Value& value, const LinearSet& linear) {
 
 }  // namespace
 
-void undo_stores(ControlFlow& flow, LinearSet& linear, ArrayRef<Loop*> separated, const LinearFunction& function, Knowledge& knowledge) {
-  const auto is_separated = [&](const Instruction* at) { return any_of(separated, [&](const Loop* loop) { return loop->contains(at); }); };
+void undo_stores(ControlFlow& flow, LinearSet& linear, ArrayRef<Loop*> separated, const LinearFunction& function,
+                 Knowledge& knowledge) {
+  const auto is_separated = [&](const Instruction* at) {
+    return any_of(separated, [&](const Loop* loop) { return loop->contains(at); });
+  };
   DenseMap<const Value*, Instruction*> copies;
   for (BasicBlock* block : flow.blocks())
     for (Instruction& instruction : *block)
@@ -33,7 +36,8 @@ void undo_stores(ControlFlow& flow, LinearSet& linear, ArrayRef<Loop*> separated
       const auto stores = knowledge.overwrites.stores_to_undo(*load);
       const auto pays = [&](const StoreInst* store) {
         const Instruction* copy = copies.lookup(store);
-        return copy && !is_separated(copy) && flow.loops().getLoopDepth(copy->getParent()) < flow.loops().getLoopDepth(block);
+        return copy && !is_separated(copy) &&
+               flow.loops().getLoopDepth(copy->getParent()) < flow.loops().getLoopDepth(block);
       };
       if (!stores || !all_of(*stores, pays)) continue;
       knowledge.restored.insert(load);
@@ -42,7 +46,8 @@ void undo_stores(ControlFlow& flow, LinearSet& linear, ArrayRef<Loop*> separated
   for (const StoreInst* original : chosen) {
     auto& store = cast<StoreInst>(*copies[original]);
     IRBuilder<> builder(&store);
-    LoadInst* old = builder.CreateAlignedLoad(store.getValueOperand()->getType(), store.getPointerOperand(), store.getAlign(), "old");
+    LoadInst* old = builder.CreateAlignedLoad(store.getValueOperand()->getType(), store.getPointerOperand(),
+                                              store.getAlign(), "old");
     CallInst* undo = emit(builder, Operation::undo, builder.getVoidTy(), {store.getPointerOperand(), old});
     for (Instruction* access : std::initializer_list<Instruction*>{old, undo})
       access->copyMetadata(store, {LLVMContext::MD_alias_scope, LLVMContext::MD_noalias});
@@ -58,11 +63,13 @@ void prolong_reloaded(Function& thunk, const LinearFunction& function, const Kno
   for (Instruction& end : make_early_inc_range(instructions(thunk))) {
     const auto* original = dyn_cast_or_null<CallBase>(function.origins.lookup(&end));
     if (!original || !knowledge.overwrites.can_wait(*original) ||
-        none_of(flow.targets(*original->getArgOperand(0)), [&](const Target& target) { return knowledge.reloaded.contains(target.object); }))
+        none_of(flow.targets(*original->getArgOperand(0)),
+                [&](const Target& target) { return knowledge.reloaded.contains(target.object); }))
       continue;
     if (!end.isLifetimeStartOrEnd()) {
       IRBuilder<> builder(&end);
-      builder.CreateCall(flow.library().support("free_later"), deferred_arguments(cast<CallBase>(end), thunk.getArg(function.original->arg_size()), builder));
+      builder.CreateCall(flow.library().support("free_later"),
+                         deferred_arguments(cast<CallBase>(end), thunk.getArg(function.original->arg_size()), builder));
     }
     end.eraseFromParent();
   }

@@ -13,7 +13,8 @@
 namespace ebb::compiler {
 
 /// For the thunk under `gradient`. The `separated` loops go on after their reverse, so they undo nothing.
-void undo_stores(ControlFlow& flow, LinearSet& linear, llvm::ArrayRef<llvm::Loop*> separated, const LinearFunction& function, Knowledge& knowledge);
+void undo_stores(ControlFlow& flow, LinearSet& linear, llvm::ArrayRef<llvm::Loop*> separated,
+                 const LinearFunction& function, Knowledge& knowledge);
 
 /// Once all is reversed: lets the objects that are loaded again live until the arena ends.
 void prolong_reloaded(llvm::Function& thunk, const LinearFunction& function, const Knowledge& knowledge);

@@ -34,8 +34,8 @@ class Reversal {
     if (flow.blocks().empty()) return finish_without_return();
     auto& exit = cast<ReturnInst>(*flow.blocks().back()->getTerminator());
     sink_extremes(flow, linear_, *arena_);
- erase_useless(primal, linear_);
- SmallVector<Loop*> separated;
+    erase_useless(primal, linear_);
+    SmallVector<Loop*> separated;
     if (is_joint()) {
       Independence independence(knowledge_.activity, knowledge_.thunk);
       separated = separate_terms(
@@ -83,7 +83,7 @@ class Reversal {
       if (!loop) knowledge_.note_reload(cast<LoadInst>(*halves_.linear->origins.lookup(&load)));
     };
     return {
-        flow,    loop, halves_.primal, halves_.propagate, arena_, is_joint() ? arena_ : halves_.propagate->getArg(1),
+        flow,     loop,   halves_.primal, halves_.propagate, arena_, is_joint() ? arena_ : halves_.propagate->getArg(1),
         survives, reloads};
   }
 
@@ -154,7 +154,7 @@ std::vector<Function*> transpose(const Linearization& linearization, const Activ
     if (halves.propagate != halves.primal) functions.push_back(halves.propagate);
   }
   prolong_reloaded(*functions.front(), *all.front().second.linear, knowledge);
- append_range(functions, add_checkpoints(time_loops, all, activity.flow().library()));
+  append_range(functions, add_checkpoints(time_loops, all, activity.flow().library()));
   return functions;
 }
 

@@ -151,8 +151,10 @@ Cursor add_segment(Arena& arena, Cursor full, std::size_t record_bytes, std::siz
   return {begin, begin, begin + bytes};
 }
 
-void support::free_later(Arena& arena, void (*function)(void*, std::size_t, std::size_t), void* block, std::size_t second, std::size_t third) {
-  arena.own(new (arena.allocate(sizeof(Release))) Release{function, block, second, third}, [](void* release) { static_cast<Release*>(release)->carry_out(); });
+void support::free_later(Arena& arena, void (*function)(void*, std::size_t, std::size_t), void* block,
+                         std::size_t second, std::size_t third) {
+  arena.own(new (arena.allocate(sizeof(Release))) Release{function, block, second, third},
+            [](void* release) { static_cast<Release*>(release)->carry_out(); });
 }
 
 void support::turn(Arena& arena, Pairings& pairings) {

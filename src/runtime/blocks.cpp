@@ -11,8 +11,6 @@ constexpr std::size_t least_alignment = 64;
 /// What the two maps spend on a block.
 constexpr std::size_t bookkeeping_bytes = 192;
 
-
-
 }  // namespace
 
 Blocks::~Blocks() {

@@ -137,7 +137,7 @@ void Checkpoints::thin_out() {
 void Checkpoints::save_final_state() {
   UndoLog& log = final_.emplace(memory_);
   log.append(left_undone_);
- blocks_.add_to_final(log);
+  blocks_.add_to_final(log);
   for (const Snapshot& snapshot : snapshots_) log.save_like(snapshot.undo);
 }
 

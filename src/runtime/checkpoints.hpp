@@ -39,7 +39,7 @@ class Checkpoints {
   [[nodiscard]] bool replays() const { return phase_ != Phase::first_run; }
   UndoLog& undo_log() { return snapshots_.back().undo; }
   UndoLog& left_undone() { return left_undone_; }
- void remember(void* value, std::size_t bytes);
+  void remember(void* value, std::size_t bytes);
   void* allocated(void* block, std::size_t bytes, std::size_t alignment);
   void* shadow_of_allocated(std::size_t bytes);
   bool keeps(const Release& release);
@@ -91,7 +91,7 @@ class Checkpoints {
   std::pmr::deque<std::uint64_t> log_{&memory_};
   std::pmr::vector<char> state_{&memory_};
   UndoLog left_undone_{memory_};  ///< It only ignores: what has no final state.
- std::optional<UndoLog> final_;
+  std::optional<UndoLog> final_;
   Phase phase_ = Phase::idle;
   Position now_;
   Position front_;           ///< All from here on has been reversed, or is being reversed.

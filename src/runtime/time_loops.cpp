@@ -65,7 +65,9 @@ void support::watch(void* memory, std::size_t bytes) {
   Checkpoints::sweeping().undo_log().save(static_cast<char*>(memory), bytes);
 }
 
-void support::stays_undone(void* memory, std::size_t bytes) { Checkpoints::sweeping().left_undone().ignore(static_cast<char*>(memory), bytes); }
+void support::stays_undone(void* memory, std::size_t bytes) {
+  Checkpoints::sweeping().left_undone().ignore(static_cast<char*>(memory), bytes);
+}
 
 void support::is_new(void* memory, std::size_t bytes) {
   Checkpoints::sweeping().undo_log().ignore(static_cast<char*>(memory), bytes);

@@ -3,6 +3,7 @@
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/InstIterator.h>
+
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
@@ -29,6 +30,7 @@ class Lowering {
 
   void run(Function& function) {
     position_calls(function);
+
     lower(function, {Operation::read_slot, Operation::write_slot});
     tidy_loops_.run(function);
     version_loops(function);

@@ -214,7 +214,7 @@ Value* Tape::get(Value& value, Loop* level, IRBuilderBase& builder) {
 Value* Tape::recompute(Instruction& instruction, Loop* level, IRBuilderBase& builder) {
   if (Value* formula = scope_.formulas.lookup(&instruction)) return get(*formula, level, builder);
   if (const auto* load = dyn_cast<LoadInst>(&instruction)) scope_.reloads(*load);
- Instruction* copy = instruction.clone();
+  Instruction* copy = instruction.clone();
   for (Use& operand : copy->operands()) operand.set(get(*operand, level, builder));
   builder.Insert(copy, instruction.getName())->setDebugLoc(instruction.getDebugLoc());
   return copy;

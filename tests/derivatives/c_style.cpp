@@ -251,7 +251,7 @@ int main() {
   CHECK_MODES(tagged_unions);
   CHECK_MODES(packed_records);
   CHECK_MODES(trailing_array);
- CHECK_MODES(variable_lengths);
+  CHECK_MODES(variable_lengths);
   CHECK_MODES(static_workspaces);
   CHECK_MODES(rows_of_pointers);
   CHECK_MODES(sorting);

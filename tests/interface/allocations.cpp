@@ -62,5 +62,14 @@ int main() {
   const std::size_t after_first_call = chunk_bytes;
   ebb::gradient(recurrence)(1, 100000, dx.data(), nullptr);
   check::that(after_first_call > 100000 && chunk_bytes == after_first_call, "a second call reuses the arena");
+  check::that(ebb::release_memory() == chunk_bytes && ebb::release_memory() == 0, "the arena is given back");
+
+  constexpr std::size_t limit = 4'000'000;
+  ebb::memory_limit(limit);
+  chunk_bytes = 0;
+  ebb::gradient(recurrence)(1, 3'000'000, dx.data(), nullptr);
+  const std::size_t checkpointed = chunk_bytes;
+  ebb::gradient(recurrence)(1, 3'000'000, dx.data(), nullptr);
+  check::that(checkpointed < limit && chunk_bytes == checkpointed, "checkpoints keep to the limit, and are reused");
   return check::failures;
 }

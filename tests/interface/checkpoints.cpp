@@ -173,6 +173,19 @@ double costlier_steps(const double* x, int steps) {
   return u;
 }
 
+/// The reverse sweep undoes the writes to `u`, and reads it again.
+double dense_steps(const double* x, int steps) {
+  Vector u = spread(x);
+  for (int step = 0; step < steps; ++step)
+    for (int i = 0; i < cells; ++i) {
+      double pull = 0;
+      for (int j = 0; j < i / 8; ++j) pull += u[j] * u[i - j];
+      u[i] -= 1e-4 * pull;
+    }
+  u[0] *= u[1];
+  return norm(u);
+}
+
 void compare(const char* name, Gradient gradient, double (*plain)(const double*, int), std::size_t limit = small) {
   constexpr int steps = 1000;
   std::array<double, check::size> expected{};
@@ -291,6 +304,7 @@ int main() {
   COMPARE(sum_of_runs, small);
   COMPARE(recursive_step, small);
   COMPARE(costlier_steps, small);
+  COMPARE(dense_steps, small);
   arguments_end_as_in_a_plain_call();
   exceptions_pass_through();
   budgets_that_cannot_be_met();

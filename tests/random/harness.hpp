@@ -48,7 +48,19 @@ struct Program {
   double (*gradient)(const double*, double*, int, double*, double*, int*);
   ebb::ValueAndTangent<double> (*jvp)(const double*, double*, int, const double*, double*, const int*);
   ebb::ValueAndContext<double> (*primal)(const double*, double*, int, double*, double*, int*);
+  decltype(gradient) gradient_of_repeated;
 };
+
+/// A time loop whose step is a program.
+template <double (*Step)(const double*, double*, int)>
+double repeated(const double* x, double* y, int n) {
+  double state = 0;
+  for (int step = 0; step < 40 * n; ++step) {
+    state = std::atan(state + Step(x, y, n));
+    for (int i = 0; i < n; ++i) y[i] = std::atan(y[i]) + start_y[i];
+  }
+  return state;
+}
 
 /// The derivatives of the result, and of the result plus the weighted outputs, in `x` and then `y`.
 using Slopes = std::array<std::array<Dual<double>, 2 * size>, 2>;
@@ -84,6 +96,7 @@ class Comparison {
       reverse();
       split();
       for (int input = 0; input < inputs(); ++input) forward(input);
+      checkpointed();
     }
     return true;
   }
@@ -99,7 +112,7 @@ class Comparison {
 
   void expect(const char* mode, int input, double got, long double expected, long double scale) const {
     if (std::fabs(got - expected) <= program_.tolerance * scale) return;
-    std::printf("seed %d, %s%s, input %d: %.15g, but duals give %.15Lg\n", program_.seed, mode,
+    std::printf("seed %d, %s%s, input %d: %.15g, but expected %.15Lg\n", program_.seed, mode,
                 seeds_outputs_ ? "" : " with a null adjoint", input, got, expected);
     failures = 1;
   }
@@ -135,6 +148,33 @@ class Comparison {
     }
   }
 
+  /// Checkpoints change nothing, not even the rounding. The limit grows until it is enough.
+  void checkpointed() const {
+    const auto outcome = [&] {
+      std::pair<Array<double>, Gradient> all{start_y, {}};
+      std::copy(weights.begin(), weights.end(), all.second.begin() + size);
+      program_.gradient_of_repeated(start_x.data(), all.first.data(), size, all.second.data(), of_y(all.second),
+                                    nullptr);
+      return all;
+    };
+    const auto expected = outcome();
+    const std::size_t usual = ebb::memory_limit(4096);
+    for (bool is_done = false; !is_done;) try {
+        const auto got = outcome();
+        for (int i = 0; i < size; ++i) expect_same("checkpointed output", i, got.first[i], expected.first[i]);
+        for (int i = 0; i < inputs(); ++i) expect_same("checkpointed", i, got.second[i], expected.second[i]);
+        is_done = true;
+      } catch (const ebb::Error& error) {
+        if (!std::strstr(error.what(), "bytes of tape")) throw;
+        ebb::memory_limit(ebb::memory_limit() / 2 * 3);
+      }
+    ebb::memory_limit(usual);
+  }
+
+  void expect_same(const char* mode, int input, double got, double expected) const {
+    if (std::isfinite(expected)) expect(mode, input, got, expected, 0);
+  }
+
   void forward(int input) const {
     Array<double> y = start_y;
     Gradient tangents{};
@@ -163,5 +203,5 @@ inline int compare_all(std::initializer_list<Program> programs) {
 #define PROGRAM(seed, tolerance, f)                                                                             \
   Program {                                                                                                     \
     seed, tolerance, f<Dual<double>, Dual<float>>, ebb::gradient(f<double, float>), ebb::jvp(f<double, float>), \
-        ebb::split(f<double, float>).primal                                                                     \
+        ebb::split(f<double, float>).primal, ebb::gradient(repeated<f<double, float>>)                          \
   }

@@ -45,7 +45,7 @@ class Arena {
   }
 
   // Inlined even on the way to an exception, so that an unused arena vanishes.
- [[gnu::always_inline]] virtual ~Arena() {
+  [[gnu::always_inline]] virtual ~Arena() {
     if (chunk_ || heap_shadows_ || table_) release();
   }
 

@@ -39,7 +39,8 @@ inline void* allocate_heap_shadow(Arena& arena, std::size_t bytes) { return aren
 inline void free_heap_shadow(Arena& arena, void* shadow) { arena.free_heap_shadow(shadow); }
 
 /// Puts off a call of `free` or `operator delete` until the arena ends.
-void free_later(Arena& arena, void (*function)(void*, std::size_t, std::size_t), void* block, std::size_t second, std::size_t third);
+void free_later(Arena& arena, void (*function)(void*, std::size_t, std::size_t), void* block, std::size_t second,
+                std::size_t third);
 
 inline char* mark(const Arena& arena) { return arena.mark(); }
 inline void rewind(Arena& arena, char* mark) { arena.rewind(mark); }
