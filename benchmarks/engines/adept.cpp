@@ -11,7 +11,7 @@ int main(int argc, char** argv) {
     const std::vector<adept::adouble> inputs(x.begin(), x.end());
     stack.new_recording();
     adept::adouble result = loss(inputs.data(), data);
-    result.set_gradient(1);
+    result.set_gradient(1.0);
     stack.reverse();
     for (std::size_t i = 0; i < x.size(); ++i) dx[i] += inputs[i].get_gradient();
     return result.value();

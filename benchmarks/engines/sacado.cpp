@@ -5,9 +5,15 @@
 
 #include "../measure.hpp"
 
+/// Rad's own default is no value at all, where the workloads expect zero.
+struct Variable : Sacado::Rad::ADvar<double> {
+  template <class Source = double>
+  Variable(const Source& source = 0) : Sacado::Rad::ADvar<double>(source) {}
+  using Sacado::Rad::ADvar<double>::operator=;
+};
+
 int main(int argc, char** argv) {
   return measure_gradient(argc, argv, [](const Vector& x, const Data& data, double* dx) {
-    using Variable = Sacado::Rad::ADvar<double>;
     const std::vector<Variable> inputs(x.begin(), x.end());
     Variable result = loss(inputs.data(), data);
     Variable::Outvar_Gradcomp(result);

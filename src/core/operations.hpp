@@ -18,6 +18,7 @@ enum class Operation : std::uint8_t {
   /// pullback(propagate, frame, arena, linear...): the linear part of a call.
   pullback,
   /// write_slot(frame, slot, offset, count, index, value): stores at frame + count * offset + index * size.
+  /// The slot's number is negative in a sum's term, whose tape is read back at once.
   write_slot,
   /// read_slot(frame, slot, offset, count, index).
   read_slot,

@@ -135,8 +135,9 @@ class Lowering {
     MDNode*& tag = tags_[call.getArgOperand(1)];
     if (!tag) {
       MDBuilder metadata(builder_.getContext());
-      MDNode* type = metadata.createTBAAScalarTypeNode("slot " + std::to_string(tags_.size()),
-                                                       metadata.createTBAARoot(tape_types));
+      const StringRef kind = cast<ConstantInt>(call.getArgOperand(1))->isNegative() ? "ebb.term.slot" : lasting_slot;
+      MDNode* type = metadata.createTBAAScalarTypeNode(kind.str() + std::to_string(tags_.size()),
+                                                       metadata.createTBAARoot("Ebb tape"));
       tag = metadata.createTBAAStructTagNode(type, type, 0);
     }
     access->copyMetadata(call, {LLVMContext::MD_alias_scope, LLVMContext::MD_noalias});

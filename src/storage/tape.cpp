@@ -80,8 +80,9 @@ const Tape::Entry* Tape::add_entry(Loop* level, Type* type, const Twine& name) {
   if (level == scope_.loop && keeps_registers_)
     return &entries_.emplace_back(
         Entry{&frame, type, name.str(), 0, nullptr, create_variable(*scope_.primal, type, name)});
-  entries_.push_back(
-      {&frame, type, name.str(), frame.bytes, ConstantInt::get(Type::getInt64Ty(context), entries_.size()), nullptr});
+  const auto number = static_cast<std::int64_t>(entries_.size());
+  entries_.push_back({&frame, type, name.str(), frame.bytes,
+                      ConstantInt::getSigned(Type::getInt64Ty(context), scope_.loop ? ~number : number), nullptr});
   frame.bytes += scope_.primal->getDataLayout().getTypeAllocSize(type);
   return &entries_.back();
 }

@@ -16,9 +16,9 @@ struct BeforeVectorisers : PassInfoMixin<BeforeVectorisers> {
 };
 
 struct AfterVectorisers : PassInfoMixin<AfterVectorisers> {
-  static PreservedAnalyses run(Function& function, FunctionAnalysisManager&) {
-    const bool speculates = speculate_products(function, nullptr);
-    return prefetch_tape(function) || speculates ? PreservedAnalyses::none() : PreservedAnalyses::all();
+  static PreservedAnalyses run(Function& function, FunctionAnalysisManager& analyses) {
+    const bool prefetches = prefetch_tape(function, analyses.getResult<LoopAnalysis>(function));
+    return speculate_products(function, nullptr) || prefetches ? PreservedAnalyses::none() : PreservedAnalyses::all();
   }
 };
 

@@ -10,21 +10,26 @@ namespace {
 
 constexpr std::int64_t bytes_ahead = 8192;
 
-/// A tag is {type, type, offset}, a type is {name, root, offset}, and a root is {name}.
-bool is_on_tape(const Instruction& access) {
-  const MDNode* tag = access.getMetadata(LLVMContext::MD_tbaa);
+/// A tag is {type, type, offset}, and a type starts with its name.
+bool is_lasting_slot(const MDNode* tag) {
   const auto* type = tag ? dyn_cast<MDNode>(tag->getOperand(0)) : nullptr;
-  const auto* root = type && type->getNumOperands() > 1 ? dyn_cast<MDNode>(type->getOperand(1)) : nullptr;
-  return root && root->getNumOperands() == 1 && root->getOperand(0).equalsStr(tape_types);
+  const auto* name = type ? dyn_cast<MDString>(type->getOperand(0)) : nullptr;
+  return name && name->getString().starts_with(lasting_slot);
 }
 
 }  // namespace
 
-bool prefetch_tape(Function& function) {
+bool prefetch_tape(Function& function, const LoopInfo& loops) {
   bool changed = false;
+  DenseSet<std::pair<const BasicBlock*, const MDNode*>> seen;
   for (Instruction& access : instructions(function)) {
     Value* address = getLoadStorePointerOperand(&access);
-    if (!address || !getLoadStoreType(&access)->isVectorTy() || !is_on_tape(access)) continue;
+    const MDNode* tag = access.getMetadata(LLVMContext::MD_tbaa);
+    if (!address || !is_lasting_slot(tag) || !loops.getLoopFor(access.getParent())) continue;
+    // Scalar stores are slow enough for the processor, and the scalar loads of an unrolled loop share a line.
+    if (!getLoadStoreType(&access)->isVectorTy() &&
+        (isa<StoreInst>(access) || !seen.insert({access.getParent(), tag}).second))
+      continue;
     IRBuilder<> builder(&access);
     const bool writes = isa<StoreInst>(access);
     Value* later = builder.CreatePtrAdd(address, builder.getInt64(writes ? bytes_ahead : -bytes_ahead));

@@ -22,6 +22,7 @@ double weighted(const Range& values) {
 
 double sorts(const double* x, int n) {
   std::vector<double> a;
+  // NOLINTNEXTLINE(performance-inefficient-vector-operation): the growth is under test
   for (int i = 0; i < 3 * n; ++i) a.push_back(x[i % n] * (1 + (0.173 * i)));
   std::vector<double> b = a;
   std::vector<double> c = a;

@@ -202,6 +202,7 @@ double static_workspaces(const double* x, int n) {
 double rows_of_pointers(const double* x, int n) {
   auto** rows = static_cast<double**>(std::calloc(3, sizeof(double*)));
   for (int i = 0; i < 3; ++i) {
+    // NOLINTNEXTLINE(bugprone-misplaced-pointer-arithmetic-in-alloc): the idiom is under test
     rows[i] = static_cast<double*>(std::malloc(n * sizeof(double))) - 1;  // indices start at one
     for (int j = 1; j <= n; ++j) rows[i][j] = x[j - 1] * x[i];
   }

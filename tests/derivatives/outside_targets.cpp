@@ -113,6 +113,7 @@ double assembly(double v) {
 }
 
 template <class F>
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the copy is under test
 double slope(F f, double at) {
   double derivative = 0;
   ebb::gradient(f)(at, &derivative);

@@ -17,6 +17,7 @@ std::optional<double> root_if_large(double v) { return v > 0.8 ? std::optional(s
 double optionals(const double* x, int n) {
   std::vector<std::optional<double>> roots;
   std::optional<std::vector<double>> rest;
+  // NOLINTNEXTLINE(performance-inefficient-vector-operation): the growth is under test
   for (int i = 0; i < n; ++i) roots.push_back(root_if_large(x[i]));
   rest.emplace(x, x + 3);
   double sum = 0;

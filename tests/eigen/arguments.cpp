@@ -9,6 +9,7 @@ using Eigen::VectorXd;
 
 VectorXd product(const MatrixXd& a, const Eigen::Vector3d& x, const Eigen::Quaterniond& q) { return a * (q * x); }
 void resized(VectorXd& y, const VectorXd& x) { y = x.array().square() * y.sum(); }
+// NOLINTNEXTLINE(performance-unnecessary-value-param): a view by value is under test
 double viewed(const Eigen::Ref<const MatrixXd>& a, Eigen::Map<const VectorXd> x, Eigen::Ref<VectorXd> y) {
   y += a * x;
   return y.squaredNorm();

@@ -110,6 +110,7 @@ double with_effects(const double* x, int steps) {
   for (int step = 0; step < steps; ++step) {
     diffuse(now.data(), next.data());
     next[1 + (std::rand() % 50)] *= 1 + noise(engine);
+    // NOLINTNEXTLINE(performance-avoid-endl): the flush is under test
     if (++calls % 100 == 0) journal << "step " + std::to_string(step) << ' ' << next[3] << std::endl;
     now.swap(next);
   }

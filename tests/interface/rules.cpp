@@ -93,6 +93,7 @@ void scalars() {
 
 std::vector<double> squares(const std::vector<double>& x) {
   std::vector<double> y;
+  // NOLINTNEXTLINE(performance-inefficient-vector-operation): the growth is under test
   for (const double value : x) y.push_back(ebb::constant(value * value));
   return y;
 }

@@ -12,6 +12,7 @@ double level_one(const double* x, int n) {
   cblas_daxpy(n / 2, x[0], x, 2, y.data() + 1, -1);
   cblas_dscal(n / 3, x[1], y.data(), 3);
   cblas_dscal(n, x[2], y.data(), -1);
+  // NOLINTNEXTLINE(misc-redundant-expression): an active zero
   const double origin[2] = {x[0] - x[0], 0};
   return (cblas_ddot(n / 2, x, 1, y.data(), -2) * cblas_dnrm2(n / 2, y.data(), 2)) + cblas_ddot(n, x, 1, x, 1) +
          cblas_dnrm2(2, origin, 1);

@@ -56,6 +56,7 @@ class Derivative<F*, R(Parameters...)> {
 
   Derivative(F* f, Entry* entry, Pointer pointer) : f_(f), entry_(entry), pointer_(pointer) {}
 
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): they are the function's own parameters
   R operator()(Parameters... arguments) const { return entry_(&f_, std::forward<Parameters>(arguments)...); }
 
   operator Pointer() const {
@@ -79,6 +80,7 @@ template <template <class, class> class Call, class Chosen, class F>
 using DerivativeOf = Derivative<F, typename Call<F, SignatureOf<Chosen, F>>::Signature>;
 
 template <template <class, class> class Call, class Chosen, class Site, class F>
+// NOLINTNEXTLINE(performance-unnecessary-value-param): it is moved once the request is resolved
 DerivativeOf<Call, Chosen, F> make_derivative([[maybe_unused]] F f) {
   using Made = DerivativeOf<Call, Chosen, F>;
   if constexpr (std::is_same_v<Site, Unresolved>) {

@@ -87,6 +87,7 @@ template <class V, class T>
 void walk(V& visitor, const T& first, const T& second, Extent extent = {});
 
 template <class V, class Iterator>
+// NOLINTNEXTLINE(performance-unnecessary-value-param): most instances advance them
 void walk_elements(V& visitor, Iterator a, Iterator b, std::size_t count) {
   using Element = typename std::iterator_traits<Iterator>::value_type;
   if constexpr (std::is_pointer_v<Iterator> && std::is_floating_point_v<Element>)
