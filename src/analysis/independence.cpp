@@ -75,6 +75,15 @@ bool Independence::is_scratch(ObjectId id, const Loop& loop) {
   });
 }
 
+bool Independence::carries_memory(const Loop& loop) {
+  const BitVector local = local_objects(loop);
+  const auto is_inside = [&](const Touch& touch) { return loop.contains(touch.at); };
+  return any_of(seq<ObjectId>(touches_.size()), [&](ObjectId id) {
+    return !(id < local.size() && local[id]) && any_of(touches_[id].reads, is_inside) &&
+           any_of(touches_[id].writes, is_inside) && !is_scratch(id, loop);
+  });
+}
+
 bool Independence::has_independent_terms(const Loop& loop) {
   if (looks_up_ || !flow_.active_foreign_calls().empty()) return false;
   const BitVector local = local_objects(loop);

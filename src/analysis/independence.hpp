@@ -15,6 +15,9 @@ class Independence {
   /// memory that it writes must be scratch, and nothing later may overwrite the rest of what it reads.
   bool has_independent_terms(const llvm::Loop& loop);
 
+  /// Whether an iteration may read active memory that an earlier one wrote.
+  bool carries_memory(const llvm::Loop& loop);
+
  private:
   struct Touches {
     std::vector<Touch> reads;

@@ -1,5 +1,6 @@
 #include "checkpoint/effects.hpp"
 
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Cloning.h>
@@ -30,6 +31,21 @@ Value* skip_if(Value* condition, Instruction& instruction, IRBuilderBase& builde
   result->addIncoming(&instruction, done);
   result->addIncoming(Constant::getNullValue(instruction.getType()), head);
   return result;
+}
+
+/// For generated code. Its only other pointers are in the cursors of the tape.
+bool moves_shadow_pointer(const Instruction& access) {
+  return isa<LoadInst, StoreInst>(access) && getLoadStoreType(&access)->isPointerTy() &&
+         !isa<AllocaInst>(getUnderlyingObject(getLoadStorePointerOperand(&access)));
+}
+
+/// It is never widened, because its neighbours may be adjoints, which must not be restored.
+Range range_of_shadow_pointer(Value& address, IRBuilderBase& builder) {
+  Value* bytes = builder.getInt64(size_of(Kind::pointer));
+  auto* found = dyn_cast<CallInst>(&address);
+  const bool may_be_absent = operation_of(address) == Operation::locate && isa<PoisonValue>(found->getArgOperand(2));
+  if (!may_be_absent) return {&address, bytes};
+  return {found->getArgOperand(1), builder.CreateSelect(found->getArgOperand(0), bytes, builder.getInt64(0))};
 }
 
 void run_once(Instruction& instruction, const Library& library) {
@@ -95,6 +111,7 @@ void Instrumenter::add_watches(Function& function, const Copies& copies, bool is
     weigh();
     builder.CreateCall(library_.support("watch"), {range.begin, builder.CreateZExt(range.bytes, builder.getInt64Ty())});
   };
+  bool is_overwritten_later = false;
   for (const auto& [copy, original] : copies) {
     const Effect effect = replay_.effects.lookup(original);
     builder.SetInsertPoint(copy);
@@ -108,16 +125,11 @@ void Instrumenter::add_watches(Function& function, const Copies& copies, bool is
       builder.CreateCall(library_.support("stays_undone"), {range.begin, range.bytes});
     } else if (effect == Effect::writes || effect == Effect::reads) {
       watch(hoisted_range(*copy, limit, flow, builder));
-    } else if (auto* store = dyn_cast<StoreInst>(copy);
-               store && !original && store->getValueOperand()->getType()->isPointerTy()) {
-      // A shadow pointer. Its neighbours may be adjoints, which must not be restored.
-      Range range{store->getPointerOperand(), builder.getInt64(size_of(Kind::pointer))};
-      if (auto* found = dyn_cast<CallInst>(range.begin);
-          found && operation_of(*found) == Operation::locate && isa<PoisonValue>(found->getArgOperand(2)))
-        range = {found->getArgOperand(1),
-                 builder.CreateSelect(found->getArgOperand(0), range.bytes, builder.getInt64(0))};
-      watch(range);
+    } else if (!original && moves_shadow_pointer(*copy) && (isa<StoreInst>(copy) || is_overwritten_later)) {
+      watch(range_of_shadow_pointer(*getLoadStorePointerOperand(copy), builder));
     }
+    // The accesses to shadows follow the one that they stand for.
+    if (original) is_overwritten_later = effect == Effect::reads || effect == Effect::copies;
   }
 }
 

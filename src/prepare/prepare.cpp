@@ -64,10 +64,26 @@ Preparer::Preparer(Program& program, const Library& library)
 
 void Preparer::add_targets(ArrayRef<std::pair<CallBase*, Function*>> targets) {
   SetVector<Function*> changed;
+  SmallVector<CallBase*> direct;
   for (const auto& [call, target] : targets) {
-    promote(*call, *target);
+    direct.push_back(&promote(*call, *target));
     changed.insert(call->getFunction());
   }
+  // Small targets are inlined too. Otherwise the analysis would mix all the jobs of a std::function's manager.
+  SetVector<Function*> grown;
+  for (CallBase* call : direct) {
+    Function& target = *call->getCalledFunction();
+    if (library_.role(*call) != Role::body || changed.contains(&target)) continue;
+    finish(target);
+    if (target.getInstructionCount() > always_inlined ||
+        any_of(instructions(target), [](const Instruction& instruction) {
+          return isa<CallBase>(instruction) && cast<CallBase>(instruction).isIndirectCall();
+        }))
+      continue;
+    Function* caller = call->getFunction();
+    if (InlineFunctionInfo info; InlineFunction(*call, info).isSuccess()) grown.insert(caller);
+  }
+  for (Function* function : grown) light_.run(*function);
   for (Function* function : changed) settle(*function);
 }
 

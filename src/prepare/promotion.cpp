@@ -8,10 +8,12 @@ using namespace llvm;
 
 namespace ebb::compiler {
 
-void promote(CallBase& call, Function& target) {
+CallBase& promote(CallBase& call, Function& target) {
   const std::string tried = call.getFnAttr(tried_attribute).getValueAsString().str() + target.getName().str() + " ";
-  promoteCallWithIfThenElse(call, &target).removeFnAttr(tried_attribute);
+  CallBase& direct = promoteCallWithIfThenElse(call, &target);
+  direct.removeFnAttr(tried_attribute);
   call.addFnAttr(Attribute::get(call.getContext(), tried_attribute, tried));
+  return direct;
 }
 
 }  // namespace ebb::compiler

@@ -9,6 +9,7 @@
 
 namespace ebb::compiler {
 
-void promote(llvm::CallBase& call, llvm::Function& target);
+/// Returns the direct call.
+llvm::CallBase& promote(llvm::CallBase& call, llvm::Function& target);
 
 }  // namespace ebb::compiler

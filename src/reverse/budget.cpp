@@ -27,6 +27,16 @@ bool is_elementwise(const Loop& loop, ScalarEvolution& evolution) {
 Budget::Budget(Scope& scope, const Route& route, const LinearFunction& linear, Knowledge& knowledge)
     : scope_(scope), library_(knowledge.activity.flow().library()) {
   const Flow& flow = knowledge.activity.flow();
+  const auto is_worth_copying = [&](Loop& loop, const Loop& original) {
+    const auto* last = dyn_cast_or_null<ConstantInt>(scope.loops[&loop].last);
+    if ((last && last->getValue().ult(fewest_steps)) ||
+        (route.is_unordered(loop) && is_elementwise(loop, scope.flow.evolution())))
+      return false;
+    // Within a sum's term the bookkeeping would recur, so the loop must step some state forward.
+    const auto is_floating = [](const PHINode& phi) { return phi.getType()->isFloatingPointTy(); };
+    return !scope.loop || any_of(original.getHeader()->phis(), is_floating) ||
+           knowledge.independence.carries_memory(original);
+  };
   for (auto& [loop, reversed] : scope.loops) {
     if (loop->getParentLoop() != scope.loop) continue;
     const Instruction& latch = *loop->getLoopLatch()->getTerminator();
@@ -38,13 +48,12 @@ Budget::Budget(Scope& scope, const Route& route, const LinearFunction& linear, K
     if (linear.original != flow.request().thunk && any_of(knowledge.anchors.of(original), is_in_loop)) continue;
 
     std::string reason;
-    const auto* last = dyn_cast_or_null<ConstantInt>(reversed.last);
+
     if (flow.request().mode != Mode::gradient) {
       reason = "it is not under ebb::gradient";
     } else if (!scope.is_joint()) {
       reason = "its function is recursive, or too large to inline";
-    } else if (!(route.is_unordered(*loop) && is_elementwise(*loop, scope.flow.evolution())) &&
-               !(last && last->getValue().ult(fewest_steps))) {
+    } else if (is_worth_copying(*loop, *knowledge.original_of(loop, linear))) {
       candidate.replay = analyse_replay(*knowledge.original_of(loop, linear), knowledge.activity, knowledge.thunk,
                                         knowledge.anchors, knowledge.overwrites);
       for (const StoreInst* store : knowledge.undone)

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/overwrites.hpp"
+#include "analysis/independence.hpp"
 #include "forward/linearize.hpp"
 
 namespace ebb::compiler {
@@ -11,6 +11,7 @@ struct Knowledge {
       : activity(of),
         thunk(*of.flow().request().thunk),
         anchors(of.flow()),
+        independence(of, thunk),
         overwrites(
             of.flow(), thunk,
             of.flow().request().mode == Mode::gradient ? Contract::memory_survives : Contract::nothing_survives) {}
@@ -29,6 +30,7 @@ struct Knowledge {
   const Activity& activity;
   ControlFlow thunk;
   Anchors anchors;
+  Independence independence;
   Overwrites overwrites;
   llvm::DenseSet<const llvm::StoreInst*> undone;
   llvm::DenseSet<const llvm::LoadInst*> restored;  ///< They survive, because stores are undone.

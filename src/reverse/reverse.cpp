@@ -4,7 +4,6 @@
 
 #include <list>
 
-#include "analysis/independence.hpp"
 #include "core/operations.hpp"
 #include "reverse/budget.hpp"
 #include "reverse/extremes.hpp"
@@ -37,9 +36,9 @@ class Reversal {
     erase_useless(primal, linear_);
     SmallVector<Loop*> separated;
     if (is_joint()) {
-      Independence independence(knowledge_.activity, knowledge_.thunk);
-      separated = separate_terms(
-          flow, linear_, [&](const Loop& loop) { return independence.has_independent_terms(*original_of(&loop)); });
+      separated = separate_terms(flow, linear_, [&](const Loop& loop) {
+        return knowledge_.independence.has_independent_terms(*original_of(&loop));
+      });
       erase_useless(primal, linear_);
       undo_stores(flow, linear_, separated, *halves_.linear, knowledge_);
     }

@@ -113,11 +113,13 @@ void support::copy_shadows(Arena& arena, const CopyPattern& pattern, std::size_t
   const Side to{arena, target, target_shadow, pattern.look_up_target};
   const Side from{arena, source, source_shadow, pattern.look_up_source};
   const bool ascending = std::less<>()(target, source);
-  // Shadow pointers are part of a checkpointed loop's state.
+  // Shadow pointers are part of a checkpointed loop's state. Later code may overwrite the source.
   const bool is_watched = arena.checkpoints() && arena.checkpoints()->is_sweeping();
   for_each_run(pattern, bytes, ascending, [&](const Run& run) {
     for (std::int64_t i = 0; is_watched && i < run.count; ++i)
-      watch(to.at(run.offset + (i * sizeof(void*)), run.plane), sizeof(void*));
+      for (const Side* side : {&to, &from})
+        if (void* pointer = side == &to || run.moved ? side->at(run.offset + (i * sizeof(void*)), run.plane) : nullptr)
+          watch(pointer, sizeof pointer);
     copy_run(run, to, from, ascending);
   });
 }

@@ -78,9 +78,23 @@ double function_objects(const double* x, int n) {
   return y;
 }
 
+/// The two references share the buffer that the function's manager may also write.
+double captured_references(const double* x, int) {
+  struct Scaled : Term {
+    double factor = 0;
+    [[nodiscard]] double at(double t) const override { return factor * std::tanh(t); }
+  };
+  auto scaled = std::make_unique<Scaled>();
+  scaled->factor = x[0];
+  const std::unique_ptr<Term> term = std::move(scaled);
+  const std::function<double(double)> slope = [&](double t) { return term->at(t) * x[1]; };
+  return slope(slope(x[2]));
+}
+
 }  // namespace
 
 int main() {
+  CHECK_MODES(captured_references);
   CHECK_MODES(virtual_call);
   CHECK_MODES(shared_terms);
   CHECK_MODES(table_of_functions);

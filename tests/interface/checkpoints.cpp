@@ -1,5 +1,6 @@
 // Under a small ebb::memory_limit, a loop has the same gradient, and the same effects as one plain call.
 #include <cstdlib>
+#include <functional>
 #include <memory>
 #include <random>
 #include <sstream>
@@ -187,6 +188,37 @@ double dense_steps(const double* x, int steps) {
   return norm(u);
 }
 
+struct Force {
+  virtual ~Force() = default;
+  [[nodiscard]] virtual double at(double u) const = 0;
+};
+
+struct Spring : Force {
+  explicit Spring(double stiffness) : stiffness(stiffness) {}
+  [[nodiscard]] double at(double u) const override { return -stiffness * std::tanh(u); }
+  double stiffness;
+};
+
+double through_interfaces(const double* x, int steps) {
+  const std::unique_ptr<Force> force = std::make_unique<Spring>(x[0]);
+  const std::function<double(double)> slope = [&](double u) { return force->at(u) * x[1]; };
+  Vector u = spread(x);
+  for (int step = 0; step < steps; ++step)
+    for (double& value : u) value += 1e-3 * slope(value);
+  return norm(u);
+}
+
+/// The loop only reads the table of pointers, and later code rewrites it.
+double pointers_changed_later(const double* x, int steps) {
+  Vector a = spread(x);
+  Vector b = advanced(a);
+  std::vector<double*> table(steps / 300, a.data());
+  table[1] = b.data();
+  for (int step = 0; step < steps; ++step) diffuse(table[step % 3], table[(step + 1) % 2]);
+  std::rotate(table.begin(), table.begin() + 1, table.end());
+  return (table[0][5] * table[1][6]) + norm(b);
+}
+
 void compare(const char* name, Gradient gradient, double (*plain)(const double*, int), std::size_t limit = small) {
   constexpr int steps = 1000;
   std::array<double, check::size> expected{};
@@ -278,7 +310,7 @@ std::size_t needed_by(Gradient gradient, std::size_t limit, const char* words) {
 
 void budgets_that_cannot_be_met() {
   for (const std::size_t limit : {0, 1000, 5000})
-    COMPARE(swapped_buffers, needed_by(ebb::gradient(swapped_buffers), limit, "the loop at checkpoints.cpp:39 needs"));
+    COMPARE(swapped_buffers, needed_by(ebb::gradient(swapped_buffers), limit, "the loop at checkpoints.cpp:40 needs"));
   const std::size_t enough = needed_by(ebb::gradient(catches), 1000, "has an exception that is caught");
   std::array<double, check::size> dx{};
   ebb::memory_limit(enough);
@@ -306,6 +338,8 @@ int main() {
   COMPARE(recursive_step, small);
   COMPARE(costlier_steps, small);
   COMPARE(dense_steps, small);
+  COMPARE(pointers_changed_later, small);
+  COMPARE(through_interfaces, small);
   arguments_end_as_in_a_plain_call();
   exceptions_pass_through();
   budgets_that_cannot_be_met();
