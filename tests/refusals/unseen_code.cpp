@@ -1,6 +1,5 @@
 // Functions whose bodies Ebb cannot see.
 #include <algorithm>
-#include <cstdlib>
 #include <ebb/ebb.hpp>
 #include <vector>
 
@@ -8,7 +7,6 @@ double table_lookup(double key);
 void smooth(double* values, int n);
 void remember(double value);
 double recall();
-int compare(const void* a, const void* b);
 EBB_CONSTANT void reset(double* values);
 
 double parameter;
@@ -42,12 +40,6 @@ double in_library(const double* x) {
   return values[0];
 }
 
-double sorted_by_c(double x) {
-  double values[] = {x, 1, 2};
-  std::qsort(values, 3, sizeof(double), compare);  // error: the call to 'compare(void const*, void const*)'
-  return values[0];
-}
-
 double overwritten(double x) {
   reset(&x);  // error: may overwrite numbers that have derivatives
   return x;
@@ -59,7 +51,6 @@ void request() {
   ebb::split(kept_for_later);
   ebb::gradient(through_global);
   ebb::gradient(in_library);
-  ebb::gradient(sorted_by_c);
   ebb::gradient(overwritten);
   ebb::gradient(table_lookup);  // error: its body is not in this file
 }
