@@ -1,8 +1,10 @@
 #include "storage/pieces.hpp"
 
 #include <llvm/ADT/SmallVectorExtras.h>
-#include <llvm/IR/Instructions.h>
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InstIterator.h>
 #include <llvm/Transforms/Utils/CodeExtractor.h>
+#include <llvm/Transforms/Utils/Local.h>
 
 #include "core/control_flow.hpp"
 
@@ -13,6 +15,7 @@ namespace {
 
 // These count instructions.
 constexpr std::size_t longest_function = 8000;
+constexpr std::size_t longest_optimised = 100000;
 constexpr std::size_t longest_whole_loop = 4000;
 constexpr std::size_t piece_size = 500;
 
@@ -27,6 +30,21 @@ void split(BasicBlock& block) {
   const auto movable = to_vector(make_pointer_range(make_range(block.getFirstNonPHIOrDbgOrAlloca(), block.end())));
   std::size_t end = movable.size();
   for (; end > 2 * piece_size; end -= piece_size) block.splitBasicBlock(movable[end - piece_size], block.getName());
+}
+
+/// Otherwise each entry of an array would be a parameter of each piece.
+void localise_addresses(Function& function) {
+  SmallVector<WeakTrackingVH> shared;
+  for (Instruction& user : instructions(function))
+    for (Use& operand : user.operands()) {
+      auto* address = dyn_cast<GetElementPtrInst>(operand);
+      if (!address || !address->hasAllConstantIndices() || address->getParent() == user.getParent() ||
+          !isa<LoadInst, StoreInst>(user))
+        continue;
+      if (address->hasOneUse()) shared.emplace_back(address);
+      operand.set(IRBuilder<>(&user).Insert(address->clone()));
+    }
+  RecursivelyDeleteTriviallyDeadInstructionsPermissive(shared);
 }
 
 bool can_move(const BasicBlock* block) {
@@ -74,8 +92,10 @@ std::vector<Piece> find_pieces(Function& function) {
 
 std::vector<Function*> cut_into_pieces(Function& function) {
   std::vector<Function*> made;
-  if (function.getInstructionCount() <= longest_function) return made;
+  const std::size_t size = function.getInstructionCount();
+  if (size <= longest_function) return made;
   for (BasicBlock* block : to_vector(make_pointer_range(function))) split(*block);
+  localise_addresses(function);
   const std::vector<Piece> pieces = find_pieces(function);
   const CodeExtractorAnalysisCache cache(function);
   for (const Piece& piece : pieces) {
@@ -84,9 +104,15 @@ std::vector<Function*> cut_into_pieces(Function& function) {
     Function* extracted = extractor.extractCodeRegion(cache);
     if (!extracted) continue;
     extracted->addFnAttr(Attribute::NoInline);
-    // This turns off the vectorisers, which spend the most time on straight code and gain the least.
-    if (LoopInfo(DominatorTree(*extracted)).empty()) extracted->addFnAttr(Attribute::NoImplicitFloat);
     made.push_back(extracted);
+    if (!LoopInfo(DominatorTree(*extracted)).empty()) continue;
+    // This turns off the vectorisers, which spend the most time on straight code and gain the least.
+    extracted->addFnAttr(Attribute::NoImplicitFloat);
+    if (size > longest_optimised) extracted->addFnAttr(Attribute::OptimizeNone);
+  }
+  if (size > longest_optimised) {  // what is left is mostly calls, with thousands of arguments
+    function.addFnAttr(Attribute::NoInline);
+    function.addFnAttr(Attribute::OptimizeNone);
   }
   return made;
 }
