@@ -3,15 +3,16 @@ set terminal svg size 820,520 font "sans-serif,13" background "white"
 set output ARG2
 set datafile missing "-"
 set logscale x
-set xtics (0.5, 1, 2, 5, 10, 20, 50, 100, 200, 500, 1000) nomirror
+set xtics (0.5, 1, 2, 5, 10, 30, 100, 300, 1000) nomirror
 set ytics scale 0
 set autoscale yfix
+set xrange [0.15:2000]
 set offsets 0, 0, 0.6, 0.6
 set grid xtics ytics linecolor "#dddddd" linetype 1
 set border 1
-set key above horizontal autotitle columnhead
+set key above horizontal reverse Left samplen 1
 set xlabel "Time for value and gradient, in plain calls (less is better)"
 array colour = ["#0b62a4", "#222222", "#d55e00", "#cc79a7", "#009e73"]
 array mark = [7, 6, 9, 5, 13]
-plot for [tool = 1:5] ARG1 using tool + 1:(-$0):ytic(1) with points pointtype mark[tool] pointsize (tool == 1 ? 1.3 : 1) \
-  linewidth 1.5 linecolor rgb colour[tool]
+plot for [tool = 1:5] ARG1 using tool + 1:(-$0):ytic(1) title columnhead(tool + 1) \
+  with points pointtype mark[tool] pointsize (tool == 1 ? 1.3 : 1) linewidth 1.5 linecolor rgb colour[tool]
