@@ -32,9 +32,11 @@ class Classifier {
     }
     for (const Loop::Edge& exit : thunk.exits(loop))
       if (exit.second->isEHPad()) refuse(*exit.first->getTerminator(), "an exception that is caught");
-    has_unseen_writer_ = any_of(concat<const Instruction* const>(inside_, after_), [&](const Instruction* instruction) {
+    const auto is_unseen_writer = [&](const Instruction* instruction) {
       return isa<CallBase>(instruction) && writes_unseen(cast<CallBase>(*instruction), flow_);
-    });
+    };
+    skips_writer_ = any_of(inside_, is_unseen_writer);
+    has_unseen_writer_ = skips_writer_ || any_of(after_, is_unseen_writer);
   }
 
   Replay run() && {
@@ -64,6 +66,15 @@ class Classifier {
     return all ? all_of(flow_.targets(pointer), test) : any_of(flow_.targets(pointer), test);
   }
 
+  /// Whether a call that replays skip may write there. Globals and unnamed arguments may have shadows only because
+  /// some other global has a derivative.
+  [[nodiscard]] bool may_go_stale(const Value& pointer) const {
+    return skips_writer_ && any_of(flow_.targets(pointer), [&](const Target& target) {
+             const Groups groups = memory_[target.object].groups;
+             return groups != 0 && ((groups & environment) != 0 || (groups & memory_.effects().named) == 0);
+           });
+  }
+
   [[nodiscard]] bool is_shadowed(const Value& pointer) const {
     return any_of(flow_.targets(pointer), [&](const Target& target) { return activity_.is_shadowed(target.object); });
   }
@@ -87,7 +98,7 @@ class Classifier {
     return Effect::once;
   }
 
-  /// Unseen code never changes what has a shadow, so that is the loop's own wherever it lies.
+  /// What has a shadow cannot be logged, so it must be the loop's own.
   Effect classify_access(const Instruction& access, const Slots& slots) {
     const Value& address = *getLoadStorePointerOperand(&access);
     const bool is_plain = !access.isAtomic() && !access.isVolatile();
@@ -99,6 +110,7 @@ class Classifier {
         sum_of(map_range(slots, [](const Slot& slot) { return stride_of(slot.kind); }), std::int64_t{0});
     if (!is_plain || (leads_outside(address) && shadowed < Access(access).size)) return refuse(access, mixed_memory);
     if (isa<StoreInst>(access)) return touch(address, Effect::writes);
+    if (may_go_stale(address)) return refuse(access, mixed_memory);
     return touch(address, overwrites_.is_written_after(access, address, loop_) ? Effect::reads : Effect::none);
   }
 
@@ -119,7 +131,7 @@ class Classifier {
     const auto* copy = dyn_cast<MemTransferInst>(&call);
     if (!copy) return touch(target, Effect::writes);
     const Value& source = *copy->getRawSource();
-    if (!holds_only_numbers(source)) return refuse(call, mixed_memory);
+    if (!holds_only_numbers(source) || may_go_stale(source)) return refuse(call, mixed_memory);
     return touch(source,
                  touch(target, overwrites_.is_written_after(call, source, loop_) ? Effect::copies : Effect::writes));
   }
@@ -205,6 +217,7 @@ class Classifier {
   std::vector<const Instruction*> after_;
   BitVector touched_;
   bool touches_shared_ = false;
+  bool skips_writer_ = false;
   bool has_unseen_writer_ = false;
   Replay replay_;
 };

@@ -291,6 +291,22 @@ double catches(const double* x, int steps) {
   return u[1];
 }
 
+double clock_time = 0;
+double global_state[cells];
+
+EBB_CONSTANT void tick() { clock_time += 1e-3; }
+
+/// A replay would skip the call, and so read the wrong time.
+double reads_hidden_clock(const double* x, int steps) {
+  clock_time = 0;
+  std::fill_n(global_state, cells, x[0]);
+  for (int step = 0; step < steps; ++step) {
+    tick();
+    for (double& value : global_state) value += 1e-3 * std::sin(value * clock_time);
+  }
+  return global_state[3];
+}
+
 /// The bytes that the error asks for.
 std::size_t needed_by(Gradient gradient, std::size_t limit, const char* words) {
   std::array<double, check::size> dx{};
@@ -311,6 +327,7 @@ std::size_t needed_by(Gradient gradient, std::size_t limit, const char* words) {
 void budgets_that_cannot_be_met() {
   for (const std::size_t limit : {0, 1000, 5000})
     COMPARE(swapped_buffers, needed_by(ebb::gradient(swapped_buffers), limit, "the loop at checkpoints.cpp:40 needs"));
+  needed_by(ebb::gradient(reads_hidden_clock), small, "shared with code that Ebb cannot see");
   const std::size_t enough = needed_by(ebb::gradient(catches), 1000, "has an exception that is caught");
   std::array<double, check::size> dx{};
   ebb::memory_limit(enough);
