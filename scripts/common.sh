@@ -35,7 +35,8 @@ install_packages() {
 
 # Arguments go to CMake.
 configure() {
-  install_packages clang-22 libclang-22-dev libclang-cpp22-dev llvm-22-dev zlib1g-dev cmake ninja-build ccache git
+  install_packages clang-22 libclang-22-dev libclang-cpp22-dev llvm-22-dev zlib1g-dev cmake ninja-build ccache git \
+    libopenmpi-dev openmpi-bin
   # -O1 keeps the first build short. Without the sloppiness, ccache skips files that use a precompiled header.
   cmake -S "$root" -B "$build_dir" -G Ninja --log-level=WARNING \
     -DCMAKE_C_COMPILER=clang-22 -DCMAKE_CXX_COMPILER=clang++-22 \
@@ -45,7 +46,7 @@ configure() {
 
 # Builds the named targets, and what ebb++ needs.
 build() {
-  cmake --build "$build_dir" --parallel "$(nproc)" --target ebb_plugin ebb_runtime "$@"
+  cmake --build "$build_dir" --parallel "$(nproc)" --target ebb_plugin ebb_runtime ebb_mpi "$@"
 }
 
 adept_dir=$build_dir/adept

@@ -1,12 +1,3 @@
-file(GLOB runtime_sources CONFIGURE_DEPENDS runtime/*.cpp)
-add_library(ebb_runtime STATIC ${runtime_sources})
-target_include_directories(ebb_runtime PRIVATE . PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
-                           $<INSTALL_INTERFACE:include>)
-target_compile_features(ebb_runtime PUBLIC cxx_std_17)
-# Users' gradients run this code, so it is optimised in any kind of build.
-target_compile_options(ebb_runtime PRIVATE -O2 ${EBB_WARNINGS})
-set_target_properties(ebb_runtime PROPERTIES POSITION_INDEPENDENT_CODE ON ARCHIVE_OUTPUT_DIRECTORY $<1:${EBB_LIB_DIR}>)
-
 # The plugin links to nothing: the compiler that loads it has all of LLVM and Clang.
 function(ebb_plugin_part name header)
   file(GLOB sources CONFIGURE_DEPENDS ${ARGN})

@@ -46,6 +46,33 @@ ebb_test_program(libraries/cblas.cpp sanitized -O1 -fsanitize=address,undefined 
 
 add_test(NAME libraries/exports COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/libraries/exports.sh ${ebb} ${PROJECT_SOURCE_DIR}/include)
 
+# The tape needs no plugin, so it is compiled by plain GCC and Clang.
+function(ebb_tape_test source variant compiler)
+  set(ebb ${compiler})
+  ebb_test_program(${source} ${variant} -std=c++17 -I${PROJECT_SOURCE_DIR}/include -isystem /usr/include/eigen3 ${ARGN})
+endfunction()
+
+ebb_tape_test(tape/derivatives.cpp gcc g++ -O0)
+ebb_tape_test(tape/derivatives.cpp clang ${EBB_CLANG} -O1 -std=c++20)
+ebb_tape_test(tape/eigen.cpp gcc g++ -O0)
+ebb_tape_test(tape/interface.cpp gcc g++ -O2)
+ebb_tape_test(tape/interface.cpp sanitized ${EBB_CLANG} -fsanitize=address,undefined -fno-sanitize-recover=all)
+ebb_tape_test(tape/interface.cpp threads ${EBB_CLANG} -fsanitize=thread)
+
+function(ebb_mpi_test name variant compiler)
+  add_test(NAME mpi/${name}.${variant} COMMAND ${support}/build_and_run_on_ranks.sh ${compiler} -std=c++17
+           -I${PROJECT_SOURCE_DIR}/include -L${EBB_LIB_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/mpi/${name}.cpp ${ARGN})
+endfunction()
+
+set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
+foreach(name IN ITEMS activity collectives loops messages)
+  ebb_mpi_test(${name} O2 ${ebb} -O2 ${CMAKE_CURRENT_SOURCE_DIR}/mpi/halo.cpp)
+  ebb_mpi_test(${name} sanitized ${ebb} -O0 ${sanitizers} ${CMAKE_CURRENT_SOURCE_DIR}/mpi/halo.cpp)
+endforeach()
+foreach(name IN ITEMS activity collectives messages)
+  ebb_mpi_test(${name} gcc g++)
+endforeach()
+
 add_executable(generate_programs random/generate.cpp)
 target_compile_features(generate_programs PRIVATE cxx_std_17)
 target_compile_options(generate_programs PRIVATE ${EBB_WARNINGS})
@@ -53,10 +80,11 @@ set(random ${CMAKE_CURRENT_SOURCE_DIR}/random/run.sh ${ebb} $<TARGET_FILE:genera
 add_test(NAME random.O0 COMMAND ${random} 0 50 -O0)
 add_test(NAME random.native COMMAND ${random} 50 25 -O3 -march=native)
 
+list(TRANSFORM MPI_CXX_INCLUDE_DIRS PREPEND -isystem OUTPUT_VARIABLE mpi_includes)
 file(GLOB refusals CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} refusals/*.cpp)
 foreach(source IN LISTS refusals)
   string(REGEX REPLACE "\\.cpp$" "" name ${source})
-  add_test(NAME ${name} COMMAND ${support}/expect_errors.sh ${CMAKE_CURRENT_SOURCE_DIR}/${source} ${ebb})
+  add_test(NAME ${name} COMMAND ${support}/expect_errors.sh ${CMAKE_CURRENT_SOURCE_DIR}/${source} ${ebb} ${mpi_includes})
   set_tests_properties(${name} PROPERTIES LABELS quick)
 endforeach()
 

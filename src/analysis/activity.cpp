@@ -97,6 +97,13 @@ SmallVector<std::pair<Offsets, Kind>> Activity::cells_at(const Targets& address)
   return found;
 }
 
+std::uint8_t Activity::planes(const Value& pointer) const {
+  std::uint8_t found = 0;
+  for (const Kind kind : make_second_range(cells_at(flow_.targets(pointer))))
+    if (is_number(kind)) found |= 1U << static_cast<unsigned>(kind);
+  return found;
+}
+
 Slots Activity::stored_slots(const StoreInst& store) const {
   Slots found = slots(*store.getValueOperand());
   for (const Target& target : flow_.targets(*store.getPointerOperand())) {
@@ -168,6 +175,16 @@ SmallVector<Activity::Traffic, 2> Activity::traffic(const Instruction& instructi
   if (const auto* store = dyn_cast<StoreInst>(&instruction))
     add(store->getPointerOperand(), true, stored_slots(*store));
   const auto* call = dyn_cast<CallBase>(&instruction);
+  if (flow_.messages().contains(call)) {
+    const MessageCall& row = *flow_.library().describe(*call).message;
+    const auto add_buffer = [&](const std::optional<MessageCall::Buffer>& buffer, bool writes) {
+      const Value* address = buffer ? call->getArgOperand(buffer->address) : nullptr;
+      if (address && planes(*address) != 0) found.push_back({address, writes, true, false, false});
+    };
+    add_buffer(row.sent, false);
+    add_buffer(row.received, false);  // for MPI_IN_PLACE
+    add_buffer(row.received, true);
+  }
   if (!call || !(isa<MemIntrinsic>(call) || flow_.library().role(*call) == Role::allocate)) return found;
   auto entries = plan(*call).entries;
   add(isa<MemIntrinsic>(call) ? call->getArgOperand(0) : call, true, entries);
@@ -240,7 +257,7 @@ void Activity::find_active_functions() {
   for (const Function* function : flow_.functions())
     if (function == flow_.request().thunk || !slots(flow_.result(*function)).empty())
       add_with_callers(active_functions_, function);
-  for (const CallBase* call : flow_.active_foreign_calls()) {
+  for (const CallBase* call : concat<const CallBase* const>(flow_.active_foreign_calls(), flow_.messages())) {
     add_with_callers(active_functions_, call->getFunction());
     add_with_callers(moving_functions_, call->getFunction());
   }

@@ -51,6 +51,9 @@ class Activity {
   /// For a copy, a fill, or an allocation whose shadow must start at zero.
   [[nodiscard]] CopyPlan plan(const llvm::CallBase& call) const;
 
+  /// One bit for each kind of active number in what a pointer leads to.
+  [[nodiscard]] std::uint8_t planes(const llvm::Value& pointer) const;
+
   [[nodiscard]] Reach reach(const Targets& targets) const;
   [[nodiscard]] bool owns_shadow(ObjectId id) const {
     return shadowed_[id] && flow_.memory()[id].is_internal() && !by_address_[id];

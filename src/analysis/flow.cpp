@@ -6,6 +6,7 @@
 
 #include "analysis/byte_moves.hpp"
 #include "analysis/foreign_calls.hpp"
+#include "analysis/messages.hpp"
 #include "core/refusal.hpp"
 
 using namespace llvm;
@@ -67,6 +68,11 @@ Flow::Flow(const Program& program, const Library& library, const Request& reques
     if (isa<IntToPtrInst>(instruction) && contents(*instruction).empty())
       update(*instruction, pointer_to(memory_.unknown()));
   solve();
+  for (const Instruction* instruction : numbered_) {
+    const auto* call = dyn_cast<CallBase>(instruction);
+    const MessageCall* row = call ? library_.describe(*call).message : nullptr;
+    if (row && !row->sent && !row->received && !messages_.empty()) messages_.insert(call);
+  }
 }
 
 /// Returns whether an exception can be caught, in which case the code that throws it matters too.
@@ -210,6 +216,9 @@ Contents Flow::transfer_call(const CallBase& call) {
       return {};
     case Role::foreign:
       if (transfer_foreign_call(call, *this, memory_)) active_foreign_calls_.insert(&call);
+      return {};
+    case Role::message:
+      if (transfer_message(call, *this, memory_)) messages_.insert(&call);
       return {};
     case Role::exception:
       return pointers_in(call.getType(), call.getDataLayout(),

@@ -50,6 +50,9 @@ class Flow {
     return active_foreign_calls_;
   }
 
+  /// The calls of MPI that may move floating-point numbers. If there are any, also those that complete requests.
+  [[nodiscard]] const llvm::SetVector<const llvm::CallBase*>& messages() const { return messages_; }
+
   /// "flow.cpp:41": the nearest line in the user's own files.
   [[nodiscard]] std::string place_of(const llvm::Instruction& instruction) const;
 
@@ -90,6 +93,7 @@ class Flow {
   std::vector<const llvm::Instruction*> numbered_;
   llvm::BitVector pending_;
   llvm::SetVector<const llvm::CallBase*> active_foreign_calls_;
+  llvm::SetVector<const llvm::CallBase*> messages_;
 };
 
 /// The length of a copy or fill, or Offsets::endless if it is not a constant.

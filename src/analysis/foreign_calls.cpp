@@ -116,6 +116,9 @@ bool transfer_foreign_call(const CallBase& call, const Flow& flow, Memory& memor
     for (const ObjectId id : memory.reachable(targets_of(call, index, flow))) memory.watch(id, call);
     if (!interface.is_result(index)) origins |= origins_behind(call, index, flow);
   }
+  // In a file that uses MPI, a marked function may receive active numbers although it is given none.
+  if (origins == 0 && !follows_rule && is_contained(interface.is_marked, true) && flow.library().uses_mpi())
+    origins = memory.from_other_ranks();
   if (origins != 0 && !follows_rule) memory.open();
   for (const auto [index, parameter] : enumerate(interface.parameters)) {
     const bool is_wanted =

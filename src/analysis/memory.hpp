@@ -88,6 +88,11 @@ class Memory {
   /// Records that a foreign call may write anything anywhere in an internal object.
   void forget_type(ObjectId id);
 
+  void note_integers(ObjectId id) { objects_[id].holds_integers = true; }
+
+  /// What a number that arrives from another rank may depend on.
+  [[nodiscard]] Groups from_other_ranks() const { return (effects_.named & argument_groups) | abroad; }
+
   /// Sets Effects::is_open.
   void open();
 

@@ -4,6 +4,7 @@
 #include <llvm/Analysis/CFG.h>
 
 #include "analysis/byte_moves.hpp"
+#include "analysis/messages.hpp"
 #include "analysis/refuser.hpp"
 #include "analysis/unseen_calls.hpp"
 
@@ -202,6 +203,7 @@ class Checker : Refuser {
 std::vector<Refusal> find_refusals(const Activity& activity) {
   std::vector<Refusal> refusals;
   check_unseen_calls(activity.flow(), refusals);
+  check_messages(activity.flow(), refusals);
   Checker(activity, refusals).run();
   return refusals;
 }

@@ -1,5 +1,7 @@
 #include "analysis/replay.hpp"
 
+#include "analysis/messages.hpp"
+
 using namespace llvm;
 
 namespace ebb::compiler {
@@ -16,7 +18,8 @@ class Classifier {
         flow_(activity.flow()),
         memory_(flow_.memory()),
         overwrites_(overwrites),
-        touched_(memory_.size()) {
+        touched_(memory_.size()),
+        receive_buffers_(receive_buffers(flow_)) {
     for (const Function* function : flow_.functions()) {
       const BlockSet returning = returning_blocks(*function);
       for (const Instruction* instruction : flow_.body(*function)) {
@@ -165,6 +168,9 @@ class Classifier {
       case Role::foreign:
         return flow_.active_foreign_calls().contains(&call) ? refuse(call, "a rule or an exported derivative")
                                                             : once(call);
+      case Role::message:  // libebb_mpi delivers the numbers again, perhaps for a request from before the loop
+        for (const Value* buffer : receive_buffers_) touch(*buffer, Effect::once);
+        return once(call);
       case Role::exception:
         return refuse(call, "an exception that is caught");
       case Role::relink:
@@ -216,6 +222,7 @@ class Classifier {
   SetVector<const Instruction*> inside_;
   std::vector<const Instruction*> after_;
   BitVector touched_;
+  SmallVector<const Value*> receive_buffers_;
   bool touches_shared_ = false;
   bool skips_writer_ = false;
   bool has_unseen_writer_ = false;

@@ -141,6 +141,11 @@ class CallChecker : Refuser {
     if (callee->isIntrinsic())
       return refuse(call, opening + "Ebb has no rule for it",
                     "use plain arithmetic and <cmath>, or " + constant_remedy.str(), subject, origins);
+    if (callee->getName().starts_with("MPI_") || callee->getName().starts_with("PMPI_"))
+      return refuse(call, opening + "Ebb has no derivative for this MPI function",
+                    "use the calls that docs/mpi.md lists (and offsetof for MPI_Get_address), or give it a copy made "
+                    "with ebb::constant",
+                    subject, origins);
     if (callee->isVarArg())
       return refuse(call, opening + "it takes a variable number of arguments",
                     "pass the numbers as ordinary parameters, or mark it EBB_CONSTANT", subject, origins);

@@ -137,6 +137,12 @@ const Interface* Library::interface_at(Attribute index) const {
   return index.getValueAsString().getAsInteger(10, number) ? nullptr : &program_.interfaces[number];
 }
 
+const Layout* Library::buffer_layout(const CallBase& call, unsigned index) const {
+  std::size_t number = 0;
+  const StringRef text = call.getAttributes().getParamAttr(index, buffer_attribute).getValueAsString();
+  return text.getAsInteger(10, number) ? nullptr : program_.buffer_layouts[number];
+}
+
 Function* Library::replacement(const CallBase& call) const {
   Function* found =
       call.getCalledFunction() ? support(("replace_" + call.getCalledFunction()->getName()).str()) : nullptr;
@@ -166,6 +172,8 @@ Callee Library::describe(const Function& function) const {
     const Partials* partials = elemental(stem);
     if (!partials && (stem.ends_with("f") || stem.ends_with("l"))) partials = elemental(stem.drop_back());
     if (partials) return {Role::elemental, partials};
+    if (const MessageCall* message = find_message_call(name)) return {.role = Role::message, .message = message};
+    if (is_mpi_bookkeeping(name)) return {.role = Role::text, .is_sink = true};
   }
   // A C++ function that shares a C function's name is the user's own.
   if (known.parameters.empty() || name.contains("::") || name.starts_with("operator")) {

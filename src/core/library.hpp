@@ -3,6 +3,7 @@
 
 #include <llvm/IR/InstrTypes.h>
 
+#include "core/messages.hpp"
 #include "core/program.hpp"
 
 namespace ebb::compiler {
@@ -21,6 +22,7 @@ enum class Role : std::uint8_t {
   exception,  ///< Makes, throws or catches an exception object, and may return its address.
   inert,      ///< Tells the optimiser something, or asks a question about a value.
   relink,     ///< Follows or sets the links between the nodes of a tree or a list, and nothing else.
+  message,    ///< Has a row in the table of MPI calls.
   text,       ///< Printing, strings and the like: writes no number, and keeps no pointer to one.
 };
 
@@ -36,6 +38,7 @@ struct Callee {
   bool is_masked = false;  ///< It gives a bitwise operation its derivative.
   bool is_pure = false;    ///< It is EBB_CONSTANT, and touches no memory but its own variables.
   const Interface* interface = nullptr;
+  const MessageCall* message = nullptr;
 };
 
 struct Demangled {
@@ -74,6 +77,11 @@ class Library {
 
   /// The function of include/ebb/detail/replacements.hpp that stands for the callee, or null.
   [[nodiscard]] llvm::Function* replacement(const llvm::CallBase& call) const;
+
+  /// The type to which an argument of an MPI call pointed before it became a `void*`, or null.
+  [[nodiscard]] const Layout* buffer_layout(const llvm::CallBase& call, unsigned index) const;
+
+  [[nodiscard]] bool uses_mpi() const { return program_.uses_mpi; }
 
   [[nodiscard]] bool is_users_file(llvm::StringRef path) const { return program_.users_files.contains(path); }
 

@@ -129,6 +129,9 @@ inline constexpr llvm::StringLiteral unruled_attribute = "ebb-unruled";
 /// On an indirect call: the targets that are called directly before it, each followed by a space.
 inline constexpr llvm::StringLiteral tried_attribute = "ebb-tried";
 
+/// On a buffer in a call of MPI: an index into `buffer_layouts`.
+inline constexpr llvm::StringLiteral buffer_attribute = "ebb-buffer";
+
 /// On a load or arithmetic that takes the integers of a tagged union.
 inline constexpr llvm::StringLiteral integer_metadata = "ebb.integer";
 
@@ -140,7 +143,9 @@ struct Program {
   std::deque<Layout> layouts;
   const Layout* unknown_layout = nullptr;
   llvm::DenseMap<const llvm::GlobalVariable*, const Layout*> global_layouts;
+  std::vector<const Layout*> buffer_layouts;
   llvm::StringSet<> users_files;  ///< The absolute paths of those that are neither system headers nor Ebb's.
+  bool uses_mpi = false;          ///< The file includes <mpi.h>.
   llvm::StringMap<Partials> elementals;
   llvm::StringMap<llvm::Function*> support;
 };

@@ -8,6 +8,7 @@
 #include "core/operations.hpp"
 #include "core/refusal.hpp"
 #include "forward/foreign_calls.hpp"
+#include "forward/messages.hpp"
 #include "forward/shadow_memory.hpp"
 #include "forward/tangents.hpp"
 
@@ -52,6 +53,7 @@ class Linearizer {
   void run() {
     copy_original();
     bind_parameters();
+    if (opens_log()) enter_messages(*linear_.arena(), flow_, builder_);
     const auto body = flow_.body(*linear_.original);
     const auto phis = make_filter_range(body, IsaPred<PHINode>);
     for (const Instruction* phi : phis) create_phis(cast<PHINode>(*phi));
@@ -65,6 +67,10 @@ class Linearizer {
   }
 
  private:
+  [[nodiscard]] bool opens_log() const {
+    return linear_.original == flow_.request().thunk && !flow_.messages().empty();
+  }
+
   void copy_original() {
     clone_body(*linear_.original, *linear_.function, clones_);
     linear_.arena()->setName("arena");
@@ -249,6 +255,9 @@ class Linearizer {
       case Role::foreign:
         if (flow_.active_foreign_calls().contains(&call)) visit_foreign_call(call, clone);
         return true;
+      case Role::message:
+        if (flow_.messages().contains(&call)) visit_message(call, clone);
+        return true;
       case Role::allocate:
         visit_allocation(call, clone, callee);
         return true;
@@ -309,6 +318,11 @@ class Linearizer {
     linearize_foreign_call(call, clone, shadows, *linear_.arena(), activity_, builder_);
   }
 
+  void visit_message(const CallBase& call, CallBase& clone) {
+    const auto shadow_of = [&](const Value& buffer) { return memory_.packed(shadow(buffer, {0, Kind::pointer})); };
+    linearize_message(call, clone, shadow_of, *linear_.arena(), activity_, builder_);
+  }
+
   void visit_allocation(const CallBase& call, CallBase& clone, const Callee& allocator) {
     const ObjectId object = flow_.targets(call).begin()->object;
     if (!activity_.is_shadowed(object)) return;
@@ -343,6 +357,7 @@ class Linearizer {
   void visit_return(const Instruction& original, Instruction& clone) {
     builder_.SetInsertPoint(&clone);
     memory_.leave_function();
+    if (opens_log()) leave_messages(*linear_.arena(), flow_, builder_);
     if (linear_.result.empty()) return;
     Value* results =
         builder_.CreateInsertValue(PoisonValue::get(linear_.function->getReturnType()), clone.getOperand(0), 0);

@@ -7,6 +7,7 @@
 #include <llvm/IR/InstrTypes.h>
 
 #include "core/refusal.hpp"
+#include "frontend/buffers.hpp"
 #include "frontend/indirect_calls.hpp"
 #include "frontend/marks.hpp"
 #include "frontend/unions.hpp"
@@ -65,6 +66,7 @@ void Describer::describe() {
     describe_function(function, *declaration);
     describe_target(function, *declaration, adjustment.object_offset);
     describe_indirect_calls(function, *declaration, interfaces_);
+    describe_buffers(function, *declaration, layouts_, program_);
   }
   for (const llvm::GlobalVariable& global : module.globals())
     if (const auto* variable = dyn_cast_or_null<VarDecl>(declaration_of(global)))
@@ -76,6 +78,7 @@ void Describer::describe() {
                                                                call->getCalledOperand()->getName() == "ebb_generated" &&
                                                                thunks.insert(call->getArgOperand(0)).second)
         describe_request(*call);
+  program_.uses_mpi = context_.Idents.get("MPI_VERSION").hadMacroDefinition();
   pin_mixed_unions(resolver_.unions(), generator_, layouts_);
   layouts_.finish();
 }

@@ -1,6 +1,7 @@
 #include "pipeline/demand.hpp"
 
 #include "analysis/foreign_calls.hpp"
+#include "analysis/messages.hpp"
 #include "prepare/adaptors.hpp"
 
 using namespace llvm;
@@ -30,6 +31,16 @@ void Demand::add_targets_of(const CallBase& call, const Flow& flow) {
         any_of(interface.families, [&](const std::string& family) { return is_contained(families, family); }))
       add(*function, mode, false);
   }
+}
+
+void Demand::add_operations(const Flow& flow) {
+  if (none_of(flow.messages(), [&](const CallBase* call) { return may_use_own_operation(*call, flow); })) return;
+  LLVMContext& context = program_.module->getContext();
+  const FunctionType* type =
+      FunctionType::get(Type::getVoidTy(context), SmallVector<Type*>(4, PointerType::getUnqual(context)), false);
+  for (Function* function : program_.targets)
+    if (function->getFunctionType() == type && !function->isDeclaration())
+      add(*function, flow.request().mode == Mode::forward ? Mode::forward : Mode::split, false);
 }
 
 void Demand::add(Function& function, Mode mode, bool is_required) {

@@ -15,6 +15,9 @@ class Demand {
   /// The functions of this file that a foreign call may reach. Any of them may have no derivative.
   void add_targets_of(const llvm::CallBase& call, const Flow& flow);
 
+  /// If the flow may reduce by the user's own MPI operation: each function of this file that could be one.
+  void add_operations(const Flow& flow);
+
  private:
   void add(llvm::Function& function, Mode mode, bool is_required);
 

@@ -135,6 +135,7 @@ class Pipeline {
     const std::vector<Function*>& functions = generated_[&request] = transform(*activity);
     if (functions.empty()) return;
     for (const CallBase* call : flow->active_foreign_calls()) demand_.add_targets_of(*call, *flow);
+    demand_.add_operations(*flow);
 
     constexpr StringLiteral entry_names[] = {"jvp", "gradient", "primal"};
     Function* entry = publish(*functions[0], request, entry_names[static_cast<int>(request.mode)]);

@@ -1,39 +1,13 @@
-// The checks that the tests share. A test's main returns `check::failures`.
+// Compares compiled derivatives with finite differences, and with each other.
 #pragma once
 
 #include <algorithm>
 #include <array>
-#include <cmath>
-#include <cstdio>
-#include <cstring>
 #include <ebb/ebb.hpp>
 
+#include "expect.hpp"
+
 namespace check {
-
-inline int failures = 0;
-
-inline void that(bool holds, const char* what, int line = __builtin_LINE()) {
-  if (holds) return;
-  std::printf("line %d: %s does not hold\n", line, what);
-  failures = 1;
-}
-
-inline void near(long double got, long double expected, const char* what, long double tolerance = 1e-12,
-                 int line = __builtin_LINE()) {
-  if (got == expected || std::fabs(got - expected) <= tolerance * (1 + std::fabs(expected))) return;
-  std::printf("line %d: %s is %.17Lg, expected %.17Lg\n", line, what, got, expected);
-  failures = 1;
-}
-
-template <class Action>
-void throws(const Action& action, const char* words, int line = __builtin_LINE()) {
-  try {
-    action();
-    that(false, "an error is thrown", line);
-  } catch (const ebb::Error& error) {
-    that(std::strstr(error.what(), words) != nullptr, error.what(), line);
-  }
-}
 
 inline void agrees(const ebb::Check& result, int line = __builtin_LINE()) {
   that(result && result.entries > 0, result.text().c_str(), line);

@@ -6,31 +6,49 @@
 #pragma once
 
 #include <cmath>
+#include <type_traits>
 
 namespace ebb::detail {
 
+// Calls are unqualified, so that T may be one of the tape's number types.
+// NOLINTBEGIN(misc-unused-using-decls)
+using std::copysign, std::cos, std::cosh, std::exp, std::hypot, std::ldexp, std::log, std::pow, std::round,
+    std::scalbln, std::sin, std::sinh, std::sqrt, std::tan;
+// NOLINTEND(misc-unused-using-decls)
+
+template <class T, class = void>
+struct Innermost {
+  using type = T;
+};
 template <class T>
-inline constexpr T pi = static_cast<T>(3.14159265358979323846264338327950288L);
+struct Innermost<T, std::void_t<typename T::Value>> : Innermost<typename T::Value> {};
+
+/// The built-in type that a number type is made of.
 template <class T>
-inline constexpr T ln_2 = static_cast<T>(0.69314718055994530941723212145817657L);
+using ScalarOf = typename Innermost<T>::type;
+
 template <class T>
-inline constexpr T ln_10 = static_cast<T>(2.30258509299404568401799145468436421L);
+inline constexpr auto pi = static_cast<ScalarOf<T>>(3.14159265358979323846264338327950288L);
 template <class T>
-inline constexpr T two_over_root_pi = static_cast<T>(1.12837916709551257389615890312154517L);
+inline constexpr auto ln_2 = static_cast<ScalarOf<T>>(0.69314718055994530941723212145817657L);
+template <class T>
+inline constexpr auto ln_10 = static_cast<ScalarOf<T>>(2.30258509299404568401799145468436421L);
+template <class T>
+inline constexpr auto two_over_root_pi = static_cast<ScalarOf<T>>(1.12837916709551257389615890312154517L);
 
 /// The derivative of log |gamma|.
 template <class T>
 T digamma(T x) {
   T sum = 0;
   if (x < 0) {  // psi(x) = psi(1 - x) - pi cot(pi x)
-    sum = -pi<T> / std::tan(pi<T> * (x - std::round(x)));
+    sum = -pi<T> / tan(pi<T> * (x - round(x)));
     x = 1 - x;
   }
   for (; x < 24; x += 1) sum -= 1 / x;  // psi(x) = psi(x + 1) - 1 / x
   // psi(x) ~ log x - 1 / 2x - sum of B_2k / (2k x^2k)
   const T r = 1 / (x * x);
   const T tail = T(1) / 240 - r * (T(1) / 132 - r * (T(691) / 32760 - r / 12));
-  return sum + std::log(x) - 1 / (2 * x) - r * (T(1) / 12 - r * (T(1) / 120 - r * (T(1) / 252 - r * tail)));
+  return sum + log(x) - 1 / (2 * x) - r * (T(1) / 12 - r * (T(1) / 120 - r * (T(1) / 252 - r * tail)));
 }
 
 inline float bessel_j(int n, float x) { return ::jnf(n, x); }
@@ -47,7 +65,7 @@ namespace elementals {
 struct Exp   { template <class T> static T dx(T, T y) { return y; } };
 struct Exp2  { template <class T> static T dx(T, T y) { return y * ln_2<T>; } };
 struct Exp10 { template <class T> static T dx(T, T y) { return y * ln_10<T>; } };
-struct Expm1 { template <class T> static T dx(T x, T) { return std::exp(x); } };
+struct Expm1 { template <class T> static T dx(T x, T) { return exp(x); } };
 struct Log   { template <class T> static T dx(T x, T) { return 1 / x; } };
 struct Log2  { template <class T> static T dx(T x, T) { return 1 / (x * ln_2<T>); } };
 struct Log10 { template <class T> static T dx(T x, T) { return 1 / (x * ln_10<T>); } };
@@ -56,8 +74,8 @@ struct Log1p { template <class T> static T dx(T x, T) { return 1 / (1 + x); } };
 struct Sqrt  { template <class T> static T dx(T, T y) { return T(0.5) * (1 / y); } };  // 1 / y is often at hand
 struct Cbrt  { template <class T> static T dx(T, T y) { return 1 / (3 * y * y); } };
 struct Pow {
-  template <class T> static T da(T a, T b, T) { const T slope = b * std::pow(a, b - 1); return b == 0 ? 0 : slope; }
-  template <class T> static T db(T a, T, T y) { const T slope = y * std::log(a); return y == 0 ? 0 : slope; }
+  template <class T> static T da(T a, T b, T) { const T slope = b * pow(a, b - 1); return b == 0 && slope != 0 ? 0 : slope; }
+  template <class T> static T db(T a, T, T y) { const T slope = y * log(a); return y == 0 ? 0 : slope; }
 };
 struct Powi  { template <class T> static T dx(T x, int n, T y) { return Pow::da(x, T(n), y); } };
 struct Hypot {
@@ -65,25 +83,25 @@ struct Hypot {
   template <class T> static T db(T a, T b, T y) { return da(b, a, y); }
 };
 
-struct Sin   { template <class T> static T dx(T x, T) { return std::cos(x); } };
-struct Cos   { template <class T> static T dx(T x, T) { return -std::sin(x); } };
+struct Sin   { template <class T> static T dx(T x, T) { return cos(x); } };
+struct Cos   { template <class T> static T dx(T x, T) { return -sin(x); } };
 struct Tan   { template <class T> static T dx(T, T y) { return 1 + y * y; } };
-struct Asin  { template <class T> static T dx(T x, T) { return 1 / std::sqrt((1 - x) * (1 + x)); } };
+struct Asin  { template <class T> static T dx(T x, T) { return 1 / sqrt((1 - x) * (1 + x)); } };
 struct Acos  { template <class T> static T dx(T x, T y) { return -Asin::dx(x, y); } };
 struct Atan  { template <class T> static T dx(T x, T) { return 1 / (1 + x * x); } };
 struct Atan2 {  // hypot, because a * a + b * b overflows and underflows early
-  template <class T> static T da(T a, T b, T) { const T r = std::hypot(a, b), slope = b / r / r; return r == 0 ? 0 : slope; }
+  template <class T> static T da(T a, T b, T) { const T r = hypot(a, b), slope = b / r / r; return r == 0 ? 0 : slope; }
   template <class T> static T db(T a, T b, T y) { return -da(b, a, y); }
 };
 
-struct Sinh  { template <class T> static T dx(T x, T) { return std::cosh(x); } };
-struct Cosh  { template <class T> static T dx(T x, T) { return std::sinh(x); } };
+struct Sinh  { template <class T> static T dx(T x, T) { return cosh(x); } };
+struct Cosh  { template <class T> static T dx(T x, T) { return sinh(x); } };
 struct Tanh  { template <class T> static T dx(T, T y) { return (1 - y) * (1 + y); } };
-struct Asinh { template <class T> static T dx(T x, T) { return 1 / std::hypot(x, T(1)); } };
-struct Acosh { template <class T> static T dx(T x, T) { return 1 / (std::sqrt(x - 1) * std::sqrt(x + 1)); } };
+struct Asinh { template <class T> static T dx(T x, T) { return 1 / hypot(x, T(1)); } };
+struct Acosh { template <class T> static T dx(T x, T) { return 1 / (sqrt(x - 1) * sqrt(x + 1)); } };
 struct Atanh { template <class T> static T dx(T x, T) { return 1 / ((1 - x) * (1 + x)); } };
 
-struct Erf    { template <class T> static T dx(T x, T) { return two_over_root_pi<T> * std::exp(-x * x); } };
+struct Erf    { template <class T> static T dx(T x, T) { return two_over_root_pi<T> * exp(-x * x); } };
 struct Erfc   { template <class T> static T dx(T x, T y) { return -Erf::dx(x, y); } };
 struct Lgamma { template <class T> static T dx(T x, T) { return digamma(x); } };
 struct Tgamma { template <class T> static T dx(T x, T y) { return y * digamma(x); } };
@@ -101,7 +119,7 @@ struct J1     { template <class T> static T dx(T x, T y) { return Jn::dx(1, x, y
 struct Y1     { template <class T> static T dx(T x, T y) { return Yn::dx(1, x, y); } };
 
 struct Fabs     { template <class T> static T dx(T x, T) { return T(x > 0) - T(x < 0); } };
-struct Copysign { template <class T> static T da(T a, T b, T y) { return Fabs::dx(a, y) * std::copysign(T(1), b); } };
+struct Copysign { template <class T> static T da(T a, T b, T y) { return Fabs::dx(a, y) * copysign(T(1), b); } };
 struct Fmax {  // whichever argument came out, NaN or not; the first on a tie
   template <class T> static T da(T a, T, T y) { return T(a == y); }
   template <class T> static T db(T a, T, T y) { return T(a != y); }
@@ -119,7 +137,7 @@ struct Fma {
 
 struct Fmod {  // y = a - n b for a whole n
   template <class T> static T da(T, T, T) { return 1; }
-  template <class T> static T db(T a, T b, T y) { return -std::round((a - y) / b); }
+  template <class T> static T db(T a, T b, T y) { return -round((a - y) / b); }
 };
 struct Remainder : Fmod {};
 struct Remquo : Fmod {};
@@ -127,9 +145,9 @@ struct Modf       { template <class T> static T dx(T, T) { return 1; } };
 struct Nextafter  { template <class T> static T da(T, T, T) { return 1; } };
 struct Nexttoward { template <class T> static T da(T, long double, T) { return 1; } };
 struct Frexp      { template <class T> static T dx(T x, T y) { const T slope = y / x; return x == 0 ? 1 : slope; } };
-struct Ldexp      { template <class T> static T dx(T, int n, T) { return std::ldexp(T(1), n); } };
+struct Ldexp      { template <class T> static T dx(T, int n, T) { return ldexp(T(1), n); } };
 struct Scalbn : Ldexp {};
-struct Scalbln    { template <class T> static T dx(T, long n, T) { return std::scalbln(T(1), n); } };
+struct Scalbln    { template <class T> static T dx(T, long n, T) { return scalbln(T(1), n); } };
 
 // No C functions, but the plugin's way to give a value a derivative: carry(a, x, slope) = a, with da + slope dx.
 struct Carry {

@@ -1,0 +1,42 @@
+# What any compiler can build: Ebb::Tape, Ebb::Runtime, and with Open MPI, Ebb::MPI.
+add_library(ebb_tape INTERFACE)
+add_library(Ebb::Tape ALIAS ebb_tape)
+target_include_directories(ebb_tape INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
+target_compile_features(ebb_tape INTERFACE cxx_std_17)
+set_target_properties(ebb_tape PROPERTIES EXPORT_NAME Tape)
+
+function(ebb_library name exported folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_library(${name} STATIC ${sources})
+  add_library(Ebb::${exported} ALIAS ${name})
+  target_include_directories(${name} PRIVATE src)
+  target_link_libraries(${name} PUBLIC ebb_tape)
+  # Users' gradients run this code, so it is optimised in any kind of build.
+  target_compile_options(${name} PRIVATE -O2 ${EBB_WARNINGS})
+  set_target_properties(${name} PROPERTIES EXPORT_NAME ${exported} POSITION_INDEPENDENT_CODE ON
+                        ARCHIVE_OUTPUT_DIRECTORY $<1:${EBB_LIB_DIR}>)
+endfunction()
+
+ebb_library(ebb_runtime Runtime src/runtime)
+install(TARGETS ebb_tape ebb_runtime EXPORT EbbTargets DESTINATION lib)
+
+find_package(MPI QUIET COMPONENTS C CXX)
+if(MPI_FOUND)
+  include(CheckSymbolExists)
+  block(PROPAGATE EBB_HAS_OPEN_MPI)
+    set(CMAKE_REQUIRED_LIBRARIES MPI::MPI_C)
+    set(CMAKE_REQUIRED_QUIET ON)
+    check_symbol_exists(OPEN_MPI mpi.h EBB_HAS_OPEN_MPI)
+  endblock()
+endif()
+if(EBB_HAS_OPEN_MPI)
+  ebb_library(ebb_mpi MPI src/mpi)
+  # `-lebb_mpi` alone must do, and the wrappers lead to the compiled engine.
+  target_sources(ebb_mpi PRIVATE $<TARGET_OBJECTS:ebb_runtime>)
+  target_compile_definitions(ebb_mpi PRIVATE OMPI_SKIP_MPICXX)
+  target_link_libraries(ebb_mpi PUBLIC MPI::MPI_CXX)
+  install(TARGETS ebb_mpi EXPORT EbbMpiTargets DESTINATION lib)
+  install(EXPORT EbbMpiTargets NAMESPACE Ebb:: DESTINATION lib/cmake/Ebb)
+else()
+  message(STATUS "Ebb: Open MPI was not found, so libebb_mpi is left out")
+endif()

@@ -1,0 +1,76 @@
+// Which tape records on which thread: the newest of those that the thread has made.
+#pragma once
+
+#include <algorithm>
+#include <mutex>
+#include <vector>
+
+namespace ebb::detail {
+
+/// The base of a tape. It may be destroyed on any thread.
+template <class Tape>
+class OnThread {
+ public:
+  OnThread(const OnThread&) = delete;
+  OnThread& operator=(const OnThread&) = delete;
+
+  static Tape* current() { return static_cast<Tape*>(newest); }
+
+  /// The one that records when this one has ended.
+  [[nodiscard]] Tape* earlier() const { return static_cast<Tape*>(earlier_); }
+
+  /// Whether a tape of any thread passes the test.
+  template <class Test>
+  static bool any(const Test& test) {
+    const std::lock_guard lock(all().mutex);
+    return std::any_of(all().tapes.begin(), all().tapes.end(),
+                       [&](const OnThread* tape) { return test(static_cast<const Tape&>(*tape)); });
+  }
+
+ private:
+  friend Tape;
+
+  struct All {
+    std::mutex mutex;
+    std::vector<OnThread*> tapes;
+  };
+
+  struct ThreadEnd {
+    ~ThreadEnd() {
+      const std::lock_guard lock(all().mutex);
+      for (; newest; newest = newest->earlier_) newest->link_ = nullptr;
+    }
+  };
+
+  OnThread() = default;
+  ~OnThread() = default;
+
+  static All& all() {
+    static All& only = *new All;  // it must outlive a global tape
+    return only;
+  }
+
+  void join() {
+    static thread_local const ThreadEnd end;
+    const std::lock_guard lock(all().mutex);
+    all().tapes.push_back(this);
+    earlier_ = newest;
+    if (earlier_) earlier_->link_ = &earlier_;
+    link_ = &newest;
+    newest = this;
+  }
+
+  void leave() {
+    const std::lock_guard lock(all().mutex);
+    all().tapes.erase(std::find(all().tapes.begin(), all().tapes.end(), this));
+    if (!link_) return;
+    *link_ = earlier_;
+    if (earlier_) earlier_->link_ = link_;
+  }
+
+  static inline thread_local OnThread* newest = nullptr;
+  OnThread* earlier_ = nullptr;
+  OnThread** link_ = nullptr;  ///< What points to this one, unless its thread has ended.
+};
+
+}  // namespace ebb::detail

@@ -1,0 +1,82 @@
+#include "forward/messages.hpp"
+
+#include <llvm/ADT/SmallVectorExtras.h>
+
+#include "analysis/overwrites.hpp"
+#include "core/operations.hpp"
+#include "forward/foreign_calls.hpp"
+
+using namespace llvm;
+
+namespace ebb::compiler {
+namespace {
+
+/// A function of mpi/log.cpp.
+FunctionCallee declare(StringRef name, Type* result, ArrayRef<Value*> arguments, IRBuilderBase& builder) {
+  const auto types = map_to_vector(arguments, [](const Value* argument) { return argument->getType(); });
+  return builder.GetInsertBlock()->getModule()->getOrInsertFunction(("ebb_mpi_" + name).str(),
+                                                                    FunctionType::get(result, types, false));
+}
+
+Value* call_library(StringRef name, Type* result, ArrayRef<Value*> arguments, IRBuilderBase& builder) {
+  return builder.CreateCall(declare(name, result, arguments, builder), arguments);
+}
+
+void add_pullback(Value* mark, Value& arena, const Flow& flow, IRBuilderBase& builder) {
+  if (flow.request().mode == Mode::forward) return;
+  Value* reverse = declare("reverse", builder.getVoidTy(), {mark, &arena}, builder).getCallee();
+  mark_linear(*emit(builder, Operation::pullback, StructType::get(builder.getContext()), {reverse, mark, &arena}));
+}
+
+/// Whether each call that could hide a message is one that the user has declared to have no derivative.
+bool trusts_unseen_code(const Flow& flow) {
+  bool trusts = flow.active_foreign_calls().empty();
+  flow.for_each_instruction([&](const Instruction& instruction) {
+    const auto* call = dyn_cast<CallBase>(&instruction);
+    trusts &= !call || !writes_unseen(*call, flow) || flow.library().role(*call) == Role::constant ||
+              call->getIntrinsicID() || call->hasFnAttr(system_attribute);
+  });
+  return trusts;
+}
+
+}  // namespace
+
+void linearize_message(const CallBase& call, CallBase& clone, function_ref<Value*(const Value&)> shadow_of,
+                       Value& arena, const Activity& activity, IRBuilderBase& builder) {
+  const Flow& flow = activity.flow();
+  const MessageCall& row = *flow.library().describe(call).message;
+  Value* mark = nullptr;
+  {
+    const IRBuilderBase::InsertPointGuard guard(builder);
+    builder.SetInsertPoint(&clone);
+    Value* null = ConstantPointerNull::get(builder.getPtrTy());
+    SmallVector<Constant*> site{place_text(call, flow, builder)};  // the same as mpi::Site
+    SmallVector<Value*> arguments{&arena, null};
+    for (const auto& buffer : {row.sent, row.received}) {
+      const Value* address = buffer ? call.getArgOperand(buffer->address) : null;
+      const std::uint8_t planes = activity.planes(*address);
+      site.append({builder.getInt8(planes), builder.getInt8(activity.reach(flow.targets(*address)).looks_up)});
+      arguments.append(
+          {buffer ? clone.getArgOperand(buffer->address) : null, planes != 0 ? shadow_of(*address) : null});
+    }
+    Constant* facts = ConstantStruct::getAnon(site);
+    arguments[1] =
+        new GlobalVariable(*clone.getModule(), facts->getType(), true, GlobalValue::PrivateLinkage, facts, "ebb.site");
+    mark = call_library("announce", builder.getInt64Ty(), arguments, builder);
+  }
+  call_library("conclude", builder.getVoidTy(), &arena, builder);
+  add_pullback(mark, arena, flow, builder);
+}
+
+void enter_messages(Value& arena, const Flow& flow, IRBuilderBase& builder) {
+  Value* mode = builder.getInt32(static_cast<unsigned>(flow.request().mode));
+  add_pullback(
+      call_library("enter", builder.getInt64Ty(), {&arena, mode, builder.getInt32(trusts_unseen_code(flow))}, builder),
+      arena, flow, builder);
+}
+
+void leave_messages(Value& arena, const Flow& flow, IRBuilderBase& builder) {
+  call_library("leave", builder.getVoidTy(), {&arena, builder.getInt32(flow.request().exported == nullptr)}, builder);
+}
+
+}  // namespace ebb::compiler

@@ -1,0 +1,112 @@
+// Hands each call that moves numbers to the engine whose numbers they are.
+#include <ebb/error.hpp>
+
+#include "mpi/compiled.hpp"
+#include "mpi/log.hpp"
+#include "mpi/requests.hpp"
+#include "mpi/taped.hpp"
+
+namespace ebb::detail::mpi {
+namespace {
+
+using Transfers = std::vector<std::unique_ptr<Transfer>>;
+
+void require_known(const Call& call, const Shape& shape) {
+  if (shape.problem && (shape.number_type || Log::live())) refuse(call.name, shape.problem);
+}
+
+Transfers point_to_point(Call& call) {
+  const bool may_be_logged = Log::live() || call.timing == Timing::persistent;
+  Region sent = Region::of(call.sent, call.send_count, call.send_type);
+  Region received = Region::of(call.received, call.receive_count, call.receive_type);
+  std::unique_ptr<Arrival> matched = call.matched ? take_matched(*call.matched) : nullptr;
+  const bool receives = call.matched ? *call.matched != MPI_MESSAGE_NO_PROC : call.source != MPI_PROC_NULL;
+  Transfers transfers;
+  if (call.destination != MPI_PROC_NULL) {
+    require_known(call, *sent.shape);
+    if (sent.shape->taping()) {
+      transfers.push_back(taped_send(call, std::move(sent)));
+    } else if (may_be_logged && !sent.shape->number_type) {
+      transfers.push_back(compiled_send(call, std::move(sent)));
+    }
+  }
+  if (receives) {
+    require_known(call, *received.shape);
+    if (received.shape->taping()) {
+      transfers.push_back(taped_receive(call, std::move(received), std::move(matched)));
+    } else if (may_be_logged && !received.shape->number_type) {
+      transfers.push_back(compiled_receive(call, std::move(received), std::move(matched)));
+    }
+  }
+  return transfers;
+}
+
+std::unique_ptr<Transfer> collective(const Call& call) {
+  int is_inter = 0;
+  int rank = 0;
+  int ranks = 0;
+  PMPI_Comm_test_inter(call.comm, &is_inter);
+  if (is_inter != 0) {
+    for (MPI_Datatype type : {call.send_type, call.receive_type})
+      if (const auto shape = shape_of(type); shape->taping() || (shape->numbers > 0 && Log::live()))
+        communicator_for_collective(call);
+    return nullptr;
+  }
+  PMPI_Comm_rank(call.comm, &rank);
+  PMPI_Comm_size(call.comm, &ranks);
+  Share share(call, rank, ranks);
+  for (const Region* side : {&share.sent, &share.received}) require_known(call, *side->shape);
+  if (share.shape().number_type) return taped_collective(call, std::move(share));
+  return Log::live() ? compiled_collective(call, std::move(share)) : nullptr;
+}
+
+}  // namespace
+
+int intercept(Call& call) {
+  Log::note_interception();
+  if (!Log::live() && !has_number_datatypes() && call.timing != Timing::persistent && !call.matched)
+    return call.run(call);
+  if (call.buffer_is_shared) call.sent = call.received = call.buffer;
+  if (call.type != MPI_DATATYPE_NULL) {
+    call.send_count = call.receive_count = call.count;
+    call.send_type = call.receive_type = call.type;
+  }
+  Transfers transfers;
+  if (call.pattern == Pattern::message) {
+    transfers = point_to_point(call);
+  } else {
+    transfers.push_back(collective(call));
+  }
+  transfers.erase(std::remove(transfers.begin(), transfers.end(), nullptr), transfers.end());
+  if (transfers.empty()) return call.run(call);
+
+  MPI_Status own_status{};
+  if (call.status == MPI_STATUS_IGNORE) call.status = &own_status;
+  for (const auto& transfer : transfers)
+    if (call.timing != Timing::persistent) transfer->start();
+  const int result = transfers.front()->run(call);
+  if (result != MPI_SUCCESS) return result;
+  for (auto& transfer : transfers)
+    if (call.blocks()) {
+      transfer->note(*call.status);
+      transfer->finish();
+    } else {
+      track(*call.request, std::move(transfer), call);
+    }
+  return result;
+}
+
+void refuse(const char* call, const std::string& problem) { throw Error(call + (": " + problem)); }
+
+std::unique_lock<std::recursive_mutex> lock() {
+  static auto& mutex = *new std::recursive_mutex;
+  return std::unique_lock(mutex);
+}
+
+bool is_finalized() {
+  int has_ended = 0;
+  PMPI_Finalized(&has_ended);
+  return has_ended != 0;
+}
+
+}  // namespace ebb::detail::mpi

@@ -1,0 +1,67 @@
+// The derivative of a reduction by one of MPI's own operations.
+//
+// Values and tangents are reduced together, in packets. Adjoints take the route of a sum, and each rank then multiplies
+// them by its own partial derivative, which it found out beside the original call:
+//
+//   product     the product of the ranks before it, times that of those after it. So a zero factor is no special case
+//   min, max    one if it won
+//
+// A scan is the recurrence y[r] = y[r - 1] op x[r]. Its reverse is linear, and so a backward scan of affine maps.
+#pragma once
+
+#include "mpi/collective.hpp"
+
+namespace ebb::detail::mpi {
+
+enum class Operation : std::uint8_t { sum, product, minimum, maximum, affine };
+
+/// Nothing if the call's operation has no derivative on that datatype.
+std::optional<Operation> operation_of(MPI_Op op, const Shape& shape);
+
+[[noreturn]] void refuse_operation(const char* call);
+
+/// That of float and double.
+const Arithmetic& plain_arithmetic();
+
+/// A packet is these, then a value, then any derivatives of it.
+enum PacketHead : std::uint8_t { activity, location, origin, head_size };
+
+class Reduction : public Collective {
+ public:
+  Reduction(std::shared_ptr<Communicator> comm, const Share& share, const Call& call, Operation operation,
+            const Arithmetic& arithmetic);
+
+  /// The packet of one of this rank's numbers, for the caller to fill in.
+  double* packet(std::size_t index) { return &own_[index * packet_size()]; }
+  [[nodiscard]] std::size_t packet_size() const { return head_size + arithmetic_.parts; }
+
+  /// Starts to reduce the packets alone.
+  void reduce_values(Flight& flight) const;
+
+  /// Starts to find this rank's partial derivatives.
+  void linearise();
+
+  void complete() override;
+  bool is_ready() override { return before_.has_landed() && after_.has_landed(); }
+  Numbers finish(Direction direction, std::size_t lanes) override;
+  [[nodiscard]] std::size_t bytes() const override;
+
+ private:
+  void launch(Direction direction, Numbers given, std::size_t lanes) override;
+  void find_partials();
+  void scale(const double* factor, const double* given, double* scaled, std::size_t lanes) const;
+  [[nodiscard]] Element element(Operation operation, std::size_t lanes) const;
+  [[nodiscard]] bool scans() const { return route_.pattern == Pattern::scan || route_.pattern == Pattern::exscan; }
+
+  Operation operation_;
+  const Arithmetic& arithmetic_;
+  std::size_t count_;
+  Numbers own_;
+  Flight before_;
+  Flight after_;
+  Numbers partials_;  ///< In this rank's numbers.
+  Numbers carries_;   ///< Of a scan's result, in that of the rank before.
+  Numbers seeds_;     ///< Of a scan, during its reverse.
+};
+
+}  // namespace ebb::detail::mpi

@@ -1,0 +1,124 @@
+// Defines the table's functions under MPI's own names. MPI's profiling interface keeps the originals, as PMPI_.
+#include <string_view>
+#include <tuple>
+
+#include "mpi/fold.hpp"
+#include "mpi/uncovered.hpp"
+
+// clang-format off
+#define EBB_EACH_1(F, a) F(a)
+#define EBB_EACH_2(F, a, ...) F(a), EBB_EACH_1(F, __VA_ARGS__)
+#define EBB_EACH_3(F, a, ...) F(a), EBB_EACH_2(F, __VA_ARGS__)
+#define EBB_EACH_4(F, a, ...) F(a), EBB_EACH_3(F, __VA_ARGS__)
+#define EBB_EACH_5(F, a, ...) F(a), EBB_EACH_4(F, __VA_ARGS__)
+#define EBB_EACH_6(F, a, ...) F(a), EBB_EACH_5(F, __VA_ARGS__)
+#define EBB_EACH_7(F, a, ...) F(a), EBB_EACH_6(F, __VA_ARGS__)
+#define EBB_EACH_8(F, a, ...) F(a), EBB_EACH_7(F, __VA_ARGS__)
+#define EBB_EACH_9(F, a, ...) F(a), EBB_EACH_8(F, __VA_ARGS__)
+#define EBB_EACH_10(F, a, ...) F(a), EBB_EACH_9(F, __VA_ARGS__)
+#define EBB_EACH_11(F, a, ...) F(a), EBB_EACH_10(F, __VA_ARGS__)
+#define EBB_EACH_12(F, a, ...) F(a), EBB_EACH_11(F, __VA_ARGS__)
+#define EBB_THIRTEENTH(a, b, c, d, e, f, g, h, i, j, k, l, count, ...) EBB_EACH_##count
+/// F(first), F(second), ...
+#define EBB_EACH(F, ...) EBB_THIRTEENTH(__VA_ARGS__, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0)(F, __VA_ARGS__)
+
+/// F(x, 0), F(x, 1), ...
+#define EBB_UP_TO_2(F, x) F(x, 0), F(x, 1)
+#define EBB_UP_TO_3(F, x) EBB_UP_TO_2(F, x), F(x, 2)
+#define EBB_UP_TO_4(F, x) EBB_UP_TO_3(F, x), F(x, 3)
+#define EBB_UP_TO_5(F, x) EBB_UP_TO_4(F, x), F(x, 4)
+#define EBB_UP_TO_6(F, x) EBB_UP_TO_5(F, x), F(x, 5)
+#define EBB_UP_TO_7(F, x) EBB_UP_TO_6(F, x), F(x, 6)
+#define EBB_UP_TO_8(F, x) EBB_UP_TO_7(F, x), F(x, 7)
+#define EBB_UP_TO_9(F, x) EBB_UP_TO_8(F, x), F(x, 8)
+#define EBB_UP_TO_10(F, x) EBB_UP_TO_9(F, x), F(x, 9)
+#define EBB_UP_TO_11(F, x) EBB_UP_TO_10(F, x), F(x, 10)
+#define EBB_UP_TO_12(F, x) EBB_UP_TO_11(F, x), F(x, 11)
+#define EBB_UP_TO_13(F, x) EBB_UP_TO_12(F, x), F(x, 12)
+// clang-format on
+
+namespace ebb::detail::mpi {
+namespace {
+
+template <class... Parameters>
+std::tuple<Parameters...> parameters_of(int (*)(Parameters...));
+
+template <class... Arguments>
+int construct(int (*function)(Arguments...), Arguments... arguments) {
+  const int result = function(arguments...);
+  if (result == MPI_SUCCESS) adopt(*std::get<sizeof...(Arguments) - 1>(std::tie(arguments...)));
+  return result;
+}
+
+template <class... Arguments>
+int call_uncovered(const char* name, int (*function)(Arguments...), Arguments... arguments) {
+  if (ActivityCheck check(name); has_number_datatypes()) (check(arguments), ...);
+  return function(arguments...);
+}
+
+constexpr bool has_parameter(std::string_view list, std::string_view name) {
+  return list.find(name) != std::string_view::npos;
+}
+
+int after_init(int result) {
+  if (result == MPI_SUCCESS)
+    for (MPI_Comm comm : {MPI_COMM_WORLD, MPI_COMM_SELF}) adopt(comm);
+  return result;
+}
+
+}  // namespace
+
+#define EBB_FIELD_PARAMETER(field) decltype(Call::field) field
+#define EBB_FIELD_COPY(field) call.field = field
+#define EBB_FIELD_ARGUMENT(field) made.field
+#define EBB_TRANSFER(Name, its_timing, its_pattern, ...)                     \
+  int MPI_##Name(EBB_EACH(EBB_FIELD_PARAMETER, __VA_ARGS__)) {               \
+    constexpr bool is_varying = has_parameter(#__VA_ARGS__, "_counts");      \
+    constexpr bool buffer_is_shared = has_parameter(#__VA_ARGS__, "buffer"); \
+    Call call{                                                               \
+        "MPI_" #Name,         Timing::its_timing,                            \
+        Pattern::its_pattern, is_varying,                                    \
+        buffer_is_shared,     [](const Call& made) { return PMPI_##Name(EBB_EACH(EBB_FIELD_ARGUMENT, __VA_ARGS__)); }};                     \
+    EBB_EACH(EBB_FIELD_COPY, __VA_ARGS__);                                   \
+    return intercept(call);                                                  \
+  }
+
+#define EBB_PARAMETER(Name, k) std::tuple_element_t<k, decltype(parameters_of(PMPI_##Name))> argument_##k
+#define EBB_ARGUMENT(Name, k) argument_##k
+#define EBB_CONSTRUCTOR(Name, count)                                      \
+  int MPI_##Name(EBB_UP_TO_##count(EBB_PARAMETER, Name)) {                \
+    return construct(PMPI_##Name, EBB_UP_TO_##count(EBB_ARGUMENT, Name)); \
+  }
+#define EBB_UNCOVERED(Name, count)                                                           \
+  int MPI_##Name(EBB_UP_TO_##count(EBB_PARAMETER, Name)) {                                   \
+    return call_uncovered("MPI_" #Name, PMPI_##Name, EBB_UP_TO_##count(EBB_ARGUMENT, Name)); \
+  }
+
+// NOLINTBEGIN(readability-identifier-naming): MPI's names
+extern "C" {
+
+EBB_MPI_TRANSFERS(EBB_TRANSFER)
+EBB_MPI_CONSTRUCTORS(EBB_CONSTRUCTOR)
+EBB_MPI_UNCOVERED(EBB_UNCOVERED)
+
+int MPI_Init(int* argc, char*** argv) { return after_init(PMPI_Init(argc, argv)); }
+
+int MPI_Init_thread(int* argc, char*** argv, int required, int* provided) {
+  return after_init(PMPI_Init_thread(argc, argv, required, provided));
+}
+
+int MPI_Finalize() {
+  Flight::settle_abandoned();
+  return PMPI_Finalize();
+}
+
+int MPI_Op_create(MPI_User_function* function, int commutes, MPI_Op* op) {
+  const int result = PMPI_Op_create(function, commutes, op);
+  if (result == MPI_SUCCESS) register_operation(*op, function);
+  return result;
+}
+
+}  // extern "C"
+// NOLINTEND(readability-identifier-naming)
+
+}  // namespace ebb::detail::mpi
