@@ -1,3 +1,7 @@
 add_executable(make_gmm_instance make_gmm_instance.cpp)
 target_compile_features(make_gmm_instance PRIVATE cxx_std_17)
 target_compile_options(make_gmm_instance PRIVATE ${EBB_WARNINGS})
+
+ebb_add_program(time_ranks EXCLUDE_FROM_ALL ranks.cpp)
+target_link_libraries(time_ranks PRIVATE Ebb::MPI)
+target_compile_options(time_ranks PRIVATE ${EBB_FAST_OPTIONS})

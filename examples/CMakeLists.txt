@@ -1,4 +1,4 @@
-ebb_add_program(fit_gmm gmm/main.cpp gmm/adbench_file.cpp gmm/gradient_report.cpp gmm/known_mixture.cpp gmm/lbfgs.cpp
+ebb_add_program(fit_gmm gmm/main.cpp gmm/adbench_file.cpp gmm/gradient_report.cpp gmm/known_mixture.cpp common/lbfgs.cpp
                 gmm/objective.cpp)
 target_include_directories(fit_gmm PRIVATE ../benchmarks)
 target_compile_options(fit_gmm PRIVATE ${EBB_FAST_OPTIONS})
@@ -13,3 +13,9 @@ set_tests_properties(${demo_tests} PROPERTIES LABELS "demo;quick")
 
 ebb_add_program(implicit_solver implicit/main.cpp)
 add_test(NAME example.implicit_solver COMMAND implicit_solver)
+
+ebb_add_program(recover_conductivity conductivity/main.cpp common/lbfgs.cpp)
+target_link_libraries(recover_conductivity PRIVATE Ebb::MPI)
+target_compile_options(recover_conductivity PRIVATE ${EBB_FAST_OPTIONS})
+add_test(NAME example.conductivity COMMAND ${PROJECT_SOURCE_DIR}/tests/support/run_on_ranks.sh 4
+         $<TARGET_FILE:recover_conductivity>)

@@ -7,7 +7,7 @@
 #include <limits>
 #include <stdexcept>
 
-#include "lbfgs.hpp"
+#include "../common/lbfgs.hpp"
 
 namespace {
 

@@ -5,10 +5,10 @@
 #include <exception>
 #include <utility>
 
+#include "../common/lbfgs.hpp"
 #include "adbench_file.hpp"
 #include "gradient_report.hpp"
 #include "known_mixture.hpp"
-#include "lbfgs.hpp"
 
 namespace {
 

@@ -64,6 +64,6 @@ class Dual : public detail::maths::Variable<Dual<T, Width>> {
 
 #define EBB_DETAIL_PARAMETERS class T, int Width
 #define EBB_DETAIL_NUMBER ebb::Dual<T, Width>
-EBB_DETAIL_TRAITS(EBB_DETAIL_PARAMETERS, EBB_DETAIL_NUMBER)
+EBB_DETAIL_TRAITS(EBB_DETAIL_PARAMETERS, EBB_DETAIL_NUMBER)  // NOLINT(bugprone-std-namespace-modification)
 #undef EBB_DETAIL_PARAMETERS
 #undef EBB_DETAIL_NUMBER

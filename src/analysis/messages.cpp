@@ -31,6 +31,12 @@ class Buffer {
     return !has_integer_datatype() && (kind() || !layout_ || layout_->is_open || has_members());
   }
 
+  [[nodiscard]] bool has_only_numbers() const {
+    return kind() || (!has_integer_datatype() && layout_ && layout_->is_regular && !layout_->has_integers &&
+                      all_of(layout_->members, [](const Layout::Member& member) { return is_number(member.kind); }) &&
+                      has_members());
+  }
+
   /// What the active numbers depend on that a datatype of integers or bytes would cover.
   [[nodiscard]] Groups hidden_numbers(const Memory& memory) const {
     const bool is_raw = is_contained({"byte", "char", "unsigned_char", "uint8_t", "packed"}, datatype_);
@@ -123,8 +129,12 @@ struct MessageChecker : Refuser {
 
 bool transfer_message(const CallBase& call, const Flow& flow, Memory& memory) {
   const MessageCall& row = row_of(call, flow);
+  // A program may not read a buffer while it is in the air, so numbers count as written by this call, as if by a store.
+  const bool is_like_store = row.received && !row.is_persistent && Buffer(call, *row.received, flow).has_only_numbers();
   for (const Use& argument : call.args())
-    if (!is_contained(row.read_only, argument.getOperandNo())) memory.hand_over(flow.targets(*argument), 0);
+    if (const unsigned index = argument.getOperandNo();
+        !is_contained(row.read_only, index) && !(is_like_store && index == row.received->address))
+      memory.hand_over(flow.targets(*argument), 0);
   bool moves_numbers = row.starts || (!row.sent && !row.received && flow.request().exported);
   if (const auto sent = row.sent ? std::optional(Buffer(call, *row.sent, flow)) : std::nullopt;
       sent && sent->may_have_numbers()) {

@@ -1,7 +1,5 @@
 #include "analysis/overwrites.hpp"
 
-#include "analysis/messages.hpp"
-
 using namespace llvm;
 
 namespace ebb::compiler {
@@ -59,8 +57,6 @@ Overwrites::Overwrites(const Flow& flow, ControlFlow& thunk, Contract contract)
       library_(library_table_),
       by_type_(library_) {
   by_type_.addAAResult(types_);
-  for (const Value* buffer : receive_buffers(flow))
-    for (const Target& target : flow.targets(*buffer)) receives_shared_ |= flow.memory()[target.object].is_shared();
   const Anchors anchors(flow);
   if (contract == Contract::memory_survives)
     flow.for_each_instruction([&](const Instruction& instruction) { record(instruction, anchors); });
@@ -87,8 +83,9 @@ void Overwrites::record(const Instruction& instruction, const Anchors& anchors) 
   const Role role = flow_.library().role(*call);
   if (const auto* transfer = dyn_cast<MemIntrinsic>(call)) add(*transfer->getRawDest(), length_of(*transfer));
   if ((role == Role::deallocate || call->isLifetimeStartOrEnd()) && !can_wait(*call)) add(*call->getArgOperand(0), 0);
-  // A message may arrive in any call of MPI.
-  if (writes_unseen(*call, flow_) || (role == Role::message && receives_shared_))
+  const MessageCall* message = flow_.library().describe(*call).message;
+  if (message && message->received) add(*call->getArgOperand(message->received->address), 0);
+  if (writes_unseen(*call, flow_) || (message && message->starts))
     add_to(flow_.memory().size(), Offsets::multiples_of(1), 1);
 }
 

@@ -64,7 +64,6 @@ class Overwrites {
   const Flow& flow_;
   ControlFlow& thunk_;
   Contract contract_;
-  bool receives_shared_ = false;
   std::vector<std::vector<Write>> writes_;  ///< By object; the last holds those to any shared object.
   llvm::TargetLibraryInfoImpl library_table_;
   llvm::TargetLibraryInfo library_;

@@ -12,8 +12,9 @@ namespace ebb::compiler {
 namespace {
 
 using detail::mpi::Pattern;
+using detail::mpi::Timing;
 
-MessageCall parse(Pattern pattern, StringRef list) {
+MessageCall parse(Timing timing, Pattern pattern, StringRef list) {
   SmallVector<StringRef> names;
   list.split(names, ',');
   const auto position = [&](StringRef name, StringRef other = "") -> std::optional<unsigned> {
@@ -31,13 +32,14 @@ MessageCall parse(Pattern pattern, StringRef list) {
                    position("op")};
   for (const StringRef name : {"sent", "send_counts", "send_places", "receive_counts", "receive_places"})
     if (const auto index = position(name)) call.read_only.push_back(*index);
+  call.is_persistent = timing == Timing::persistent;
   return call;
 }
 
 }  // namespace
 
 const MessageCall* find_message_call(StringRef name) {
-#define EBB_TRANSFER(Name, timing, pattern, ...) {"MPI_" #Name, parse(Pattern::pattern, #__VA_ARGS__)},
+#define EBB_TRANSFER(Name, timing, pattern, ...) {"MPI_" #Name, parse(Timing::timing, Pattern::pattern, #__VA_ARGS__)},
 #define EBB_START(Name) {"MPI_" #Name, {.starts = true}},
 #define EBB_COMPLETION(Name) {"MPI_" #Name, {}},
   static const StringMap<MessageCall> all{EBB_MPI_TRANSFERS(EBB_TRANSFER) EBB_MPI_STARTS(EBB_START)
@@ -52,9 +54,9 @@ std::optional<unsigned> fetched_datatype(StringRef name) {
 }
 
 bool is_mpi_bookkeeping(StringRef name) {
-#define EBB_PREFIX(Start) "MPI_" #Start,
+#define EBB_PREFIX(Start) #Start,
   constexpr StringLiteral prefixes[] = {EBB_MPI_BOOKKEEPING(EBB_PREFIX)};
-  return any_of(prefixes, [&](StringRef prefix) { return name.starts_with(prefix); });
+  return name.consume_front("MPI_") && any_of(prefixes, [&](StringRef prefix) { return name.starts_with(prefix); });
 }
 
 }  // namespace ebb::compiler

@@ -20,6 +20,7 @@ struct MessageCall {
   std::optional<Buffer> received;
   std::optional<unsigned> operation;
   llvm::SmallVector<unsigned> read_only;
+  bool is_persistent = false;
   bool starts = false;  ///< A persistent request. With no buffer either, it completes requests.
 };
 

@@ -154,6 +154,7 @@ void Log::reverse(std::size_t mark, Arena& arena) {
 void Log::fail(const Bindings* bindings, const char* problem) {
   if (!bindings) bindings = announced_.get();
   arena_->fail(bindings ? (bindings->place + (": " + std::string(problem))).c_str() : problem);
+  __builtin_unreachable();  // GCC does not trust [[noreturn]] on a virtual function
 }
 
 namespace {

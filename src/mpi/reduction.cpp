@@ -136,6 +136,13 @@ void Reduction::linearise() {
     after_.launch(Route::uniform(pattern, count_, true), element(operation_, 0), own_, *comm_, blocks_);
 }
 
+Numbers Reduction::locations_in(const Numbers& packets) const {
+  Numbers all;
+  if (operation_ == Operation::minimum || operation_ == Operation::maximum)
+    for (std::size_t next = location; next < packets.size(); next += packet_size()) all.push_back(packets[next]);
+  return all;
+}
+
 void Reduction::complete() {
   Collective::complete();
   find_partials();
@@ -202,6 +209,7 @@ Numbers Reduction::finish(Direction direction, std::size_t lanes) {
   Numbers arrived = Collective::finish(direction, lanes);
   if (direction == Direction::primal) {
     find_partials();
+    has_diverged_ = locations_in(arrived) != locations_;
     return unpacked(arrived, head_size, lanes);
   }
   if (operation_ == Operation::sum) return arrived;

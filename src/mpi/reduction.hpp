@@ -41,6 +41,10 @@ class Reduction : public Collective {
   /// Starts to find this rank's partial derivatives.
   void linearise();
 
+  /// Keeps the locations that the program is given.
+  void note_results(const Numbers& packets) { locations_ = locations_in(packets); }
+
+  [[nodiscard]] bool has_diverged() const override { return has_diverged_; }
   void complete() override;
   bool is_ready() override { return before_.has_landed() && after_.has_landed(); }
   Numbers finish(Direction direction, std::size_t lanes) override;
@@ -49,6 +53,7 @@ class Reduction : public Collective {
  private:
   void launch(Direction direction, Numbers given, std::size_t lanes) override;
   void find_partials();
+  [[nodiscard]] Numbers locations_in(const Numbers& packets) const;
   void scale(const double* factor, const double* given, double* scaled, std::size_t lanes) const;
   [[nodiscard]] Element element(Operation operation, std::size_t lanes) const;
   [[nodiscard]] bool scans() const { return route_.pattern == Pattern::scan || route_.pattern == Pattern::exscan; }
@@ -57,6 +62,8 @@ class Reduction : public Collective {
   const Arithmetic& arithmetic_;
   std::size_t count_;
   Numbers own_;
+  Numbers locations_;
+  bool has_diverged_ = false;
   Flight before_;
   Flight after_;
   Numbers partials_;  ///< In this rank's numbers.

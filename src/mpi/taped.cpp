@@ -256,6 +256,7 @@ class Reduced : public Together {
   }
 
   void finish() override {
+    static_cast<Reduction&>(*exchange_).note_results(primal_.arrived());
     const double* next = primal_.arrived().data();
     const Region& received = share_.received;
     const std::optional<MPI_Aint> pair = received.shape->location();

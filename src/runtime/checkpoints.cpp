@@ -260,6 +260,7 @@ void Checkpoints::fail_to_repeat() {
       (loop_.description + std::string(" took another course when it was run again from a checkpoint, as code can that "
                                        "depends on addresses or on other threads; raise ebb::memory_limit"))
           .c_str());
+  __builtin_unreachable();  // GCC does not trust [[noreturn]] on a virtual function
 }
 
 // Effects.

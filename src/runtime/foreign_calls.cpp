@@ -10,6 +10,7 @@ namespace {
 
 [[noreturn]] void fail_at(Arena& arena, const char* place, const std::string& problem) {
   arena.fail((place + (": " + problem)).c_str());
+  __builtin_unreachable();  // GCC does not trust [[noreturn]] on a virtual function
 }
 
 /// Code has no shadow pointer, so its place in the table can keep the answer while the arena lasts.

@@ -113,6 +113,19 @@ void tape_breaks_ties_by_rank() {
   check::near(t.slope(ties(&t.x, t.world)), slope_of_ties(t.world), "the tape's slope at a tie");
 }
 
+void replay_reports_new_location() {
+  const World world = check::world();
+  ebb::BasicTape<Primals> tape;
+  std::pair<ebb::BasicReal<Primals>, int> located(world.rank, world.rank);
+  const auto input = tape.input(located.first);
+  MPI_Allreduce(MPI_IN_PLACE, &located, 1, datatype<decltype(located)>(), MPI_MAXLOC, MPI_COMM_WORLD);
+  check::that(located.second == world.last(), "the location of the maximum");
+  tape.set_value(input, 2 * world.rank);
+  tape.replay();
+  tape.set_value(input, -world.rank);
+  if (world.size > 1) check::throws([&] { tape.replay(); }, "a location from MPI");
+}
+
 void single_precision() {
   const World world = check::world();
   const auto f = [&](const auto& x) {
@@ -266,6 +279,7 @@ int main() {
   reverse_messages_stay_private();
   reverse_does_not_block();
   tape_breaks_ties_by_rank();
+  replay_reports_new_location();
   single_precision();
   tape_refuses();
   check_compiled();

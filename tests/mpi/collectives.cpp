@@ -135,12 +135,12 @@ T reductions(const T* x, World world) {
   return score(call.in.data(), defined(world) * (operation == 5 ? 2 : 1), world);
 }
 
-/// A replay cannot change an int, so only the plain run and the compiled ones may use the location.
+/// All give the same location, so that a replay may have another winner.
 template <class T>
 T locations(const T* x, World world) {
   using Located = std::pair<T, int>;
   std::vector<Located> out(2 * most_ranks);
-  for (int i = 0; i < 2 * most_ranks; ++i) out[i] = {x[i % inputs] * (1 + (0.01 * i)), 10 * world.rank};
+  for (int i = 0; i < 2 * most_ranks; ++i) out[i] = {x[i % inputs] * (1 + (0.01 * i)), i};
   std::vector<Located> in = out;
   MPI_Request request = MPI_REQUEST_NULL;
   reduce(out.data(), in.data(), datatype<Located>(), world.variant < reduction_calls ? MPI_MINLOC : MPI_MAXLOC, world,

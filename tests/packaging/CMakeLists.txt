@@ -1,4 +1,4 @@
-foreach(check install fetch_content other_compiler)
+foreach(check install fetch_content other_compiler without_plugin)
   add_test(NAME packaging.${check} COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/${check}.sh)
   set(environment
       EBB_SOURCE_DIR=${PROJECT_SOURCE_DIR} EBB_BINARY_DIR=${PROJECT_BINARY_DIR}

@@ -21,7 +21,7 @@ T arithmetic(const vector<T>& x) {
   y += 1U;
   const T shifted = x[0] + 1;
   const T before = y++;
-  return before + --y + (shifted * x[0]) + (x[3] - x[3]);
+  return before + --y + (shifted * x[0]) + (x[3] - T(x[3]));
 }
 
 template <class T>
@@ -58,7 +58,8 @@ T containers(const vector<T>& x) {
   vector<T> sorted = x;
   std::sort(sorted.begin(), sorted.end(), std::greater<>());
   std::partial_sum(sorted.begin(), sorted.end(), sorted.begin(), std::multiplies<T>());
-  std::transform(sorted.begin(), sorted.end(), x.begin(), sorted.begin(), [](T a, T b) { return a / (1 + b); });
+  std::transform(sorted.begin(), sorted.end(), x.begin(), sorted.begin(),
+                 [](const T& a, const T& b) { return a / (1 + b); });
   std::map<int, T> by_parity;
   for (int i = 0; i < 4; ++i) by_parity[i % 2] += sorted[i] * std::clamp(x[i], T(0.5), T(1));
   sorted.erase(sorted.begin());
@@ -178,7 +179,7 @@ void reads_and_prints() {
   std::ostringstream text;
   text << x << ' ' << x * 2;
   check::that(text.str() == "2.5 5", "streams");
-  check::that(std::numeric_limits<ebb::Real>::epsilon() == std::numeric_limits<double>::epsilon(), "limits");
+  check::that(std::numeric_limits<ebb::Real>::epsilon() == 0x1p-52, "limits");
 }
 
 }  // namespace

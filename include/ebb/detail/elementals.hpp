@@ -44,7 +44,10 @@ T digamma(T x) {
     sum = -pi<T> / tan(pi<T> * (x - round(x)));
     x = 1 - x;
   }
-  for (; x < 24; x += 1) sum -= 1 / x;  // psi(x) = psi(x + 1) - 1 / x
+  while (x < 24) {  // psi(x) = psi(x + 1) - 1 / x
+    sum -= 1 / x;
+    x += 1;
+  }
   // psi(x) ~ log x - 1 / 2x - sum of B_2k / (2k x^2k)
   const T r = 1 / (x * x);
   const T tail = T(1) / 240 - r * (T(1) / 132 - r * (T(691) / 32760 - r / 12));

@@ -24,6 +24,9 @@ class Exchange {
   /// Starts too, if there is nothing to give and that has not happened.
   virtual Numbers finish(Direction direction, std::size_t lanes) = 0;
 
+  /// Whether the last primal sweep would have given the program another integer.
+  [[nodiscard]] virtual bool has_diverged() const { return false; }
+
   [[nodiscard]] virtual std::size_t bytes() const = 0;
 };
 

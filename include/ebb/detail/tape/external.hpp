@@ -109,8 +109,8 @@ class External : public Entry<Options> {
 
   void reverse(Adjoint* adjoints) override {
     for (int lane = 0; lane < Options::width; ++lane) {
-      std::vector<Value> dy;
-      for (const auto index : outputs_) dy.push_back(std::exchange(maths::lane(adjoints[index], lane), {}));
+      std::vector<Value> dy(outputs_.size());
+      for (std::size_t i = 0; i < dy.size(); ++i) dy[i] = std::exchange(maths::lane(adjoints[outputs_[i]], lane), {});
       std::vector<Value> dx(inputs_.indices.size());
       function_.reverse(std::as_const(dy).data(), dx.data());
       for (std::size_t i = 0; i < dx.size(); ++i) maths::lane(adjoints[inputs_.indices[i]], lane) += dx[i];
@@ -120,8 +120,8 @@ class External : public Entry<Options> {
   void forward([[maybe_unused]] Adjoint* tangents) override {
     if constexpr (has_forward<Function, Value>) {
       for (int lane = 0; lane < Options::width; ++lane) {
-        std::vector<Value> dx;
-        for (const auto index : inputs_.indices) dx.push_back(maths::lane(tangents[index], lane));
+        std::vector<Value> dx(inputs_.indices.size());
+        for (std::size_t i = 0; i < dx.size(); ++i) dx[i] = maths::lane(tangents[inputs_.indices[i]], lane);
         std::vector<Value> dy(outputs_.size());
         function_.forward(std::as_const(dx).data(), dy.data());
         for (std::size_t i = 0; i < dy.size(); ++i) maths::lane(tangents[outputs_[i]], lane) = dy[i];

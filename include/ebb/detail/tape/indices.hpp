@@ -114,7 +114,8 @@ class ReusedIndices {
   EBB_DETAIL_INLINE void retain(Index index) { holders_[index] += one_holder; }
 
   EBB_DETAIL_INLINE void release(Index index) {
-    if ((holders_[index] -= one_holder) < one_holder) free_[free_count_++] = index;
+    holders_[index] -= one_holder;
+    if (holders_[index] < one_holder) free_[free_count_++] = index;
   }
 
   [[nodiscard]] bool survives(Index index, const Generations::Limit&) const { return (holders_[index] & dropped) == 0; }

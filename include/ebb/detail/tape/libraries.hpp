@@ -50,7 +50,8 @@ std::complex<Number> complex_pow(const std::complex<Number>& z, const Number& po
 }  // namespace ebb::detail::maths
 
 // Existing code writes std::sin(x).
-namespace std {  // NOLINT(bugprone-std-namespace-modification)
+// NOLINTBEGIN(bugprone-std-namespace-modification)
+namespace std {
 #define EBB_DETAIL_USING(name) using ebb::detail::maths::name;
 #define EBB_DETAIL_USING_FIRST(name, Partials) EBB_DETAIL_USING(name)
 EBB_DETAIL_FUNCTIONS(EBB_DETAIL_USING_FIRST)
@@ -60,6 +61,7 @@ using ebb::detail::maths::max, ebb::detail::maths::min, ebb::detail::maths::ldex
 #undef EBB_DETAIL_USING
 #undef EBB_DETAIL_USING_FIRST
 }  // namespace std
+// NOLINTEND(bugprone-std-namespace-modification)
 
 // Declared here, so that Eigen may be included before, after, or not at all.
 namespace Eigen {  // NOLINT(readability-identifier-naming)

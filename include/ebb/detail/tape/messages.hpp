@@ -7,7 +7,7 @@
 namespace ebb::detail::mpi {
 
 template <class T>
-inline constexpr std::size_t parts_of = sizeof(T) / sizeof(ScalarOf<T>);
+inline constexpr std::size_t parts_of = sizeof(T) / sizeof(ScalarOf<T>);  // NOLINT(bugprone-sizeof-expression)
 template <class T, std::size_t Width>
 inline constexpr std::size_t parts_of<std::array<T, Width>> = Width * parts_of<T>;
 
@@ -126,6 +126,7 @@ class TapingOf : public Taping {
 
     void replay(Replay<Value>& replay) override {
       const Numbers arrived = exchange->finish(Direction::primal, parts_of<Value>);
+      if (exchange->has_diverged()) replay.diverge({});
       for (std::size_t i = 0; i < received.size(); ++i)
         if (received[i] != 0) replay.set(received[i], from_doubles<Scalar, Value>(&arrived[i * parts_of<Value>]));
     }

@@ -91,7 +91,7 @@ struct Compared {
 
 /// Argument-dependent look-up finds this namespace's functions through it.
 template <class Number>
-struct Operand {
+struct Operand {  // NOLINT(bugprone-crtp-constructor-accessibility): expressions derive from it too
   EBB_DETAIL_COMPARISON(<, std::less<>)
   EBB_DETAIL_COMPARISON(<=, std::less_equal<>)
   EBB_DETAIL_COMPARISON(>, std::greater<>)
@@ -163,7 +163,7 @@ using Lanes = std::conditional_t<Width == 1, Value, std::array<Value, Width>>;
 
 template <class Value>
 EBB_DETAIL_INLINE Value& lane(Value& only, int) {
-  return only;
+  return only;  // NOLINT(bugprone-return-const-ref-from-parameter)
 }
 template <class Value, std::size_t Width>
 EBB_DETAIL_INLINE Value& lane(std::array<Value, Width>& lanes, int index) {

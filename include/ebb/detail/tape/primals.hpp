@@ -26,6 +26,10 @@ struct Replay {
     known.insert(index);
   }
 
+  void diverge(Line line) {
+    if (!std::exchange(has_diverged, true)) divergence = line;
+  }
+
   void refresh(std::size_t index, Value& value) const {
     if (known.contains(index)) value = values[index];
   }
@@ -168,8 +172,7 @@ struct PrimalsTrailer {
     const auto line = take_next<Line>(begin);
     const auto outcome = take_next<long long>(begin);
     const std::array scalars{maths::plain_value(load(static_cast<const Leaves*>(nullptr), begin, &replay))...};
-    if (static_cast<long long>(std::apply(Test(), scalars)) != outcome && !std::exchange(replay.has_diverged, true))
-      replay.divergence = line;
+    if (static_cast<long long>(std::apply(Test(), scalars)) != outcome) replay.diverge(line);
     return {};
   }
 

@@ -106,7 +106,7 @@ class BasicReal : public detail::maths::Variable<BasicReal<Options>> {
 
 }  // namespace ebb
 
-EBB_DETAIL_TRAITS(class Options, ebb::BasicReal<Options>)
+EBB_DETAIL_TRAITS(class Options, ebb::BasicReal<Options>)  // NOLINT(bugprone-std-namespace-modification)
 
 /// Eigen's own functions deduce their scalar type from an expression.
 template <class Number, class Op, class Positions, class... Operands>

@@ -139,12 +139,13 @@ class Sweeps {
       if (trailer.has_result()) replayed.set(result, value);
     };
     journal_.walk(from, to, evaluate, [&](Entry<Options>& entry) { entry.replay(replayed); });
-    if (replayed.has_diverged)
-      raise<BranchChanged>(replayed.divergence.file
-                               ? "this test comes out differently at the new point; reset the tape and record again"
-                               : "a conversion to an integer comes out differently at the new point; reset the tape "
-                                 "and record again",
-                           replayed.divergence);
+    if (replayed.has_diverged) {
+      const std::string subject =
+          replayed.divergence.file ? "this test" : "a conversion to an integer, or a location from MPI,";
+      raise<BranchChanged>(
+          (subject + " comes out differently at the new point; reset the tape and record again").c_str(),
+          replayed.divergence);
+    }
     is_outdated = false;
   }
 
