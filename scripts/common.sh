@@ -36,7 +36,7 @@ install_packages() {
 # Arguments go to CMake.
 configure() {
   install_packages clang-22 libclang-22-dev libclang-cpp22-dev llvm-22-dev zlib1g-dev cmake ninja-build ccache git \
-    libopenmpi-dev openmpi-bin
+    libopenmpi-dev openmpi-bin libomp-22-dev
   # -O1 keeps the first build short. Without the sloppiness, ccache skips files that use a precompiled header.
   cmake -S "$root" -B "$build_dir" -G Ninja --log-level=WARNING \
     -DCMAKE_C_COMPILER=clang-22 -DCMAKE_CXX_COMPILER=clang++-22 \

@@ -73,6 +73,14 @@ foreach(name IN ITEMS activity collectives messages)
   ebb_mpi_test(${name} gcc g++)
 endforeach()
 
+ebb_test_program(openmp/constructs.cpp unoptimised -O0 -fopenmp -latomic)
+ebb_test_program(openmp/constructs.cpp native -O3 -march=native -g -fopenmp -latomic)
+# The sanitizers keep even the plain `omp simd` loop from vectorising.
+ebb_test_program(openmp/constructs.cpp sanitized -O1 ${sanitizers} -fopenmp -latomic -Wno-pass-failed)
+cmake_path(GET EBB_CLANG PARENT_PATH llvm_programs)
+add_test(NAME openmp/thread_sanitizer COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/openmp/thread_sanitizer.sh ${ebb}
+         ${llvm_programs}/../lib/libarcher.so)
+
 add_executable(generate_programs random/generate.cpp)
 target_compile_features(generate_programs PRIVATE cxx_std_17)
 target_compile_options(generate_programs PRIVATE ${EBB_WARNINGS})
@@ -84,7 +92,8 @@ list(TRANSFORM MPI_CXX_INCLUDE_DIRS PREPEND -isystem OUTPUT_VARIABLE mpi_include
 file(GLOB refusals CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} refusals/*.cpp)
 foreach(source IN LISTS refusals)
   string(REGEX REPLACE "\\.cpp$" "" name ${source})
-  add_test(NAME ${name} COMMAND ${support}/expect_errors.sh ${CMAKE_CURRENT_SOURCE_DIR}/${source} ${ebb} ${mpi_includes})
+  add_test(NAME ${name} COMMAND ${support}/expect_errors.sh ${CMAKE_CURRENT_SOURCE_DIR}/${source} ${ebb} -fopenmp
+           ${mpi_includes})
   set_tests_properties(${name} PROPERTIES LABELS quick)
 endforeach()
 

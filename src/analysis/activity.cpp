@@ -6,6 +6,8 @@
 #include <set>
 
 #include "analysis/unseen_calls.hpp"
+#include "parallel/sharing.hpp"
+#include "parallel/sync.hpp"
 
 using namespace llvm;
 
@@ -174,6 +176,7 @@ SmallVector<Activity::Traffic, 2> Activity::traffic(const Instruction& instructi
   if (const auto* load = dyn_cast<LoadInst>(&instruction)) add(load->getPointerOperand(), false, slots(*load));
   if (const auto* store = dyn_cast<StoreInst>(&instruction))
     add(store->getPointerOperand(), true, stored_slots(*store));
+  if (is_atomic_sum(instruction, flow_)) add(instruction.getOperand(0), true, slots(*instruction.getOperand(1)));
   const auto* call = dyn_cast<CallBase>(&instruction);
   if (flow_.messages().contains(call)) {
     const MessageCall& row = *flow_.library().describe(*call).message;
@@ -265,8 +268,9 @@ void Activity::find_active_functions() {
     // An indirect call gets a guard, which needs a version of the function to stand in.
     if (const auto* call = dyn_cast<CallBase>(&instruction); call && flow_.has_known_targets(*call))
       add_with_callers(active_functions_, call->getFunction());
-    if (const auto* call = dyn_cast<CallBase>(&instruction); call && may_read_foreign_globals(*call))
-      add_with_callers(active_functions_, call->getFunction());
+    if (const auto* call = dyn_cast<CallBase>(&instruction);
+        (call && may_read_foreign_globals(*call)) || sync_of(instruction, flow_) != Sync::none)
+      add_with_callers(active_functions_, instruction.getFunction());
     for (const Traffic& access : traffic(instruction)) {
       add_with_callers(active_functions_, instruction.getFunction());
       if (access.has_numbers) add_with_callers(moving_functions_, instruction.getFunction());

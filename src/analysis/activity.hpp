@@ -29,6 +29,9 @@ struct CopyPlan {
   std::vector<Entry> entries;
   std::int64_t repeats_from = 0;  ///< The entries from this offset on repeat, unless the period is zero.
   std::int64_t period = 0;
+
+  /// Whether, given a constant length, it becomes loads and stores.
+  [[nodiscard]] bool is_short() const { return period == 0 && entries.size() <= 16; }
 };
 
 /// How to get from a pointer to its shadow.

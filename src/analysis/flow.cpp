@@ -8,6 +8,7 @@
 #include "analysis/foreign_calls.hpp"
 #include "analysis/messages.hpp"
 #include "core/refusal.hpp"
+#include "parallel/sharing.hpp"
 
 using namespace llvm;
 
@@ -50,6 +51,7 @@ Flow::Flow(const Program& program, const Library& library, const Request& reques
     numbers_[&instruction] = numbered_.size();
     numbered_.push_back(&instruction);
   });
+  find_regions();
   pending_.resize(numbered_.size(), true);
   for (const Instruction* instruction : numbered_) {
     const auto* call = dyn_cast<CallBase>(instruction);
@@ -98,6 +100,19 @@ bool Flow::reach_functions(bool with_exceptions) {
     }
   }
   return catches;
+}
+
+void Flow::find_regions() {
+  for (const Function* function : order_)
+    if (function->hasFnAttribute(region_attribute)) in_regions_.insert(function);
+  for (std::size_t next = 0; next < in_regions_.size(); ++next)
+    for (const Instruction* instruction : body(*in_regions_[next]))
+      if (const auto* call = dyn_cast<CallBase>(instruction); call && library_.role(*call) == Role::body)
+        in_regions_.insert(call->getCalledFunction());
+  uses_openmp_ = !in_regions_.empty() || any_of(numbered_, [](const Instruction* instruction) {
+    return isa<CallBase>(instruction) &&
+           cast<CallBase>(instruction)->getCalledOperand()->getName().starts_with("__kmpc_");
+  });
 }
 
 void Flow::for_each_instruction(function_ref<void(const Instruction&)> visit) const {
@@ -161,6 +176,10 @@ Contents Flow::transfer(const Instruction& instruction) {
     case Instruction::AtomicCmpXchg:
     case Instruction::AtomicRMW:
       memory_.hand_over(targets(operand(0)), 0);
+      if (is_atomic_sum(instruction, *this)) {
+        memory_.overwrite(targets(operand(0)), 0);
+        for (const Lane& lane : contents(operand(1))) memory_.add(targets(operand(0)), Offsets(), lane);
+      }
       memory_.hand_over(targets(operand(instruction.getNumOperands() - 1)), environment);
       return pointers_in(instruction.getType(), instruction.getDataLayout(), memory_.unknown());
     case Instruction::LandingPad:

@@ -53,6 +53,12 @@ class Flow {
   /// The calls of MPI that may move floating-point numbers. If there are any, also those that complete requests.
   [[nodiscard]] const llvm::SetVector<const llvm::CallBase*>& messages() const { return messages_; }
 
+  /// Whether it has a parallel region, or a construct that belongs in one.
+  [[nodiscard]] bool uses_openmp() const { return uses_openmp_; }
+
+  /// The parallel regions, and all that they call.
+  [[nodiscard]] const llvm::SetVector<const llvm::Function*>& in_regions() const { return in_regions_; }
+
   /// "flow.cpp:41": the nearest line in the user's own files.
   [[nodiscard]] std::string place_of(const llvm::Instruction& instruction) const;
 
@@ -71,6 +77,7 @@ class Flow {
   };
 
   bool reach_functions(bool with_exceptions);
+  void find_regions();
   void describe_constant(const llvm::Constant& constant);
   void solve();
   void revisit(const llvm::Instruction& instruction);
@@ -94,6 +101,8 @@ class Flow {
   llvm::BitVector pending_;
   llvm::SetVector<const llvm::CallBase*> active_foreign_calls_;
   llvm::SetVector<const llvm::CallBase*> messages_;
+  llvm::SetVector<const llvm::Function*> in_regions_;
+  bool uses_openmp_ = false;
 };
 
 /// The length of a copy or fill, or Offsets::endless if it is not a constant.

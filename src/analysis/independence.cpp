@@ -85,7 +85,8 @@ bool Independence::carries_memory(const Loop& loop) {
 }
 
 bool Independence::has_independent_terms(const Loop& loop) {
-  if (looks_up_ || !flow_.active_foreign_calls().empty() || !flow_.messages().empty()) return false;
+  if (looks_up_ || !flow_.active_foreign_calls().empty() || !flow_.messages().empty() || flow_.uses_openmp())
+    return false;
   const BitVector local = local_objects(loop);
   const auto is_inside = [&](const Touch& touch) { return loop.contains(touch.at); };
   for (ObjectId id = 0; id < touches_.size(); ++id) {

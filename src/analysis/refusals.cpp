@@ -7,6 +7,7 @@
 #include "analysis/messages.hpp"
 #include "analysis/refuser.hpp"
 #include "analysis/unseen_calls.hpp"
+#include "parallel/sharing.hpp"
 
 using namespace llvm;
 
@@ -39,6 +40,7 @@ class Checker : Refuser {
 
     if (const auto* load = dyn_cast<LoadInst>(&instruction)) return check_load(*load);
     if (const auto* store = dyn_cast<StoreInst>(&instruction)) return check_store(*store);
+    if (is_atomic_sum(instruction, flow_)) return refuse_bits_in(instruction);
     if (isa<AtomicRMWInst, AtomicCmpXchgInst>(instruction)) return check_atomic(instruction);
     if (isa<ReturnInst>(instruction) && instruction.getFunction() == flow_.request().thunk)
       return refuse_bits_in(instruction);
@@ -202,6 +204,8 @@ class Checker : Refuser {
 
 std::vector<Refusal> find_refusals(const Activity& activity) {
   std::vector<Refusal> refusals;
+  check_threads(activity.flow(), refusals);
+  if (!refusals.empty()) return refusals;  // the analysis knows nothing of what such a construct does
   check_unseen_calls(activity.flow(), refusals);
   check_messages(activity.flow(), refusals);
   Checker(activity, refusals).run();

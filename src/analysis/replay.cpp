@@ -150,7 +150,8 @@ class Classifier {
   Effect classify_call(const CallBase& call) {
     switch (const Callee callee = flow_.library().describe(call); callee.role) {
       case Role::body:
-        return Effect::calls;
+        return call.getCalledFunction()->hasFnAttribute(region_attribute) ? refuse(call, "a parallel region")
+                                                                          : Effect::calls;
       case Role::copy:
       case Role::fill:
         return classify_transfer(cast<MemIntrinsic>(call));

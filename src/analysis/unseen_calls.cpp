@@ -146,6 +146,9 @@ class CallChecker : Refuser {
                     "use the calls that docs/mpi.md lists (and offsetof for MPI_Get_address), or give it a copy made "
                     "with ebb::constant",
                     subject, origins);
+    if (callee->getName().starts_with("_ZNSt6thread") || callee->getName() == "pthread_create")
+      return refuse(call, opening + "Ebb cannot follow derivatives into a thread",
+                    "use OpenMP, or call the derivative from each thread", subject, origins);
     if (callee->isVarArg())
       return refuse(call, opening + "it takes a variable number of arguments",
                     "pass the numbers as ordinary parameters, or mark it EBB_CONSTANT", subject, origins);

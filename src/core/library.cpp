@@ -13,7 +13,7 @@ using namespace llvm;
 namespace ebb::compiler {
 namespace {
 
-// The tables hold qualified names. One that ends in '<' or '::' is a prefix.
+// The tables hold qualified names. One that ends in '<', '::' or '_' is a prefix.
 
 constexpr StringLiteral allocators[] = {"malloc", "operator new", "operator new[]",
                                         "Eigen::internal::handmade_aligned_malloc"};
@@ -44,7 +44,7 @@ constexpr StringLiteral text_functions[] = {
     "strlen", "strcmp", "strncmp", "strcpy", "strncpy", "strcat", "strchr", "memchr", "memcmp", "bcmp",
     "malloc_usable_size", "rand", "srand", "drand48", "clock", "time", "abort", "exit", "__assert_fail",
     "__cxa_guard_acquire", "__cxa_guard_release", "__cxa_guard_abort", "__cxa_atexit", "__cxa_thread_atexit",
-    "__clang_call_terminate", "pthread_mutex_lock", "pthread_mutex_unlock",
+    "__clang_call_terminate",
     "std::to_string", "std::__cxx11::to_string", "std::endl", "std::flush", "std::_Hash_bytes",
     "std::ostream::", "std::basic_ostream<", "std::basic_ios<", "std::ios_base::", "std::locale::",
     "std::basic_ofstream<", "std::basic_filebuf<", "std::basic_streambuf<", "std::__cxx11::basic_string<",
@@ -53,6 +53,19 @@ constexpr StringLiteral text_functions[] = {
     "std::length_error::", "std::out_of_range::", "std::range_error::", "std::overflow_error::", "std::underflow_error::",
     "std::chrono::_V2::", "std::__detail::_Prime_rehash_policy::",
 };
+// clang-format on
+
+// clang-format off
+constexpr StringLiteral openmp_bookkeeping[] = {
+    "__kmpc_global_thread_num", "__kmpc_push_num_threads", "__kmpc_push_proc_bind", "__kmpc_serialized_parallel",
+    "__kmpc_end_serialized_parallel", "__kmpc_for_static_", "__kmpc_dispatch_", "__kmpc_single", "__kmpc_end_single",
+    "__kmpc_master", "__kmpc_end_master", "__kmpc_masked", "__kmpc_end_masked", "omp_get_", "omp_in_parallel",
+    "omp_set_num_threads", "omp_set_dynamic", "omp_set_schedule", "omp_set_max_active_levels", "omp_init_", "omp_destroy_",
+};
+constexpr StringLiteral acquirers[] = {"__kmpc_critical", "__kmpc_critical_with_hint", "__kmpc_ordered", "omp_set_lock",
+                                       "omp_test_lock", "omp_set_nest_lock", "omp_test_nest_lock", "pthread_mutex_lock"};
+constexpr StringLiteral releasers[] = {"__kmpc_end_critical", "__kmpc_end_ordered", "omp_unset_lock", "omp_unset_nest_lock",
+                                       "pthread_mutex_unlock"};
 // clang-format on
 
 constexpr StringLiteral sinks[] = {"printf", "fprintf", "__printf_chk",    "__fprintf_chk",
@@ -66,7 +79,8 @@ constexpr StringLiteral stream_parameters[] = {"(std::basic_ostream<", "(std::os
 
 bool is_listed(ArrayRef<StringLiteral> table, StringRef name) {
   return any_of(table, [&](StringRef entry) {
-    return entry.ends_with("<") || entry.ends_with("::") ? name.starts_with(entry) : name == entry;
+    return entry.ends_with("<") || entry.ends_with("::") || entry.ends_with("_") ? name.starts_with(entry)
+                                                                                 : name == entry;
   });
 }
 
@@ -75,6 +89,14 @@ bool is_text(const Demangled& function) {
                          return StringRef(function.parameters).starts_with(first);
                        });
   return inserts || is_listed(text_functions, function.name);
+}
+
+std::optional<Sync> sync_of(StringRef name) {
+  if (name == "__kmpc_barrier") return Sync::barrier;
+  if (is_listed(acquirers, name)) return Sync::acquires;
+  if (is_listed(releasers, name)) return Sync::releases;
+  if (is_listed(openmp_bookkeeping, name)) return Sync::none;
+  return name.starts_with("__kmpc_") || name.starts_with("__tgt_") ? std::optional(Sync::unsupported) : std::nullopt;
 }
 
 /// The processor's rounding, comparisons and conversions to integers.
@@ -174,6 +196,7 @@ Callee Library::describe(const Function& function) const {
     if (partials) return {Role::elemental, partials};
     if (const MessageCall* message = find_message_call(name)) return {.role = Role::message, .message = message};
     if (is_mpi_bookkeeping(name)) return {.role = Role::text, .is_sink = true};
+    if (const auto sync = sync_of(name)) return {.role = Role::text, .is_sink = true, .sync = *sync};
   }
   // A C++ function that shares a C function's name is the user's own.
   if (known.parameters.empty() || name.contains("::") || name.starts_with("operator")) {

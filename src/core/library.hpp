@@ -26,6 +26,16 @@ enum class Role : std::uint8_t {
   text,       ///< Printing, strings and the like: writes no number, and keeps no pointer to one.
 };
 
+/// What a call does to a team of threads.
+enum class Sync : std::uint8_t {
+  none,
+  barrier,
+  acquires,
+  releases,
+  hidden,       ///< It may wait for other threads, or let them go on.
+  unsupported,  ///< Tasks, offload and the like.
+};
+
 struct Callee {
   Role role = Role::opaque;
   const Partials* partials = nullptr;
@@ -39,6 +49,7 @@ struct Callee {
   bool is_pure = false;    ///< It is EBB_CONSTANT, and touches no memory but its own variables.
   const Interface* interface = nullptr;
   const MessageCall* message = nullptr;
+  Sync sync = Sync::none;
 };
 
 struct Demangled {

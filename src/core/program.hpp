@@ -129,6 +129,15 @@ inline constexpr llvm::StringLiteral unruled_attribute = "ebb-unruled";
 /// On an indirect call: the targets that are called directly before it, each followed by a space.
 inline constexpr llvm::StringLiteral tried_attribute = "ebb-tried";
 
+/// On a function that a team of threads runs, and on its derivatives: the position of their arena.
+inline constexpr llvm::StringLiteral region_attribute = "ebb-region";
+
+/// Beside it, if the threads must take turns in the reverse sweep.
+inline constexpr llvm::StringLiteral turns_attribute = "ebb-turns";
+
+/// On a load of a tangent whose adjoint other threads may add to at the same time.
+inline constexpr llvm::StringLiteral contended_metadata = "ebb.contended";
+
 /// On a buffer in a call of MPI: an index into `buffer_layouts`.
 inline constexpr llvm::StringLiteral buffer_attribute = "ebb-buffer";
 

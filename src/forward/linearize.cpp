@@ -11,6 +11,9 @@
 #include "forward/messages.hpp"
 #include "forward/shadow_memory.hpp"
 #include "forward/tangents.hpp"
+#include "parallel/forks.hpp"
+#include "parallel/sharing.hpp"
+#include "parallel/sync.hpp"
 
 using namespace llvm;
 
@@ -41,8 +44,9 @@ std::unique_ptr<LinearFunction> declare(const Function& original, const Activity
 
 class Linearizer {
  public:
-  Linearizer(const Activity& activity, const Linearization& all, LinearFunction& linear)
+  Linearizer(const Activity& activity, const Sharing& sharing, const Linearization& all, LinearFunction& linear)
       : activity_(activity),
+        sharing_(sharing),
         flow_(activity.flow()),
         all_(all),
         linear_(linear),
@@ -64,6 +68,8 @@ class Linearizer {
       cast<Instruction>(primal(*declaration))->eraseFromParent();
     std::tie(linear_.tape_scope, linear_.other_scopes) = scopes_.attach(builder_.getContext());
     position_calls(*linear_.function);
+    inherit_region(*linear_.original, *linear_.function);
+    if (sharing_.takes_turns()) linear_.function->addFnAttr(turns_attribute);
   }
 
  private:
@@ -79,6 +85,11 @@ class Linearizer {
       for (Instruction& clone : *cast<BasicBlock>(primal(block))) {  // Ebb's own scopes take their place
         clone.setMetadata(LLVMContext::MD_alias_scope, nullptr);
         clone.setMetadata(LLVMContext::MD_noalias, nullptr);
+        // LLVM would warn that it cannot vectorise the derivative of `omp simd`.
+        if (MDNode* hints = clone.getMetadata(LLVMContext::MD_loop))
+          clone.setMetadata(LLVMContext::MD_loop, makePostTransformationMetadata(
+                                                      clone.getContext(), hints,
+                                                      {"llvm.loop.vectorize.", "llvm.loop.parallel_accesses"}, {}));
       }
       for (const Instruction& instruction : block)
         if (isa<LoadInst, StoreInst, CallBase, AllocaInst>(instruction))
@@ -124,7 +135,8 @@ class Linearizer {
   }
 
   Address address_of(const Value& pointer) {
-    return {primal(pointer), shadow(pointer, {0, Kind::pointer}), flow_.targets(pointer)};
+    return {primal(pointer), shadow(pointer, {0, Kind::pointer}), flow_.targets(pointer),
+            sharing_.is_contended(*linear_.original, flow_.targets(pointer))};
   }
 
   void create_phis(const PHINode& phi) {
@@ -156,8 +168,10 @@ class Linearizer {
     const auto* invoke = dyn_cast<InvokeInst>(&clone);
     builder_.SetInsertPoint(invoke ? invoke->getNormalDest()->getFirstInsertionPt() : std::next(clone.getIterator()));
     builder_.SetCurrentDebugLocation(clone.getDebugLoc());
+    linearize_sync(original, clone, *linear_.arena(), flow_, builder_);
     if (const auto* load = dyn_cast<LoadInst>(&original)) return visit_load(*load, clone);
     if (const auto* store = dyn_cast<StoreInst>(&original)) return visit_store(*store, clone);
+    if (is_atomic_sum(original, flow_)) return visit_atomic_sum(cast<AtomicRMWInst>(original));
     if (const auto* call = dyn_cast<CallBase>(&original); call && visit_call(*call, cast<CallBase>(clone))) return;
     for (const Slot& slot : activity_.slots(original)) define(original, slot, derive(original, clone, slot));
   }
@@ -239,6 +253,14 @@ class Linearizer {
     scopes_.record(clone, address.targets, false);
     for (const Slot& slot : activity_.stored_slots(store))
       memory_.store(address, slot, memory_.packed(shadow(*store.getValueOperand(), slot)));
+  }
+
+  void visit_atomic_sum(const AtomicRMWInst& update) {
+    for (const Slot& slot : activity_.slots(*update.getValOperand())) {
+      Value* tangent = shadow(*update.getValOperand(), slot).value;
+      memory_.add_atomically(address_of(*update.getPointerOperand()), slot,
+                             update.getOperation() == AtomicRMWInst::FSub ? builder_.CreateFNeg(tangent) : tangent);
+    }
   }
 
   /// Returns whether the call's result has been dealt with.
@@ -368,6 +390,7 @@ class Linearizer {
   }
 
   const Activity& activity_;
+  const Sharing& sharing_;
   const Flow& flow_;
   const Linearization& all_;
   LinearFunction& linear_;
@@ -384,7 +407,8 @@ Linearization linearize(const Activity& activity) {
   Linearization all;
   for (const Function* function : activity.flow().functions())
     if (activity.is_active(*function)) all.try_emplace(function, declare(*function, activity));
-  for (const auto& [original, linear] : all) Linearizer(activity, all, *linear).run();
+  const Sharing sharing(activity);
+  for (const auto& [original, linear] : all) Linearizer(activity, sharing, all, *linear).run();
   return all;
 }
 

@@ -11,7 +11,6 @@ namespace {
 
 /// A shadow must not overflow a stack that its primal fits in.
 constexpr std::uint64_t largest_stack_shadow = 4096;
-constexpr std::size_t most_inline_entries = 16;
 
 /// The same as detail::Run.
 struct Run {
@@ -100,6 +99,8 @@ Value* ShadowMemory::load(const Address& address, Slot slot) {
   LoadInst* load =
       builder_.CreateAlignedLoad(type_of(slot.kind, builder_.getContext()), locate(address, slot, false), Align(1));
   if (is_number(slot.kind)) mark_linear(*load);
+  if (is_number(slot.kind) && address.is_contended)
+    load->setMetadata(contended_metadata, MDNode::get(load->getContext(), {}));
   scopes_.record(*load, address.targets, true);
   return load;
 }
@@ -110,8 +111,13 @@ void ShadowMemory::store(const Address& address, Slot slot, Value* value) {
   scopes_.record(*store, address.targets, true);
 }
 
+void ShadowMemory::add_atomically(const Address& address, Slot slot, Value* value) {
+  mark_linear(*builder_.CreateAtomicRMW(AtomicRMWInst::FAdd, locate(address, slot, true), value, std::nullopt,
+                                        AtomicOrdering::Monotonic));
+}
+
 void ShadowMemory::copy(const Address& target, const Address* source, Value* bytes, const CopyPlan& plan) {
-  if (!isa<Constant>(bytes) || plan.period != 0 || plan.entries.size() > most_inline_entries) {
+  if (!isa<Constant>(bytes) || !plan.is_short()) {
     copy_by_pattern(target, source, bytes, plan, false);
     copy_by_pattern(target, source, bytes, plan, true);
     return;

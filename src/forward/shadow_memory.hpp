@@ -19,6 +19,7 @@ struct Address {
   llvm::Value* primal;
   Shadow shadow;
   const Targets& targets;
+  bool is_contended = false;  ///< Other threads may add to its adjoint at the same time.
 };
 
 class ShadowMemory {
@@ -35,6 +36,7 @@ class ShadowMemory {
 
   llvm::Value* load(const Address& address, Slot slot);
   void store(const Address& address, Slot slot, llvm::Value* value);
+  void add_atomically(const Address& address, Slot slot, llvm::Value* value);
 
   /// A fill has no source.
   void copy(const Address& target, const Address* source, llvm::Value* bytes, const CopyPlan& plan);

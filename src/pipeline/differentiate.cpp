@@ -4,6 +4,9 @@
 
 #include "analysis/refusals.hpp"
 #include "analysis/tagged_integers.hpp"
+#include "parallel/forks.hpp"
+#include "parallel/openmp.hpp"
+#include "parallel/sharing.hpp"
 #include "pipeline/demand.hpp"
 #include "pipeline/exports.hpp"
 #include "prepare/prepare.hpp"
@@ -58,6 +61,7 @@ class Pipeline {
     if (!outcome_.refusals.empty()) return std::move(outcome_);
     std::vector<Function*> all;
     for (const auto& entry : generated_) append_range(all, entry.second);
+    lower_regions(*program_.module, library_);
     lower(all, library_);
     for (const auto& [request, functions] : generated_) {
       for (Function* function : functions) inspect("lower", cut_into_pieces(*function), *request);
@@ -97,6 +101,10 @@ class Pipeline {
       }
       analysis.activity = std::make_unique<Activity>(*analysis.flow);
       analysis.refusals = find_refusals(*analysis.activity);
+      if (const auto atomics = atomics_to_lock(*analysis.activity, analysis.refusals); !atomics.empty()) {
+        for (Instruction* atomic : atomics) lock_around(*atomic);
+        continue;
+      }
       SmallVector<CallBase*> unknown;
       for (const Refusal& refusal : analysis.refusals)
         if (const auto* call = dyn_cast<CallBase>(refusal.instruction);

@@ -9,6 +9,7 @@
 #include <llvm/Transforms/Utils/Local.h>
 
 #include "core/functions.hpp"
+#include "parallel/openmp.hpp"
 #include "prepare/adaptors.hpp"
 #include "prepare/complex.hpp"
 #include "prepare/products.hpp"
@@ -115,6 +116,7 @@ void CallNormaliser::normalise(CallBase& original) {
   if (auto* alias = dyn_cast<GlobalAlias>(call->getCalledOperand()); alias && !alias->isInterposable())
     call->setCalledOperand(alias->getAliaseeObject());
   if (Function* replacement = library_.replacement(*call)) call->setCalledFunction(replacement);
+  if (normalise_openmp(*call)) return;
   const Role role = library_.role(*call);
   if (is_foreign(*call, role)) return adapt(*call, library_);
   if (role == Role::opaque

@@ -157,7 +157,7 @@ bool Preparer::inline_calls(Function& function, SmallPtrSetImpl<Function*>& kept
     flatten(callee);
     const auto callee_size = sizes_.find(&callee);
     if (callee_size == sizes_.end()) recursive_.insert(&callee);
-    if (recursive_.contains(&callee) || kept.contains(&callee) ||
+    if (recursive_.contains(&callee) || kept.contains(&callee) || callee.hasFnAttribute(region_attribute) ||
         any_of(callee, [](BasicBlock& block) { return block.hasAddressTaken(); }))
       continue;
     const bool is_wrapper = calls.size() == 1 && size <= always_inlined;

@@ -8,6 +8,7 @@
 
 #include "core/functions.hpp"
 #include "core/operations.hpp"
+#include "parallel/forks.hpp"
 
 using namespace llvm;
 
@@ -43,6 +44,7 @@ Halves declare(const LinearFunction& linear, bool is_thunk, Mode mode) {
   halves.propagate =
       create_like(*linear.function, FunctionType::get(adjoints, propagate_parameters, false), name + ".propagate");
   BasicBlock::Create(context, "entry", halves.propagate);
+  for (Function* half : {halves.primal, halves.propagate}) inherit_region(*linear.function, *half);
   return halves;
 }
 

@@ -36,7 +36,7 @@ void erase_useless(Function& function, LinearSet& linear) {
   const BlockSet returning = returning_blocks(function);
   SmallVector<const Instruction*> pending;
   for (const Instruction& instruction : instructions(function)) {
-    const bool has_effect = isa<StoreInst, CallInst>(instruction) && is_marked_linear(instruction);
+    const bool has_effect = isa<StoreInst, AtomicRMWInst, CallInst>(instruction) && is_marked_linear(instruction);
     if (has_effect && returning.contains(instruction.getParent())) pending.push_back(&instruction);
   }
   LinearSet useful;

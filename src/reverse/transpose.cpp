@@ -50,6 +50,9 @@ void Adjoints::transpose(Instruction& instruction, Primal primal, IRBuilderBase&
     if (linear_.contains(&stored))
       add(stored, like(builder.CreateAlignedLoad(stored.getType(), address, Align(1)), *store), builder);
     like(builder.CreateAlignedStore(ConstantFP::get(stored.getType(), 0), address, Align(1)), *store);
+  } else if (auto* update = dyn_cast<AtomicRMWInst>(&instruction)) {  // *p += a   =>   da += *dp
+    add(*update->getValOperand(),
+        builder.CreateAlignedLoad(update->getType(), primal(update->getPointerOperand()), Align(1)), builder);
   } else if (isa<CallInst>(instruction) && operation_of(instruction) != Operation::scale) {
     transpose_call(cast<CallInst>(instruction), primal, builder);
   } else if (!isa<ExtractValueInst>(instruction)) {  // a pullback takes the adjoints of its results itself
@@ -62,7 +65,12 @@ void Adjoints::transpose_arithmetic(Instruction& instruction, Value& adjoint, Pr
   Constant* zero = ConstantFP::get(adjoint.getType(), 0);
   switch (instruction.getOpcode()) {
     case Instruction::Load:  // y = *p   =>   *dp += dy
-      like(emit(builder, Operation::accumulate, builder.getVoidTy(), {primal(&operand(0)), &adjoint}), instruction);
+      like<Instruction>(
+          instruction.hasMetadata(contended_metadata)
+              ? static_cast<Instruction*>(builder.CreateAtomicRMW(AtomicRMWInst::FAdd, primal(&operand(0)), &adjoint,
+                                                                  std::nullopt, AtomicOrdering::Monotonic))
+              : emit(builder, Operation::accumulate, builder.getVoidTy(), {primal(&operand(0)), &adjoint}),
+          instruction);
       return;
     case Instruction::Call:  // y = a * partial   =>   da += dy * partial
       return add(operand(0), emit(builder, Operation::scale, adjoint.getType(), {&adjoint, primal(&operand(1))}),

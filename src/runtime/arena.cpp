@@ -114,7 +114,7 @@ void Arena::clear_looked_up() noexcept {
 }
 
 std::size_t Arena::bytes() const noexcept {
-  return (chunk_ ? chunk_->used_before + (next_ - chunk_->begin()) : 0) + (table_ ? table_->bytes() : 0);
+  return (chunk_ ? chunk_->used_before + (next_ - chunk_->begin()) : 0) + (table_ ? table_->bytes() : 0) + elsewhere_;
 }
 
 std::size_t Arena::bytes_with_snapshots() const noexcept {
@@ -124,6 +124,12 @@ std::size_t Arena::bytes_with_snapshots() const noexcept {
 void Arena::need(std::size_t bytes) {
   if (!culprit_ || bytes > 2 * needed_) culprit_ = loop_;
   needed_ = std::max(needed_, bytes);
+}
+
+void Arena::count_elsewhere(std::size_t bytes) {
+  elsewhere_ += bytes;
+  if (const std::size_t total = bytes_with_snapshots(); total > memory_limit() && total - memory_limit() > grace)
+    fail(shortage(loop_, "at least", total).c_str());
 }
 
 void Arena::check_bytes() {

@@ -25,6 +25,18 @@ struct alignas(32) Chunk {
 Chunk* take_chunk(std::size_t size);
 void give_back_chunk(Chunk* chunk) noexcept;
 
+/// While one exists, the thread uses a pool that all share. A team's chunks are taken by many and given back by one.
+class CommonPool {
+ public:
+  CommonPool();
+  CommonPool(const CommonPool&) = delete;
+  CommonPool& operator=(const CommonPool&) = delete;
+  ~CommonPool();
+
+ private:
+  bool was_common_;
+};
+
 /// The same pool, for standard containers.
 class ChunkResource : public std::pmr::memory_resource {
   void* do_allocate(std::size_t bytes, std::size_t alignment) override;

@@ -98,6 +98,9 @@ class Arena {
   /// Records that this many bytes are needed. The error waits until the function has cleaned up after itself.
   void need(std::size_t bytes);
 
+  /// Counts the tapes of a parallel region's threads as its own.
+  virtual void count_elsewhere(std::size_t bytes);
+
   /// Throws if the limit has been passed.
   void check_limit() {
     if (chunk_ || needed_ != 0) check_bytes();
@@ -124,6 +127,7 @@ class Arena {
     std::swap(checkpoints_, other.checkpoints_);
     std::swap(needed_, other.needed_);
     std::swap(culprit_, other.culprit_);
+    std::swap(elsewhere_, other.elsewhere_);
   }
 
   char* next_ = nullptr;
@@ -138,6 +142,7 @@ class Arena {
   Checkpoints* checkpoints_ = nullptr;
   std::size_t needed_ = 0;         ///< If that is more than the limit.
   const char* culprit_ = nullptr;  ///< The loop that did most to pass it.
+  std::size_t elsewhere_ = 0;
 };
 
 }  // namespace ebb::detail

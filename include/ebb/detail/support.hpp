@@ -7,6 +7,7 @@
 #include <ebb/detail/loops.hpp>
 #include <ebb/detail/products.hpp>
 #include <ebb/detail/replacements.hpp>
+#include <ebb/detail/teams.hpp>
 
 namespace ebb::detail {
 

@@ -1,0 +1,19 @@
+// Makes each call of a parallel region, or of one of its derivatives, fork a team.
+//
+//   %frame = call @region.primal(%x, %arena)     =>     store {%x, %arena}, %pack
+//                                                       %team = call @fork_primal(%arena, @share, %pack, turns)
+//
+// `share` is one thread's call, with that thread's arena and frame.
+#pragma once
+
+#include "core/library.hpp"
+
+namespace ebb::compiler {
+
+/// In the whole module, since functions without derivatives have been prepared too.
+void lower_regions(llvm::Module& module, const Library& library);
+
+/// A derivative of a region is one too.
+void inherit_region(const llvm::Function& model, llvm::Function& derivative);
+
+}  // namespace ebb::compiler

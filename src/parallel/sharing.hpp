@@ -1,0 +1,43 @@
+// Who may add to an adjoint. In reverse, each thread goes back over its own work, and barriers and critical sections
+// order the threads as they did before. That leaves one new race: a shared read becomes a shared sum.
+//
+//   memory that no other thread can reach                      a plain sum
+//   a value that the thread holds, such as a shared scalar     a plain sum, and one update at its load
+//   any other load                                             an atomic sum
+//   a raw copy, a foreign call, or a long double               the threads take turns
+#pragma once
+
+#include "analysis/activity.hpp"
+#include "core/refusal.hpp"
+
+namespace ebb::compiler {
+
+class Sharing {
+ public:
+  explicit Sharing(const Activity& activity);
+
+  /// Whether the adjoint of a load in that function needs an atomic sum.
+  [[nodiscard]] bool is_contended(const llvm::Function& function, const Targets& address) const {
+    return !takes_turns_ && activity_.flow().in_regions().contains(&function) && is_shared(address);
+  }
+
+  [[nodiscard]] bool takes_turns() const { return takes_turns_; }
+
+ private:
+  [[nodiscard]] bool is_shared(const Targets& address) const;
+  [[nodiscard]] bool needs_turns(const llvm::Instruction& instruction) const;
+
+  const Activity& activity_;
+  llvm::BitVector given_;  ///< The objects that a region is given.
+  bool takes_turns_ = false;
+};
+
+/// Whether it adds a number to memory and does nothing else. Any two such commute, so they need no order in reverse.
+bool is_atomic_sum(const llvm::Instruction& instruction, const Flow& flow);
+
+/// The atomic instructions on active numbers, unless all of them are sums.
+llvm::SmallVector<llvm::Instruction*> atomics_to_lock(const Activity& activity, llvm::ArrayRef<Refusal> refusals);
+
+void check_threads(const Flow& flow, std::vector<Refusal>& refusals);
+
+}  // namespace ebb::compiler
