@@ -5,3 +5,7 @@ target_compile_options(make_gmm_instance PRIVATE ${EBB_WARNINGS})
 ebb_add_program(time_ranks EXCLUDE_FROM_ALL ranks.cpp)
 target_link_libraries(time_ranks PRIVATE Ebb::MPI)
 target_compile_options(time_ranks PRIVATE ${EBB_FAST_OPTIONS})
+
+ebb_add_program(time_threads EXCLUDE_FROM_ALL threads.cpp)
+target_compile_options(time_threads PRIVATE ${EBB_FAST_OPTIONS} -fopenmp)
+target_link_options(time_threads PRIVATE -fopenmp)

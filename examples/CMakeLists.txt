@@ -19,3 +19,8 @@ target_link_libraries(recover_conductivity PRIVATE Ebb::MPI)
 target_compile_options(recover_conductivity PRIVATE ${EBB_FAST_OPTIONS})
 add_test(NAME example.conductivity COMMAND ${PROJECT_SOURCE_DIR}/tests/support/run_on_ranks.sh 4
          $<TARGET_FILE:recover_conductivity>)
+
+ebb_add_program(calibrate_wave wave/main.cpp common/lbfgs.cpp)
+target_include_directories(calibrate_wave SYSTEM PRIVATE /usr/include/trilinos)
+target_link_libraries(calibrate_wave PRIVATE trilinos_kokkoscore)
+add_test(NAME example.wave COMMAND calibrate_wave)

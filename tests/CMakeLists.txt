@@ -81,6 +81,10 @@ cmake_path(GET EBB_CLANG PARENT_PATH llvm_programs)
 add_test(NAME openmp/thread_sanitizer COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/openmp/thread_sanitizer.sh ${ebb}
          ${llvm_programs}/../lib/libarcher.so)
 
+foreach(level IN ITEMS 0 2)
+  ebb_test_program(kokkos/views.cpp level${level} -O${level} -isystem /usr/include/trilinos -ltrilinos_kokkoscore)
+endforeach()
+
 add_executable(generate_programs random/generate.cpp)
 target_compile_features(generate_programs PRIVATE cxx_std_17)
 target_compile_options(generate_programs PRIVATE ${EBB_WARNINGS})

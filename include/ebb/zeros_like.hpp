@@ -180,6 +180,10 @@ struct Zeroing : Visitor {
     if (copy == original) copy = zeros_owner(original);
   }
   template <class T>
+  void shared_array(T& original, T& copy) {
+    if (copy.data() == original.data()) copy = SharedArray<T>::zeros(original);
+  }
+  template <class T>
   void mismatch(T&, T&) {
     cannot_make_zeros();
   }
@@ -269,7 +273,9 @@ class OwningView : public View {
 
 /// An object of the same shape in fresh storage: numbers are zero and all else is copied. A raw
 /// pointer to memory that the object does not own becomes null, which means "no adjoint wanted".
-template <class T, std::enable_if_t<!std::is_polymorphic_v<T> && !detail::is_view<T>(), int> = 0>
+template <class T, std::enable_if_t<!std::is_polymorphic_v<T> && !detail::is_view<T>() &&
+                                        detail::shape_of<T>() != detail::Shape::shared_array,
+                                    int> = 0>
 T zeros_like(const T& model) {
   return std::move(detail::Zeros<T>(model).get());
 }

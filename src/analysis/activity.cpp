@@ -135,7 +135,9 @@ CopyPlan Activity::plan(const CallBase& call) const {
     // Looked-up memory may have had another life, and may be handed to a paired argument.
     const ObjectId id = address.begin()->object;
     const bool is_handed_out = (flow_.memory()[id].groups & ~environment) != 0;
-    if (!is_handed_out && !flow_.library().describe(call).zeroes) return {};
+    // Memory that starts with values has adjoints to consume, like any that is stored to.
+    const Callee allocator = flow_.library().describe(call);
+    if (!is_handed_out && !allocator.zeroes && !allocator.is_freed_unseen) return {};
     for (ObjectId other = 0; is_handed_out && other < flow_.memory().size(); ++other)
       for (const Cell& cell : flow_.memory()[other].cells)
         if (is_number(cell.kind) && (flow_.memory()[other].groups & flow_.memory()[id].groups) != 0)
@@ -176,7 +178,7 @@ SmallVector<Activity::Traffic, 2> Activity::traffic(const Instruction& instructi
   if (const auto* load = dyn_cast<LoadInst>(&instruction)) add(load->getPointerOperand(), false, slots(*load));
   if (const auto* store = dyn_cast<StoreInst>(&instruction))
     add(store->getPointerOperand(), true, stored_slots(*store));
-  if (is_atomic_sum(instruction, flow_)) add(instruction.getOperand(0), true, slots(*instruction.getOperand(1)));
+  if (is_atomic_sum(instruction)) add(instruction.getOperand(0), true, slots(*instruction.getOperand(1)));
   const auto* call = dyn_cast<CallBase>(&instruction);
   if (flow_.messages().contains(call)) {
     const MessageCall& row = *flow_.library().describe(*call).message;

@@ -176,7 +176,7 @@ Contents Flow::transfer(const Instruction& instruction) {
     case Instruction::AtomicCmpXchg:
     case Instruction::AtomicRMW:
       memory_.hand_over(targets(operand(0)), 0);
-      if (is_atomic_sum(instruction, *this)) {
+      if (is_atomic_sum(instruction)) {
         memory_.overwrite(targets(operand(0)), 0);
         for (const Lane& lane : contents(operand(1))) memory_.add(targets(operand(0)), Offsets(), lane);
       }
@@ -224,6 +224,7 @@ Contents Flow::transfer_call(const CallBase& call) {
       for (const Use& argument : call.args()) memory_.hand_over(targets(*argument), 0);
       return library_.describe(call).partials->front().empty() ? Contents() : arithmetic(call);
     case Role::allocate:
+      if (library_.describe(call).is_freed_unseen) memory_.hand_over(memory_.allocation(call), 0);
       return pointer_to(memory_.allocation(call));
 
     case Role::copy:
@@ -294,7 +295,8 @@ SmallVector<std::pair<CallBase*, Function*>> Flow::untried_targets() const {
 }
 
 Contents Flow::transfer_unseen_call(const CallBase& call, Role role) {
-  const Payload foreign{Kind::pointer, role == Role::text ? memory_.text() : memory_.unknown()};
+  const bool gives_text = role == Role::text && !library_.describe(call).leads_to_scratch;
+  const Payload foreign{Kind::pointer, gives_text ? memory_.text() : memory_.unknown()};
   const std::int64_t pointer_size = size_of(Kind::pointer);
   for (const Use& argument : call.args()) {
     const unsigned index = argument.getOperandNo();
@@ -318,7 +320,7 @@ Contents Flow::transfer_unseen_call(const CallBase& call, Role role) {
     }
   }
   Targets returned = foreign.targets;
-  if (role == Role::text && !call.arg_empty() && call.getRetDereferenceableBytes() > 1)
+  if (gives_text && !call.arg_empty() && call.getRetDereferenceableBytes() > 1)
     returned = targets(*call.getArgOperand(0));  // a << b << c
   return pointers_in(call.getType(), call.getDataLayout(), returned);
 }

@@ -85,7 +85,9 @@ void Overwrites::record(const Instruction& instruction, const Anchors& anchors) 
   if ((role == Role::deallocate || call->isLifetimeStartOrEnd()) && !can_wait(*call)) add(*call->getArgOperand(0), 0);
   const MessageCall* message = flow_.library().describe(*call).message;
   if (message && message->received) add(*call->getArgOperand(message->received->address), 0);
-  if (writes_unseen(*call, flow_) || (message && message->starts))
+  // An argument's view loses its entries only if it is given others.
+  const bool may_free = flow_.library().describe(*call).may_free && flow_.memory().effects().reshaped != 0;
+  if (writes_unseen(*call, flow_) || may_free || (message && message->starts))
     add_to(flow_.memory().size(), Offsets::multiples_of(1), 1);
 }
 

@@ -40,7 +40,7 @@ class Checker : Refuser {
 
     if (const auto* load = dyn_cast<LoadInst>(&instruction)) return check_load(*load);
     if (const auto* store = dyn_cast<StoreInst>(&instruction)) return check_store(*store);
-    if (is_atomic_sum(instruction, flow_)) return refuse_bits_in(instruction);
+    if (is_atomic_sum(instruction)) return refuse_bits_in(instruction);
     if (isa<AtomicRMWInst, AtomicCmpXchgInst>(instruction)) return check_atomic(instruction);
     if (isa<ReturnInst>(instruction) && instruction.getFunction() == flow_.request().thunk)
       return refuse_bits_in(instruction);

@@ -45,6 +45,10 @@ class Classifier {
   Replay run() && {
     for (const Instruction* instruction : inside_)
       if (const Effect effect = classify(*instruction); effect != Effect::none) replay_.effects[instruction] = effect;
+    flow_.for_each_instruction([&](const Instruction& instruction) {
+      if (const auto* call = dyn_cast<CallBase>(&instruction); call && flow_.library().describe(*call).may_free)
+        refuse(*call, "a Kokkos::View");
+    });
     for (const Instruction* instruction : after_)
       if (const auto* call = dyn_cast<CallBase>(instruction)) check_late_call(*call);
     return std::move(replay_);

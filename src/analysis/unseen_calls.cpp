@@ -34,6 +34,9 @@ class CallChecker : Refuser {
     if (!call || flow_.has_known_targets(*call)) return;
     const Callee callee = flow_.library().describe(*call);
     if (flow_.active_foreign_calls().contains(call)) check_foreign_call(*call, *callee.interface);
+    if (call->hasFnAttr(hides_attribute))
+      refuse(*call, "cannot differentiate a Kokkos::View whose entries have a constructor that calls other functions",
+             "give the entries plain members, or make the view in a function marked EBB_CONSTANT");
     if (callee.parses) text_readers_.push_back(call);
     if (callee.role == Role::copy) note_read(*call, *call->getArgOperand(1));
     if (callee.role == Role::text && !callee.is_sink) note_text(*call);

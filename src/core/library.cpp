@@ -8,6 +8,8 @@
 
 #include <cstdlib>
 
+#include "core/kokkos.hpp"
+
 using namespace llvm;
 
 namespace ebb::compiler {
@@ -204,6 +206,7 @@ Callee Library::describe(const Function& function) const {
     if (is_listed(aligned_allocators, name)) return {Role::allocate, nullptr, 1};
     if (name == "calloc") return {Role::allocate, nullptr, 0, true};
     if (is_listed(deallocators, name) && is_standard_operator(known)) return {Role::deallocate};
+    if (const auto callee = describe_kokkos(name, function.isDeclaration())) return *callee;
     if (is_listed(exception_functions, name)) return {Role::exception};
     if (is_text(known)) return {.role = Role::text, .is_sink = is_listed(sinks, name)};
     if (is_listed(parsers, name) && function.isDeclaration()) return {.parses = true};

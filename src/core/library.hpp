@@ -43,10 +43,13 @@ struct Callee {
   bool zeroes = false;  ///< calloc, whose size is the product of its arguments.
   Offsets links;        ///< Where a node keeps them.
   bool writes_links = false;
-  bool is_sink = false;    ///< What it is given cannot be read back.
-  bool parses = false;     ///< It turns text or bytes into numbers.
-  bool is_masked = false;  ///< It gives a bitwise operation its derivative.
-  bool is_pure = false;    ///< It is EBB_CONSTANT, and touches no memory but its own variables.
+  bool is_sink = false;           ///< What it is given cannot be read back.
+  bool parses = false;            ///< It turns text or bytes into numbers.
+  bool is_masked = false;         ///< It gives a bitwise operation its derivative.
+  bool is_pure = false;           ///< It is EBB_CONSTANT, and touches no memory but its own variables.
+  bool is_freed_unseen = false;   ///< Its allocation belongs to a Kokkos::View.
+  bool leads_to_scratch = false;  ///< The pointers that it gives may lead to memory for numbers, and not only to text.
+  bool may_free = false;          ///< It lets go of such an allocation.
   const Interface* interface = nullptr;
   const MessageCall* message = nullptr;
   Sync sync = Sync::none;

@@ -138,6 +138,9 @@ inline constexpr llvm::StringLiteral turns_attribute = "ebb-turns";
 /// On a load of a tangent whose adjoint other threads may add to at the same time.
 inline constexpr llvm::StringLiteral contended_metadata = "ebb.contended";
 
+/// On the allocation of a Kokkos::View whose entries have a constructor that Ebb would have to see.
+inline constexpr llvm::StringLiteral hides_attribute = "ebb-hides";
+
 /// On a buffer in a call of MPI: an index into `buffer_layouts`.
 inline constexpr llvm::StringLiteral buffer_attribute = "ebb-buffer";
 

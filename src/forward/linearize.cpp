@@ -171,7 +171,7 @@ class Linearizer {
     linearize_sync(original, clone, *linear_.arena(), flow_, builder_);
     if (const auto* load = dyn_cast<LoadInst>(&original)) return visit_load(*load, clone);
     if (const auto* store = dyn_cast<StoreInst>(&original)) return visit_store(*store, clone);
-    if (is_atomic_sum(original, flow_)) return visit_atomic_sum(cast<AtomicRMWInst>(original));
+    if (is_atomic_sum(original)) return visit_atomic_sum(cast<AtomicRMWInst>(original));
     if (const auto* call = dyn_cast<CallBase>(&original); call && visit_call(*call, cast<CallBase>(clone))) return;
     for (const Slot& slot : activity_.slots(original)) define(original, slot, derive(original, clone, slot));
   }

@@ -18,11 +18,13 @@ bool is_standard(const RecordDecl& record, ArrayRef<StringRef> names) {
          StringRef(record.getQualifiedNameAsString()).starts_with("std::");
 }
 
-/// Strings and streams, whose pointers never lead to a number.
+/// Strings, streams and Kokkos's reference counts, whose pointers never lead to a number.
 bool is_text(const RecordDecl& record) {
   const bool has_characters =
       !record.lookup(&record.getASTContext().Idents.get("traits_type")).empty() && record.isInStdNamespace();
-  return has_characters || is_standard(record, {"ios_base", "locale"}) ||
+  const bool is_kokkos_handle = record.getIdentifier() && record.getName() == "SharedAllocationTracker" &&
+                                StringRef(record.getQualifiedNameAsString()).starts_with("Kokkos::");
+  return has_characters || is_kokkos_handle || is_standard(record, {"ios_base", "locale"}) ||
          (record.getIdentifier() && record.getName() == "_IO_FILE");
 }
 

@@ -70,6 +70,10 @@ void lock_around(Instruction& atomic) {
   call_c(builder, "__kmpc_critical", builder.getVoidTy(), arguments);
   builder.SetInsertPoint(atomic.getNextNode());
   call_c(builder, "__kmpc_end_critical", builder.getVoidTy(), arguments);
+  make_plain(atomic);
+}
+
+void make_plain(Instruction& atomic) {
   if (auto* load = dyn_cast<LoadInst>(&atomic)) return load->setAtomic(AtomicOrdering::NotAtomic);
   if (auto* store = dyn_cast<StoreInst>(&atomic)) return store->setAtomic(AtomicOrdering::NotAtomic);
   if (auto* update = dyn_cast<AtomicRMWInst>(&atomic)) {

@@ -17,6 +17,9 @@ bool normalise_openmp(llvm::CallBase& call);
 /// Turns an atomic instruction into plain ones, in a critical section that all such share.
 void lock_around(llvm::Instruction& atomic);
 
+/// The same, where there is only one thread.
+void make_plain(llvm::Instruction& atomic);
+
 bool is_lock_around(const llvm::CallBase& call);
 
 }  // namespace ebb::compiler

@@ -1,5 +1,7 @@
 #include "parallel/sharing.hpp"
 
+#include <llvm/Support/Path.h>
+
 #include "analysis/refuser.hpp"
 #include "parallel/openmp.hpp"
 
@@ -9,6 +11,12 @@ namespace ebb::compiler {
 namespace {
 
 bool is_region(const Function* function) { return function->hasFnAttribute(region_attribute); }
+
+/// Without OpenMP, a dispatch that Ebb accepts has only one thread.
+bool is_kokkos(const Instruction& instruction) {
+  const auto places = places_of(instruction);
+  return any_of(places, [](const Place& place) { return sys::path::filename(place.file).starts_with("Kokkos_"); });
+}
 
 struct ThreadChecker : Refuser {
   ThreadChecker(const Flow& flow, std::vector<Refusal>& refusals) : Refuser(flow, refusals) {}
@@ -58,9 +66,9 @@ bool Sharing::needs_turns(const Instruction& instruction) const {
   });
 }
 
-bool is_atomic_sum(const Instruction& instruction, const Flow& flow) {
+bool is_atomic_sum(const Instruction& instruction) {
   const auto* update = dyn_cast<AtomicRMWInst>(&instruction);
-  return update && flow.uses_openmp() && update->use_empty() &&
+  return update && update->use_empty() &&
          is_contained({AtomicRMWInst::FAdd, AtomicRMWInst::FSub}, update->getOperation()) &&
          (update->getType()->isFloatTy() || update->getType()->isDoubleTy());
 }
@@ -68,17 +76,17 @@ bool is_atomic_sum(const Instruction& instruction, const Flow& flow) {
 SmallVector<Instruction*> atomics_to_lock(const Activity& activity, ArrayRef<Refusal> refusals) {
   const Flow& flow = activity.flow();
   SmallVector<Instruction*> found;
-  if (!flow.uses_openmp()) return found;
   bool needs_order = false;
   for (const Function* function : flow.functions())
     for (Instruction* instruction : flow.body(*function)) {
       if (const auto* call = dyn_cast<CallBase>(instruction)) needs_order |= is_lock_around(*call);
-      if (!instruction->isAtomic() || isa<FenceInst>(instruction)) continue;
+      if (!instruction->isAtomic() || isa<FenceInst>(instruction) || !(flow.uses_openmp() || is_kokkos(*instruction)))
+        continue;
       const bool is_active =
           any_of(activity.traffic(*instruction), [](const Activity::Traffic& access) { return access.has_numbers; }) ||
           any_of(refusals, [&](const Refusal& refusal) { return refusal.instruction == instruction; });
       if (is_active) found.push_back(instruction);
-      needs_order |= is_active && !is_atomic_sum(*instruction, flow);
+      needs_order |= is_active && !is_atomic_sum(*instruction);
     }
   if (!needs_order) found.clear();
   return found;

@@ -33,7 +33,7 @@ class Sharing {
 };
 
 /// Whether it adds a number to memory and does nothing else. Any two such commute, so they need no order in reverse.
-bool is_atomic_sum(const llvm::Instruction& instruction, const Flow& flow);
+bool is_atomic_sum(const llvm::Instruction& instruction);
 
 /// The atomic instructions on active numbers, unless all of them are sums.
 llvm::SmallVector<llvm::Instruction*> atomics_to_lock(const Activity& activity, llvm::ArrayRef<Refusal> refusals);

@@ -102,7 +102,7 @@ class Pipeline {
       analysis.activity = std::make_unique<Activity>(*analysis.flow);
       analysis.refusals = find_refusals(*analysis.activity);
       if (const auto atomics = atomics_to_lock(*analysis.activity, analysis.refusals); !atomics.empty()) {
-        for (Instruction* atomic : atomics) lock_around(*atomic);
+        for (Instruction* atomic : atomics) analysis.flow->uses_openmp() ? lock_around(*atomic) : make_plain(*atomic);
         continue;
       }
       SmallVector<CallBase*> unknown;

@@ -12,6 +12,7 @@
 #include "parallel/openmp.hpp"
 #include "prepare/adaptors.hpp"
 #include "prepare/complex.hpp"
+#include "prepare/kokkos.hpp"
 #include "prepare/products.hpp"
 #include "prepare/simd.hpp"
 #include "prepare/stand_ins.hpp"
@@ -116,7 +117,7 @@ void CallNormaliser::normalise(CallBase& original) {
   if (auto* alias = dyn_cast<GlobalAlias>(call->getCalledOperand()); alias && !alias->isInterposable())
     call->setCalledOperand(alias->getAliaseeObject());
   if (Function* replacement = library_.replacement(*call)) call->setCalledFunction(replacement);
-  if (normalise_openmp(*call)) return;
+  if (normalise_openmp(*call) || expand_kokkos(*call, library_)) return;
   const Role role = library_.role(*call);
   if (is_foreign(*call, role)) return adapt(*call, library_);
   if (role == Role::opaque

@@ -163,6 +163,8 @@ void support::free_later(Arena& arena, void (*function)(void*, std::size_t, std:
             [](void* release) { static_cast<Release*>(release)->carry_out(); });
 }
 
+void* support::note_allocation(void* data, std::size_t) noexcept { return data; }
+
 void support::turn(Arena& arena, Pairings& pairings) {
   pairings.each(&Pairing::after_primal, true);
   pairings.each(&Pairing::before_propagate, arena);

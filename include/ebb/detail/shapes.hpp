@@ -48,6 +48,13 @@ inline constexpr bool is_instance = false;
 template <template <class...> class Template, class... Arguments>
 inline constexpr bool is_instance<Template, Template<Arguments...>> = true;
 
+/// <ebb/kokkos.hpp> specialises it for a view, with `have_one_shape(a, b)` and `zeros(model)`.
+template <class T>
+struct SharedArray;
+
+template <class T>
+using SpanAndLayout = decltype(std::declval<const T&>().span_is_contiguous(), typename T::array_layout());
+
 enum class Shape : std::uint8_t {
   passive,   ///< Integers, strings, streams and sets, whose keys have no derivative.
   number,    ///< float, double, long double.
@@ -60,7 +67,8 @@ enum class Shape : std::uint8_t {
   optional,
   owner,  ///< unique_ptr, shared_ptr.
   variant,
-  record,  ///< Any other class.
+  shared_array,  ///< A Kokkos::View, whose copies share their entries.
+  record,        ///< Any other class.
 };
 
 template <class T>
@@ -83,6 +91,9 @@ constexpr Shape shape_of() {
     return Shape::optional;
   } else if constexpr (is_instance<std::variant, T>) {
     return Shape::variant;
+  } else if constexpr (has<SpanAndLayout, T>) {
+    static_assert(has<Size, SharedArray<T>>, "an argument holds a Kokkos::View: include <ebb/kokkos.hpp>");
+    return Shape::shared_array;
   } else if constexpr (has<AllocatorAndEnd, T>) {
     if constexpr (has<KeyType, T>) return has<MappedType, T> ? Shape::map : Shape::passive;
     return std::is_integral_v<typename T::value_type> ? Shape::passive : Shape::sequence;

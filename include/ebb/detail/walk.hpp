@@ -29,6 +29,10 @@ struct Visitor {
   template <class T>
   void owner(T&, T&) {}
 
+  /// A shared array, before it is entered.
+  template <class T>
+  void shared_array(T&, T&) {}
+
   /// A union, a std::function or a std::any. It is hidden too.
   template <class T>
   void opaque(T&, T&) {}
@@ -192,6 +196,11 @@ void walk([[maybe_unused]] V& visitor, const T& first, const T& second, [[maybe_
     walk(visitor, *a, *b);
   } else if constexpr (shape == Shape::variant) {
     walk_variant(visitor, a, b, std::make_index_sequence<std::variant_size_v<T>>{});
+  } else if constexpr (shape == Shape::shared_array) {
+    if (!SharedArray<T>::have_one_shape(a, b)) return visitor.mismatch(a, b);
+    visitor.shared_array(a, b);
+    visitor.leads(std::addressof(b), sizeof b, b.data(), b.span() * sizeof *b.data());
+    walk_elements(visitor, a.data(), b.data(), a.data() && b.data() ? b.span() : 0);
   } else if constexpr (shape == Shape::record) {
     walk_record(visitor, a, b, extent);
   }

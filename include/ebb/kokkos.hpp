@@ -1,0 +1,70 @@
+// Kokkos views as arguments: the adjoint of a View is a View. See docs/kokkos.md.
+#pragma once
+
+#include <Kokkos_Core.hpp>
+#include <ebb/ebb.hpp>
+
+namespace ebb {
+
+template <class Data, class... Properties>
+struct Adjoint<Kokkos::View<Data, Properties...>> {
+  using type = Kokkos::View<typename Kokkos::View<Data, Properties...>::non_const_data_type, Properties...>;
+};
+
+namespace detail {
+
+template <class Data, class... Properties>
+struct SharedArray<Kokkos::View<Data, Properties...>> {
+  using View = Kokkos::View<Data, Properties...>;
+  using Owner =
+      Kokkos::View<typename View::non_const_data_type, typename View::array_layout, typename View::device_type>;
+
+  static_assert(Kokkos::SpaceAccessibility<Kokkos::HostSpace, typename View::memory_space>::accessible,
+                "Ebb differentiates views in host memory only");
+
+  /// One offset must lead to an entry and to its adjoint, so the strides count too.
+  static bool have_one_shape(const View& a, const View& b) {
+    for (unsigned axis = 0; axis < unsigned{View::traits::rank}; ++axis)
+      if (a.extent(axis) != b.extent(axis) || (a.extent(axis) > 1 && a.stride(axis) != b.stride(axis))) return false;
+    return (a.data() == nullptr) == (b.data() == nullptr) || a.size() == 0;
+  }
+
+  static Owner owner_like(const View& model) {
+    if (!model.data()) return {};
+    Owner made("adjoint", model.layout());
+    if (!have_one_shape(model, made))
+      fail(
+          "a Kokkos::View has padding between its rows, so Ebb cannot make another like it; pass a view without, or a "
+          "subview of the whole view's adjoint");
+    // Integers are copied, and numbers are then set to zero.
+    if constexpr (!std::is_floating_point_v<typename View::value_type>) Kokkos::deep_copy(made, model);
+    return made;
+  }
+
+  static View zeros(const View& model) {
+    if (View::memory_traits::is_unmanaged && model.data())
+      fail(
+          "an unmanaged Kokkos::View cannot own its adjoint; call ebb::zeros_like on it alone, and make a view of "
+          "that");
+    return owner_like(model);
+  }
+};
+
+}  // namespace detail
+
+/// A writable view that owns its zeros. An unmanaged adjoint can be made from it.
+template <class Data, class... Properties>
+auto zeros_like(const Kokkos::View<Data, Properties...>& model) {
+  using Owner = typename detail::SharedArray<Kokkos::View<Data, Properties...>>::Owner;
+  const Owner made = detail::SharedArray<Kokkos::View<Data, Properties...>>::owner_like(model);
+  detail::Zeroing zeroing{{}, nullptr};
+  detail::walk_elements(zeroing, model.data(), static_cast<decltype(model.data())>(made.data()),
+                        made.data() ? made.span() : 0);
+  if constexpr (Kokkos::View<Data, Properties...>::memory_traits::is_unmanaged) {
+    return made;
+  } else {
+    return typename Adjoint<Kokkos::View<Data, Properties...>>::type(made);
+  }
+}
+
+}  // namespace ebb

@@ -1,0 +1,108 @@
+#include "prepare/kokkos.hpp"
+
+#include <llvm/IR/InstIterator.h>
+#include <llvm/Support/Regex.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+
+#include "core/functions.hpp"
+#include "core/kokkos.hpp"
+#include "prepare/stand_ins.hpp"
+
+using namespace llvm;
+
+namespace ebb::compiler {
+namespace {
+
+constexpr StringLiteral expanded_attribute = "ebb-expanded";
+
+/// A record has a virtual table, the address of its memory, and then the size.
+constexpr std::int64_t record_size_offset = 16;
+
+/// Whether making an entry runs code of the user's that may allocate. Ebb would not see that.
+bool has_own_constructor(Function& allocator) {
+  const Regex libraries("^_ZN[VK]*[RO]?(6Kokkos|S[a-z]|9__gnu_cxx|5desul)");
+  SetVector<Function*> reached;
+  reached.insert(&allocator);
+  for (std::size_t next = 0; next < reached.size(); ++next) {
+    const StringRef name = reached[next]->getName();
+    const bool is_users = name.starts_with("_ZN") && !libraries.match(name);
+    for (Instruction& instruction : instructions(reached[next])) {
+      const auto* call = dyn_cast<CallBase>(&instruction);
+      if (call && !call->getIntrinsicID() && is_users) return true;
+      for (Value* operand : instruction.operand_values())
+        if (auto* function = dyn_cast<Function>(operand)) reached.insert(function);
+    }
+  }
+  return false;
+}
+
+void expand_allocation(CallBase& call, const Library& library) {
+  Value* mapping = call.getArgOperand(0);
+  const std::uint64_t bytes = call.getCalledFunction()->getParamDereferenceableBytes(0);
+  IRBuilder<> builder(&call);
+  AllocaInst* copy =
+      create_variable(*call.getFunction(), ArrayType::get(builder.getInt64Ty(), divideCeil(bytes, 8)), "mapping");
+  builder.CreateMemSet(copy, builder.getInt8(0), bytes, Align(8));
+  call.setArgOperand(0, copy);
+  call.addFnAttr(Attribute::get(call.getContext(), expanded_attribute));
+  if (has_own_constructor(*call.getCalledFunction()))
+    call.addFnAttr(Attribute::get(call.getContext(), hides_attribute));
+  if (auto* invoke = dyn_cast<InvokeInst>(&call)) {
+    builder.SetInsertPoint(SplitEdge(invoke->getParent(), invoke->getNormalDest())->getFirstInsertionPt());
+  } else {
+    builder.SetInsertPoint(call.getNextNode());
+  }
+  builder.SetCurrentDebugLocation(call.getDebugLoc());
+  const auto at = [&](Value* base, std::int64_t offset) {
+    return builder.CreatePtrAdd(base, builder.getInt64(offset));
+  };
+  Value* size = builder.CreateLoad(builder.getInt64Ty(), at(&call, record_size_offset));
+  Value* data =
+      builder.CreateCall(library.support("note_allocation"), {builder.CreateLoad(builder.getPtrTy(), copy), size});
+  builder.CreateStore(data, mapping);
+  for (std::int64_t offset = 8; offset + 8 <= static_cast<std::int64_t>(bytes); offset += 8)  // extents and strides
+    builder.CreateStore(builder.CreateLoad(builder.getInt64Ty(), at(copy, offset)), at(mapping, offset));
+}
+
+/// (target, source, bytes), perhaps after an execution space.
+void expand_copy(CallBase& call) {
+  IRBuilder<> builder(&call);
+  const unsigned first = call.arg_size() - 3;
+  builder.CreateMemMove(call.getArgOperand(first), Align(1), call.getArgOperand(first + 1), Align(1),
+                        call.getArgOperand(first + 2));
+  replace(call, nullptr);
+}
+
+/// In some versions these are assembly.
+bool expand_atomic(CallBase& call, StringRef name) {
+  const bool adds = is_contained({"Kokkos::atomic_add", "Kokkos::atomic_fetch_add"}, name);
+  const bool subtracts = is_contained({"Kokkos::atomic_sub", "Kokkos::atomic_fetch_sub"}, name);
+  if (call.arg_size() != 2 || (!adds && !subtracts)) return false;
+  const std::string parameters = demangled(call.getCalledFunction()->getName()).parameters;
+  IRBuilder<> builder(&call);
+  Type* type = parameters.starts_with("(double") ? builder.getDoubleTy() : builder.getFloatTy();
+  if (!parameters.starts_with("(double") && !parameters.starts_with("(float")) return false;
+  Value* amount = call.getArgOperand(1);
+  if (amount->getType()->isPointerTy()) amount = builder.CreateLoad(type, amount);
+  Value* old = builder.CreateAtomicRMW(adds ? AtomicRMWInst::FAdd : AtomicRMWInst::FSub, call.getArgOperand(0), amount,
+                                       std::nullopt, AtomicOrdering::Monotonic);
+  replace(call, call.getType()->isVoidTy() ? nullptr : old);
+  return true;
+}
+
+}  // namespace
+
+bool expand_kokkos(CallBase& call, const Library& library) {
+  const Function* callee = call.getCalledFunction();
+  if (!callee || !callee->getName().starts_with("_ZN6Kokkos") || call.hasFnAttr(expanded_attribute)) return false;
+  const std::string name = demangled(callee->getName()).name;
+  if (is_kokkos_allocation(name)) {
+    expand_allocation(call, library);
+    return true;
+  }
+  if (!StringRef(name).starts_with("Kokkos::Impl::hostspace_parallel_deepcopy")) return expand_atomic(call, name);
+  expand_copy(call);
+  return true;
+}
+
+}  // namespace ebb::compiler
