@@ -8,4 +8,5 @@ target_compile_options(time_ranks PRIVATE ${EBB_FAST_OPTIONS})
 
 ebb_add_program(time_threads EXCLUDE_FROM_ALL threads.cpp)
 target_compile_options(time_threads PRIVATE ${EBB_FAST_OPTIONS} -fopenmp)
-target_link_options(time_threads PRIVATE -fopenmp)
+target_include_directories(time_threads SYSTEM PRIVATE /usr/include/trilinos)
+target_link_libraries(time_threads PRIVATE -fopenmp trilinos_kokkoscore)

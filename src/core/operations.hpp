@@ -28,6 +28,8 @@ enum class Operation : std::uint8_t {
   undo,
   /// either_order(step, last): the iteration to reverse, last - step. If memory allows, it may be step.
   either_order,
+  /// settle(address, bytes): the thread's private sums there must reach the adjoint now. A null address means all.
+  settle,
 };
 
 /// What `locate` gives where there is no shadow.

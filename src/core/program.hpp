@@ -135,7 +135,7 @@ inline constexpr llvm::StringLiteral region_attribute = "ebb-region";
 /// Beside it, if the threads must take turns in the reverse sweep.
 inline constexpr llvm::StringLiteral turns_attribute = "ebb-turns";
 
-/// On a load of a tangent whose adjoint other threads may add to at the same time.
+/// On an access to tangents that other threads may reach.
 inline constexpr llvm::StringLiteral contended_metadata = "ebb.contended";
 
 /// On the allocation of a Kokkos::View whose entries have a constructor that Ebb would have to see.

@@ -36,6 +36,11 @@ Constant* make_pattern(Module& module, ArrayRef<Run> runs, const CopyPlan& plan,
        constants.getInt8(looks_up_target), constants.getInt8(looks_up_source)}));
 }
 
+void mark_access(Instruction& access, const Address& address) {
+  mark_linear(access);
+  if (address.is_contended) access.setMetadata(contended_metadata, MDNode::get(access.getContext(), {}));
+}
+
 }  // namespace
 
 CallInst* ShadowMemory::call_support(StringRef name, ArrayRef<Value*> arguments) {
@@ -98,22 +103,21 @@ Value* ShadowMemory::locate(const Address& address, Slot slot, bool writes) {
 Value* ShadowMemory::load(const Address& address, Slot slot) {
   LoadInst* load =
       builder_.CreateAlignedLoad(type_of(slot.kind, builder_.getContext()), locate(address, slot, false), Align(1));
-  if (is_number(slot.kind)) mark_linear(*load);
-  if (is_number(slot.kind) && address.is_contended)
-    load->setMetadata(contended_metadata, MDNode::get(load->getContext(), {}));
+  if (is_number(slot.kind)) mark_access(*load, address);
   scopes_.record(*load, address.targets, true);
   return load;
 }
 
 void ShadowMemory::store(const Address& address, Slot slot, Value* value) {
   StoreInst* store = builder_.CreateAlignedStore(value, locate(address, slot, true), Align(1));
-  if (is_number(slot.kind)) mark_linear(*store);
+  if (is_number(slot.kind)) mark_access(*store, address);
   scopes_.record(*store, address.targets, true);
 }
 
 void ShadowMemory::add_atomically(const Address& address, Slot slot, Value* value) {
-  mark_linear(*builder_.CreateAtomicRMW(AtomicRMWInst::FAdd, locate(address, slot, true), value, std::nullopt,
-                                        AtomicOrdering::Monotonic));
+  mark_access(*builder_.CreateAtomicRMW(AtomicRMWInst::FAdd, locate(address, slot, true), value, std::nullopt,
+                                        AtomicOrdering::Monotonic),
+              address);
 }
 
 void ShadowMemory::copy(const Address& target, const Address* source, Value* bytes, const CopyPlan& plan) {
@@ -154,7 +158,7 @@ void ShadowMemory::copy_by_pattern(const Address& target, const Address* source,
   CallInst* call = call_support(
       "copy_shadows", {pattern, builder_.CreateZExtOrTrunc(bytes, builder_.getInt64Ty()), target.primal,
                        packed(target.shadow), source ? source->primal : null, source ? packed(source->shadow) : null});
-  if (numbers) mark_linear(*call);
+  if (numbers) mark_access(*call, target);
 }
 
 }  // namespace ebb::compiler

@@ -3,7 +3,7 @@
 //
 //   memory that no other thread can reach                      a plain sum
 //   a value that the thread holds, such as a shared scalar     a plain sum, and one update at its load
-//   any other load                                             an atomic sum
+//   any other load                                             an atomic sum, unless parallel/private_sums spares it
 //   a raw copy, a foreign call, or a long double               the threads take turns
 #pragma once
 

@@ -15,6 +15,22 @@ Access* like(Access* access, const Instruction& model) {
   return access;
 }
 
+void accumulate(const Instruction& load, Value* address, Value& amount, IRBuilderBase& builder) {
+  if (MDNode* contended = load.getMetadata(contended_metadata)) {
+    like(builder.CreateAtomicRMW(AtomicRMWInst::FAdd, address, &amount, std::nullopt, AtomicOrdering::Monotonic), load)
+        ->setMetadata(contended_metadata, contended);
+  } else {
+    like(emit(builder, Operation::accumulate, builder.getVoidTy(), {address, &amount}), load);
+  }
+}
+
+/// Comes before the adjoint of a write is taken.
+void settle(const Instruction& write, Value* address, Type* type, IRBuilderBase& builder) {
+  if (write.hasMetadata(contended_metadata))
+    emit(builder, Operation::settle, builder.getVoidTy(),
+         {address, builder.getInt64(write.getDataLayout().getTypeAllocSize(type))});
+}
+
 }  // namespace
 
 /// A tangent that is used only in its own block needs no variable.
@@ -47,12 +63,14 @@ void Adjoints::transpose(Instruction& instruction, Primal primal, IRBuilderBase&
   if (auto* store = dyn_cast<StoreInst>(&instruction)) {  // *p = a   =>   da += *dp, *dp = 0
     Value* address = primal(store->getPointerOperand());
     Value& stored = *store->getValueOperand();
+    settle(*store, address, stored.getType(), builder);
     if (linear_.contains(&stored))
       add(stored, like(builder.CreateAlignedLoad(stored.getType(), address, Align(1)), *store), builder);
     like(builder.CreateAlignedStore(ConstantFP::get(stored.getType(), 0), address, Align(1)), *store);
   } else if (auto* update = dyn_cast<AtomicRMWInst>(&instruction)) {  // *p += a   =>   da += *dp
-    add(*update->getValOperand(),
-        builder.CreateAlignedLoad(update->getType(), primal(update->getPointerOperand()), Align(1)), builder);
+    Value* address = primal(update->getPointerOperand());
+    settle(*update, address, update->getType(), builder);
+    add(*update->getValOperand(), builder.CreateAlignedLoad(update->getType(), address, Align(1)), builder);
   } else if (isa<CallInst>(instruction) && operation_of(instruction) != Operation::scale) {
     transpose_call(cast<CallInst>(instruction), primal, builder);
   } else if (!isa<ExtractValueInst>(instruction)) {  // a pullback takes the adjoints of its results itself
@@ -65,12 +83,7 @@ void Adjoints::transpose_arithmetic(Instruction& instruction, Value& adjoint, Pr
   Constant* zero = ConstantFP::get(adjoint.getType(), 0);
   switch (instruction.getOpcode()) {
     case Instruction::Load:  // y = *p   =>   *dp += dy
-      like<Instruction>(
-          instruction.hasMetadata(contended_metadata)
-              ? static_cast<Instruction*>(builder.CreateAtomicRMW(AtomicRMWInst::FAdd, primal(&operand(0)), &adjoint,
-                                                                  std::nullopt, AtomicOrdering::Monotonic))
-              : emit(builder, Operation::accumulate, builder.getVoidTy(), {primal(&operand(0)), &adjoint}),
-          instruction);
+      accumulate(instruction, primal(&operand(0)), adjoint, builder);
       return;
     case Instruction::Call:  // y = a * partial   =>   da += dy * partial
       return add(operand(0), emit(builder, Operation::scale, adjoint.getType(), {&adjoint, primal(&operand(1))}),
@@ -102,6 +115,7 @@ void Adjoints::transpose_call(CallInst& call, Primal primal, IRBuilderBase& buil
     return;
   }
   if (operation == Operation::none) {  // copy(to, from)   =>   dfrom += dto, dto = 0
+    settle(call, ConstantPointerNull::get(builder.getPtrTy()), builder.getInt8Ty(), builder);
     builder.CreateCall(library_.support("copy_adjoints_back"),
                        map_to_vector(call.args(), [&](Use& argument) { return primal(argument); }));
     return;

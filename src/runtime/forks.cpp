@@ -7,6 +7,7 @@
 
 #include "runtime/chunk_pool.hpp"
 #include "runtime/crew.hpp"
+#include "runtime/mirror.hpp"
 #include "runtime/team.hpp"
 
 // LLVM's OpenMP library. Ebb's runtime is built without it.
@@ -95,7 +96,11 @@ void support::fork_propagate(void* frame, Arena& arena, Share* share, void* pack
     const Team::Member member(&team, true);
     const CommonPool pool;
     share(pack, &region.crew->member(number, arena), region.frames()[number], adjoints.data() + (number * count));
+    if (outer) return Mirror::of_this_thread().settle_all();
+    team.barrier();
+    Mirror::of_this_thread().settle_together();
   };
+  Mirror::of_this_thread().settle_all();
   if (outer) outer->end_turn();
   bool has_run = true;
   __kmpc_push_num_threads(&unknown_place, __kmpc_global_thread_num(&unknown_place), size);

@@ -19,6 +19,9 @@ class Team {
 
   [[nodiscard]] Team* outermost() const { return &outermost_; }
 
+  /// Whether it is one thread, in no other team.
+  [[nodiscard]] bool is_alone() const { return size_ == 1 && &outermost_ == this; }
+
   /// Makes the calling thread a member for a scope.
   class Member {
    public:

@@ -10,6 +10,7 @@
 #include "core/functions.hpp"
 #include "core/operations.hpp"
 #include "core/passes.hpp"
+#include "parallel/private_sums.hpp"
 #include "tune/guards.hpp"
 #include "tune/prefetch.hpp"
 #include "tune/strips.hpp"
@@ -33,6 +34,7 @@ class Lowering {
 
     lower(function, {Operation::read_slot, Operation::write_slot});
     tidy_loops_.run(function);
+    if (privatise_sums(function, library_)) tidy_loops_.run(function);
     version_loops(function);
     discard_ = nullptr;
     lower(function, {Operation::locate});

@@ -58,6 +58,28 @@ Plan make_plan(Loop& loop, bool is_unordered, ControlFlow& flow) {
   return plan;
 }
 
+void carry_out(Plan& plan, const Index* index, ControlFlow& flow) {
+  IRBuilder<> builder(plan.loop->getLoopPreheader()->getTerminator());
+  SmallSetVector<Value*, 4> flags;
+  if (plan.is_apart) flags.insert(plan.is_apart);
+  for (const CallInst* test : plan.tests) flags.insert(test->getArgOperand(0));
+  flags.remove(builder.getTrue());
+  if (index && !plan.is_apart) index->turn_round();
+  ValueToValueMapTy copies;
+  if (!flags.empty()) copy_loop(*plan.loop, builder.CreateAnd(flags.getArrayRef()), copies, flow);
+  if (index && plan.is_apart && !flags.empty()) index->turn_round();
+
+  const auto fast = [&](Instruction* original) {
+    return flags.empty() ? original : cast<Instruction>(copies[original]);
+  };
+  for (CallInst* test : plan.tests) fast(test)->replaceAllUsesWith(fast(test)->getOperand(1));
+  if (!plan.parallel.empty()) declare_parallel(map_to_vector(plan.parallel, fast));
+  for (Stencil& stencil : plan.stencils)
+    for (auto& point : stencil.points) point.second = fast(point.second);
+}
+
+}  // namespace
+
 void copy_loop(Loop& loop, Value* is_fast, ValueToValueMapTy& copies, ControlFlow& flow) {
   BasicBlock* fork = loop.getLoopPreheader();
   BasicBlock* preheader = SplitBlock(fork, fork->getTerminator(), &flow.dominators(), &flow.loops());
@@ -82,28 +104,6 @@ void copy_loop(Loop& loop, Value* is_fast, ValueToValueMapTy& copies, ControlFlo
   fork->getTerminator()->eraseFromParent();
   keep_scalar(*loop.getLoopLatch()->getTerminator());
 }
-
-void carry_out(Plan& plan, const Index* index, ControlFlow& flow) {
-  IRBuilder<> builder(plan.loop->getLoopPreheader()->getTerminator());
-  SmallSetVector<Value*, 4> flags;
-  if (plan.is_apart) flags.insert(plan.is_apart);
-  for (const CallInst* test : plan.tests) flags.insert(test->getArgOperand(0));
-  flags.remove(builder.getTrue());
-  if (index && !plan.is_apart) index->turn_round();
-  ValueToValueMapTy copies;
-  if (!flags.empty()) copy_loop(*plan.loop, builder.CreateAnd(flags.getArrayRef()), copies, flow);
-  if (index && plan.is_apart && !flags.empty()) index->turn_round();
-
-  const auto fast = [&](Instruction* original) {
-    return flags.empty() ? original : cast<Instruction>(copies[original]);
-  };
-  for (CallInst* test : plan.tests) fast(test)->replaceAllUsesWith(fast(test)->getOperand(1));
-  if (!plan.parallel.empty()) declare_parallel(map_to_vector(plan.parallel, fast));
-  for (Stencil& stencil : plan.stencils)
-    for (auto& point : stencil.points) point.second = fast(point.second);
-}
-
-}  // namespace
 
 void version_loops(Function& function) {
   ControlFlow flow(function);

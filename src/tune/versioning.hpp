@@ -7,9 +7,14 @@
 // Any adjoint may be null, and the test for that would keep the loop from vectorising.
 #pragma once
 
-#include <llvm/IR/Function.h>
+#include <llvm/Transforms/Utils/ValueMapper.h>
+
+#include "core/control_flow.hpp"
 
 namespace ebb::compiler {
+
+/// The copy runs if `is_fast` holds. It leaves the dominators of the exits out of date.
+void copy_loop(llvm::Loop& loop, llvm::Value* is_fast, llvm::ValueToValueMapTy& copies, ControlFlow& flow);
 
 /// The loops must be in LLVM's simplified and closed form. No `either_order` remains.
 void version_loops(llvm::Function& function);

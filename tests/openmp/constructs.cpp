@@ -8,6 +8,12 @@
 
 #include "../support/check.hpp"
 
+/// OpenMP's library does not free all that it keeps for threads that have ended.
+extern "C" const char*
+__lsan_default_suppressions() {  // NOLINT(bugprone-reserved-identifier, readability-identifier-naming)
+  return "leak:libomp.so";
+}
+
 /// A weak function's body is not Ebb's to see.
 [[gnu::weak]] void meet_unseen() {
 #pragma omp barrier
@@ -274,6 +280,36 @@ double rules(const double* x, int n) {
   return total;
 }
 
+/// Stencils, a row that is written and then read, and an update in place: all with ranges that are known.
+template <class T>
+double regular_loops(const double* x, int n) {
+  constexpr int side = 24;
+  std::vector<T> now(side * side);
+  for (int i = 0; i < side * side; ++i) now[i] = static_cast<T>(x[i % n]);
+  std::vector<T> next(now);
+  for (int step = 0; step < 2; ++step) {
+#pragma omp parallel for schedule(static, 2)
+    for (int row = 1; row < side - 1; ++row) {
+      const T* in = &now[row * side];
+      T* out = &next[row * side];
+      for (int j = 1; j < 2 * n - 1; ++j)
+        out[j] = in[j] + (T{0.125} * in[j - 1] * (in[j + side] - in[j - side] + in[j + 1]));
+      for (int j = 0; j < n; ++j) out[j] = out[j] * static_cast<T>(x[j]) + out[j + n] / 8;
+      for (int j = 1; j < 2 * n; ++j) out[j] += out[j - 1] * in[0] / 8;
+    }
+    std::swap(now, next);
+  }
+  double total = 0;
+#pragma omp parallel reduction(+ : total)
+  {
+#pragma omp for
+    for (int i = 0; i < side * side; ++i) next[i] = now[i] * now[side * side - 1 - i];
+#pragma omp for
+    for (int i = 0; i < side * side / 2; ++i) total += next[2 * i] * next[i];
+  }
+  return total;
+}
+
 /// A context may be reversed where OpenMP gives fewer threads, and derivatives may be called from many at once.
 void runs_on_any_thread() {
   check::Vector expected{};
@@ -332,6 +368,8 @@ int main() {
     CHECK_MODES(nested);
     CHECK_MODES(hidden_meetings);
     CHECK_MODES(rules);
+    CHECK_MODES(regular_loops<double>);
+    CHECK_MODES_IN_FLOAT(regular_loops<float>);
   }
   runs_on_any_thread();
   counts_each_threads_tape();

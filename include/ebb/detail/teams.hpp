@@ -8,7 +8,19 @@ namespace ebb::detail {
 /// One thread's call. A primal returns its frame. Propagate takes that, and writes the adjoints of the parameters.
 using Share = void*(void* pack, Arena* arena, void* frame, double* adjoints);
 
+/// Adjoints that a loop adds to, or else takes.
+struct SumRange {
+  char* begin;
+  char* end;
+  std::size_t entry_bytes;  ///< Zero if it takes them.
+  std::ptrdiff_t distance;  ///< Set by `begin_sums`: from an adjoint to the place for its sums.
+};
+
 namespace support {
+
+/// Returns zero if the loop must use atomics.
+unsigned begin_sums(SumRange* ranges, std::size_t count) noexcept;
+void settle_sums(char* address, std::size_t bytes) noexcept;
 
 void fork_plain(Share* share, void* pack);
 
