@@ -1,7 +1,9 @@
 // What the gradients of OpenMP and Kokkos programs cost on one thread and on two, in plain calls on as many.
+// Compiled without OpenMP, it gives the serial cost of the same code.
 #include <omp.h>
 
 #include <algorithm>
+#include <chrono>
 #include <cstdio>
 #include <ebb/kokkos.hpp>
 
@@ -9,16 +11,21 @@
 
 namespace {
 
-constexpr int side = 256;
+// Like sizes that are read from a file, these are not known to the compiler.
+volatile int given_side = 256;
+volatile int given_dimension = 10;
+
 constexpr int bodies = 2000;
 
 double heat(const double* x) {
+  const int side = given_side;
   std::vector<double> now(x, x + (side * side));
   std::vector<double> next(now);
   for (int step = 0; step < 200; ++step) {
 #pragma omp parallel for
     for (int i = 1; i < side - 1; ++i)
-      for (int at = (i * side) + 1; at < ((i + 1) * side) - 1; ++at) {
+      for (int j = 1; j < side - 1; ++j) {
+        const int at = (i * side) + j;
         const double laplacian = now[at - 1] + now[at + 1] + now[at - side] + now[at + side] - (4 * now[at]);
         next[at] = now[at] + (0.1 * (1 + (now[at] * now[at])) * laplacian);
       }
@@ -42,32 +49,36 @@ double nbody(const double* x) {
   return energy;
 }
 
-constexpr int dimension = 10;
 constexpr int components = 25;
-constexpr int packed = dimension * (dimension + 1) / 2;
 
 /// The sum over points of the `gmm` workload.
 double gmm(const double* x) {
+  const int dimension = given_dimension;
   static const std::vector<double> samples = sample(1000 * dimension, -1, 1);
   const double* points = samples.data();
+  const int packed = dimension * (dimension + 1) / 2;
   const double* means = x + components;
   const double* factors = means + (components * dimension);
   double total = 0;
-#pragma omp parallel for reduction(+ : total)
-  for (int p = 0; p < 1000; ++p) {
-    double centred[dimension];
-    double whitened[dimension];
-    double score[components];
-    for (int c = 0; c < components; ++c) {
-      const double* factor = factors + (c * packed);
-      for (int i = 0; i < dimension; ++i) centred[i] = points[(p * dimension) + i] - means[(c * dimension) + i];
-      for (int i = 0; i < dimension; ++i) whitened[i] = *factor++ * centred[i];
-      for (int column = 0; column < dimension; ++column)
-        for (int row = column + 1; row < dimension; ++row) whitened[row] += *factor++ * centred[column];
-      score[c] = x[c];
-      for (const double entry : whitened) score[c] -= 0.5 * entry * entry;
+#pragma omp parallel reduction(+ : total)
+  {
+    std::vector<double> centred(dimension);
+    std::vector<double> whitened(dimension);
+    std::vector<double> score(components);
+#pragma omp for nowait
+    for (int p = 0; p < 1000; ++p) {
+      for (int c = 0; c < components; ++c) {
+        const double* factor = factors + (c * packed);
+        for (int i = 0; i < dimension; ++i) centred[i] = points[(p * dimension) + i] - means[(c * dimension) + i];
+        for (int i = 0; i < dimension; ++i) whitened[i] = *factor++ * centred[i];
+        for (int column = 0; column < dimension; ++column)
+          for (int row = column + 1; row < dimension; ++row) whitened[row] += *factor++ * centred[column];
+        double distance = 0;
+        for (int i = 0; i < dimension; ++i) distance += whitened[i] * whitened[i];
+        score[c] = x[c] - (0.5 * distance);
+      }
+      total += log_sum_exp(score.data(), components);
     }
-    total += log_sum_exp(score, components);
   }
   return total;
 }
@@ -80,14 +91,16 @@ double sum_of_squares(const Vector& v) {
   return total;
 }
 
-double kokkos_heat(const double* x) {
+[[maybe_unused]] double kokkos_heat(const double* x) {
+  const int side = given_side;
   Vector now("now", side * side);
   Vector next("next", side * side);
   Kokkos::parallel_for(side * side, KOKKOS_LAMBDA(int at) { now(at) = next(at) = x[at]; });
   for (int step = 0; step < 200; ++step) {
     Kokkos::parallel_for(
         Kokkos::RangePolicy<>(1, side - 1), KOKKOS_LAMBDA(int i) {
-          for (int at = (i * side) + 1; at < ((i + 1) * side) - 1; ++at) {
+          for (int j = 1; j < side - 1; ++j) {
+            const int at = (i * side) + j;
             const double laplacian = now(at - 1) + now(at + 1) + now(at - side) + now(at + side) - (4 * now(at));
             next(at) = now(at) + (0.1 * (1 + (now(at) * now(at))) * laplacian);
           }
@@ -100,52 +113,78 @@ double kokkos_heat(const double* x) {
 constexpr int rows = 100000;
 constexpr int row_length = 9;
 
-/// x holds the matrix's entries, and then the vector.
-double kokkos_product(const double* x) {
+const int* random_columns() {
   static const std::vector<double> places = sample(rows * row_length, 0, rows);
-  static const std::vector<int> all_columns(places.begin(), places.end());
-  const int* columns = all_columns.data();
+  static const std::vector<int> columns(places.begin(), places.end());
+  return columns.data();
+}
+
+/// x holds the matrix's entries, and then the vector.
+double row_product(const double* x, const int* columns, int row) {
+  double sum = 0;
+  for (int k = row * row_length; k < (row + 1) * row_length; ++k) sum += x[k] * x[(rows * row_length) + columns[k]];
+  return sum;
+}
+
+[[maybe_unused]] double kokkos_product(const double* x) {
+  const int* columns = random_columns();
   const Vector product("product", rows);
-  Kokkos::parallel_for(
-      rows, KOKKOS_LAMBDA(int row) {
-        double sum = 0;
-        for (int k = row * row_length; k < (row + 1) * row_length; ++k)
-          sum += x[k] * x[(rows * row_length) + columns[k]];
-        product(row) = sum;
-      });
+  Kokkos::parallel_for(rows, KOKKOS_LAMBDA(int row) { product(row) = row_product(x, columns, row); });
   return sum_of_squares(product);
+}
+
+[[maybe_unused]] double serial_product(const double* x) {
+  const int* columns = random_columns();
+  std::vector<double> product(rows);
+  for (int row = 0; row < rows; ++row) product[row] = row_product(x, columns, row);
+  double total = 0;
+  for (const double entry : product) total += entry * entry;
+  return total;
 }
 
 template <class Work>
 double seconds(const Work& work) {
-  const double start = omp_get_wtime();
+  const auto start = std::chrono::steady_clock::now();
   work();
-  return omp_get_wtime() - start;
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
 void measure(const char* name, std::size_t size, double (*plain)(const double*),
-             double (*gradient)(const double*, double*), int most_threads = 2) {
+             double (*gradient)(const double*, double*)) {
   const std::vector<double> x = sample(size, 0, 1);
   std::vector<double> adjoint(size);
-  for (int threads = 1; threads <= most_threads; ++threads) {
-    omp_set_num_threads(threads);
-    double plain_time = HUGE_VAL;
-    double time = HUGE_VAL;
-    for (int round = 0; round < 5; ++round) {
-      plain_time = std::min(plain_time, seconds([&] { plain(x.data()); }));
-      time = std::min(time, seconds([&] { gradient(x.data(), adjoint.data()); }));
-    }
-    std::printf("%s, on %d: plain %.2f ms, gradient %.1f\n", name, threads, 1e3 * plain_time, time / plain_time);
+  double plain_time = HUGE_VAL;
+  double time = HUGE_VAL;
+  for (int round = 0; round < 25; ++round) {
+    plain_time = std::min(plain_time, seconds([&] { plain(x.data()); }));
+    time = std::min(time, seconds([&] { gradient(x.data(), adjoint.data()); }));
   }
+  std::printf("  %s: plain %.2f ms, gradient %.2f\n", name, 1e3 * plain_time, time / plain_time);
+}
+
+void measure_loops() {
+  const int dimension = given_dimension;
+  measure("gmm", components * (1 + dimension + (dimension * (dimension + 1) / 2)), gmm, ebb::gradient(gmm));
+  measure("heat", given_side * given_side, heat, ebb::gradient(heat));
+  measure("nbody", 3 * bodies, nbody, ebb::gradient(nbody));
 }
 
 }  // namespace
 
-int main(int argc, char** argv) {
-  measure("OpenMP gmm", components * (1 + dimension + packed), gmm, ebb::gradient(gmm));
-  measure("OpenMP heat", side * side, heat, ebb::gradient(heat));
-  measure("OpenMP nbody", 3 * bodies, nbody, ebb::gradient(nbody));
-  const Kokkos::ScopeGuard kokkos(argc, argv);  // Debian's has only the Serial back end
-  measure("Kokkos heat", side * side, kokkos_heat, ebb::gradient(kokkos_heat), 1);
-  measure("Kokkos sparse product", rows * (row_length + 1), kokkos_product, ebb::gradient(kokkos_product), 1);
+int main([[maybe_unused]] int argc, [[maybe_unused]] char** argv) {
+#ifdef _OPENMP
+  for (const int threads : {1, 2}) {
+    std::printf("OpenMP, %d thread(s):\n", threads);
+    omp_set_num_threads(threads);
+    measure_loops();
+  }
+  const Kokkos::ScopeGuard kokkos(argc, argv);
+  std::printf("Kokkos, %s:\n", Kokkos::DefaultExecutionSpace::name());
+  measure("heat", given_side * given_side, kokkos_heat, ebb::gradient(kokkos_heat));
+  measure("sparse product", rows * (row_length + 1), kokkos_product, ebb::gradient(kokkos_product));
+#else
+  std::printf("Serial:\n");
+  measure_loops();
+  measure("sparse product", rows * (row_length + 1), serial_product, ebb::gradient(serial_product));
+#endif
 }

@@ -73,10 +73,12 @@ foreach(name IN ITEMS activity collectives messages)
   ebb_mpi_test(${name} gcc g++)
 endforeach()
 
-ebb_test_program(openmp/constructs.cpp unoptimised -O0 -fopenmp -latomic)
-ebb_test_program(openmp/constructs.cpp native -O3 -march=native -g -fopenmp -latomic)
-# The sanitizers keep even the plain `omp simd` loop from vectorising.
-ebb_test_program(openmp/constructs.cpp sanitized -O1 ${sanitizers} -fopenmp -latomic -Wno-pass-failed)
+foreach(source IN ITEMS openmp/constructs.cpp openmp/tape_size.cpp)
+  ebb_test_program(${source} unoptimised -O0 -fopenmp -latomic)
+  ebb_test_program(${source} native -O3 -march=native -g -fopenmp -latomic)
+  # The sanitizers keep even the plain `omp simd` loop from vectorising.
+  ebb_test_program(${source} sanitized -O1 ${sanitizers} -fopenmp -latomic -Wno-pass-failed)
+endforeach()
 cmake_path(GET EBB_CLANG PARENT_PATH llvm_programs)
 add_test(NAME openmp/thread_sanitizer COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/openmp/thread_sanitizer.sh ${ebb}
          ${llvm_programs}/../lib/libarcher.so)

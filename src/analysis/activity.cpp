@@ -271,7 +271,8 @@ void Activity::find_active_functions() {
     if (const auto* call = dyn_cast<CallBase>(&instruction); call && flow_.has_known_targets(*call))
       add_with_callers(active_functions_, call->getFunction());
     if (const auto* call = dyn_cast<CallBase>(&instruction);
-        (call && may_read_foreign_globals(*call)) || sync_of(instruction, flow_) != Sync::none)
+        (call && (may_read_foreign_globals(*call) || flow_.library().describe(*call).is_freed_unseen)) ||
+        sync_of(instruction, flow_) != Sync::none)
       add_with_callers(active_functions_, instruction.getFunction());
     for (const Traffic& access : traffic(instruction)) {
       add_with_callers(active_functions_, instruction.getFunction());

@@ -7,6 +7,7 @@
 #include "analysis/byte_moves.hpp"
 #include "analysis/foreign_calls.hpp"
 #include "analysis/messages.hpp"
+#include "core/kokkos.hpp"
 #include "core/refusal.hpp"
 #include "parallel/sharing.hpp"
 
@@ -52,6 +53,10 @@ Flow::Flow(const Program& program, const Library& library, const Request& reques
     numbered_.push_back(&instruction);
   });
   find_regions();
+  keeps_views_ = request.mode == Mode::gradient && program.module->getFunction(retain_view) &&
+                 none_of(numbered_, [](const Instruction* call) {
+                   return isa<CallBase>(call) && cast<CallBase>(call)->getCalledOperand()->getName() == finalize_kokkos;
+                 });
   pending_.resize(numbered_.size(), true);
   for (const Instruction* instruction : numbered_) {
     const auto* call = dyn_cast<CallBase>(instruction);
@@ -74,6 +79,9 @@ Flow::Flow(const Program& program, const Library& library, const Request& reques
     const auto* call = dyn_cast<CallBase>(instruction);
     const MessageCall* row = call ? library_.describe(*call).message : nullptr;
     if (row && !row->sent && !row->received && !messages_.empty()) messages_.insert(call);
+    if (const Function* region = called_region(*instruction))
+      for (const Argument& parameter : region->args())
+        for (const Lane& lane : contents(parameter)) given_.insert_range(memory_.reachable(lane.targets));
   }
 }
 
@@ -105,14 +113,23 @@ bool Flow::reach_functions(bool with_exceptions) {
 void Flow::find_regions() {
   for (const Function* function : order_)
     if (function->hasFnAttribute(region_attribute)) in_regions_.insert(function);
-  for (std::size_t next = 0; next < in_regions_.size(); ++next)
-    for (const Instruction* instruction : body(*in_regions_[next]))
-      if (const auto* call = dyn_cast<CallBase>(instruction); call && library_.role(*call) == Role::body)
-        in_regions_.insert(call->getCalledFunction());
+  outside_regions_.insert(request_.thunk);
+  for (auto* functions : {&in_regions_, &outside_regions_})
+    for (std::size_t next = 0; next < functions->size(); ++next)
+      for (const Instruction* instruction : body(*(*functions)[next]))
+        if (const auto* call = dyn_cast<CallBase>(instruction);
+            call && library_.role(*call) == Role::body && !called_region(*call))
+          functions->insert(call->getCalledFunction());
   uses_openmp_ = !in_regions_.empty() || any_of(numbered_, [](const Instruction* instruction) {
     return isa<CallBase>(instruction) &&
            cast<CallBase>(instruction)->getCalledOperand()->getName().starts_with("__kmpc_");
   });
+}
+
+bool Flow::is_threads_own(ObjectId id) const {
+  const Object& object = memory_[id];
+  return object.is_internal() && !object.is_shared() && !given_.contains(id) &&
+         !outside_regions_.contains(cast<Instruction>(object.site)->getFunction());
 }
 
 void Flow::for_each_instruction(function_ref<void(const Instruction&)> visit) const {
@@ -224,7 +241,7 @@ Contents Flow::transfer_call(const CallBase& call) {
       for (const Use& argument : call.args()) memory_.hand_over(targets(*argument), 0);
       return library_.describe(call).partials->front().empty() ? Contents() : arithmetic(call);
     case Role::allocate:
-      if (library_.describe(call).is_freed_unseen) memory_.hand_over(memory_.allocation(call), 0);
+      if (library_.describe(call).is_freed_unseen && !keeps_views_) memory_.hand_over(memory_.allocation(call), 0);
       return pointer_to(memory_.allocation(call));
 
     case Role::copy:

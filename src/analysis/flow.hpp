@@ -59,6 +59,15 @@ class Flow {
   /// The parallel regions, and all that they call.
   [[nodiscard]] const llvm::SetVector<const llvm::Function*>& in_regions() const { return in_regions_; }
 
+  /// Whether each Kokkos::View that the function makes gets a reference that lasts until after the reverse sweep.
+  [[nodiscard]] bool keeps_views() const { return keeps_views_; }
+
+  /// Whether a region can reach the object from its parameters.
+  [[nodiscard]] bool is_given_to_threads(ObjectId id) const { return given_.contains(id); }
+
+  /// Whether the object is born within a region, and no other thread or later code can reach it.
+  [[nodiscard]] bool is_threads_own(ObjectId id) const;
+
   /// "flow.cpp:41": the nearest line in the user's own files.
   [[nodiscard]] std::string place_of(const llvm::Instruction& instruction) const;
 
@@ -102,7 +111,10 @@ class Flow {
   llvm::SetVector<const llvm::CallBase*> active_foreign_calls_;
   llvm::SetVector<const llvm::CallBase*> messages_;
   llvm::SetVector<const llvm::Function*> in_regions_;
+  llvm::SetVector<const llvm::Function*> outside_regions_;
+  llvm::DenseSet<ObjectId> given_;
   bool uses_openmp_ = false;
+  bool keeps_views_ = false;
 };
 
 /// The length of a copy or fill, or Offsets::endless if it is not a constant.

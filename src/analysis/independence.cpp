@@ -12,12 +12,16 @@ constexpr std::size_t most_proofs = 400;
 
 }  // namespace
 
-Independence::Independence(const Activity& activity, ControlFlow& thunk)
-    : flow_(activity.flow()), thunk_(thunk), anchors_(flow_), touches_(flow_.memory().size() + 1) {
+Independence::Independence(const Activity& activity, ControlFlow& root)
+    : flow_(activity.flow()),
+      root_(root),
+      anchors_(flow_, root.function()),
+      touches_(flow_.memory().size() + 1),
+      has_unseen_sums_(!flow_.active_foreign_calls().empty() || !flow_.messages().empty()) {
   flow_.for_each_instruction([&](const Instruction& instruction) {
     for (const Activity::Traffic& access : activity.traffic(instruction)) {
       const Targets& targets = flow_.targets(*access.address);
-      looks_up_ |= activity.reach(targets).looks_up && access.has_numbers;
+      has_unseen_sums_ |= activity.reach(targets).looks_up && access.has_numbers;
       for (const Target& target : access.has_numbers ? targets : Targets())
         for (const Instruction* anchor : anchors_.of(instruction)) {
           Touches& touches = flow_.memory()[target.object].is_internal() ? touches_[target.object] : touches_.back();
@@ -34,7 +38,7 @@ Independence::Independence(const Activity& activity, ControlFlow& thunk)
 /// The objects that are born and die within one iteration.
 BitVector Independence::local_objects(const Loop& loop) const {
   const Memory& memory = flow_.memory();
-  const auto is_inside = [&](const Instruction* at) { return loop.contains(at) || !thunk_.returns(at->getParent()); };
+  const auto is_inside = [&](const Instruction* at) { return loop.contains(at) || !root_.returns(at->getParent()); };
   BitVector scoped(memory.size());
   BitVector local(memory.size());
   for (ObjectId id = 0; id < memory.size(); ++id) {
@@ -43,7 +47,7 @@ BitVector Independence::local_objects(const Loop& loop) const {
     local[id] = all_of(anchors_.of(site), is_inside);
     const auto markers = filter_to_vector(map_range(site.users(), CastTo<Instruction>),
                                           [](const Instruction* user) { return user->isLifetimeStartOrEnd(); });
-    scoped[id] = site.getFunction() == flow_.request().thunk && !markers.empty() && all_of(markers, is_inside);
+    scoped[id] = site.getFunction() == &root_.function() && !markers.empty() && all_of(markers, is_inside);
   }
   const auto outlive = [&](const Targets& targets) {
     for (const Target& target : targets) local.reset(target.object);
@@ -69,9 +73,9 @@ bool Independence::is_scratch(ObjectId id, const Loop& loop) {
   const auto reads = inside(touches_[id].reads);
   const auto writes = inside(touches_[id].writes);
   if (id == flow_.memory().size() || reads.size() * writes.size() > most_proofs) return false;
-  if (any_of(touches_[id].reads, [&](const Touch& read) { return thunk_.follows(*read.at, loop); })) return false;
+  if (any_of(touches_[id].reads, [&](const Touch& read) { return root_.follows(*read.at, loop); })) return false;
   return all_of(reads, [&](const Touch& read) {
-    return any_of(writes, [&](const Touch& write) { return covers(write, read, id, loop, flow_, thunk_); });
+    return any_of(writes, [&](const Touch& write) { return covers(write, read, id, loop, flow_, root_); });
   });
 }
 
@@ -84,9 +88,22 @@ bool Independence::carries_memory(const Loop& loop) {
   });
 }
 
+bool Independence::only_adds_to_adjoints(const CallBase& region) const {
+  const auto is_inside = [&](const Touch& touch) { return touch.at == &region; };
+  const auto is_later = [&](const Touch& touch) {
+    return root_.returns(touch.at->getParent()) && root_.precedes(region, *touch.at);
+  };
+  return !has_unseen_sums_ && !root_.loops().getLoopFor(region.getParent()) &&
+         all_of(seq<ObjectId>(touches_.size()), [&](ObjectId id) {
+           const Touches& touches = touches_[id];
+           if (id < flow_.memory().size() && flow_.is_threads_own(id)) return true;
+           return !is_contained(touches.allocations, &region) && none_of(touches.writes, is_inside) &&
+                  (none_of(touches.reads, is_inside) || none_of(touches.writes, is_later));
+         });
+}
+
 bool Independence::has_independent_terms(const Loop& loop) {
-  if (looks_up_ || !flow_.active_foreign_calls().empty() || !flow_.messages().empty() || flow_.uses_openmp())
-    return false;
+  if (has_unseen_sums_) return false;
   const BitVector local = local_objects(loop);
   const auto is_inside = [&](const Touch& touch) { return loop.contains(touch.at); };
   for (ObjectId id = 0; id < touches_.size(); ++id) {
@@ -97,7 +114,7 @@ bool Independence::has_independent_terms(const Loop& loop) {
     if (any_of(touches.writes, is_inside)) {
       if (!is_scratch(id, loop)) return false;
     } else if (any_of(touches.reads, is_inside) &&
-               any_of(touches.writes, [&](const Touch& write) { return thunk_.follows(*write.at, loop); })) {
+               any_of(touches.writes, [&](const Touch& write) { return root_.follows(*write.at, loop); })) {
       return false;
     }
   }

@@ -11,14 +11,9 @@ constexpr std::size_t most_writes = 2000;
 /// Nothing outside the derivative can tell what happens to it.
 bool is_private(const Object& object) { return object.is_internal() && !object.is_shared() && !object.is_volatile; }
 
-bool outlives_sweeps(const Object& variable, const Flow& flow) {
-  const auto* site = cast<AllocaInst>(variable.site);
-  return site->getFunction() == flow.request().thunk && site->isStaticAlloca();
-}
-
 }  // namespace
 
-Anchors::Anchors(const Flow& flow) : thunk_(flow.request().thunk) {
+Anchors::Anchors(const Flow& flow, const Function& root) : root_(&root) {
   const auto callee_of = [&](const Instruction* instruction) -> const Function* {
     const auto* call = dyn_cast<CallBase>(instruction);
     return call && flow.library().role(*call) == Role::body ? call->getCalledFunction() : nullptr;
@@ -27,7 +22,7 @@ Anchors::Anchors(const Flow& flow) : thunk_(flow.request().thunk) {
   flow.for_each_instruction([&](const Instruction& instruction) {
     if (const Function* callee = callee_of(&instruction)) callees[instruction.getFunction()].insert(callee);
   });
-  for (const Instruction* anchor : flow.body(*thunk_)) {
+  for (const Instruction* anchor : flow.body(*root_)) {
     SmallSetVector<const Function*, 8> reached;
     if (const Function* callee = callee_of(anchor)) reached.insert(callee);
     for (std::size_t next = 0; next < reached.size(); ++next) {
@@ -38,7 +33,7 @@ Anchors::Anchors(const Flow& flow) : thunk_(flow.request().thunk) {
 }
 
 SmallVector<const Instruction*, 1> Anchors::of(const Instruction& instruction) const {
-  if (instruction.getFunction() == thunk_) return {&instruction};
+  if (instruction.getFunction() == root_) return {&instruction};
   return calls_.lookup(instruction.getFunction());
 }
 
@@ -48,18 +43,24 @@ bool writes_unseen(const CallBase& call, const Flow& flow) {
          !flow.has_known_targets(call) && !call.onlyReadsMemory();
 }
 
-Overwrites::Overwrites(const Flow& flow, ControlFlow& thunk, Contract contract)
+Overwrites::Overwrites(const Flow& flow, ControlFlow& root, Contract contract)
     : flow_(flow),
-      thunk_(thunk),
+      root_(root),
       contract_(contract),
       writes_(flow.memory().size() + 1),
       library_table_(flow.request().thunk->getParent()->getTargetTriple()),
       library_(library_table_),
       by_type_(library_) {
   by_type_.addAAResult(types_);
-  const Anchors anchors(flow);
+  const Anchors anchors(flow, root.function());
   if (contract == Contract::memory_survives)
     flow.for_each_instruction([&](const Instruction& instruction) { record(instruction, anchors); });
+}
+
+bool Overwrites::outlives_sweeps(const Object& variable) const {
+  const auto* site = cast<AllocaInst>(variable.site);
+  if (site->getFunction() == &root_.function()) return site->isStaticAlloca();
+  return flow_.in_regions().contains(&root_.function()) && !flow_.in_regions().contains(site->getFunction());
 }
 
 std::size_t Overwrites::bucket_of(ObjectId id) const {
@@ -95,18 +96,18 @@ bool Overwrites::can_wait(const Instruction& end) const {
   const auto* call = dyn_cast<CallBase>(&end);
   if (!call || (call->getIntrinsicID() != Intrinsic::lifetime_end && flow_.library().role(*call) != Role::deallocate))
     return false;
-  return end.getFunction() == flow_.request().thunk && isa<CallInst>(end) && thunk_.returns(end.getParent()) &&
-         !thunk_.loops().getLoopFor(end.getParent()) &&
+  return end.getFunction() == flow_.request().thunk && isa<CallInst>(end) && root_.returns(end.getParent()) &&
+         !root_.loops().getLoopFor(end.getParent()) &&
          all_of(flow_.targets(*call->getArgOperand(0)),
                 [&](const Target& target) { return is_private(flow_.memory()[target.object]); });
 }
 
 std::optional<SmallVector<const StoreInst*>> Overwrites::stores_to_undo(const LoadInst& load) const {
   const Targets& address = flow_.targets(*load.getPointerOperand());
-  const Loop* loop = thunk_.loops().getLoopFor(load.getParent());
+  const Loop* loop = root_.loops().getLoopFor(load.getParent());
   if (!loop || !load.isSimple() || address.size() != 1) return std::nullopt;
   const Object& object = flow_.memory()[address.begin()->object];
-  if (!is_private(object) || (object.home == Home::stack && !outlives_sweeps(object, flow_))) return std::nullopt;
+  if (!is_private(object) || (object.home == Home::stack && !outlives_sweeps(object))) return std::nullopt;
   SmallVector<const StoreInst*> stores;
   for (const Write& write : writes_[address.begin()->object]) {
     if (!can_follow(*write.anchor, load, nullptr)) continue;
@@ -122,17 +123,17 @@ std::optional<SmallVector<const StoreInst*>> Overwrites::stores_to_undo(const Lo
 
 bool Overwrites::can_follow(const Instruction& anchor, const LoadInst& load, const Loop* scope) const {
   if (load.getFunction() != anchor.getFunction()) return true;
-  if (!thunk_.returns(anchor.getParent()) || (scope && !scope->contains(&anchor))) return false;
+  if (!root_.returns(anchor.getParent()) || (scope && !scope->contains(&anchor))) return false;
   const Loop* outermost = nullptr;
-  for (const Loop* loop = thunk_.loops().getLoopFor(load.getParent()); loop != scope; loop = loop->getParentLoop())
+  for (const Loop* loop = root_.loops().getLoopFor(load.getParent()); loop != scope; loop = loop->getParentLoop())
     outermost = loop;
-  return (outermost && outermost->contains(&anchor)) || thunk_.precedes(load, anchor);
+  return (outermost && outermost->contains(&anchor)) || root_.precedes(load, anchor);
 }
 
 bool Overwrites::is_written_after(const Instruction& reader, const Value& address, const Loop& loop) {
   const auto is_late = [&](const Write& write) {
     const auto* call = dyn_cast<CallBase>(write.instruction);
-    if (!thunk_.follows(*write.anchor, loop) || write.instruction->isLifetimeStartOrEnd() ||
+    if (!root_.follows(*write.anchor, loop) || write.instruction->isLifetimeStartOrEnd() ||
         (call && flow_.library().role(*call) == Role::deallocate))
       return false;
     return !isa<LoadInst>(reader) || !isa<StoreInst>(write.instruction) ||
@@ -150,7 +151,7 @@ bool Overwrites::survives(const LoadInst& load, const Loop* scope) {
   return load.isSimple() && !address.empty() && all_of(address, [&](const Target& target) {
            const Object& object = flow_.memory()[target.object];
            if (object.home == Home::constant) return true;
-           const bool dies = object.home == Home::stack && !outlives_sweeps(object, flow_);
+           const bool dies = object.home == Home::stack && !outlives_sweeps(object);
            const auto& writes = writes_[bucket_of(target.object)];
            if (contract_ == Contract::nothing_survives || dies || object.is_volatile || writes.size() > most_writes)
              return false;

@@ -14,15 +14,16 @@ enum class Contract : std::uint8_t {
   nothing_survives,  ///< `split`: the caller may change or free anything first.
 };
 
-/// The thunk's own instructions through which each instruction is reached.
+/// The root's own instructions through which each instruction is reached. A root is a function whose reverse sweep
+/// follows its primal at once: the thunk, or a joint region.
 class Anchors {
  public:
-  explicit Anchors(const Flow& flow);
+  Anchors(const Flow& flow, const llvm::Function& root);
 
   [[nodiscard]] llvm::SmallVector<const llvm::Instruction*, 1> of(const llvm::Instruction& instruction) const;
 
  private:
-  const llvm::Function* thunk_;
+  const llvm::Function* root_;
   llvm::DenseMap<const llvm::Function*, llvm::SmallVector<const llvm::Instruction*, 1>> calls_;
 };
 
@@ -31,11 +32,11 @@ bool writes_unseen(const llvm::CallBase& call, const Flow& flow);
 
 class Overwrites {
  public:
-  /// `thunk` describes the thunk's control flow.
-  Overwrites(const Flow& flow, ControlFlow& thunk, Contract contract);
+  /// `root` describes the root's control flow.
+  Overwrites(const Flow& flow, ControlFlow& root, Contract contract);
 
   /// Whether loading again gives the same value at the end of the call, or at the end of the current
-  /// iteration of `scope`, which is a loop of the thunk.
+  /// iteration of `scope`, which is a loop of the root.
   bool survives(const llvm::LoadInst& load, const llvm::Loop* scope);
 
   /// Whether a call ends the life of some memory, and could as well do so after the reverse sweep.
@@ -45,7 +46,7 @@ class Overwrites {
   [[nodiscard]] std::optional<llvm::SmallVector<const llvm::StoreInst*>> stores_to_undo(
       const llvm::LoadInst& load) const;
 
-  /// Whether code after a loop of the thunk may write what `reader` takes from `address`. Freeing it does not count.
+  /// Whether code after a loop of the root may write what `reader` takes from `address`. Freeing it does not count.
   bool is_written_after(const llvm::Instruction& reader, const llvm::Value& address, const llvm::Loop& loop);
 
  private:
@@ -59,10 +60,11 @@ class Overwrites {
   void record(const llvm::Instruction& instruction, const Anchors& anchors);
   [[nodiscard]] bool can_follow(const llvm::Instruction& anchor, const llvm::LoadInst& load,
                                 const llvm::Loop* scope) const;
+  [[nodiscard]] bool outlives_sweeps(const Object& variable) const;
   [[nodiscard]] std::size_t bucket_of(ObjectId id) const;
 
   const Flow& flow_;
-  ControlFlow& thunk_;
+  ControlFlow& root_;
   Contract contract_;
   std::vector<std::vector<Write>> writes_;  ///< By object; the last holds those to any shared object.
   llvm::TargetLibraryInfoImpl library_table_;

@@ -1,6 +1,7 @@
 #include "analysis/replay.hpp"
 
 #include "analysis/messages.hpp"
+#include "parallel/reductions.hpp"
 
 using namespace llvm;
 
@@ -40,17 +41,30 @@ class Classifier {
     };
     skips_writer_ = any_of(inside_, is_unseen_writer);
     has_unseen_writer_ = skips_writer_ || any_of(after_, is_unseen_writer);
+    flow_.for_each_instruction([&](const Instruction& call) {
+      has_scratch_ |= isa<CallBase>(call) && flow_.library().describe(cast<CallBase>(call)).leads_to_scratch;
+    });
   }
 
   Replay run() && {
     for (const Instruction* instruction : inside_)
-      if (const Effect effect = classify(*instruction); effect != Effect::none) replay_.effects[instruction] = effect;
+      if (const Effect effect = flow_.in_regions().contains(instruction->getFunction())
+                                    ? classify_in_region(*instruction)
+                                    : classify(*instruction);
+          effect != Effect::none)
+        replay_.effects[instruction] = effect;
+    const bool forks = any_of(inside_, [](const Instruction* instruction) { return called_region(*instruction); });
     flow_.for_each_instruction([&](const Instruction& instruction) {
-      if (const auto* call = dyn_cast<CallBase>(&instruction); call && flow_.library().describe(*call).may_free)
-        refuse(*call, "a Kokkos::View");
+      const auto* call = dyn_cast<CallBase>(&instruction);
+      if (call && flow_.library().describe(*call).may_free && (!flow_.keeps_views() || memory_.effects().reshaped != 0))
+        refuse(*call, "a Kokkos::View that may be freed");
+      if (call && forks && call->getCalledOperand()->getName().starts_with("omp_set_"))
+        refuse(*call, "a lock, or a change to OpenMP's settings");
     });
     for (const Instruction* instruction : after_)
       if (const auto* call = dyn_cast<CallBase>(instruction)) check_late_call(*call);
+    for (const ObjectId id : seq<ObjectId>(memory_.size()))
+      if (flow_.is_threads_own(id) && !touched_[id]) replay_.unwatched.insert(cast<Instruction>(memory_[id].site));
     return std::move(replay_);
   }
 
@@ -60,10 +74,16 @@ class Classifier {
     return Effect::none;
   }
 
+  /// Kokkos may free such memory in any of its calls.
+  [[nodiscard]] bool is_scratch(ObjectId id) const {
+    const Object& object = memory_[id];
+    return has_scratch_ && object.home == Home::external && object.groups == environment && object.layout->is_open;
+  }
+
   [[nodiscard]] bool is_outside(ObjectId id) const {
     const Object& object = memory_[id];
     return object.home != Home::constant &&
-           (object.is_volatile || object.home == Home::text || object.home == Home::exception ||
+           (object.is_volatile || is_scratch(id) || object.home == Home::text || object.home == Home::exception ||
             (object.is_shared() && has_unseen_writer_));
   }
 
@@ -87,6 +107,9 @@ class Classifier {
   }
 
   Effect touch(const Value& address, Effect effect) {
+    if (const auto* at = dyn_cast<Instruction>(&address);
+        at && any_of(flow_.targets(address), [&](const Target& target) { return is_scratch(target.object); }))
+      refuse(*at, "numbers in Kokkos's scratch memory");
     for (const Target& target : flow_.targets(address)) touched_.set(target.object);
     touches_shared_ |=
         any_of(flow_.targets(address), [&](const Target& target) { return memory_[target.object].is_shared(); });
@@ -154,13 +177,13 @@ class Classifier {
   Effect classify_call(const CallBase& call) {
     switch (const Callee callee = flow_.library().describe(call); callee.role) {
       case Role::body:
-        return call.getCalledFunction()->hasFnAttribute(region_attribute) ? refuse(call, "a parallel region")
-                                                                          : Effect::calls;
+        return Effect::calls;
       case Role::copy:
       case Role::fill:
         return classify_transfer(cast<MemIntrinsic>(call));
       case Role::allocate:
-        return classify_heap(call, call, Effect::allocates);
+        return callee.is_freed_unseen ? refuse(call, "a new Kokkos::View")
+                                      : classify_heap(call, call, Effect::allocates);
       case Role::deallocate:
         return classify_heap(call, *call.getArgOperand(0), Effect::frees);
       case Role::identity:
@@ -181,6 +204,8 @@ class Classifier {
       case Role::relink:
         return refuse(call, "a std::map, std::set or std::list");
       default:
+        if (call.getCalledOperand()->getName().starts_with("__kmpc_push_"))
+          return Effect::none;  // it is for the next fork
         return callee.is_pure || flow_.has_known_targets(call) ? Effect::none : once(call);
     }
   }
@@ -191,7 +216,42 @@ class Classifier {
     if (const auto* store = dyn_cast<StoreInst>(&instruction))
       return classify_access(*store, activity_.stored_slots(*store));
     if (isa<LandingPadInst>(instruction)) return refuse(instruction, "an exception that is caught");
+    if (isa<AtomicRMWInst>(instruction) && instruction.getType()->isIntegerTy()) return once(instruction);  // a count
     return isa<AllocaInst>(instruction) ? Effect::none : refuse(instruction, "an atomic operation");
+  }
+
+  /// Threads come in no fixed order, so nothing of theirs can be logged. What is their own needs no snapshot.
+  Effect classify_in_region(const Instruction& instruction) {
+    const auto* call = dyn_cast<CallBase>(&instruction);
+    const Callee callee = call ? flow_.library().describe(*call) : Callee();
+    if (callee.is_repeatable || is_reduction_lock(instruction)) return Effect::none;
+
+    const Value* address = getLoadStorePointerOperand(&instruction);
+    if (is_contained({Role::copy, Role::fill, Role::deallocate}, callee.role)) address = instruction.getOperand(0);
+    if (callee.role == Role::allocate) address = call;
+    const auto is_own = [&](const Target& target) { return flow_.is_threads_own(target.object); };
+    const auto is_own_block = [&](const Target& target) {
+      return is_own(target) && memory_[target.object].home == Home::heap;
+    };
+    const Targets targets = address ? flow_.targets(*address) : Targets();
+    if (!targets.empty() && all_of(targets, is_own))
+      return callee.role == Role::copy ? classify_source(*call, *call->getArgOperand(1)) : Effect::none;
+    if (any_of(targets, is_own_block))
+      return refuse(instruction, "a pointer that may lead to a thread's own memory or to shared memory");
+    const Effect effect = classify(instruction);
+    return is_contained({Effect::once, Effect::allocates, Effect::frees}, effect)
+               ? refuse(instruction,
+                        "something that depends on the order in which threads come, such as a dynamic schedule")
+               : effect;
+  }
+
+  /// Of a copy into a thread's own memory.
+  Effect classify_source(const CallBase& copy, const Value& source) {
+    if (all_of(flow_.targets(source), [&](const Target& target) { return flow_.is_threads_own(target.object); }))
+      return Effect::none;
+    if (!holds_only_numbers(source) || may_go_stale(source) || overwrites_.is_written_after(copy, source, loop_))
+      return refuse(copy, "a thread's copy of memory that is overwritten later");
+    return touch(source, Effect::none);
   }
 
   /// What the loop uses must outlive the replays.
@@ -231,6 +291,7 @@ class Classifier {
   bool touches_shared_ = false;
   bool skips_writer_ = false;
   bool has_unseen_writer_ = false;
+  bool has_scratch_ = false;
   Replay replay_;
 };
 

@@ -23,9 +23,10 @@ enum class Effect : std::uint8_t {
 
 struct Replay {
   llvm::DenseMap<const llvm::Instruction*, Effect> effects{0};
-  llvm::SmallVector<const llvm::CallBase*> late_frees;  ///< After the loop, of memory that it uses.
-  const llvm::Instruction* obstacle = nullptr;          ///< If not null, the loop cannot be replayed.
-  llvm::StringRef reason;                               ///< What the obstacle is.
+  llvm::DenseSet<const llvm::Instruction*> unwatched{0};  ///< Threads' variables that no snapshot ever saves.
+  llvm::SmallVector<const llvm::CallBase*> late_frees;    ///< After the loop, of memory that it uses.
+  const llvm::Instruction* obstacle = nullptr;            ///< If not null, the loop cannot be replayed.
+  llvm::StringRef reason;                                 ///< What the obstacle is.
 };
 
 /// For a loop of the thunk.

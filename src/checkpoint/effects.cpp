@@ -68,8 +68,8 @@ void make_deferrable(CallBase& call, Function& keeps, ArrayRef<Value*> leading) 
   skip_if(builder.CreateCall(&keeps, deferred_arguments(call, leading, builder)), call, builder);
 }
 
-Instrumenter::Instrumenter(const Replay& replay, const AllHalves& all, const Library& library)
-    : replay_(replay), library_(library) {
+Instrumenter::Instrumenter(const Replay& replay, const AllHalves& all, const Library& library, bool tapes)
+    : replay_(replay), library_(library), tapes_(tapes) {
   for (const Halves& halves : make_second_range(all)) primals_[halves.primal] = halves.linear;
 }
 
@@ -87,6 +87,8 @@ Function* Instrumenter::copy_of(Function& callee) {
     copies.emplace_back(cast<Instruction>(clones[&instruction]),
                         linear ? cast_or_null<Instruction>(linear->origins.lookup(&instruction)) : &instruction);
   run(*copy, copies, false);
+  for (Instruction& write : make_early_inc_range(instructions(copy)))
+    if (!tapes_ && operation_of(write) == Operation::write_slot) write.eraseFromParent();
   IRBuilder<> builder(&copy->getEntryBlock(), copy->getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
   for (Argument& parameter : copy->args())
     if (parameter.hasByValAttr())
@@ -105,7 +107,9 @@ void Instrumenter::add_watches(Function& function, const Copies& copies, bool is
   IRBuilder<> builder(function.getContext());
   const auto weigh = [&] {
     const Loop* loop = flow.loops().getLoopFor(builder.GetInsertBlock());
-    is_light_ &= is_sweep && (!loop || loop == limit || !loop->isInnermost());
+    // The threads of a region take a lock for each.
+    is_light_ &=
+        is_sweep ? !loop || loop == limit || !loop->isInnermost() : !loop && function.hasFnAttribute(region_attribute);
   };
   const auto watch = [&](Range range) {
     weigh();
@@ -150,7 +154,7 @@ void Instrumenter::allocate(CallBase& call, const CallBase& original) {
   for (Use* use : uses) use->set(kept);
 }
 
-void Instrumenter::adapt_call(CallBase& call, const Instruction* original) {
+void Instrumenter::adapt_call(CallBase& call, const Instruction* original, bool logs_blocks) {
   const Effect effect = replay_.effects.lookup(original);
   Function* callee = call.getCalledFunction();
   IRBuilder<> builder(&call);
@@ -161,10 +165,10 @@ void Instrumenter::adapt_call(CallBase& call, const Instruction* original) {
   } else if (effect == Effect::calls || primals_.contains(callee)) {
     call.setCalledFunction(copy_of(*callee));
     call.removeFnAttr(Attribute::Memory);
-    is_light_ = false;
-  } else if (callee == library_.support("allocate_block_shadow")) {
+    is_light_ &= callee->hasFnAttribute(region_attribute);
+  } else if (callee == library_.support("allocate_block_shadow") && logs_blocks) {
     ReplaceInstWithInst(&call, CallInst::Create(library_.support("shadow_of_allocated"), call.getArgOperand(1)));
-  } else if (callee == library_.support("allocate_shadow")) {
+  } else if (is_contained({library_.support("allocate_shadow"), library_.support("allocate_block_shadow")}, callee)) {
     builder.SetInsertPoint(call.getNextNode());
     mark_new(call, call.getArgOperand(1), builder);
   }
@@ -177,7 +181,7 @@ void Instrumenter::run(Function& function, const Copies& all, bool is_sweep) {
   erase_if(copies, [&](const auto& pair) { return !returning.contains(pair.first->getParent()); });
   add_watches(function, copies, is_sweep);
   for (const auto& [copy, original] : copies)
-    if (auto* variable = dyn_cast<AllocaInst>(copy); variable && original) {
+    if (auto* variable = dyn_cast<AllocaInst>(copy); variable && original && !replay_.unwatched.contains(original)) {
       IRBuilder<> builder(variable->getNextNode());
       const std::uint64_t element = function.getDataLayout().getTypeAllocSize(variable->getAllocatedType());
       mark_new(*variable,
@@ -185,11 +189,14 @@ void Instrumenter::run(Function& function, const Copies& all, bool is_sweep) {
                                  builder.getInt64(element)),
                builder);
     }
+  // A block that a thread makes and frees by itself is not logged.
+  const bool logs_blocks =
+      any_of(copies, [&](const auto& pair) { return replay_.effects.lookup(pair.second) == Effect::allocates; });
   for (const auto& [copy, original] : copies)
     if (replay_.effects.lookup(original) == Effect::once) {
       run_once(*copy, library_);
     } else if (auto* call = dyn_cast<CallBase>(copy)) {
-      adapt_call(*call, original);
+      adapt_call(*call, original, logs_blocks);
     }
 }
 

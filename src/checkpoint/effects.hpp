@@ -15,7 +15,8 @@ using Copies = std::vector<std::pair<llvm::Instruction*, const llvm::Instruction
 
 class Instrumenter {
  public:
-  Instrumenter(const Replay& replay, const AllHalves& all, const Library& library);
+  /// Unless it `tapes`, the copies of callees store nothing for the reverse sweep.
+  Instrumenter(const Replay& replay, const AllHalves& all, const Library& library, bool tapes);
 
   /// If `is_sweep`, the function's one outermost loop is the time loop. Callees are copied as they are met.
   void run(llvm::Function& function, const Copies& copies, bool is_sweep);
@@ -28,7 +29,7 @@ class Instrumenter {
  private:
   llvm::Function* copy_of(llvm::Function& callee);
   void add_watches(llvm::Function& function, const Copies& copies, bool is_sweep);
-  void adapt_call(llvm::CallBase& call, const llvm::Instruction* original);
+  void adapt_call(llvm::CallBase& call, const llvm::Instruction* original, bool logs_blocks);
   void allocate(llvm::CallBase& call, const llvm::CallBase& original);
   void mark_new(llvm::Value& memory, llvm::Value* bytes, llvm::IRBuilderBase& builder);
 
@@ -37,6 +38,7 @@ class Instrumenter {
   llvm::DenseMap<const llvm::Function*, const LinearFunction*> primals_;
   llvm::DenseMap<const llvm::Function*, llvm::Function*> copies_;
   std::vector<llvm::Function*> made_;
+  bool tapes_;
   bool is_light_ = true;
 };
 

@@ -14,23 +14,35 @@ using namespace llvm;
 namespace ebb::compiler {
 namespace {
 
+/// The blocks of its innermost loops, and of those in its parallel regions.
+SmallVector<const BasicBlock*> busiest_blocks(const Loop& loop) {
+  SmallVector<const BasicBlock*> blocks;
+  const auto add = [&](ArrayRef<const Loop*> loops) {
+    for (const Loop* inner : loops)
+      if (inner != &loop && inner->isInnermost()) append_range(blocks, inner->blocks());
+  };
+  add(loop.getLoopsInPreorder());
+  for (const BasicBlock* block : loop.blocks())
+    for (const Instruction& call : *block)
+      if (Function* region = called_region(call)) add(LoopInfo(DominatorTree(*region)).getLoopsInPreorder());
+  return blocks;
+}
+
 /// Whether the inner loops do less arithmetic than they store bytes, so that their time goes on the tape.
 bool is_bound_by_tape(const Loop& loop) {
   std::int64_t balance = 0;
-  for (const Loop* inner : loop.getLoopsInPreorder())
-    for (const BasicBlock* block :
-         inner != &loop && inner->isInnermost() ? inner->getBlocks() : ArrayRef<BasicBlock*>())
-      for (const Instruction& instruction : *block) {
-        const auto* call = dyn_cast<CallInst>(&instruction);
-        if (operation_of(instruction) == Operation::write_slot) {
-          balance +=
-              static_cast<std::int64_t>(block->getDataLayout().getTypeAllocSize(call->getArgOperand(5)->getType()));
-        } else if (instruction.getType()->isFloatingPointTy() && isa<BinaryOperator, CallInst>(instruction) &&
-                   !instruction.use_empty()) {
-          if (call && !is_contained({Intrinsic::fmuladd, Intrinsic::fabs}, call->getIntrinsicID())) return false;
-          balance -= instruction.getOpcode() == Instruction::FDiv ? 4 : 1;
-        }
+  for (const BasicBlock* block : busiest_blocks(loop))
+    for (const Instruction& instruction : *block) {
+      const auto* call = dyn_cast<CallInst>(&instruction);
+      if (operation_of(instruction) == Operation::write_slot) {
+        balance +=
+            static_cast<std::int64_t>(block->getDataLayout().getTypeAllocSize(call->getArgOperand(5)->getType()));
+      } else if (instruction.getType()->isFloatingPointTy() && isa<BinaryOperator, CallInst>(instruction) &&
+                 !instruction.use_empty()) {
+        if (call && !is_contained({Intrinsic::fmuladd, Intrinsic::fabs}, call->getIntrinsicID())) return false;
+        balance -= instruction.getOpcode() == Instruction::FDiv ? 4 : 1;
       }
+    }
   return balance > 0;
 }
 
@@ -100,18 +112,19 @@ std::vector<Function*> add_checkpoints(ArrayRef<TimeLoop> loops, const AllHalves
     Loop& loop = *flow.loops().getLoopFor(time.record->getParent());
     formLCSSA(loop, flow.dominators(), &flow.loops(), nullptr);
     LoopInterface interface(loop, flow, *time.counter, *time.record);
-    Instrumenter instrumenter(time.replay, all, library);
     std::array<Function*, 2> sweeps{};
+    bool is_light = true;
     for (const bool tapes : {false, true}) {
+      Instrumenter instrumenter(time.replay, all, library, tapes);
       const auto [sweep, copies] = interface.outline(tapes, *halves.linear, library);
       instrumenter.run(*sweep, copies, true);
       if (!tapes) rewind_each_step(*sweep, library);
       sweeps[tapes] = made.emplace_back(sweep);
+      append_range(made, instrumenter.callees());
+      is_light &= instrumenter.is_light();
     }
-    append_range(made, instrumenter.callees());
     const bool is_followed = any_of(loops, [&](const TimeLoop& other) { return flow.follows(*other.record, loop); });
-    Constant* facts =
-        describe(time, sweeps, interface.state_bytes(), is_followed, instrumenter.is_light() && is_bound_by_tape(loop));
+    Constant* facts = describe(time, sweeps, interface.state_bytes(), is_followed, is_light && is_bound_by_tape(loop));
     outlined.emplace_back(std::move(interface), facts);
     late_frees.insert_range(time.replay.late_frees);
   }

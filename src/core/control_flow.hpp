@@ -41,6 +41,7 @@ class ControlFlow {
   /// The index of a loop's last iteration if the function returns, or null if it is not known at its start.
   const llvm::SCEV* last_iteration(const llvm::Loop& loop);
 
+  [[nodiscard]] const llvm::Function& function() const { return *dominators_.getRoot()->getParent(); }
   llvm::DominatorTree& dominators() { return dominators_; }
   llvm::LoopInfo& loops() { return loops_; }
   llvm::ScalarEvolution& evolution() { return evolution_; }

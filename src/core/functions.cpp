@@ -39,6 +39,12 @@ void clone_body(const Function& original, Function& copy, ValueToValueMapTy& clo
   copy.setLinkage(GlobalValue::InternalLinkage);
 }
 
+void move_blocks(Function& from, Function& to) {
+  to.splice(to.end(), &from);
+  to.setSubprogram(from.getSubprogram());
+  if (from.hasPersonalityFn()) to.setPersonalityFn(from.getPersonalityFn());
+}
+
 CallBase* call_instead(CallBase& call, Function& callee, ArrayRef<Value*> arguments, IRBuilderBase& builder) {
   builder.SetInsertPoint(&call);
   const auto* invoke = dyn_cast<InvokeInst>(&call);

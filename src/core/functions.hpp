@@ -12,6 +12,9 @@ llvm::Function* create_like(const llvm::Function& model, llvm::FunctionType* typ
 /// Copies a body into a function from `create_like`, whose parameters begin with the original's.
 void clone_body(const llvm::Function& original, llvm::Function& copy, llvm::ValueToValueMapTy& clones);
 
+/// The parameters are left to the caller.
+void move_blocks(llvm::Function& from, llvm::Function& to);
+
 /// Replaces a call or invoke with one of `callee`, and puts the builder where its result is available.
 llvm::CallBase* call_instead(llvm::CallBase& call, llvm::Function& callee, llvm::ArrayRef<llvm::Value*> arguments,
                              llvm::IRBuilderBase& builder);

@@ -17,9 +17,15 @@ constexpr StringLiteral bookkeeping[] = {"Impl::SharedAllocationRecord",
                                          "Impl::host_abort",
                                          "Impl::log_warning",
                                          "Impl::throw_runtime_exception"};
-constexpr StringLiteral back_ends[] = {
-    "Serial::",           "OpenMP::", "Impl::SerialInternal::", "Impl::OpenMPInternal::", "Impl::HostThreadTeamData::",
-    "Impl::HostBarrier::"};
+constexpr StringLiteral back_ends[] = {"Serial::",
+                                       "OpenMP::",
+                                       "Impl::serial_",
+                                       "Impl::SerialInternal::",
+                                       "Impl::OpenMPInternal::",
+                                       "Impl::HostThreadTeamData::",
+                                       "Impl::HostBarrier::"};
+
+constexpr StringLiteral handles[] = {"Serial::", "OpenMP::", "Impl::HostSharedPtr<", "Impl::SharedAllocationTracker::"};
 
 bool starts_with_any(StringRef name, ArrayRef<StringLiteral> starts) {
   return any_of(starts, [&](StringRef start) { return name.starts_with(start); });
@@ -30,6 +36,8 @@ bool starts_with_any(StringRef name, ArrayRef<StringLiteral> starts) {
 bool is_kokkos_allocation(StringRef name) {
   return name.starts_with("Kokkos::Impl::ViewMapping<") && name.ends_with("::allocate_shared");
 }
+
+bool takes_handles(StringRef name) { return name.consume_front("Kokkos::") && starts_with_any(name, handles); }
 
 std::optional<Callee> describe_kokkos(StringRef name, bool is_declaration) {
   if (name == "ebb::detail::support::note_allocation")

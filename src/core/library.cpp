@@ -64,6 +64,10 @@ constexpr StringLiteral openmp_bookkeeping[] = {
     "__kmpc_master", "__kmpc_end_master", "__kmpc_masked", "__kmpc_end_masked", "omp_get_", "omp_in_parallel",
     "omp_set_num_threads", "omp_set_dynamic", "omp_set_schedule", "omp_set_max_active_levels", "omp_init_", "omp_destroy_",
 };
+constexpr StringLiteral repeatable[] = {
+    "__kmpc_global_thread_num", "__kmpc_push_", "__kmpc_for_static_", "__kmpc_single", "__kmpc_end_single", "__kmpc_master",
+    "__kmpc_end_master", "__kmpc_masked", "__kmpc_end_masked", "__kmpc_barrier", "omp_get_thread_num", "omp_get_num_threads",
+};
 constexpr StringLiteral acquirers[] = {"__kmpc_critical", "__kmpc_critical_with_hint", "__kmpc_ordered", "omp_set_lock",
                                        "omp_test_lock", "omp_set_nest_lock", "omp_test_nest_lock", "pthread_mutex_lock"};
 constexpr StringLiteral releasers[] = {"__kmpc_end_critical", "__kmpc_end_ordered", "omp_unset_lock", "omp_unset_nest_lock",
@@ -198,7 +202,8 @@ Callee Library::describe(const Function& function) const {
     if (partials) return {Role::elemental, partials};
     if (const MessageCall* message = find_message_call(name)) return {.role = Role::message, .message = message};
     if (is_mpi_bookkeeping(name)) return {.role = Role::text, .is_sink = true};
-    if (const auto sync = sync_of(name)) return {.role = Role::text, .is_sink = true, .sync = *sync};
+    if (const auto sync = sync_of(name))
+      return {.role = Role::text, .is_sink = true, .is_repeatable = is_listed(repeatable, name), .sync = *sync};
   }
   // A C++ function that shares a C function's name is the user's own.
   if (known.parameters.empty() || name.contains("::") || name.starts_with("operator")) {

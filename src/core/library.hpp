@@ -50,6 +50,7 @@ struct Callee {
   bool is_freed_unseen = false;   ///< Its allocation belongs to a Kokkos::View.
   bool leads_to_scratch = false;  ///< The pointers that it gives may lead to memory for numbers, and not only to text.
   bool may_free = false;          ///< It lets go of such an allocation.
+  bool is_repeatable = false;     ///< OpenMP's bookkeeping that goes the same way each time.
   const Interface* interface = nullptr;
   const MessageCall* message = nullptr;
   Sync sync = Sync::none;

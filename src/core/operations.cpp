@@ -11,8 +11,8 @@ namespace ebb::compiler {
 namespace {
 
 constexpr StringLiteral prefix = "ebb.op.";
-constexpr StringLiteral names[] = {"none",      "scale",      "locate", "sink",         "pullback", "write_slot",
-                                   "read_slot", "accumulate", "undo",   "either_order", "settle"};
+constexpr StringLiteral names[] = {"none",      "scale",      "locate",     "sink", "pullback",     "write_slot",
+                                   "read_slot", "accumulate", "add_shared", "undo", "either_order", "settle"};
 constexpr StringLiteral linear_mark = "ebb.linear";
 
 }  // namespace

@@ -24,11 +24,13 @@ enum class Operation : std::uint8_t {
   read_slot,
   /// accumulate(address, amount): adds to an adjoint in memory. Any two may run in either order.
   accumulate,
+  /// add_shared(address, amount): the same, where other threads may add at the same time.
+  add_shared,
   /// undo(address, old): the reverse sweep stores the old value there.
   undo,
   /// either_order(step, last): the iteration to reverse, last - step. If memory allows, it may be step.
   either_order,
-  /// settle(address, bytes): the thread's private sums there must reach the adjoint now. A null address means all.
+  /// settle(address, bytes): the thread's private sums there must reach the adjoint now.
   settle,
 };
 

@@ -3,6 +3,7 @@
 
 #include <llvm/ADT/DenseMap.h>
 #include <llvm/ADT/StringSet.h>
+#include <llvm/IR/InstrTypes.h>
 #include <llvm/IR/Module.h>
 
 #include <array>
@@ -132,7 +133,10 @@ inline constexpr llvm::StringLiteral tried_attribute = "ebb-tried";
 /// On a function that a team of threads runs, and on its derivatives: the position of their arena.
 inline constexpr llvm::StringLiteral region_attribute = "ebb-region";
 
-/// Beside it, if the threads must take turns in the reverse sweep.
+/// Beside it on a reversed one: "primal", "propagate", or "joint" for both at once.
+inline constexpr llvm::StringLiteral half_attribute = "ebb-half";
+
+/// Beside them, if the threads must take turns in the reverse sweep.
 inline constexpr llvm::StringLiteral turns_attribute = "ebb-turns";
 
 /// On an access to tangents that other threads may reach.
@@ -146,6 +150,12 @@ inline constexpr llvm::StringLiteral buffer_attribute = "ebb-buffer";
 
 /// On a load or arithmetic that takes the integers of a tagged union.
 inline constexpr llvm::StringLiteral integer_metadata = "ebb.integer";
+
+inline llvm::Function* called_region(const llvm::Instruction& instruction) {
+  const auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction);
+  llvm::Function* callee = call ? call->getCalledFunction() : nullptr;
+  return callee && callee->hasFnAttribute(region_attribute) ? callee : nullptr;
+}
 
 struct Program {
   std::unique_ptr<llvm::Module> module;

@@ -5,6 +5,7 @@
 
 #include "analysis/byte_moves.hpp"
 #include "core/functions.hpp"
+#include "core/kokkos.hpp"
 #include "core/operations.hpp"
 #include "core/refusal.hpp"
 #include "forward/foreign_calls.hpp"
@@ -92,7 +93,7 @@ class Linearizer {
                                                       {"llvm.loop.vectorize.", "llvm.loop.parallel_accesses"}, {}));
       }
       for (const Instruction& instruction : block)
-        if (isa<LoadInst, StoreInst, CallBase, AllocaInst>(instruction))
+        if (isa<LoadInst, StoreInst, AtomicRMWInst, CallBase, AllocaInst>(instruction))
           linear_.origins[primal(instruction)] = &instruction;
     }
   }
@@ -347,6 +348,7 @@ class Linearizer {
 
   void visit_allocation(const CallBase& call, CallBase& clone, const Callee& allocator) {
     const ObjectId object = flow_.targets(call).begin()->object;
+    if (allocator.is_freed_unseen && flow_.keeps_views()) keep_view(*clone.getArgOperand(2), *clone.getModule());
     if (!activity_.is_shadowed(object)) return;
     Value* bytes = clone.getArgOperand(allocator.size_argument);
     if (allocator.zeroes) bytes = builder_.CreateMul(bytes, clone.getArgOperand(1));
@@ -359,6 +361,12 @@ class Linearizer {
     if (activity_.owns_shadow(object))
       define(call, {0, Kind::pointer}, {memory_.allocate_on_heap(bytes), builder_.getTrue()});
     memory_.copy(address_of(call), nullptr, bytes, activity_.plan(call));
+  }
+
+  void keep_view(Value& record, Module& module) {
+    builder_.CreateCall(module.getFunction(retain_view), &record);
+    builder_.CreateCall(flow_.library().support("free_later"), {linear_.arena(), module.getFunction(release_view),
+                                                                &record, builder_.getInt64(0), builder_.getInt64(0)});
   }
 
   void visit_active_call(const CallBase& call, CallBase& clone) {

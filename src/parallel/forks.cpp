@@ -8,6 +8,8 @@ using namespace llvm;
 namespace ebb::compiler {
 namespace {
 
+using Path = SmallVector<unsigned, 2>;
+
 class Fork {
  public:
   Fork(Function& region, const Library& library)
@@ -15,42 +17,52 @@ class Fork {
         library_(library),
         builder_(region.getContext()),
         pack_(StructType::get(region.getContext(), region.getFunctionType()->params())),
-        results_(dyn_cast<StructType>(region.getReturnType())),
-        is_primal_(results_ && results_->getNumElements() == 1 && results_->getElementType(0)->isPointerTy()),
-        arena_(results_ && !is_primal_ ? 1 : region.getFnAttributeAsParsedInteger(region_attribute)) {
+        half_(region.getFnAttribute(half_attribute).getValueAsString()),
+        arena_(half_ == "propagate" ? 1 : region.getFnAttributeAsParsedInteger(region_attribute)) {
+    find_results(region.getReturnType(), {});
     create_share();
   }
 
   void replace(CallBase& call) {
     builder_.SetInsertPoint(&call);
-    AllocaInst* pack = create_variable(*call.getFunction(), pack_, "pack");
+    Function& caller = *call.getFunction();
+    AllocaInst* pack = create_variable(caller, pack_, "pack");
     for (const auto [index, argument] : enumerate(call.args()))
       builder_.CreateStore(argument, builder_.CreateStructGEP(pack_, pack, index));
-    if (propagates()) {
-      const unsigned count = results_->getNumElements();
-      AllocaInst* sums = create_variable(*call.getFunction(), ArrayType::get(builder_.getDoubleTy(), count), "sums");
-      call_instead(call, *library_.support("fork_propagate"),
-                   {call.getArgOperand(0), call.getArgOperand(1), share_, pack, sums, builder_.getInt64(count)},
-                   builder_);
-      Value* all = PoisonValue::get(results_);
-      for (const auto [index, type] : enumerate(results_->elements()))
+    AllocaInst* sums = create_variable(caller, ArrayType::get(builder_.getDoubleTy(), numbers_.size()), "sums");
+    Value* frame = fork(call, {share_, pack, sums, builder_.getInt64(numbers_.size())});
+    if (!call.getType()->isVoidTy()) {
+      Value* all = PoisonValue::get(call.getType());
+      for (const auto [index, path] : enumerate(numbers_)) {
+        Value* sum = builder_.CreateLoad(builder_.getDoubleTy(), sum_at(sums, index));
         all = builder_.CreateInsertValue(
-            all, builder_.CreateFPCast(builder_.CreateLoad(builder_.getDoubleTy(), sum_at(sums, index)), type), index);
-      call.replaceAllUsesWith(all);
-    } else if (arena_ < call.arg_size()) {
-      Value* team = call_instead(call, *library_.support("fork_primal"),
-                                 {call.getArgOperand(arena_), share_, pack, builder_.getInt32(is_primal_),
-                                  builder_.getInt32(region_.hasFnAttribute(turns_attribute))},
-                                 builder_);
-      if (is_primal_) call.replaceAllUsesWith(builder_.CreateInsertValue(PoisonValue::get(results_), team, 0));
-    } else {
-      call_instead(call, *library_.support("fork_plain"), {share_, pack}, builder_);
+            all, builder_.CreateFPCast(sum, ExtractValueInst::getIndexedType(call.getType(), path)), path);
+      }
+      call.replaceAllUsesWith(half_ == "primal" ? builder_.CreateInsertValue(all, frame, frame_) : all);
     }
     call.eraseFromParent();
   }
 
  private:
-  [[nodiscard]] bool propagates() const { return results_ && !is_primal_; }
+  void find_results(Type* type, const Path& path) {
+    if (type->isPointerTy()) frame_ = path;
+    if (type->isFloatingPointTy()) numbers_.push_back(path);
+    for (const auto [index, member] : enumerate(type->subtypes())) {
+      Path longer = path;
+      longer.push_back(index);
+      find_results(member, longer);
+    }
+  }
+
+  Value* fork(CallBase& call, SmallVector<Value*> arguments) {
+    const bool is_plain = arena_ == call.arg_size();
+    if (!is_plain) arguments.push_back(call.getArgOperand(arena_));
+    if (half_ == "propagate") arguments.push_back(call.getArgOperand(0));
+    if (half_ == "primal") arguments.push_back(builder_.getInt32(region_.hasFnAttribute(turns_attribute)));
+    const StringRef unreversed = is_plain ? "plain" : "forward";
+    return call_instead(call, *library_.support(("fork_" + (half_.empty() ? unreversed : half_)).str()), arguments,
+                        builder_);
+  }
 
   Value* sum_at(Value* sums, unsigned index) {
     return builder_.CreateConstGEP1_32(builder_.getDoubleTy(), sums, index);
@@ -66,21 +78,23 @@ class Fork {
       arguments.push_back(index == arena_
                               ? static_cast<Value*>(share_->getArg(1))
                               : builder_.CreateLoad(type, builder_.CreateStructGEP(pack_, share_->getArg(0), index)));
-    if (propagates()) arguments[0] = share_->getArg(2);
+    if (half_ == "propagate") arguments[0] = share_->getArg(2);
     Value* returned = builder_.CreateCall(&region_, arguments);
-    for (const unsigned index : seq(propagates() ? results_->getNumElements() : 0))
-      builder_.CreateStore(builder_.CreateFPCast(builder_.CreateExtractValue(returned, index), builder_.getDoubleTy()),
+    for (const auto [index, path] : enumerate(numbers_))
+      builder_.CreateStore(builder_.CreateFPCast(builder_.CreateExtractValue(returned, path), builder_.getDoubleTy()),
                            sum_at(share_->getArg(3), index));
-    builder_.CreateRet(is_primal_ ? builder_.CreateExtractValue(returned, 0) : Constant::getNullValue(pointer));
+    builder_.CreateRet(half_ == "primal" ? builder_.CreateExtractValue(returned, frame_)
+                                         : Constant::getNullValue(pointer));
   }
 
   Function& region_;
   const Library& library_;
   IRBuilder<> builder_;
   StructType* pack_;
-  StructType* results_;
-  bool is_primal_;
-  std::uint64_t arena_;  ///< Past the end, for a region without a derivative.
+  StringRef half_;
+  std::uint64_t arena_;        ///< Past the end, for a region without a derivative.
+  SmallVector<Path> numbers_;  ///< Where they lie in the result.
+  Path frame_;
   Function* share_ = nullptr;
 };
 
@@ -97,7 +111,9 @@ void lower_regions(Module& module, const Library& library) {
   }
 }
 
-void inherit_region(const Function& model, Function& derivative) {
+void inherit_region(const Function& model, Function& derivative, StringRef half) {
+  if (!model.hasFnAttribute(region_attribute)) return;
+  derivative.addFnAttr(half_attribute, half);
   for (const StringRef name : {region_attribute, turns_attribute})
     if (model.hasFnAttribute(name)) derivative.addFnAttr(model.getFnAttribute(name));
 }

@@ -2,11 +2,15 @@
 
 #include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/InstIterator.h>
+#include <llvm/IR/MDBuilder.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/LoopUtils.h>
 #include <llvm/Transforms/Utils/ScalarEvolutionExpander.h>
 
-#include "core/functions.hpp"
+#include <ebb/detail/teams.hpp>
+
 #include "core/operations.hpp"
 #include "tune/loop_accesses.hpp"
 #include "tune/versioning.hpp"
@@ -16,22 +20,58 @@ using namespace llvm;
 namespace ebb::compiler {
 namespace {
 
-constexpr std::size_t most_accesses = 64;
+constexpr std::size_t most_accesses = 256;
+
+/// All that lies between two entries of a range is mirrored, and looked at when it is settled.
+constexpr std::uint64_t widest_gap = 1024;
 
 bool is_settle(const Instruction& instruction) { return operation_of(instruction) == Operation::settle; }
+bool is_sum(const Instruction& instruction) { return operation_of(instruction) == Operation::add_shared; }
+bool is_shared(const Instruction& instruction) { return is_settle(instruction) || is_sum(instruction); }
 
-/// Forward mode's atomics are linear, and stay.
-bool is_shared_sum(const Instruction& instruction) {
-  return isa<AtomicRMWInst>(instruction) && instruction.hasMetadata(contended_metadata) &&
-         !is_marked_linear(instruction);
+std::uint64_t size_at(const Instruction& access) {
+  return is_settle(access) ? cast<ConstantInt>(access.getOperand(1))->getZExtValue()
+                           : access.getOperand(1)->getType()->getPrimitiveSizeInBits() / 8;
 }
+
+CallInst* locate_of(const Instruction& access) {
+  return operation_of(*access.getOperand(0)) == Operation::locate ? cast<CallInst>(access.getOperand(0)) : nullptr;
+}
+
+bool looks_up(const CallInst& locate) { return !isa<PoisonValue>(locate.getArgOperand(2)); }
+
+/// Gives each array of a function one of the thread's places.
+class Places {
+ public:
+  Places(Function& function, const Library& library, unsigned& next)
+      : library_(library),
+        next_(next),
+        first_(IRBuilder<>(&*function.getEntryBlock().getFirstNonPHIOrDbgOrAlloca())
+                   .CreateCall(library.support("sum_places"))) {}
+
+  Value* distance(const Instruction& sum, Value* begin, Value* end, IRBuilderBase& builder) {
+    const Value* array = getUnderlyingObject(locate_of(sum) ? locate_of(sum)->getArgOperand(1) : sum.getOperand(0), 0);
+    const auto [number, is_new] = numbers_.try_emplace(array, next_ % detail::sum_places_per_type);
+    next_ += is_new ? 1 : 0;
+    const std::size_t index = (2 * number->second) + (size_at(sum) == sizeof(float) ? 1 : 0);
+    return builder.CreateCall(library_.support("sum_distance"),
+                              {builder.CreatePtrAdd(first_, builder.getInt64(index * sizeof(detail::SumPlace))),
+                               builder.CreatePtrToInt(begin, builder.getInt64Ty()),
+                               builder.CreatePtrToInt(end, builder.getInt64Ty()), builder.getInt64(size_at(sum))},
+                              "distance");
+  }
+
+ private:
+  const Library& library_;
+  unsigned& next_;
+  Value* first_;
+  DenseMap<const Value*, unsigned> numbers_;
+};
 
 struct Access {
   Instruction* instruction;
-  CallInst* locate;  ///< Or null, if the shadow is always there.
   const SCEV* address;
-  std::uint64_t size;
-  bool is_owned = false;
+  bool is_owned = false;  ///< The iteration also wrote that entry, so no other thread adds to it.
   Value* distance = nullptr;
 };
 
@@ -43,9 +83,10 @@ struct Plan {
 
 class Planner {
  public:
-  Planner(Loop& loop, ControlFlow& flow, const Library& library)
+  Planner(Loop& loop, ControlFlow& flow, Places& places, const Library& library)
       : plan_{&loop},
         flow_(flow),
+        places_(places),
         library_(library),
         evolution_(flow.evolution()),
         expander_(evolution_, "ebb"),
@@ -55,138 +96,185 @@ class Planner {
   std::optional<Plan> run() && {
     if (!last_ || !find_accesses() || plan_.accesses.empty()) return std::nullopt;
     for (Access& sum : plan_.accesses)
-      sum.is_owned = is_shared_sum(*sum.instruction) && any_of(plan_.accesses, [&](const Access& write) {
-                       return is_settle(*write.instruction) && write.address == sum.address && write.size == sum.size &&
+      sum.is_owned = is_sum(*sum.instruction) && any_of(plan_.accesses, [&](const Access& write) {
+                       return is_settle(*write.instruction) && write.address == sum.address &&
+                              size_at(*write.instruction) == size_at(*sum.instruction) &&
                               flow_.dominators().dominates(write.instruction, sum.instruction);
                      });
-    begin_sums();
+    plan_.is_fast = builder_.getTrue();
+    for (Access& access : plan_.accesses)
+      if (!access.is_owned) add_to_group(access);
+    for (Group& group : groups_) open(group);
+    for (const Group& taken : groups_)
+      for (const Group& sums : groups_)
+        if (!taken.distance && sums.distance) require_apart(taken, sums);
     return std::move(plan_);
   }
 
  private:
+  /// Accesses of one kind, with short constant offsets from the first.
+  struct Group {
+    SmallVector<Access*> members;
+    std::int64_t below = 0;
+    std::int64_t above = 0;
+    Value* begin = nullptr;
+    Value* end = nullptr;
+    Value* distance = nullptr;  ///< Null if the loop takes these adjoints.
+  };
+
   /// The lowest address and the highest, less the size of an entry.
   std::optional<std::pair<const SCEV*, const SCEV*>> bounds(const SCEV* address) {
     if (evolution_.isLoopInvariant(address, plan_.loop)) return std::pair(address, address);
     const auto* moving = dyn_cast<SCEVAddRecExpr>(address);
     const auto* step = moving && moving->isAffine() ? dyn_cast<SCEVConstant>(moving->getOperand(1)) : nullptr;
-    if (!step) return std::nullopt;
+    if (!step || step->getAPInt().abs().ugt(widest_gap)) return std::nullopt;
     const SCEV* end = moving->evaluateAtIteration(last_, evolution_);
     return step->getAPInt().isNegative() ? std::pair(end, moving->getStart()) : std::pair(moving->getStart(), end);
   }
 
+  /// A step that is no whole number of entries would mix them up in the mirror.
+  bool is_whole(const SCEV* address, std::uint64_t size) {
+    if (evolution_.isLoopInvariant(address, plan_.loop)) return true;
+    return cast<SCEVConstant>(cast<SCEVAddRecExpr>(address)->getOperand(1))->getAPInt().abs().urem(size) == 0;
+  }
+
   bool find_accesses() {
+    const auto is_known = [&](const SCEV* bound) {
+      return expander_.isSafeToExpandAt(bound, &*builder_.GetInsertPoint());
+    };
     for (BasicBlock* block : plan_.loop->blocks())
-      for (Instruction& instruction : *block) {
-        if (!is_settle(instruction) && !is_shared_sum(instruction)) {
-          const bool is_plain = !isa<CallBase>(instruction) || operation_of(instruction) != Operation::none;
-          if (instruction.mayHaveSideEffects() && !is_plain) return false;
+      for (Instruction& access : *block) {
+        if (!is_shared(access)) {
+          if (isa<CallBase>(access) && access.mayHaveSideEffects() && operation_of(access) == Operation::none)
+            return false;
           continue;
         }
-        Value* pointer = instruction.getOperand(0);
-        auto* locate = is_invariant_test(*pointer, *plan_.loop) ? cast<CallInst>(pointer) : nullptr;
-        const SCEV* address = evolution_.getSCEV(locate ? locate->getArgOperand(1) : pointer);
-        const auto range = isa<ConstantPointerNull>(pointer) ? std::nullopt : bounds(address);
-        const auto is_known = [&](const SCEV* bound) {
-          return expander_.isSafeToExpandAt(bound, &*builder_.GetInsertPoint());
-        };
-        if (!range || !is_known(range->first) || !is_known(range->second) || plan_.accesses.size() == most_accesses)
+        const CallInst* locate = locate_of(access);
+        if ((is_settle(access) && !isa<ConstantInt>(access.getOperand(1))) ||
+            (locate && !plan_.loop->isLoopInvariant(locate->getArgOperand(0))))
           return false;
-        plan_.accesses.push_back({&instruction, locate, address,
-                                  is_settle(instruction) ? cast<ConstantInt>(instruction.getOperand(1))->getZExtValue()
-                                                         : instruction.getType()->getPrimitiveSizeInBits() / 8});
+        const SCEV* address = evolution_.getSCEV(locate ? locate->getArgOperand(1) : access.getOperand(0));
+        const auto range = bounds(address);
+        if (!range || !is_whole(address, size_at(access)) || !is_known(range->first) || !is_known(range->second) ||
+            plan_.accesses.size() == most_accesses)
+          return false;
+        plan_.accesses.push_back({&access, address});
       }
     return true;
   }
 
-  /// Accesses of one kind share a range if a short constant lies between them.
   [[nodiscard]] std::optional<std::int64_t> offset_between(const Access& from, const Access& to) const {
+    const auto key = [](const Instruction& access) {
+      return std::tuple(is_settle(access), size_at(access),
+                        locate_of(access) ? locate_of(access)->getArgOperand(0) : nullptr);
+    };
     const auto* bytes = dyn_cast<SCEVConstant>(evolution_.getMinusSCEV(to.address, from.address));
-    const auto present = [](const Access& access) { return access.locate ? access.locate->getArgOperand(0) : nullptr; };
-    const bool is_alike = is_settle(*from.instruction) == is_settle(*to.instruction) && from.size == to.size &&
-                          present(from) == present(to);
-    if (!bytes || !is_alike || bytes->getAPInt().abs().ugt(64) || bytes->getAPInt().srem(from.size) != 0)
+    if (!bytes || key(*from.instruction) != key(*to.instruction) || bytes->getAPInt().abs().ugt(widest_gap) ||
+        bytes->getAPInt().abs().urem(size_at(*from.instruction)) != 0)
       return std::nullopt;
     return bytes->getAPInt().getSExtValue();
   }
 
-  void begin_sums() {
-    struct Group {
-      const Access* first;
-      std::int64_t below = 0;
-      std::int64_t above = 0;
+  void add_to_group(Access& access) {
+    for (Group& group : groups_)
+      if (const auto offset = offset_between(*group.members.front(), access)) {
+        group.below = std::min(group.below, *offset);
+        group.above = std::max(group.above, *offset);
+        return group.members.push_back(&access);
+      }
+    groups_.push_back({{&access}});
+  }
+
+  void require(Value* condition) { plan_.is_fast = builder_.CreateAnd(condition, plan_.is_fast); }
+
+  void open(Group& group) {
+    const Instruction& first = *group.members.front()->instruction;
+    const auto at = [&](const SCEV* bound, std::int64_t offset) {
+      return builder_.CreateFreeze(builder_.CreatePtrAdd(
+          expander_.expandCodeFor(bound, bound->getType(), builder_.GetInsertPoint()), builder_.getInt64(offset)));
     };
-    SmallVector<Group> groups;
-    SmallVector<std::size_t> group_of;
-    Value* are_direct = builder_.getTrue();
-    for (const Access& access : plan_.accesses) {
-      auto* group = find_if(groups, [&](const Group& any) { return offset_between(*any.first, access).has_value(); });
-      if (group == groups.end() && !access.is_owned) group = &groups.emplace_back(Group{&access});
-      group_of.push_back(group - groups.begin());
-      if (access.is_owned) continue;
-      group->below = std::min(group->below, *offset_between(*group->first, access));
-      group->above = std::max(group->above, *offset_between(*group->first, access));
-      if (access.locate && !isa<PoisonValue>(access.locate->getArgOperand(2)))  // or it is looked up by address
-        are_direct = builder_.CreateAnd(builder_.CreateFreeze(access.locate->getArgOperand(0)), are_direct);
+    const auto [low, high] = *bounds(group.members.front()->address);
+    group.begin = at(low, group.below);
+    group.end = at(high, group.above + static_cast<std::int64_t>(size_at(first)));
+    if (const CallInst* locate = locate_of(first)) {
+      Value* is_present = builder_.CreateFreeze(locate->getArgOperand(0));
+      group.end = builder_.CreateSelect(is_present, group.end, group.begin);
+      if (any_of(group.members, [](const Access* member) { return looks_up(*locate_of(*member->instruction)); }))
+        require(is_present);
     }
-    // The same as detail::SumRange.
-    auto* type =
-        StructType::get(builder_.getPtrTy(), builder_.getPtrTy(), builder_.getInt64Ty(), builder_.getInt64Ty());
-    AllocaInst* ranges =
-        create_variable(*plan_.loop->getHeader()->getParent(), ArrayType::get(type, groups.size()), "ranges");
-    const auto field = [&](std::size_t group, unsigned index) {
-      return builder_.CreateConstGEP2_32(type, ranges, group, index);
-    };
-    for (const auto [index, group] : enumerate(groups)) {
-      const Access& access = *group.first;
-      const auto [low, high] = *bounds(access.address);
-      const auto at = [&](const SCEV* bound, std::int64_t offset) {
-        return builder_.CreateFreeze(builder_.CreatePtrAdd(
-            expander_.expandCodeFor(bound, bound->getType(), builder_.GetInsertPoint()), builder_.getInt64(offset)));
-      };
-      Value* begin = at(low, group.below);
-      Value* end = at(high, group.above + static_cast<std::int64_t>(access.size));
-      if (access.locate)
-        end = builder_.CreateSelect(builder_.CreateFreeze(access.locate->getArgOperand(0)), end, begin);
-      builder_.CreateStore(begin, field(index, 0));
-      builder_.CreateStore(end, field(index, 1));
-      builder_.CreateStore(builder_.getInt64(is_settle(*access.instruction) ? 0 : access.size), field(index, 2));
+    if (is_settle(first)) {
+      Value* bytes = builder_.CreatePtrDiff(builder_.getInt8Ty(), group.end, group.begin);
+      return require(
+          builder_.CreateIsNotNull(builder_.CreateCall(library_.support("settle_sums_around"), {group.begin, bytes})));
     }
-    Value* has_begun = builder_.CreateCall(library_.support("begin_sums"), {ranges, builder_.getInt64(groups.size())});
-    plan_.is_fast = builder_.CreateAnd(builder_.CreateIsNotNull(has_begun), are_direct);
-    for (auto [access, group] : zip_equal(plan_.accesses, group_of))
-      if (is_shared_sum(*access.instruction) && !access.is_owned)
-        access.distance = builder_.CreateLoad(builder_.getInt64Ty(), field(group, 3), "distance");
+    group.distance = places_.distance(first, group.begin, group.end, builder_);
+    require(builder_.CreateICmpNE(group.distance, builder_.getInt64(detail::unmirrored)));
+    for (Access* member : group.members) member->distance = group.distance;
+  }
+
+  void require_apart(const Group& taken, const Group& sums) {
+    require(builder_.CreateOr({builder_.CreateICmpULE(taken.end, sums.begin),
+                               builder_.CreateICmpULE(sums.end, taken.begin), builder_.CreateIsNull(sums.distance)}));
   }
 
   Plan plan_;
   ControlFlow& flow_;
+  Places& places_;
   const Library& library_;
   ScalarEvolution& evolution_;
   SCEVExpander expander_;
   IRBuilder<> builder_;
   const SCEV* last_;
+  SmallVector<Group> groups_;
 };
 
-void make_private(const Access& access, ValueToValueMapTy& copies) {
-  auto* copy = cast<Instruction>(copies[access.instruction]);
-  if (is_shared_sum(*copy)) {
-    IRBuilder<> builder(copy);
-    Value* address = copy->getOperand(0);
-    if (access.distance && access.locate) {
-      auto* located = builder.Insert(cast<CallInst>(address)->clone());
-      located->setOperand(1, IRBuilder<>(located).CreatePtrAdd(located->getOperand(1), access.distance));
-      address = located;
-    } else if (access.distance) {
-      address = builder.CreatePtrAdd(address, access.distance);
-    }
-    emit(builder, Operation::accumulate, builder.getVoidTy(), {address, copy->getOperand(1)})
-        ->copyMetadata(*copy, {LLVMContext::MD_alias_scope, LLVMContext::MD_noalias});
+void add_plainly(const Instruction& sum, Value* address, IRBuilderBase& builder) {
+  emit(builder, Operation::accumulate, builder.getVoidTy(), {address, sum.getOperand(1)})
+      ->copyMetadata(sum, {LLVMContext::MD_alias_scope, LLVMContext::MD_noalias});
+}
+
+void lower_planned(Instruction& access, Value* distance) {
+  IRBuilder<> builder(&access);
+  Value* address = access.getOperand(0);
+  if (const CallInst* locate = locate_of(access); locate && distance) {
+    Value* mirrored = builder.CreatePtrAdd(locate->getArgOperand(1), distance);
+    address = builder.Insert(locate->clone());
+    cast<CallInst>(address)->setArgOperand(1, mirrored);
+  } else if (distance) {
+    address = builder.CreatePtrAdd(address, distance);
   }
-  copy->eraseFromParent();
+  if (is_sum(access)) add_plainly(access, address, builder);
+  access.eraseFromParent();
+}
+
+void lower_single(Instruction& sum, Places& places, const Library& library) {
+  IRBuilder<> builder(&sum);
+  Value* address = sum.getOperand(0);
+  Value* size = builder.getInt64(size_at(sum));
+  Value* wide = builder.CreateFPCast(sum.getOperand(1), builder.getDoubleTy());
+  if (const CallInst* locate = locate_of(sum)) {
+    Instruction* present = nullptr;
+    Instruction* absent = nullptr;
+    SplitBlockAndInsertIfThenElse(locate->getArgOperand(0), &sum, &present, &absent);
+    if (looks_up(*locate)) IRBuilder<>(absent).CreateCall(library.support("add_looked_up"), {address, wide, size});
+    builder.SetInsertPoint(present);
+    address = locate->getArgOperand(1);
+  }
+  Value* distance = places.distance(sum, address, builder.CreatePtrAdd(address, size), builder);
+  Instruction* mirrored = nullptr;
+  Instruction* unmirrored = nullptr;
+  SplitBlockAndInsertIfThenElse(builder.CreateICmpNE(distance, builder.getInt64(detail::unmirrored)),
+                                builder.GetInsertPoint(), &mirrored, &unmirrored,
+                                MDBuilder(sum.getContext()).createLikelyBranchWeights());
+  builder.SetInsertPoint(mirrored);
+  add_plainly(sum, builder.CreatePtrAdd(address, distance), builder);
+  builder.SetInsertPoint(unmirrored);
+  builder.CreateCall(library.support("add_unmirrored"), {address, wide, size});
+  sum.eraseFromParent();
 }
 
 /// A loop touches the same range in either order, so the analysis may take it to run forwards.
-SmallVector<Plan> make_plans(Function& function, ControlFlow& flow, const Library& library) {
+SmallVector<Plan> make_plans(Function& function, ControlFlow& flow, Places& places, const Library& library) {
   SmallVector<std::pair<Instruction*, Instruction*>> orders;
   for (Instruction& order : instructions(function))
     if (const Loop* loop = flow.loops().getLoopFor(order.getParent());
@@ -199,7 +287,7 @@ SmallVector<Plan> make_plans(Function& function, ControlFlow& flow, const Librar
   SmallVector<Plan> plans;
   for (Loop* loop : flow.loops().getLoopsInPreorder()) {
     if (!loop->isInnermost() || !loop->isLoopSimplifyForm()) continue;
-    if (auto plan = Planner(*loop, flow, library).run()) plans.push_back(std::move(*plan));
+    if (auto plan = Planner(*loop, flow, places, library).run()) plans.push_back(std::move(*plan));
   }
   for (const auto& [order, step] : orders) {
     step->replaceAllUsesWith(order);
@@ -210,20 +298,24 @@ SmallVector<Plan> make_plans(Function& function, ControlFlow& flow, const Librar
 
 }  // namespace
 
-bool privatise_sums(Function& function, const Library& library) {
-  if (none_of(instructions(function), [](const Instruction& any) { return is_settle(any) || is_shared_sum(any); }))
-    return false;
+bool PrivateSums::lower(Function& function) {
+  if (none_of(instructions(function), is_shared)) return false;
+  library_.support("cover_sums")->setOnlyAccessesInaccessibleMemOrArgMem();
+  Places places(function, library_, next_place_);
   ControlFlow flow(function);
-  const SmallVector<Plan> plans = make_plans(function, flow, library);
+  const SmallVector<Plan> plans = make_plans(function, flow, places, library_);
   for (Loop* loop : flow.loops()) formLCSSARecursively(*loop, flow.dominators(), &flow.loops(), nullptr);
   for (const Plan& plan : plans) {
     ValueToValueMapTy copies;
     copy_loop(*plan.loop, plan.is_fast, copies, flow);
-    for (const Access& access : plan.accesses) make_private(access, copies);
+    for (const Access& access : plan.accesses)
+      lower_planned(*cast<Instruction>(copies[access.instruction]), access.distance);
   }
-  for (Instruction& instruction : make_early_inc_range(instructions(function)))
-    if (is_settle(instruction)) cast<CallInst>(instruction).setCalledFunction(library.support("settle_sums"));
-  return !plans.empty();
+  for (Instruction* access : to_vector(make_pointer_range(make_filter_range(instructions(function), is_shared))))
+    is_sum(*access) ? lower_single(*access, places, library_)
+                    : cast<CallInst>(access)->setCalledFunction(library_.support("settle_sums"));
+  position_calls(function);
+  return true;
 }
 
 }  // namespace ebb::compiler

@@ -1,19 +1,26 @@
-// Gives an innermost loop of the reverse sweep a copy without atomics, if the ranges that it touches are known before
-// it.
+// Sends the sums that several threads make to each thread's own mirror of the adjoints.
 //
-//   loop: settle(%q)                        %ok = call @begin_sums([range of %q, range of %p])
-//         atomicrmw fadd %p, %a      =>     br %ok, %loop.fast, %loop
-//                                           loop.fast: accumulate(%p + %distance, %a)
+//   add_shared(%p, %a)        =>     %distance = call @sum_distance(%place, %p, %p + 8)
+//                                    accumulate(%p + %distance, %a)
 //
-// The sums go to the thread's own mirror of the adjoints, and from there to the real ones when it next meets the
-// others. An entry that the iteration also wrote is the thread's own, and needs neither.
+// They go from there to the real ones when the thread next meets the others, or takes one of those adjoints. An
+// innermost loop whose ranges are known before it gets a copy that asks just once.
 #pragma once
 
 #include "core/library.hpp"
 
 namespace ebb::compiler {
 
-/// The loops must be in LLVM's simplified and closed form. No `settle` remains. Returns whether it changed any loop.
-bool privatise_sums(llvm::Function& function, const Library& library);
+class PrivateSums {
+ public:
+  explicit PrivateSums(const Library& library) : library_(library) {}
+
+  /// The loops must be in LLVM's simplified and closed form. Returns whether there was any `add_shared` or `settle`.
+  bool lower(llvm::Function& function);
+
+ private:
+  const Library& library_;
+  unsigned next_place_ = 0;  ///< A caller and its callees should not share one.
+};
 
 }  // namespace ebb::compiler

@@ -10,8 +10,6 @@ using namespace llvm;
 namespace ebb::compiler {
 namespace {
 
-bool is_region(const Function* function) { return function->hasFnAttribute(region_attribute); }
-
 /// Without OpenMP, a dispatch that Ebb accepts has only one thread.
 bool is_kokkos(const Instruction& instruction) {
   const auto places = places_of(instruction);
@@ -37,21 +35,27 @@ struct ThreadChecker : Refuser {
 
 }  // namespace
 
-Sharing::Sharing(const Activity& activity) : activity_(activity), given_(activity.flow().memory().size()) {
+Sharing::Sharing(const Activity& activity) : activity_(activity), shared_(activity.flow().memory().size()) {
   const Flow& flow = activity.flow();
-  for (const Function* region : make_filter_range(flow.functions(), is_region))
-    for (const Argument& parameter : region->args())
-      for (const ObjectId id : flow.memory().reachable(flow.targets(parameter))) given_.set(id);
+  for (const ObjectId id : seq<ObjectId>(shared_.size()))
+    shared_[id] = flow.is_given_to_threads(id) || flow.memory()[id].is_shared() || !flow.memory()[id].is_internal();
+  // Sums to a thread's own object go to the mirror too, if their pointer may lead to a shared one.
+  for (BitVector before; before != shared_;) {
+    before = shared_;
+    for (const Function* function : flow.in_regions())
+      for (const Instruction* instruction : flow.body(*function))
+        for (const Activity::Traffic& access : activity.traffic(*instruction))
+          if (const Targets& targets = flow.targets(*access.address);
+              !access.writes && access.has_numbers && is_shared(targets))
+            for (const Target& target : targets) shared_.set(target.object);
+  }
   for (const Function* function : flow.in_regions())
     takes_turns_ |=
         any_of(flow.body(*function), [&](const Instruction* instruction) { return needs_turns(*instruction); });
 }
 
 bool Sharing::is_shared(const Targets& address) const {
-  return address.empty() || any_of(address, [&](const Target& target) {
-           const Object& object = activity_.flow().memory()[target.object];
-           return given_[target.object] || object.is_shared() || !object.is_internal();
-         });
+  return address.empty() || any_of(address, [&](const Target& target) { return shared_[target.object]; });
 }
 
 bool Sharing::needs_turns(const Instruction& instruction) const {

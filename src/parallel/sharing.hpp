@@ -3,7 +3,7 @@
 //
 //   memory that no other thread can reach                      a plain sum
 //   a value that the thread holds, such as a shared scalar     a plain sum, and one update at its load
-//   any other load                                             an atomic sum, unless parallel/private_sums spares it
+//   any other load                                             a sum into the thread's mirror (parallel/private_sums)
 //   a raw copy, a foreign call, or a long double               the threads take turns
 #pragma once
 
@@ -16,7 +16,7 @@ class Sharing {
  public:
   explicit Sharing(const Activity& activity);
 
-  /// Whether the adjoint of a load in that function needs an atomic sum.
+  /// Whether other threads may add to the adjoint of an access in that function.
   [[nodiscard]] bool is_contended(const llvm::Function& function, const Targets& address) const {
     return !takes_turns_ && activity_.flow().in_regions().contains(&function) && is_shared(address);
   }
@@ -28,7 +28,7 @@ class Sharing {
   [[nodiscard]] bool needs_turns(const llvm::Instruction& instruction) const;
 
   const Activity& activity_;
-  llvm::BitVector given_;  ///< The objects that a region is given.
+  llvm::BitVector shared_;
   bool takes_turns_ = false;
 };
 

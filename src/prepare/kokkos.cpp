@@ -36,6 +36,42 @@ bool has_own_constructor(Function& allocator) {
   return false;
 }
 
+void go_after(CallBase& call, IRBuilderBase& builder) {
+  if (auto* invoke = dyn_cast<InvokeInst>(&call)) {
+    builder.SetInsertPoint(SplitEdge(invoke->getParent(), invoke->getNormalDest())->getFirstInsertionPt());
+  } else {
+    builder.SetInsertPoint(call.getNextNode());
+  }
+  builder.SetCurrentDebugLocation(call.getDebugLoc());
+}
+
+/// A handle is a member of a view or a closure, all of which would count as changed by unseen code. So it gets a copy.
+void isolate_handles(CallBase& call, StringRef name) {
+  constexpr std::uint64_t largest_handle = 16;
+  const bool writes =
+      name.ends_with("::cleanup") || name == "Kokkos::OpenMP::OpenMP" || name == "Kokkos::Serial::Serial";
+  call.addFnAttr(Attribute::get(call.getContext(), expanded_attribute));
+  for (Use& argument : call.args()) {
+    const std::uint64_t bytes = call.getCalledFunction()->getParamDereferenceableBytes(argument.getOperandNo());
+    if (bytes == 0 || bytes > largest_handle || bytes % size_of(Kind::pointer) != 0) continue;
+    IRBuilder<> builder(&call);
+    Value* handle = argument;
+    AllocaInst* copy = create_variable(*call.getFunction(), ArrayType::get(builder.getPtrTy(), 2), "handle");
+    const auto move = [&](Value* to, Value* from) {
+      for (std::uint64_t offset = 0; offset < bytes; offset += size_of(Kind::pointer))
+        builder.CreateStore(
+            builder.CreateLoad(builder.getPtrTy(), builder.CreatePtrAdd(from, builder.getInt64(offset))),
+            builder.CreatePtrAdd(to, builder.getInt64(offset)));
+    };
+    move(copy, handle);
+    argument.set(copy);
+    call.removeParamAttr(argument.getOperandNo(), Attribute::Dereferenceable);
+    if (!writes || argument.getOperandNo() > 0) continue;
+    go_after(call, builder);
+    move(handle, copy);
+  }
+}
+
 void expand_allocation(CallBase& call, const Library& library) {
   Value* mapping = call.getArgOperand(0);
   const std::uint64_t bytes = call.getCalledFunction()->getParamDereferenceableBytes(0);
@@ -47,18 +83,13 @@ void expand_allocation(CallBase& call, const Library& library) {
   call.addFnAttr(Attribute::get(call.getContext(), expanded_attribute));
   if (has_own_constructor(*call.getCalledFunction()))
     call.addFnAttr(Attribute::get(call.getContext(), hides_attribute));
-  if (auto* invoke = dyn_cast<InvokeInst>(&call)) {
-    builder.SetInsertPoint(SplitEdge(invoke->getParent(), invoke->getNormalDest())->getFirstInsertionPt());
-  } else {
-    builder.SetInsertPoint(call.getNextNode());
-  }
-  builder.SetCurrentDebugLocation(call.getDebugLoc());
+  go_after(call, builder);
   const auto at = [&](Value* base, std::int64_t offset) {
     return builder.CreatePtrAdd(base, builder.getInt64(offset));
   };
   Value* size = builder.CreateLoad(builder.getInt64Ty(), at(&call, record_size_offset));
-  Value* data =
-      builder.CreateCall(library.support("note_allocation"), {builder.CreateLoad(builder.getPtrTy(), copy), size});
+  Value* data = builder.CreateCall(library.support("note_allocation"),
+                                   {builder.CreateLoad(builder.getPtrTy(), copy), size, &call});
   builder.CreateStore(data, mapping);
   for (std::int64_t offset = 8; offset + 8 <= static_cast<std::int64_t>(bytes); offset += 8)  // extents and strides
     builder.CreateStore(builder.CreateLoad(builder.getInt64Ty(), at(copy, offset)), at(mapping, offset));
@@ -94,10 +125,16 @@ bool expand_atomic(CallBase& call, StringRef name) {
 
 bool expand_kokkos(CallBase& call, const Library& library) {
   const Function* callee = call.getCalledFunction();
-  if (!callee || !callee->getName().starts_with("_ZN6Kokkos") || call.hasFnAttr(expanded_attribute)) return false;
+  if (!callee || !callee->getName().starts_with("_ZN") ||
+      !callee->getName().drop_front(3).ltrim('K').starts_with("6Kokkos") || call.hasFnAttr(expanded_attribute))
+    return false;
   const std::string name = demangled(callee->getName()).name;
   if (is_kokkos_allocation(name)) {
     expand_allocation(call, library);
+    return true;
+  }
+  if (takes_handles(name) && library.role(call) == Role::text) {
+    isolate_handles(call, name);
     return true;
   }
   if (!StringRef(name).starts_with("Kokkos::Impl::hostspace_parallel_deepcopy")) return expand_atomic(call, name);

@@ -4,6 +4,7 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
+#include "parallel/reductions.hpp"
 #include "prepare/adaptors.hpp"
 #include "prepare/bit_tricks.hpp"
 #include "prepare/normal_form.hpp"
@@ -114,6 +115,7 @@ void Preparer::flatten(Function& function) {
 void Preparer::finish(Function& function) {
   if (!finished_.insert(&function).second) return;
   flatten(function);
+  if (return_sums(function, [&](Function& region) { flatten(region); })) light_.run(function);
   fold_negations(function);
   make_reducible(function);
   full_.run(function);

@@ -43,18 +43,20 @@ Budget::Budget(Scope& scope, const Route& route, const LinearFunction& linear, K
     Candidate candidate{loop, "the loop at " + flow.place_of(latch)};
     const Instruction& original = *cast<BasicBlock>(linear.origins.lookup(loop->getHeader()))->getTerminator();
     const auto is_in_loop = [&](const Instruction* anchor) {
-      return knowledge.thunk.loops().getLoopFor(anchor->getParent());
+      return knowledge.root.loops().getLoopFor(anchor->getParent());
     };
-    if (linear.original != flow.request().thunk && any_of(knowledge.anchors.of(original), is_in_loop)) continue;
+    if (linear.original != &knowledge.root.function() && any_of(knowledge.anchors.of(original), is_in_loop)) continue;
 
     std::string reason;
 
     if (flow.request().mode != Mode::gradient) {
       reason = "it is not under ebb::gradient";
+    } else if (flow.in_regions().contains(linear.original)) {
+      reason = "it is inside a parallel region";
     } else if (!scope.is_joint()) {
       reason = "its function is recursive, or too large to inline";
     } else if (is_worth_copying(*loop, *knowledge.original_of(loop, linear))) {
-      candidate.replay = analyse_replay(*knowledge.original_of(loop, linear), knowledge.activity, knowledge.thunk,
+      candidate.replay = analyse_replay(*knowledge.original_of(loop, linear), knowledge.activity, knowledge.root,
                                         knowledge.anchors, knowledge.overwrites);
       for (const StoreInst* store : knowledge.undone)
         if (candidate.replay.effects.contains(store)) candidate.replay.effects[store] = Effect::undone;

@@ -44,15 +44,14 @@ Halves declare(const LinearFunction& linear, bool is_thunk, Mode mode) {
   halves.propagate =
       create_like(*linear.function, FunctionType::get(adjoints, propagate_parameters, false), name + ".propagate");
   BasicBlock::Create(context, "entry", halves.propagate);
-  for (Function* half : {halves.primal, halves.propagate}) inherit_region(*linear.function, *half);
+  inherit_region(*linear.function, *halves.primal, "primal");
+  inherit_region(*linear.function, *halves.propagate, "propagate");
   return halves;
 }
 
 void move_body(const Halves& halves) {
   Function& source = *halves.linear->function;
-  halves.primal->splice(halves.primal->end(), &source);
-  halves.primal->setSubprogram(source.getSubprogram());
-  if (source.hasPersonalityFn()) halves.primal->setPersonalityFn(source.getPersonalityFn());
+  move_blocks(source, *halves.primal);
   Argument* next = halves.primal->arg_begin();
   for (Argument& parameter : source.args())
     if (!is_contained(halves.tangent_parameters, &parameter)) {

@@ -5,20 +5,20 @@
 
 namespace ebb::compiler {
 
-/// The analyses of the original functions, which all the reversals of one request share.
+/// The analyses of the original functions. A joint region has its own, and all other functions share the thunk's.
 struct Knowledge {
-  explicit Knowledge(const Activity& of)
+  Knowledge(const Activity& of, const llvm::Function& function)
       : activity(of),
-        thunk(*of.flow().request().thunk),
-        anchors(of.flow()),
-        independence(of, thunk),
+        root(const_cast<llvm::Function&>(function)),
+        anchors(of.flow(), function),
+        independence(of, root),
         overwrites(
-            of.flow(), thunk,
+            of.flow(), root,
             of.flow().request().mode == Mode::gradient ? Contract::memory_survives : Contract::nothing_survives) {}
 
-  /// The thunk's loop from which one was made.
+  /// The root's loop from which one was made.
   [[nodiscard]] const llvm::Loop* original_of(const llvm::Loop* loop, const LinearFunction& linear) {
-    return loop ? thunk.loops().getLoopFor(llvm::cast<llvm::BasicBlock>(linear.origins.lookup(loop->getHeader())))
+    return loop ? root.loops().getLoopFor(llvm::cast<llvm::BasicBlock>(linear.origins.lookup(loop->getHeader())))
                 : nullptr;
   }
 
@@ -28,7 +28,7 @@ struct Knowledge {
   }
 
   const Activity& activity;
-  ControlFlow thunk;
+  ControlFlow root;
   Anchors anchors;
   Independence independence;
   Overwrites overwrites;

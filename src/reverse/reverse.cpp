@@ -7,6 +7,7 @@
 #include "core/operations.hpp"
 #include "reverse/budget.hpp"
 #include "reverse/extremes.hpp"
+#include "reverse/joint_regions.hpp"
 #include "reverse/reloads.hpp"
 #include "reverse/sums.hpp"
 #include "reverse/sweep.hpp"
@@ -24,7 +25,7 @@ class Reversal {
         library_(knowledge.activity.flow().library()),
         arena_(halves.primal->getArg(halves.linear->original->arg_size())) {}
 
-  void run(std::vector<TimeLoop>& time_loops) {
+  void run(AllHalves& all, std::vector<TimeLoop>& time_loops) {
     Function& primal = *halves_.primal;
     simplify_phis(primal);
     linear_ = find_linear(primal, halves_.tangent_parameters);
@@ -39,8 +40,9 @@ class Reversal {
       separated = separate_terms(flow, linear_, [&](const Loop& loop) {
         return knowledge_.independence.has_independent_terms(*original_of(&loop));
       });
+      if (is_thunk()) join_regions(flow, linear_, all, knowledge_);
       erase_useless(primal, linear_);
-      undo_stores(flow, linear_, separated, *halves_.linear, knowledge_);
+      if (is_thunk()) undo_stores(flow, linear_, separated, *halves_.linear, knowledge_);
     }
 
     // The analyses hold until the sweeps are joined to the forward code, so that comes last.
@@ -59,6 +61,7 @@ class Reversal {
     }
     if (is_joint()) {
       join(exit, separated, sweeps);
+      if (!is_thunk()) return_both(exit, adjoints);
     } else {
       finish_propagate(sweeps.front(), adjoints);
     }
@@ -70,6 +73,8 @@ class Reversal {
 
  private:
   [[nodiscard]] bool is_joint() const { return halves_.primal == halves_.propagate; }
+
+  [[nodiscard]] bool is_thunk() const { return halves_.linear->original == knowledge_.activity.flow().request().thunk; }
 
   const Loop* original_of(const Loop* loop) const { return knowledge_.original_of(loop, *halves_.linear); }
 
@@ -111,20 +116,31 @@ class Reversal {
       Value* mark = IRBuilder<>(loop->getLoopPreheader()->getTerminator()).CreateCall(library_.support("mark"), arena_);
       IRBuilder<>(sweep.exit).CreateCall(library_.support("rewind"), {arena_, mark});
     }
-    if (any_of(arena_->users(), [&](const User* user) { return allocates(*user); }))
+    if (is_thunk() && any_of(arena_->users(), [&](const User* user) { return allocates(*user); }))
       IRBuilder<>(&exit).CreateCall(library_.support("check_limit"), arena_);
-    if (knowledge_.activity.paired() != 0)
+    if (is_thunk() && knowledge_.activity.paired() != 0)
       IRBuilder<>(&exit).CreateCall(library_.support("turn"), {arena_, halves_.primal->getArg(arena_->getArgNo() + 1)});
     for (const auto [end, sweep] : zip_equal(ends, sweeps)) insert_before(*end, sweep);
   }
 
-  void finish_propagate(const Sweep& sweep, Adjoints& adjoints) {
-    IRBuilder<> builder(sweep.exit);
-    Type* type = halves_.propagate->getReturnType();
+  Value* parameters_adjoints(Type* type, Adjoints& adjoints, IRBuilderBase& builder) const {
     Value* results = type->isVoidTy() ? nullptr : PoisonValue::get(type);
     for (const auto [index, parameter] : enumerate(halves_.tangent_parameters))
       results = builder.CreateInsertValue(results, adjoints.take(*parameter, builder), index);
-    builder.CreateRet(results);
+    return results;
+  }
+
+  void return_both(ReturnInst& exit, Adjoints& adjoints) const {
+    IRBuilder<> builder(&exit);
+    Type* type = halves_.primal->getReturnType();
+    Value* first = builder.CreateInsertValue(PoisonValue::get(type), exit.getReturnValue(), 0);
+    exit.setOperand(
+        0, builder.CreateInsertValue(first, parameters_adjoints(type->getStructElementType(1), adjoints, builder), 1));
+  }
+
+  void finish_propagate(const Sweep& sweep, Adjoints& adjoints) {
+    IRBuilder<> builder(sweep.exit);
+    builder.CreateRet(parameters_adjoints(halves_.propagate->getReturnType(), adjoints, builder));
     IRBuilder<>(&halves_.propagate->getEntryBlock()).CreateBr(sweep.entry);
     adopt_debug_locations(halves_);
   }
@@ -143,12 +159,14 @@ class Reversal {
 }  // namespace
 
 std::vector<Function*> transpose(const Linearization& linearization, const Activity& activity) {
-  Knowledge knowledge(activity);
+  Knowledge knowledge(activity, *activity.flow().request().thunk);
   AllHalves all = split_in_halves(linearization, activity.flow().request().mode);
   std::vector<TimeLoop> time_loops;
   std::vector<Function*> functions;
   for (const Halves& halves : make_second_range(all)) {
-    Reversal(halves, knowledge).run(time_loops);
+    std::optional<Knowledge> of_region;
+    if (!functions.empty() && halves.primal == halves.propagate) of_region.emplace(activity, *halves.linear->original);
+    Reversal(halves, of_region ? *of_region : knowledge).run(all, time_loops);
     functions.push_back(halves.primal);
     if (halves.propagate != halves.primal) functions.push_back(halves.propagate);
   }

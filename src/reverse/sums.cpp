@@ -48,6 +48,11 @@ class Separator {
       }
   }
 
+  Value* seed_before(Instruction& tangent, Instruction& source) {
+    IRBuilder<> builder(&source);
+    return seed_of(tangent, *source.getParent(), builder, 0);
+  }
+
   SmallVector<Loop*> separated;
 
  private:
@@ -172,6 +177,10 @@ std::optional<SmallVector<PHINode*>> find_accumulators(const Loop& loop, const L
     accumulators.push_back(&phi);
   }
   return accumulators;
+}
+
+Value* seed_before(Instruction& tangent, Instruction& source, ControlFlow& flow, LinearSet& linear) {
+  return Separator(flow, linear, nullptr).seed_before(tangent, source);
 }
 
 SmallVector<Loop*> separate_terms(ControlFlow& flow, LinearSet& linear,

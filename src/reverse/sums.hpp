@@ -15,6 +15,9 @@ namespace ebb::compiler {
 /// The phis of a loop's header that are linear, if each only gains terms, and otherwise nothing.
 std::optional<llvm::SmallVector<llvm::PHINode*>> find_accumulators(const llvm::Loop& loop, const LinearSet& linear);
 
+/// The adjoint of a tangent that `source` gives, computed before that, or null if it is not known there.
+llvm::Value* seed_before(llvm::Instruction& tangent, llvm::Instruction& source, ControlFlow& flow, LinearSet& linear);
+
 /// Returns the loops that were rewritten. `is_independent` answers for what they do to memory.
 llvm::SmallVector<llvm::Loop*> separate_terms(ControlFlow& flow, LinearSet& linear,
                                               llvm::function_ref<bool(const llvm::Loop&)> is_independent);

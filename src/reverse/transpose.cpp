@@ -16,19 +16,17 @@ Access* like(Access* access, const Instruction& model) {
 }
 
 void accumulate(const Instruction& load, Value* address, Value& amount, IRBuilderBase& builder) {
-  if (MDNode* contended = load.getMetadata(contended_metadata)) {
-    like(builder.CreateAtomicRMW(AtomicRMWInst::FAdd, address, &amount, std::nullopt, AtomicOrdering::Monotonic), load)
-        ->setMetadata(contended_metadata, contended);
-  } else {
-    like(emit(builder, Operation::accumulate, builder.getVoidTy(), {address, &amount}), load);
-  }
+  const Operation sum = load.hasMetadata(contended_metadata) ? Operation::add_shared : Operation::accumulate;
+  like(emit(builder, sum, builder.getVoidTy(), {address, &amount}), load);
 }
 
 /// Comes before the adjoint of a write is taken.
+void settle(const Instruction& write, Value* address, Value* bytes, IRBuilderBase& builder) {
+  if (write.hasMetadata(contended_metadata)) emit(builder, Operation::settle, builder.getVoidTy(), {address, bytes});
+}
+
 void settle(const Instruction& write, Value* address, Type* type, IRBuilderBase& builder) {
-  if (write.hasMetadata(contended_metadata))
-    emit(builder, Operation::settle, builder.getVoidTy(),
-         {address, builder.getInt64(write.getDataLayout().getTypeAllocSize(type))});
+  settle(write, address, builder.getInt64(write.getDataLayout().getTypeAllocSize(type)), builder);
 }
 
 }  // namespace
@@ -115,7 +113,7 @@ void Adjoints::transpose_call(CallInst& call, Primal primal, IRBuilderBase& buil
     return;
   }
   if (operation == Operation::none) {  // copy(to, from)   =>   dfrom += dto, dto = 0
-    settle(call, ConstantPointerNull::get(builder.getPtrTy()), builder.getInt8Ty(), builder);
+    settle(call, primal(call.getArgOperand(4)), primal(call.getArgOperand(2)), builder);
     builder.CreateCall(library_.support("copy_adjoints_back"),
                        map_to_vector(call.args(), [&](Use& argument) { return primal(argument); }));
     return;

@@ -40,16 +40,21 @@ struct Cleanup {
   void* object;
   void (*destroy)(void*);
   Cleanup* previous;
+  std::size_t elsewhere;  ///< What other arenas held for this one at the time.
 };
+
+void Arena::check_room(std::size_t bytes, std::size_t margin) {
+  const bool has_own_plan = checkpoints_ && checkpoints_->is_sweeping();
+  const std::size_t total = bytes_with_snapshots() + bytes;
+  if (has_own_plan || total <= memory_limit()) return;
+  if (total - memory_limit() > grace) fail(shortage(loop_, "at least", total).c_str());
+  need(total + margin);
+}
 
 void Arena::grow(std::size_t bytes) {
   if (bytes > PTRDIFF_MAX) throw std::bad_alloc();
   const std::size_t usual = chunk_ ? std::min(4 * chunk_->size, usual_chunk) : smallest_chunk;
-  const bool has_own_plan = checkpoints_ && checkpoints_->is_sweeping();
-  if (const std::size_t total = bytes_with_snapshots() + bytes; !has_own_plan && total > memory_limit()) {
-    if (total - memory_limit() > grace) fail(shortage(loop_, "at least", total).c_str());
-    need(total + usual);
-  }
+  check_room(bytes, usual);
   Chunk* chunk = take_chunk(std::max(usual, bytes + sizeof(Chunk)));
   chunk->used_before = chunk_ ? chunk_->used_before + (next_ - chunk_->begin()) : 0;
   chunk->previous = std::exchange(chunk_, chunk);
@@ -64,9 +69,17 @@ char* Arena::allocate_shadow(std::size_t bytes) {
 }
 
 void Arena::rewind(char* mark) noexcept {
-  const std::less_equal<> not_after;
-  while (chunk_ && !(not_after(chunk_->begin(), mark) && not_after(mark, chunk_->end())))
-    give_back_chunk(std::exchange(chunk_, chunk_->previous));
+  const auto lies_from = [this](const void* place, const void* begin) {
+    return std::less_equal<>()(begin, place) && std::less_equal<const void*>()(place, chunk_->end());
+  };
+  for (; chunk_; give_back_chunk(std::exchange(chunk_, chunk_->previous))) {
+    const bool stays = lies_from(mark, chunk_->begin());
+    for (; cleanups_ && lies_from(cleanups_, stays ? mark : chunk_->begin()); cleanups_ = cleanups_->previous) {
+      cleanups_->destroy(cleanups_->object);
+      elsewhere_ = cleanups_->elsewhere;
+    }
+    if (stays) break;
+  }
   next_ = mark;
   end_ = chunk_ ? chunk_->end() : nullptr;
 }
@@ -100,7 +113,7 @@ void* Arena::look_up(const void* address, Plane plane) {
 void Arena::own(void* object, void (*destroy)(void*)) {
   std::unique_ptr<void, void (*)(void*)> guard(object, destroy);
   void* room = allocate(sizeof(Cleanup));
-  cleanups_ = new (room) Cleanup{guard.release(), destroy, cleanups_};
+  cleanups_ = new (room) Cleanup{guard.release(), destroy, cleanups_, elsewhere_};
 }
 
 void Arena::fail(const char* problem) {
@@ -128,8 +141,8 @@ void Arena::need(std::size_t bytes) {
 
 void Arena::count_elsewhere(std::size_t bytes) {
   elsewhere_ += bytes;
-  if (const std::size_t total = bytes_with_snapshots(); total > memory_limit() && total - memory_limit() > grace)
-    fail(shortage(loop_, "at least", total).c_str());
+
+  check_room(0, bytes);
 }
 
 void Arena::check_bytes() {
@@ -163,7 +176,7 @@ void support::free_later(Arena& arena, void (*function)(void*, std::size_t, std:
             [](void* release) { static_cast<Release*>(release)->carry_out(); });
 }
 
-void* support::note_allocation(void* data, std::size_t) noexcept { return data; }
+void* support::note_allocation(void* data, std::size_t, void*) noexcept { return data; }
 
 void support::turn(Arena& arena, Pairings& pairings) {
   pairings.each(&Pairing::after_primal, true);

@@ -3,6 +3,7 @@
 #include <cerrno>
 #include <ebb/memory.hpp>
 #include <string>
+#include <thread>
 
 #include "runtime/schedule.hpp"
 
@@ -19,8 +20,10 @@ constexpr std::int64_t parts_of_leaf = 8;
 constexpr std::int64_t trial_steps = 2;
 
 constexpr std::size_t snapshot_overhead = 512;
+constexpr int most_spins = 200;
 
 thread_local Checkpoints* current = nullptr;
+thread_local Checkpoints::Guest* guest = nullptr;
 
 /// The rest is for the part of each chunk that is not used.
 std::size_t usable_limit() { return memory_limit() - (memory_limit() / 8); }
@@ -49,7 +52,15 @@ Checkpoints::~Checkpoints() {
   blocks_.older().clear();
 }
 
-Checkpoints& Checkpoints::sweeping() { return *current; }
+Checkpoints::Guest::Guest(Checkpoints* sweeping)
+    : outer_(std::exchange(current, sweeping)), outer_guest_(std::exchange(guest, this)) {}
+
+Checkpoints::Guest::~Guest() {
+  current = outer_;
+  guest = outer_guest_;
+}
+
+Checkpoints* Checkpoints::sweeping_or_null() { return current; }
 
 std::size_t Checkpoints::bytes() const {
   return lower_bytes_ + (snapshots_.empty() ? 0 : snapshots_.back().undo.bytes()) + blocks_.bytes() +
@@ -264,6 +275,16 @@ void Checkpoints::fail_to_repeat() {
 }
 
 // Effects.
+
+void Checkpoints::meet(char* begin, std::size_t bytes, bool saves) {
+  std::unique_lock guard(lock_, std::defer_lock);
+  if (guest && guest->met_.first <= begin && begin + bytes <= guest->met_.second) return;
+  // It is held too briefly to sleep for.
+  for (int spin = 0; guest && !guard.try_lock(); ++spin)
+    spin < most_spins ? __builtin_ia32_pause() : std::this_thread::yield();
+  saves ? undo_log().save(begin, bytes) : undo_log().ignore(begin, bytes);
+  if (guest) guest->met_ = undo_log().recent();
+}
 
 void Checkpoints::remember(void* value, std::size_t bytes) {
   for (std::size_t done = 0; done < bytes; done += sizeof(std::uint64_t), ++now_.logged) {

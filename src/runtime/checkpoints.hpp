@@ -3,6 +3,7 @@
 
 #include <deque>
 #include <list>
+#include <mutex>
 #include <optional>
 
 #include "runtime/blocks.hpp"
@@ -33,8 +34,29 @@ class Checkpoints {
   /// With those of earlier loops.
   [[nodiscard]] std::size_t bytes() const;
 
+  /// Lets a thread of a parallel region take part in a sweep, if there is one.
+  class Guest {
+   public:
+    explicit Guest(Checkpoints* sweeping);
+    Guest(const Guest&) = delete;
+    Guest& operator=(const Guest&) = delete;
+    ~Guest();
+
+   private:
+    friend Checkpoints;
+
+    Checkpoints* outer_;
+    Guest* outer_guest_;
+    std::pair<char*, char*> met_;  ///< By the undo log, which stays the same for a region.
+  };
+
+  static Checkpoints* sweeping_or_null();
+
   // For the functions of detail::support.
-  static Checkpoints& sweeping();
+  static Checkpoints& sweeping() { return *sweeping_or_null(); }
+
+  /// Adds a range to the undo log, with its content if it `saves`. Guests may call it at the same time.
+  void meet(char* begin, std::size_t bytes, bool saves);
   [[nodiscard]] bool is_sweeping() const { return phase_ != Phase::idle; }
   [[nodiscard]] bool replays() const { return phase_ != Phase::first_run; }
   UndoLog& undo_log() { return snapshots_.back().undo; }
@@ -84,6 +106,7 @@ class Checkpoints {
   const TimeLoop& loop_;
   const void* invariants_;
   Cursor taped_;
+  std::mutex lock_;
   ChunkResource chunks_;
   std::pmr::unsynchronized_pool_resource memory_{&chunks_};
   Blocks blocks_{memory_};

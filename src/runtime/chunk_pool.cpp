@@ -17,14 +17,18 @@ constexpr int size_classes = std::numeric_limits<std::size_t>::digits;
 using Pool = std::array<Chunk*, size_classes>;
 thread_local Pool own_chunks{};
 thread_local bool thread_has_ended = false;
-thread_local bool is_common = false;
-Pool common_chunks{};
-std::mutex common_lock;
+thread_local int team_pool = -1;
 
-std::unique_lock<std::mutex> lock_pool() {
-  return is_common ? std::unique_lock(common_lock) : std::unique_lock<std::mutex>();
+struct SharedPool {
+  std::mutex lock;
+  Pool chunks{};
+};
+std::array<SharedPool, 64> team_pools;
+
+std::unique_lock<std::mutex> lock_pool(int number) {
+  return number < 0 ? std::unique_lock<std::mutex>() : std::unique_lock(team_pools[number].lock);
 }
-Pool& pool() { return is_common ? common_chunks : own_chunks; }
+Pool& pool(int number) { return number < 0 ? own_chunks : team_pools[number].chunks; }
 
 struct PoolOwner {
   ~PoolOwner() {
@@ -53,20 +57,21 @@ int size_class(std::size_t size) { return size_classes - __builtin_clzl(size - 1
 Chunk* take_chunk(std::size_t size) {
   const int index = size_class(size);
   if (index >= size_classes) throw std::bad_alloc();
-  if (const auto guard = lock_pool(); Chunk*& list = pool()[index]) return std::exchange(list, list->previous);
+  if (const auto guard = lock_pool(team_pool); Chunk*& list = pool(team_pool)[index])
+    return std::exchange(list, list->previous);
   const std::size_t rounded = std::size_t{1} << index;
-  return new (::operator new(rounded, std::align_val_t{alignof(Chunk)})) Chunk{nullptr, rounded, 0};
+  return new (::operator new(rounded, std::align_val_t{alignof(Chunk)})) Chunk{nullptr, rounded, 0, team_pool};
 }
 
 void give_back_chunk(Chunk* chunk) noexcept {
   if (thread_has_ended) return PoolOwner::delete_chunk(chunk);
   thread_local const PoolOwner owner;
-  const auto guard = lock_pool();
-  chunk->previous = std::exchange(pool()[size_class(chunk->size)], chunk);
+  const auto guard = lock_pool(chunk->pool);
+  chunk->previous = std::exchange(pool(chunk->pool)[size_class(chunk->size)], chunk);
 }
 
-CommonPool::CommonPool() : was_common_(std::exchange(is_common, true)) {}
-CommonPool::~CommonPool() { is_common = was_common_; }
+TeamPool::TeamPool(int number) : outer_(std::exchange(team_pool, number % static_cast<int>(team_pools.size()))) {}
+TeamPool::~TeamPool() { team_pool = outer_; }
 
 void* ChunkResource::do_allocate(std::size_t bytes, std::size_t alignment) {
   // The address of the chunk lies just before the memory that it gives.
@@ -85,6 +90,10 @@ void ChunkResource::do_deallocate(void* memory, std::size_t, std::size_t) {
 }  // namespace ebb::detail
 
 std::size_t ebb::release_memory() noexcept {
-  const std::lock_guard guard(detail::common_lock);
-  return detail::PoolOwner::empty(detail::own_chunks) + detail::PoolOwner::empty(detail::common_chunks);
+  std::size_t bytes = detail::PoolOwner::empty(detail::own_chunks);
+  for (detail::SharedPool& pool : detail::team_pools) {
+    const std::lock_guard guard(pool.lock);
+    bytes += detail::PoolOwner::empty(pool.chunks);
+  }
+  return bytes;
 }

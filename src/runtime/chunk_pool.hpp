@@ -16,6 +16,7 @@ struct alignas(32) Chunk {
   Chunk* previous;
   std::size_t size;
   std::size_t used_before;  ///< Bytes in use in all the previous chunks.
+  int pool;                 ///< The TeamPool that it goes back to, or -1.
 
   char* begin() { return reinterpret_cast<char*>(this + 1); }
   char* end() { return reinterpret_cast<char*>(this) + size; }
@@ -25,16 +26,17 @@ struct alignas(32) Chunk {
 Chunk* take_chunk(std::size_t size);
 void give_back_chunk(Chunk* chunk) noexcept;
 
-/// While one exists, the thread uses a pool that all share. A team's chunks are taken by many and given back by one.
-class CommonPool {
+/// While one exists, the thread takes from a pool for its number in a team. Another thread gives those chunks back, and
+/// they should return to the cache that has them.
+class TeamPool {
  public:
-  CommonPool();
-  CommonPool(const CommonPool&) = delete;
-  CommonPool& operator=(const CommonPool&) = delete;
-  ~CommonPool();
+  explicit TeamPool(int number);
+  TeamPool(const TeamPool&) = delete;
+  TeamPool& operator=(const TeamPool&) = delete;
+  ~TeamPool();
 
  private:
-  bool was_common_;
+  int outer_;
 };
 
 /// The same pool, for standard containers.

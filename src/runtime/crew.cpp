@@ -1,6 +1,6 @@
 #include "runtime/crew.hpp"
 
-#include "runtime/chunk_pool.hpp"
+#include <new>
 
 namespace ebb::detail {
 
@@ -19,18 +19,13 @@ void* ThreadArena::look_up(const void* address, Plane plane) {
   return first_->look_up(address, plane);
 }
 
-Crew::~Crew() {
-  const CommonPool pool;
-  members_.clear();
-}
-
 // It is kept in the table of shadow pointers, which the arenas of nested regions share.
 Crew& Crew::of(Arena& arena) {
   auto* member = dynamic_cast<ThreadArena*>(&arena);
   const void* key = member ? static_cast<const void*>(member) : reinterpret_cast<const void*>(&Crew::of);
   auto*& crew = *static_cast<Crew**>(arena.look_up(key, Plane::pointer));
   if (!crew) {
-    auto* made = new Crew;
+    auto* made = new Crew(crew);
     arena.own(made, [](void* owned) { delete static_cast<Crew*>(owned); });
     crew = made;
   }
@@ -45,13 +40,32 @@ ThreadArena& Crew::member(int number, Arena& first) {
   return members_[number];
 }
 
-void Crew::report_to(Arena& first) {
-  std::size_t bytes = 0;
-  for (const ThreadArena& member : members_) {
-    bytes += member.bytes();
-    first.leave(member.traces());
-  }
-  first.count_elsewhere(bytes - std::exchange(reported_, bytes));
+void Crew::rewind_with(Arena& first) {
+  struct Marks {
+    Crew* crew;
+    std::size_t count;
+
+    char** all() { return reinterpret_cast<char**>(this + 1); }
+  };
+  auto* marks = new (first.allocate(sizeof(Marks) + (members_.size() * sizeof(char*)))) Marks{this, members_.size()};
+  for (std::size_t number = 0; number < members_.size(); ++number) marks->all()[number] = members_[number].mark();
+  first.own(marks, [](void* owned) {
+    Marks& old = *static_cast<Marks*>(owned);
+    for (std::size_t number = 0; number < old.crew->members_.size(); ++number)
+      old.crew->members_[number].rewind(number < old.count ? old.all()[number] : nullptr);
+  });
+}
+
+std::size_t Crew::bytes() const {
+  std::size_t total = 0;
+  for (const ThreadArena& member : members_) total += member.bytes();
+  return total;
+}
+
+std::uint8_t Crew::traces() const {
+  std::uint8_t all = 0;
+  for (const ThreadArena& member : members_) all |= member.traces();
+  return all;
 }
 
 }  // namespace ebb::detail

@@ -27,23 +27,26 @@ class ThreadArena : public Arena {
 /// An arena makes one for its first region, and keeps it.
 class Crew {
  public:
-  Crew() = default;
+  explicit Crew(Crew*& holder) : holder_(holder) {}
   Crew(const Crew&) = delete;
   Crew& operator=(const Crew&) = delete;
-  ~Crew();
+  ~Crew() { holder_ = nullptr; }
 
   static Crew& of(Arena& arena);
 
   /// Any thread may ask, for its own number.
   ThreadArena& member(int number, Arena& first);
 
-  /// After a region: its tapes count against the first arena's limit.
-  void report_to(Arena& first);
+  /// Before a region: rewinding the first arena past this point rewinds the members to it.
+  void rewind_with(Arena& first);
+
+  [[nodiscard]] std::size_t bytes() const;
+  [[nodiscard]] std::uint8_t traces() const;
 
  private:
+  Crew*& holder_;
   std::mutex lock_;
   std::deque<ThreadArena> members_;
-  std::size_t reported_ = 0;
 };
 
 }  // namespace ebb::detail

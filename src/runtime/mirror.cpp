@@ -3,50 +3,129 @@
 #include <sys/mman.h>
 
 #include <algorithm>
-#include <array>
 #include <cstring>
-
-#include "runtime/team.hpp"
+#include <mutex>
+#include <utility>
 
 namespace ebb::detail {
 namespace {
 
 constexpr std::uintptr_t window_bytes = std::uintptr_t{1} << 32;
 constexpr std::size_t most_windows = 16;
-constexpr std::size_t most_pending = 4096;
+constexpr std::size_t most_pending = 1024;
 
-/// Ranges this close are joined, and a range is settled in blocks that each have a lock.
-constexpr std::ptrdiff_t small_gap = 256;
+/// Ranges this close are joined. The gap doubles as they get more, so that scattered sums end in a few long ranges.
+constexpr std::uintptr_t small_gap = 1024;
+constexpr std::size_t ranges_per_doubling = 16;
+constexpr std::size_t most_doublings = 10;
+
+/// A claim takes a lock, so scattered sums soon go to the mirror instead.
+constexpr int most_claims = 48;
+
+/// A range is settled in blocks that each have a lock.
 constexpr std::uintptr_t block_bytes = std::uintptr_t{1} << 15;
+
+// NOLINTBEGIN(performance-no-int-to-ptr): a range may reach from one object into the next
+
+template <class T, class Bits>
+void add_atomically(std::uintptr_t address, T amount) {
+  auto* bits = reinterpret_cast<Bits*>(address);
+  for (Bits old = __atomic_load_n(bits, __ATOMIC_RELAXED);
+       !__atomic_compare_exchange_n(bits, &old, __builtin_bit_cast(Bits, __builtin_bit_cast(T, old) + amount), true,
+                                    __ATOMIC_RELAXED, __ATOMIC_RELAXED);) {
+  }
+}
 
 /// A zero is skipped, because what lies between the entries may be anything, and another thread's.
 template <class T, class Bits>
-void move_sums(char* begin, const char* end, std::ptrdiff_t distance, bool is_atomic) {
-  for (char* place = begin; place < end; place += sizeof(T)) {
-    T amount;
-    std::memcpy(&amount, place + distance, sizeof amount);
-    if (amount == 0) continue;
-    std::memset(place + distance, 0, sizeof amount);
-    const auto added = [amount](Bits bits) { return __builtin_bit_cast(Bits, __builtin_bit_cast(T, bits) + amount); };
-    auto* bits = reinterpret_cast<Bits*>(place);
-    Bits old = __atomic_load_n(bits, __ATOMIC_RELAXED);
-    if (!is_atomic) __atomic_store_n(bits, added(old), __ATOMIC_RELAXED);
-    while (is_atomic &&
-           !__atomic_compare_exchange_n(bits, &old, added(old), true, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+void move_entries(std::uintptr_t begin, std::uintptr_t end, std::ptrdiff_t distance, bool is_atomic) {
+  for (std::uintptr_t place = begin; place < end; place += sizeof(T)) {
+    auto* mirrored = reinterpret_cast<void*>(place + distance);
+    Bits bits;
+    std::memcpy(&bits, mirrored, sizeof bits);
+    if (bits == 0) continue;
+    std::memset(mirrored, 0, sizeof bits);
+    if (is_atomic) {
+      add_atomically<T, Bits>(place, __builtin_bit_cast(T, bits));
+    } else {
+      T sum;
+      std::memcpy(&sum, reinterpret_cast<void*>(place), sizeof sum);
+      sum += __builtin_bit_cast(T, bits);
+      std::memcpy(reinterpret_cast<void*>(place), &sum, sizeof sum);
     }
   }
 }
 
-void move_sums(const SumRange& range, char* begin, const char* end, bool is_atomic) {
-  range.entry_bytes == sizeof(float) ? move_sums<float, std::uint32_t>(begin, end, range.distance, is_atomic)
-                                     : move_sums<double, std::uint64_t>(begin, end, range.distance, is_atomic);
+/// Goes a cache line at a time where none of its entries is zero.
+template <class T, class Bits>
+void move_lines(std::uintptr_t begin, std::uintptr_t end, std::ptrdiff_t distance) {
+  using Line = std::array<T, 64 / sizeof(T)>;
+  for (; end - begin >= sizeof(Line); begin += sizeof(Line)) {
+    Line amounts;
+    std::memcpy(&amounts, reinterpret_cast<void*>(begin + distance), sizeof(Line));
+    Bits zeros = 0;
+    for (const T amount : amounts) zeros += amount == 0 ? 1 : 0;
+    if (zeros != 0) {
+      if (zeros != amounts.size()) move_entries<T, Bits>(begin, begin + sizeof(Line), distance, false);
+      continue;
+    }
+    Line sums;
+    std::memcpy(&sums, reinterpret_cast<void*>(begin), sizeof(Line));
+    for (std::size_t index = 0; index < sums.size(); ++index) sums[index] += amounts[index];
+    std::memcpy(reinterpret_cast<void*>(begin), &sums, sizeof(Line));
+    std::memset(reinterpret_cast<void*>(begin + distance), 0, sizeof(Line));
+  }
+  move_entries<T, Bits>(begin, end, distance, false);
 }
 
-bool overlap(const SumRange& a, const SumRange& b) {
-  return a.begin != a.end && b.begin != b.end && a.begin < b.end && b.begin < a.end;
+// NOLINTEND(performance-no-int-to-ptr)
+
+void add_atomically(std::uintptr_t address, double amount, std::size_t entry_bytes) {
+  entry_bytes == sizeof(float) ? add_atomically<float, std::uint32_t>(address, static_cast<float>(amount))
+                               : add_atomically<double, std::uint64_t>(address, amount);
+}
+
+std::mutex& lock_of(std::uintptr_t address) {
+  static std::array<std::mutex, 64> locks;
+  return locks[address / block_bytes % locks.size()];
+}
+
+template <class T, class Bits>
+void move_sums(std::uintptr_t begin, std::uintptr_t end, std::ptrdiff_t distance, bool is_atomic) {
+  is_atomic ? move_entries<T, Bits>(begin, end, distance, true) : move_lines<T, Bits>(begin, end, distance);
 }
 
 }  // namespace
+
+std::ptrdiff_t Mirror::Window::distance() const {
+  return static_cast<std::ptrdiff_t>(reinterpret_cast<std::uintptr_t>(memory) - (base & ~(window_bytes - 1)));
+}
+
+auto Mirror::Window::first_beyond(std::uintptr_t address) const -> std::vector<Range>::const_iterator {
+  return std::partition_point(pending.begin(), pending.end(), [&](const Range& any) { return any.end <= address; });
+}
+
+void Mirror::Window::move_sums(Range range, bool is_atomic) const {
+  entry_bytes == sizeof(float)
+      ? detail::move_sums<float, std::uint32_t>(range.begin, range.end, distance(), is_atomic)
+      : detail::move_sums<double, std::uint64_t>(range.begin, range.end, distance(), is_atomic);
+}
+
+Mirror::Use::Use(bool is_contended, Claims* claims) {
+  Mirror& mirror = of_this_thread();
+  mirror.settle_all();
+  was_on_ = std::exchange(mirror.is_on_, is_contended);
+  mirror.claims_ = claims;
+  mirror.claims_left_ = claims ? most_claims : 0;
+}
+
+Mirror::Use::~Use() {
+  Mirror& mirror = of_this_thread();
+  mirror.settle_all();
+  mirror.is_on_ = was_on_;
+  mirror.claims_ = nullptr;
+  mirror.claims_left_ = 0;
+}
 
 Mirror::~Mirror() {
   for (const Window& window : windows_) munmap(window.memory, window_bytes);
@@ -57,88 +136,134 @@ Mirror& Mirror::of_this_thread() {
   return mirror;
 }
 
-Mirror::Window* Mirror::window_for(std::uintptr_t key) {
+Mirror::Window* Mirror::window_for(std::uintptr_t base, std::size_t entry_bytes) {
   for (Window& window : windows_)
-    if (window.key == key) return &window;
+    if (window.base == base && window.entry_bytes == entry_bytes) return &window;
   if (windows_.size() == most_windows) return nullptr;
   void* memory =
       mmap(nullptr, window_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  return memory == MAP_FAILED ? nullptr : &windows_.emplace_back(Window{key, static_cast<char*>(memory), {}});
+  return memory == MAP_FAILED ? nullptr
+                              : &windows_.emplace_back(Window{base, entry_bytes, static_cast<char*>(memory), {}});
 }
 
-bool Mirror::cover(SumRange& range) {
-  const auto address = reinterpret_cast<std::uintptr_t>(range.begin);
-  const std::uintptr_t base = address & ~(window_bytes - 1);
-  const bool fits = range.begin < range.end && reinterpret_cast<std::uintptr_t>(range.end) - base <= window_bytes;
-  Window* window = fits ? window_for(base | (range.entry_bytes << 4U) | (address % range.entry_bytes)) : nullptr;
-  if (!window || window->pending.size() == most_pending) return false;
-  range.distance = static_cast<std::ptrdiff_t>(reinterpret_cast<std::uintptr_t>(window->memory) - base);
-  std::vector<SumRange>& pending = window->pending;
-  const auto first = std::partition_point(pending.begin(), pending.end(),
-                                          [&](const SumRange& any) { return range.begin - any.end > small_gap; });
-  const auto last =
-      std::find_if(first, pending.end(), [&](const SumRange& any) { return any.begin - range.end > small_gap; });
-  if (first == last) {
-    pending.insert(first, range);
-    return true;
-  }
-  first->end = std::max(range.end, std::prev(last)->end);
-  first->begin = std::min(range.begin, first->begin);
-  pending.erase(std::next(first), last);
+bool Mirror::claim(SumPlace& place, Range range, std::size_t entry_bytes) {
+  if (claims_left_ == 0) return false;
+  --claims_left_;
+  const auto own = claims_->take(range, this);
+  if (!own) return false;
+  const std::uintptr_t begin = own->begin + ((range.begin - own->begin) % entry_bytes);
+  place = {begin, own->end - begin, 0};
   return true;
 }
 
-void Mirror::settle(const char* begin, const char* end) {
-  for (Window& window : windows_) {
-    std::vector<SumRange>& pending = window.pending;
-    const auto first =
-        std::partition_point(pending.begin(), pending.end(), [&](const SumRange& any) { return any.end <= begin; });
-    auto last = first;
-    for (; last != pending.end() && last->begin < end; ++last) move_sums(*last, last->begin, last->end, true);
-    pending.erase(first, last);
+bool Mirror::cover(SumPlace& place, std::uintptr_t begin, std::uintptr_t end, std::size_t entry_bytes) {
+  has_places_ = true;
+  if (!is_on_) {
+    place = {begin % entry_bytes, SIZE_MAX, 0};
+    return true;
   }
+  if (claim(place, {begin, end}, entry_bytes)) return true;
+  const std::uintptr_t start = begin & ~(window_bytes - 1);
+  const bool fits = begin < end && end - start <= window_bytes;
+  Window* window = fits ? window_for(start + (begin % entry_bytes), entry_bytes) : nullptr;
+  if (!window) return false;
+  // The next sums are likely to be just beyond either end.
+  if (end - window->base + small_gap < window_bytes - entry_bytes) end += small_gap;
+  if (begin - window->base >= small_gap) begin -= small_gap;
+  std::vector<Range>& pending = window->pending;
+  const std::uintptr_t gap = small_gap << std::min(pending.size() / ranges_per_doubling, most_doublings);
+  auto first =
+      std::partition_point(pending.begin(), pending.end(), [&](const Range& any) { return any.end + gap < begin; });
+  const auto last = std::find_if(first, pending.end(), [&](const Range& any) { return any.begin > end + gap; });
+  if (first == last) {
+    if (pending.size() == most_pending) return false;
+    first = pending.insert(first, {begin, end});
+  } else {
+    *first = {std::min(begin, first->begin), std::max(end, std::prev(last)->end)};
+    pending.erase(std::next(first), last);
+  }
+  place = {first->begin, first->end - first->begin, window->distance()};
+  return true;
+}
+
+void Mirror::spill(std::uintptr_t address, double amount, std::size_t entry_bytes) {
+  if (!claims_) return add_atomically(address, amount, entry_bytes);
+  spilt_.try_emplace(address, Spilt{0, entry_bytes}).first->second.amount += amount;
+}
+
+void Mirror::settle_spilt(std::uintptr_t begin, std::uintptr_t end) {
+  for (auto sum = spilt_.lower_bound(begin); sum != spilt_.end() && sum->first < end; sum = spilt_.erase(sum)) {
+    const std::lock_guard guard(lock_of(sum->first));
+    add_atomically(sum->first, sum->second.amount, sum->second.entry_bytes);
+  }
+}
+
+bool Mirror::can_settle_around(std::uintptr_t begin, std::uintptr_t end) const {
+  return !claims_ || (spilt_.empty() && std::all_of(windows_.begin(), windows_.end(), [&](const Window& window) {
+                        const auto range = window.first_beyond(begin);
+                        return range == window.pending.end() || range->begin >= end;
+                      }));
+}
+
+void Mirror::settle(std::uintptr_t begin, std::uintptr_t end) {
+  settle_spilt(begin, end);
+  for (const Window& window : windows_) {
+    const std::uintptr_t first = begin - ((begin - window.base) & (window.entry_bytes - 1));
+    for (auto range = window.first_beyond(begin); range != window.pending.end() && range->begin < end; ++range)
+      window.move_sums({std::max(first, range->begin), std::min(end, range->end)}, true);
+  }
+}
+
+void Mirror::forget() {
+  settle_spilt(0, UINTPTR_MAX);
+  for (Window& window : windows_) window.pending.clear();
+  if (std::exchange(has_places_, false)) places_.fill({});
 }
 
 void Mirror::settle_all() {
-  for (Window& window : windows_) {
-    for (const SumRange& range : window.pending) move_sums(range, range.begin, range.end, true);
-    window.pending.clear();
-  }
+  for (const Window& window : windows_)
+    for (const Range range : window.pending) window.move_sums(range, true);
+  forget();
 }
 
 void Mirror::settle_together() {
-  static std::array<std::mutex, 64> locks;
-  for (Window& window : windows_) {
-    for (const SumRange& range : window.pending)
-      for (char* next = range.begin; next < range.end;) {
-        const std::uintptr_t block = reinterpret_cast<std::uintptr_t>(next) / block_bytes;
-        const std::uintptr_t room = ((block + 1) * block_bytes) - reinterpret_cast<std::uintptr_t>(next);
-        const std::uintptr_t bytes = (room + range.entry_bytes - 1) / range.entry_bytes * range.entry_bytes;
-        char* end = next + std::min<std::uintptr_t>(bytes, range.end - next);
-        const std::lock_guard guard(locks[block % locks.size()]);
-        move_sums(range, std::exchange(next, end), end, false);
+  for (const Window& window : windows_)
+    for (const Range range : window.pending)
+      for (std::uintptr_t next = range.begin; next < range.end;) {
+        const std::uintptr_t block = next / block_bytes;
+        const std::uintptr_t end = std::min(((block + 1) * block_bytes) + (next % window.entry_bytes), range.end);
+        const std::lock_guard guard(lock_of(next));
+        window.move_sums({std::exchange(next, end), end}, false);
       }
-    window.pending.clear();
-  }
+  forget();
 }
 
-unsigned support::begin_sums(SumRange* ranges, std::size_t count) noexcept {
-  SumRange* end = ranges + count;
-  for (SumRange* range = ranges; range != end; ++range) range->distance = 0;
-  if (!Team::current() || Team::current()->is_alone()) return 1;
-  Mirror& mirror = Mirror::of_this_thread();
-  for (SumRange* taken = ranges; taken != end; ++taken) {
-    if (taken->entry_bytes != 0 || taken->begin == taken->end) continue;
-    if (std::any_of(ranges, end, [&](const SumRange& sum) { return sum.entry_bytes != 0 && overlap(sum, *taken); }))
-      return 0;
-    mirror.settle(taken->begin, taken->end);
-  }
-  return std::all_of(ranges, end,
-                     [&](SumRange& sum) { return sum.entry_bytes == 0 || sum.begin == sum.end || mirror.cover(sum); });
+SumPlace* support::sum_places() noexcept { return Mirror::of_this_thread().places(); }
+
+std::ptrdiff_t support::cover_sums(SumPlace& place, std::uintptr_t begin, std::uintptr_t end,
+                                   std::size_t entry_bytes) noexcept {
+  if (begin == end) return 0;
+  return Mirror::of_this_thread().cover(place, begin, end, entry_bytes) ? place.distance : unmirrored;
 }
 
-void support::settle_sums(char* address, std::size_t bytes) noexcept {
-  address ? Mirror::of_this_thread().settle(address, address + bytes) : Mirror::of_this_thread().settle_all();
+void support::add_unmirrored(char* address, double amount, std::size_t entry_bytes) noexcept {
+  Mirror::of_this_thread().spill(reinterpret_cast<std::uintptr_t>(address), amount, entry_bytes);
+}
+
+void support::add_looked_up(char* address, double amount, std::size_t entry_bytes) noexcept {
+  add_atomically(reinterpret_cast<std::uintptr_t>(address), amount, entry_bytes);
+}
+
+void support::settle_sums(const char* address, std::size_t bytes) noexcept {
+  const auto begin = reinterpret_cast<std::uintptr_t>(address);
+  if (address) Mirror::of_this_thread().settle(begin, begin + bytes);
+}
+
+unsigned support::settle_sums_around(const char* address, std::size_t bytes) noexcept {
+  const auto begin = reinterpret_cast<std::uintptr_t>(address);
+  if (!Mirror::of_this_thread().can_settle_around(begin, begin + bytes)) return 0;
+  settle_sums(address, bytes);
+  return 1;
 }
 
 }  // namespace ebb::detail

@@ -19,9 +19,6 @@ class Team {
 
   [[nodiscard]] Team* outermost() const { return &outermost_; }
 
-  /// Whether it is one thread, in no other team.
-  [[nodiscard]] bool is_alone() const { return size_ == 1 && &outermost_ == this; }
-
   /// Makes the calling thread a member for a scope.
   class Member {
    public:
@@ -67,7 +64,8 @@ class Team {
   }
 
   std::atomic<std::size_t> tickets{0};
-  int level = 0;  ///< Of OpenMP's nesting, in the primal.
+  std::atomic<bool> has_meetings{false};  ///< Barriers or inner regions, in the primal.
+  int level = 0;                          ///< Of OpenMP's nesting, in the primal.
 
  private:
   template <class Change>

@@ -62,7 +62,7 @@ bool support::replays() { return Checkpoints::sweeping().replays(); }
 void support::remember(void* value, std::size_t bytes) { Checkpoints::sweeping().remember(value, bytes); }
 
 void support::watch(void* memory, std::size_t bytes) {
-  Checkpoints::sweeping().undo_log().save(static_cast<char*>(memory), bytes);
+  Checkpoints::sweeping().meet(static_cast<char*>(memory), bytes, true);
 }
 
 void support::stays_undone(void* memory, std::size_t bytes) {
@@ -70,7 +70,7 @@ void support::stays_undone(void* memory, std::size_t bytes) {
 }
 
 void support::is_new(void* memory, std::size_t bytes) {
-  Checkpoints::sweeping().undo_log().ignore(static_cast<char*>(memory), bytes);
+  Checkpoints::sweeping().meet(static_cast<char*>(memory), bytes, false);
 }
 
 void* support::allocated(void* block, std::size_t bytes, std::size_t alignment, std::size_t zeroes) {

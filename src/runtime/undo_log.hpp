@@ -37,6 +37,9 @@ class UndoLog {
 
   void restore() const;
 
+  /// A range that it has met, around the last one given.
+  [[nodiscard]] std::pair<char*, char*> recent() const { return recent_; }
+
   [[nodiscard]] std::size_t bytes() const;
 
  private:

@@ -24,17 +24,25 @@ namespace {
 /// Room for the widest number.
 constexpr unsigned fallback_bytes = 16;
 
+/// A variable that comes after an inlined branch would be allocated at run time.
+void gather_variables(Function& function) {
+  BasicBlock& entry = function.getEntryBlock();
+  for (Instruction& variable : make_early_inc_range(drop_begin(entry)))
+    if (isa<AllocaInst>(variable) && cast<AllocaInst>(variable).isStaticAlloca()) variable.moveBefore(entry.begin());
+}
+
 class Lowering {
  public:
   Lowering(Module& module, const Library& library)
-      : module_(module), library_(library), builder_(module.getContext()) {}
+      : module_(module), library_(library), builder_(module.getContext()), private_sums_(library) {}
 
   void run(Function& function) {
     position_calls(function);
+    gather_variables(function);
 
     lower(function, {Operation::read_slot, Operation::write_slot});
     tidy_loops_.run(function);
-    if (privatise_sums(function, library_)) tidy_loops_.run(function);
+    if (private_sums_.lower(function)) tidy_loops_.run(function);
     version_loops(function);
     discard_ = nullptr;
     lower(function, {Operation::locate});
@@ -165,6 +173,7 @@ class Lowering {
   Module& module_;
   const Library& library_;
   IRBuilder<> builder_;
+  PrivateSums private_sums_;
   Passes tidy_{"sroa,instsimplify,adce,simplifycfg,early-cse"};
   Passes tidy_loops_{"sroa,instsimplify,adce,simplifycfg,early-cse,loop-simplify,lcssa"};
   DenseMap<const Value*, MDNode*> tags_;

@@ -175,6 +175,23 @@ void grows(Vector& v, int size) {
   v(size - 1) += first * v(1);
 }
 
+double time_steps(const double* x, int n) {
+  constexpr int cells = 300;
+  Vector now("now", cells);
+  Vector next("next", cells);
+  const Kokkos::View<int*> places("places", cells);
+  Kokkos::parallel_for(cells, KOKKOS_LAMBDA(int i) { now(i) = x[places(i) = (7 * i) % n]; });
+  for (int step = 0; step < 300; ++step) {
+    Kokkos::parallel_for(
+        "step", Kokkos::RangePolicy<>(1, cells - 1), KOKKOS_LAMBDA(int i) {
+          next(i) = now(i) + (0.1 * std::tanh(now(i - 1) + now(i + 1) - (2 * now(i))) * x[places(i)]);
+        });
+    Kokkos::fence();
+    step % 2 == 0 ? std::swap(now, next) : Kokkos::deep_copy(now, next);
+  }
+  return now(20) * now(21);
+}
+
 void resizes_an_argument() {
   for (const int size : {2, 6}) {
     Vector v = view_of(check::point.data(), 4);
@@ -200,6 +217,8 @@ int main(int argc, char** argv) {
   CHECK_MODES(scans);
   CHECK_MODES(atomics);
   CHECK_MODES(teams);
+  CHECK_MODES(time_steps);
+  check::fits(DERIVATIVES(time_steps), 8);
   takes_views();
   resizes_an_argument();
   return check::failures;

@@ -7,12 +7,7 @@
 #include <vector>
 
 #include "../support/check.hpp"
-
-/// OpenMP's library does not free all that it keeps for threads that have ended.
-extern "C" const char*
-__lsan_default_suppressions() {  // NOLINT(bugprone-reserved-identifier, readability-identifier-naming)
-  return "leak:libomp.so";
-}
+#include "leaks.hpp"
 
 /// A weak function's body is not Ebb's to see.
 [[gnu::weak]] void meet_unseen() {

@@ -82,6 +82,18 @@ inline void modes(const char* name, Function f, const Derivatives& of, Precision
   }
 }
 
+/// The gradient is the same when it gets only a fraction of what a context takes.
+inline void fits(const Derivatives& of, std::size_t fraction, int line = __builtin_LINE()) {
+  Vector expected{};
+  Vector found{};
+  auto [value, context] = of.primal(point.data(), size, expected.data(), nullptr);
+  context.propagate(1);
+  const std::size_t usual = ebb::memory_limit(context.bytes() / fraction);
+  near(of.gradient(point.data(), size, found.data(), nullptr), value, "the value", 1e-12, line);
+  ebb::memory_limit(usual);
+  for (int i = 0; i < size; ++i) near(found[i], expected[i], "an entry", 1e-11, line);
+}
+
 }  // namespace check
 
 // A request must name its function, so these are macros.

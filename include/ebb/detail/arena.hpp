@@ -66,7 +66,7 @@ class Arena {
   /// The shadow of a value in memory that has no shadow of the same shape. It starts at zero.
   virtual void* look_up(const void* address, Plane plane);
 
-  /// Calls `destroy(object)` when the arena ends. It must not be rewound afterwards.
+  /// Calls `destroy(object)` when the arena ends, or is rewound past this point.
   virtual void own(void* object, void (*destroy)(void*));
 
   /// Throws an Error, and remembers it: the differentiated code may catch it and go on.
@@ -113,6 +113,7 @@ class Arena {
   virtual void grow(std::size_t bytes);
   void release() noexcept;
   void check_bytes();
+  void check_room(std::size_t bytes, std::size_t margin);
 
   void swap(Arena& other) noexcept {
     std::swap(next_, other.next_);

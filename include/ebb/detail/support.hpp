@@ -43,8 +43,8 @@ inline void free_heap_shadow(Arena& arena, void* shadow) { arena.free_heap_shado
 void free_later(Arena& arena, void (*function)(void*, std::size_t, std::size_t), void* block, std::size_t second,
                 std::size_t third);
 
-/// Returns `data`, which a library has just allocated.
-void* note_allocation(void* data, std::size_t bytes) noexcept;
+/// Returns `data`, which Kokkos has just allocated. `record` counts the references to it.
+void* note_allocation(void* data, std::size_t bytes, void* record) noexcept;
 
 inline char* mark(const Arena& arena) { return arena.mark(); }
 inline void rewind(Arena& arena, char* mark) { arena.rewind(mark); }
