@@ -50,11 +50,11 @@ double nbody(const double* x) {
 }
 
 constexpr int components = 25;
+const std::vector<double> samples = sample(1000 * given_dimension, -1, 1);
 
 /// The sum over points of the `gmm` workload.
 double gmm(const double* x) {
   const int dimension = given_dimension;
-  static const std::vector<double> samples = sample(1000 * dimension, -1, 1);
   const double* points = samples.data();
   const int packed = dimension * (dimension + 1) / 2;
   const double* means = x + components;
@@ -113,11 +113,8 @@ double sum_of_squares(const Vector& v) {
 constexpr int rows = 100000;
 constexpr int row_length = 9;
 
-const int* random_columns() {
-  static const std::vector<double> places = sample(rows * row_length, 0, rows);
-  static const std::vector<int> columns(places.begin(), places.end());
-  return columns.data();
-}
+const std::vector<double> places = sample(rows * row_length, 0, rows);
+const std::vector<int> random_columns(places.begin(), places.end());
 
 /// x holds the matrix's entries, and then the vector.
 double row_product(const double* x, const int* columns, int row) {
@@ -127,14 +124,14 @@ double row_product(const double* x, const int* columns, int row) {
 }
 
 [[maybe_unused]] double kokkos_product(const double* x) {
-  const int* columns = random_columns();
+  const int* columns = random_columns.data();
   const Vector product("product", rows);
   Kokkos::parallel_for(rows, KOKKOS_LAMBDA(int row) { product(row) = row_product(x, columns, row); });
   return sum_of_squares(product);
 }
 
 [[maybe_unused]] double serial_product(const double* x) {
-  const int* columns = random_columns();
+  const int* columns = random_columns.data();
   std::vector<double> product(rows);
   for (int row = 0; row < rows; ++row) product[row] = row_product(x, columns, row);
   double total = 0;
