@@ -33,11 +33,11 @@ Pool& pool(int number) { return number < 0 ? own_chunks : team_pools[number].chu
 struct PoolOwner {
   ~PoolOwner() {
     thread_has_ended = true;
-    empty(own_chunks);
+    free_all(own_chunks);
   }
 
   /// Returns the bytes.
-  static std::size_t empty(Pool& chunks) {
+  static std::size_t free_all(Pool& chunks) {
     std::size_t bytes = 0;
     for (Chunk*& list : chunks)
       while (list) {
@@ -90,10 +90,10 @@ void ChunkResource::do_deallocate(void* memory, std::size_t, std::size_t) {
 }  // namespace ebb::detail
 
 std::size_t ebb::release_memory() noexcept {
-  std::size_t bytes = detail::PoolOwner::empty(detail::own_chunks);
+  std::size_t bytes = detail::PoolOwner::free_all(detail::own_chunks);
   for (detail::SharedPool& pool : detail::team_pools) {
     const std::lock_guard guard(pool.lock);
-    bytes += detail::PoolOwner::empty(pool.chunks);
+    bytes += detail::PoolOwner::free_all(pool.chunks);
   }
   return bytes;
 }
