@@ -49,6 +49,11 @@ build() {
   cmake --build "$build_dir" --parallel "$(nproc)" --target ebb_plugin ebb_runtime ebb_mpi "$@"
 }
 
+# Prints the folder of the CUDA toolkit that `configure` found, or nothing.
+cuda_toolkit() {
+  sed -n 's/^EBB_CUDA_TOOLKIT:INTERNAL=//p' "$build_dir/CMakeCache.txt"
+}
+
 adept_dir=$build_dir/adept
 
 # The tools that the benchmarks compare with. Adept is only on conda-forge, and is left out if it cannot be had.

@@ -1,0 +1,34 @@
+find_package(CUDAToolkit QUIET)
+unset(EBB_CUDA_TOOLKIT CACHE)
+if(NOT CUDAToolkit_FOUND)
+  message(STATUS "No CUDA toolkit was found, so the CUDA tests are left out")
+  return()
+endif()
+
+add_subdirectory(emulator)
+
+cmake_path(GET CUDAToolkit_BIN_DIR PARENT_PATH toolkit)
+set(EBB_CUDA_TOOLKIT ${toolkit} CACHE INTERNAL "The scripts read it")
+set(emulator ${CMAKE_CURRENT_BINARY_DIR}/emulator)
+
+# ebb_cuda_test(name compiler source flags... [-- arguments...])
+function(ebb_cuda_test name compiler source)
+  add_test(NAME cuda/${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/build_and_run.sh --emulator ${emulator} ${compiler}
+           ${source} --cuda-path=${toolkit} ${ARGN})
+endfunction()
+
+file(GLOB programs CONFIGURE_DEPENDS *.cu)
+set(checks ${CMAKE_CURRENT_SOURCE_DIR}/emulator/checks)
+foreach(level IN ITEMS O0 O2)
+  foreach(source IN LISTS programs)
+    cmake_path(GET source STEM name)
+    ebb_cuda_test(${name}.${level} ${ebb} ${source} -${level})
+  endforeach()
+
+  # The emulator's own tests need no plugin.
+  foreach(name IN ITEMS kernels maths runtime)
+    ebb_cuda_test(emulator/${name}.${level} ${EBB_CLANG} ${checks}/${name}.cu -${level} -I${PROJECT_SOURCE_DIR}/include)
+  endforeach()
+  add_test(NAME cuda/emulator/faults.${level} COMMAND ${checks}/faults.sh ${emulator} ${EBB_CLANG}
+           --cuda-path=${toolkit} -${level})
+endforeach()
