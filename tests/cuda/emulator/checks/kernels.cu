@@ -57,7 +57,7 @@ __global__ void shuffle(Shuffled* results) {
   own.down = __shfl_down_sync(all_lanes, x, 3, 8);
   own.across = __shfl_xor_sync(all_lanes, x, 5);
   own.ballot = __ballot_sync(all_lanes, t % 4 == 0);
-  own.peers = __match_any_sync(all_lanes, (t / 4) + 0.5);
+  own.peers = __match_any_sync(all_lanes, floor(x / 4));
   own.same = __match_all_sync(all_lanes, t / 36, &own.is_same);
   own.any = __any_sync(all_lanes, t == 35);
   own.all = __all_sync(all_lanes, t != 35);

@@ -23,7 +23,7 @@ inline std::ostream& operator<<(std::ostream& text, Access access) {
 std::string whereabouts();
 
 template <class... Parts>
-[[noreturn, gnu::cold]] void report(Parts... parts) {
+[[noreturn, gnu::cold]] void report(const Parts&... parts) {
   std::ostringstream text;
   (text << ... << parts);
   std::fflush(stdout);
