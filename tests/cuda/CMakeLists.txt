@@ -32,3 +32,9 @@ foreach(level IN ITEMS O0 O2)
   add_test(NAME cuda/emulator/faults.${level} COMMAND ${checks}/faults.sh ${emulator} ${EBB_CLANG}
            --cuda-path=${toolkit} -${level})
 endforeach()
+
+file(GLOB benchmarks CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/benchmarks/cuda/*.cu)
+foreach(source IN LISTS benchmarks)
+  cmake_path(GET source STEM name)
+  ebb_cuda_test(benchmarks/${name} ${ebb} ${source} -O3 -- --small)
+endforeach()
