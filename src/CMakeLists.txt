@@ -11,7 +11,7 @@ function(ebb_plugin_part name header)
 endfunction()
 
 ebb_plugin_part(ebb_frontend frontend/precompiled.hpp frontend/*.cpp)
-ebb_plugin_part(ebb_stages core/precompiled.hpp analysis/*.cpp checkpoint/*.cpp core/*.cpp forward/*.cpp
+ebb_plugin_part(ebb_stages core/precompiled.hpp analysis/*.cpp checkpoint/*.cpp core/*.cpp cuda/*.cpp forward/*.cpp
                 parallel/*.cpp pipeline/*.cpp prepare/*.cpp reverse/*.cpp storage/*.cpp tune/*.cpp)
 
 add_library(ebb_plugin MODULE $<TARGET_OBJECTS:ebb_frontend> $<TARGET_OBJECTS:ebb_stages>)

@@ -11,7 +11,7 @@ namespace ebb {
 
 /// The value of `x`, with no derivative.
 template <class T>
-EBB_CONSTANT T constant(T x) {
+EBB_CONSTANT EBB_DETAIL_ANYWHERE T constant(T x) {
   static_assert(std::is_arithmetic_v<T>, "ebb::constant takes a number");
   return x;
 }

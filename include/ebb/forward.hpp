@@ -19,13 +19,14 @@ struct JvpCall;
 
 template <class F, class R, class... Parameters>
 struct JvpCall<F, R(Parameters...)> {
+  static constexpr Mode mode = Mode::forward;
   using Value = ValueOf<R>;
   using Returned = std::conditional_t<std::is_void_v<Value>, void, ValueAndTangent<Value>>;
   using Signature = Returned(Parameters..., TangentOf<Parameters>...);
 
   template <class Site>
   static Returned entry(F* f, Parameters... arguments, TangentOf<Parameters>... tangents) {
-    using Request = Thunk<Site, Mode::forward, F, R, Parameters...>;
+    using Request = Thunk<Site, mode, F, R, Parameters...>;
     const auto call = [f](auto... bounds) -> Returned {
       Arena arena;
       (bounds.load_tangent(arena), ...);
@@ -91,7 +92,7 @@ struct DifferentiateCall<F, R(Parameters...)> {
 }  // namespace detail
 
 /// `jvp(f, names)(arguments..., tangents...)` returns the value of f and its directional derivative.
-EBB_DETAIL_REQUEST(jvp, detail::DerivativeOf, detail::JvpCall)
+EBB_DETAIL_REQUEST(, detail, jvp, DerivativeOf, JvpCall)
 
 /// `differentiate(f, name)(arguments...)` returns the derivative of f in one number.
 template <int Order = 1, class F, class Site = detail::Unresolved>

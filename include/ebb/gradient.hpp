@@ -12,6 +12,7 @@ struct GradientCall;
 
 template <class F, class R, class... Parameters>
 struct GradientCall<F, R(Parameters...)> {
+  static constexpr Mode mode = Mode::gradient;
   using Value = ValueOf<R>;
   using Signature = Value(Parameters..., AdjointOf<Parameters>...);
 
@@ -19,7 +20,7 @@ struct GradientCall<F, R(Parameters...)> {
   static Value entry(F* f, Parameters... arguments, AdjointOf<Parameters>... adjoints) {
     static_assert(std::is_floating_point_v<Value> || std::is_void_v<Value>,
                   "ebb::gradient needs a function that returns a floating-point number or void; use ebb::split");
-    using Request = Thunk<Site, Mode::gradient, F, R, Parameters...>;
+    using Request = Thunk<Site, mode, F, R, Parameters...>;
     const auto call = [f](auto... bounds) {
       Arena arena;
       Pairings pairings;
@@ -41,7 +42,7 @@ struct GradientCall<F, R(Parameters...)> {
 }  // namespace detail
 
 /// `gradient(f, names)(arguments..., adjoints...)` returns the value of f and adds its gradient to the adjoints.
-EBB_DETAIL_REQUEST(gradient, detail::DerivativeOf, detail::GradientCall)
+EBB_DETAIL_REQUEST(, detail, gradient, DerivativeOf, GradientCall)
 
 /// Holds the gradient of any callable with this signature.
 template <class Signature>

@@ -54,6 +54,8 @@ class Recording {
  private:
   template <class, class>
   friend struct SplitCall;
+  template <class, Mode, class>
+  friend struct KernelCall;
 
   Arena arena_;
   Pairings pairings_;
@@ -101,6 +103,8 @@ class Context<void> : detail::Recording {
  private:
   template <class, class>
   friend struct detail::SplitCall;
+  template <class, detail::Mode, class>
+  friend struct detail::KernelCall;
 };
 
 template <class T>
@@ -113,6 +117,7 @@ namespace detail {
 
 template <class F, class R, class... Parameters>
 struct SplitCall<F, R(Parameters...)> {
+  static constexpr Mode mode = Mode::split;
   using Value = ValueOf<R>;
   using Returned = std::conditional_t<std::is_void_v<Value>, Context<void>, ValueAndContext<Value>>;
   using Signature = Returned(Parameters..., AdjointOf<Parameters>...);
@@ -126,7 +131,7 @@ struct SplitCall<F, R(Parameters...)> {
 
   template <class Site>
   static Returned entry(F* f, Parameters... arguments, AdjointOf<Parameters>... adjoints) {
-    using Request = Thunk<Site, Mode::split, F, R, Parameters...>;
+    using Request = Thunk<Site, mode, F, R, Parameters...>;
     const auto call = [f](auto... bounds) -> Returned {
       Context<Value> context;
       (bounds.pair_adjoint(context.pairings_), ...);
@@ -164,6 +169,6 @@ using SplitOf = Split<DerivativeOf<Call, Chosen, F>>;
 }  // namespace detail
 
 /// `split(f, names).primal(arguments..., adjoints...)` runs f and keeps what its reverse sweep needs.
-EBB_DETAIL_REQUEST(split, detail::SplitOf, detail::SplitCall)
+EBB_DETAIL_REQUEST(, detail, split, SplitOf, SplitCall)
 
 }  // namespace ebb

@@ -81,6 +81,10 @@ Reach Activity::reach(const Targets& targets) const {
     reach.looks_up |= by_address_[target.object];
     if (object.home != Home::external) continue;
     reach.may_be_users |= may_have_shadow(target.object);
+    if (flow_.request().is_on_device()) {
+      reach.looks_up |= (effects.dirty & object.groups) != 0 && !flow_.is_kernel_array(target.object);
+      continue;
+    }
     reach.looks_up |= effects.is_open || (effects.dirty & (object.groups | environment)) != 0 ||
                       (object.groups & paired_ & effects.named) != 0 || object.received_pointer;
   }
@@ -128,10 +132,10 @@ Slots Activity::stored_slots(const StoreInst& store) const {
 }
 
 CopyPlan Activity::plan(const CallBase& call) const {
-  const auto* transfer = dyn_cast<MemIntrinsic>(&call);
-  const Targets& address = flow_.targets(*(transfer ? transfer->getRawDest() : &call));
+  const Role role = flow_.library().role(call);
+  const Targets& address = flow_.targets(*(role == Role::allocate ? &call : call.getArgOperand(0)));
   auto target_cells = cells_at(address);
-  if (!transfer) {
+  if (role == Role::allocate) {
     // Looked-up memory may have had another life, and may be handed to a paired argument.
     const ObjectId id = address.begin()->object;
     const bool is_handed_out = (flow_.memory()[id].groups & ~environment) != 0;
@@ -144,9 +148,9 @@ CopyPlan Activity::plan(const CallBase& call) const {
           target_cells.emplace_back(Offsets::multiples_of(stride_of(cell.kind)), cell.kind);
   }
   const auto source_cells =
-      isa<MemTransferInst>(call) ? cells_at(flow_.targets(*call.getArgOperand(1))) : decltype(target_cells)();
+      role == Role::copy ? cells_at(flow_.targets(*call.getArgOperand(1))) : decltype(target_cells)();
 
-  const std::int64_t length = transfer ? length_of(*transfer) : Offsets::endless;
+  const std::int64_t length = role == Role::allocate ? Offsets::endless : length_of(call);
   CopyPlan plan;
   if (length > longest_listed_copy)
     for (const auto& [offsets, kind] :
@@ -190,11 +194,12 @@ SmallVector<Activity::Traffic, 2> Activity::traffic(const Instruction& instructi
     add_buffer(row.received, false);  // for MPI_IN_PLACE
     add_buffer(row.received, true);
   }
-  if (!call || !(isa<MemIntrinsic>(call) || flow_.library().role(*call) == Role::allocate)) return found;
+  const Role role = call ? flow_.library().role(*call) : Role::inert;
+  if (!is_contained({Role::copy, Role::fill, Role::allocate}, role)) return found;
   auto entries = plan(*call).entries;
-  add(isa<MemIntrinsic>(call) ? call->getArgOperand(0) : call, true, entries);
+  add(role == Role::allocate ? call : call->getArgOperand(0), true, entries);
   erase_if(entries, [](const CopyPlan::Entry& entry) { return !entry.moved; });
-  if (isa<MemTransferInst>(call)) add(call->getArgOperand(1), false, entries);
+  if (role == Role::copy) add(call->getArgOperand(1), false, entries);
   return found;
 }
 

@@ -37,7 +37,7 @@ struct CopyPlan {
 /// How to get from a pointer to its shadow.
 struct Reach {
   bool may_be_null = false;
-  bool looks_up = false;
+  bool looks_up = false;      ///< A device has no table, so there the shadow must be present when it is written.
   bool may_be_users = false;  ///< The shadow may be an adjoint that the user passed.
 };
 

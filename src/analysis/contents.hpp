@@ -18,6 +18,7 @@ inline constexpr Groups environment = 1;
 inline constexpr Groups abroad = Groups{1} << 63;
 inline constexpr Groups argument_groups = ~(environment | abroad);
 inline Groups group_of_argument(std::size_t index) { return Groups{2} << index; }
+inline std::uint64_t arguments_in(Groups groups) { return (groups & argument_groups) >> 1; }
 
 struct Target {
   ObjectId object;

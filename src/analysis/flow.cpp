@@ -4,6 +4,7 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/Operator.h>
 
+#include <llvm/Analysis/ValueTracking.h>
 #include "analysis/byte_moves.hpp"
 #include "analysis/foreign_calls.hpp"
 #include "analysis/messages.hpp"
@@ -38,8 +39,8 @@ Groups named_groups(const Request& request) { return (request.named << 1) & argu
 
 }  // namespace
 
-std::int64_t length_of(const MemIntrinsic& call) {
-  const auto* length = dyn_cast<ConstantInt>(call.getLength());
+std::int64_t length_of(const CallBase& call) {
+  const auto* length = dyn_cast<ConstantInt>(call.getArgOperand(2));
   return length ? static_cast<std::int64_t>(length->getLimitedValue(Offsets::endless)) : Offsets::endless;
 }
 
@@ -130,6 +131,25 @@ bool Flow::is_threads_own(ObjectId id) const {
   const Object& object = memory_[id];
   return object.is_internal() && !object.is_shared() && !given_.contains(id) &&
          !outside_regions_.contains(cast<Instruction>(object.site)->getFunction());
+}
+
+bool Flow::is_kernel_array(ObjectId id) const {
+  const Object& object = memory_[id];
+  if (!request_.is_kernel() || object.home != Home::external || (object.groups & ~argument_groups) != 0) return false;
+  const Request::Argument& argument = request_.arguments[countr_zero(object.groups) - 1];
+  return argument.is_pointer &&
+         any_of(argument.layout->members,
+                [&](const Layout::Member& member) { return member.pointee == object.layout; }) &&
+         none_of(object.cells, [](const Cell& cell) { return cell.kind == Kind::pointer; });
+}
+
+bool Flow::are_apart(ObjectId a, ObjectId b) const {
+  return request_.venue == Venue::kernel_apart && a != b && is_kernel_array(a) && is_kernel_array(b);
+}
+
+bool Flow::is_in_parameter(const Value& address) const {
+  const auto* parameter = dyn_cast<Argument>(getUnderlyingObject(&address));
+  return request_.is_kernel() && parameter && parameter->getParent() == request_.thunk;
 }
 
 void Flow::for_each_instruction(function_ref<void(const Instruction&)> visit) const {
@@ -245,11 +265,10 @@ Contents Flow::transfer_call(const CallBase& call) {
       return pointer_to(memory_.allocation(call));
 
     case Role::copy:
-      memory_.copy(targets(*call.getArgOperand(0)), targets(*call.getArgOperand(1)),
-                   length_of(cast<MemIntrinsic>(call)), call);
+      memory_.copy(targets(*call.getArgOperand(0)), targets(*call.getArgOperand(1)), length_of(call), call);
       return {};
     case Role::fill:
-      memory_.overwrite(targets(*call.getArgOperand(0)), length_of(cast<MemIntrinsic>(call)));
+      memory_.overwrite(targets(*call.getArgOperand(0)), length_of(call));
       return {};
     case Role::foreign:
       if (transfer_foreign_call(call, *this, memory_)) active_foreign_calls_.insert(&call);
@@ -261,6 +280,7 @@ Contents Flow::transfer_call(const CallBase& call) {
       return pointers_in(call.getType(), call.getDataLayout(),
                          memory_.exception(call.getCalledFunction()->getName().contains("allocate")));
     case Role::identity:
+    case Role::shuffle:
       return contents(*call.getArgOperand(0));
     case Role::deallocate:
     case Role::inert:

@@ -68,6 +68,15 @@ class Flow {
   /// Whether the object is born within a region, and no other thread or later code can reach it.
   [[nodiscard]] bool is_threads_own(ObjectId id) const;
 
+  /// Whether it is the array of numbers that a kernel's parameter points to. A launch can check and shadow those.
+  [[nodiscard]] bool is_kernel_array(ObjectId id) const;
+
+  /// Whether two external objects are known not to overlap, and neither do their shadows.
+  [[nodiscard]] bool are_apart(ObjectId a, ObjectId b) const;
+
+  /// Whether an address lies in a kernel's parameter itself, which nothing writes.
+  [[nodiscard]] bool is_in_parameter(const llvm::Value& address) const;
+
   /// "flow.cpp:41": the nearest line in the user's own files.
   [[nodiscard]] std::string place_of(const llvm::Instruction& instruction) const;
 
@@ -118,6 +127,6 @@ class Flow {
 };
 
 /// The length of a copy or fill, or Offsets::endless if it is not a constant.
-std::int64_t length_of(const llvm::MemIntrinsic& call);
+std::int64_t length_of(const llvm::CallBase& call);
 
 }  // namespace ebb::compiler

@@ -21,7 +21,9 @@ Independence::Independence(const Activity& activity, ControlFlow& root)
   flow_.for_each_instruction([&](const Instruction& instruction) {
     for (const Activity::Traffic& access : activity.traffic(instruction)) {
       const Targets& targets = flow_.targets(*access.address);
-      has_unseen_sums_ |= activity.reach(targets).looks_up && access.has_numbers;
+      const auto* call = dyn_cast<CallBase>(&instruction);
+      has_unseen_sums_ |= (activity.reach(targets).looks_up && access.has_numbers) ||
+                          (call && flow_.library().describe(*call).is_on_device);
       for (const Target& target : access.has_numbers ? targets : Targets())
         for (const Instruction* anchor : anchors_.of(instruction)) {
           Touches& touches = flow_.memory()[target.object].is_internal() ? touches_[target.object] : touches_.back();

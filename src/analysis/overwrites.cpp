@@ -1,4 +1,6 @@
 #include "analysis/overwrites.hpp"
+#include <llvm/Analysis/ValueTracking.h>
+#include "core/cuda.hpp"
 
 using namespace llvm;
 
@@ -40,7 +42,8 @@ SmallVector<const Instruction*, 1> Anchors::of(const Instruction& instruction) c
 bool writes_unseen(const CallBase& call, const Flow& flow) {
   const Callee callee = flow.library().describe(call);
   return is_contained({Role::foreign, Role::opaque, Role::constant}, callee.role) && !callee.is_pure &&
-         !flow.has_known_targets(call) && !call.onlyReadsMemory();
+         !flow.has_known_targets(call) && !call.onlyReadsMemory() &&
+         !(flow.request().is_on_device() && call.onlyAccessesInaccessibleMemory());
 }
 
 Overwrites::Overwrites(const Flow& flow, ControlFlow& root, Contract contract)
@@ -68,28 +71,27 @@ std::size_t Overwrites::bucket_of(ObjectId id) const {
 }
 
 void Overwrites::record(const Instruction& instruction, const Anchors& anchors) {
-  const auto add_to = [&](std::size_t bucket, const Offsets& offsets, std::int64_t size) {
+  const auto add_to = [&](std::optional<ObjectId> id, const Offsets& offsets, std::int64_t size) {
     for (const Instruction* anchor : anchors.of(instruction))
-      writes_[bucket].push_back({&instruction, anchor, offsets, size});
+      writes_[id ? bucket_of(*id) : flow_.memory().size()].push_back({&instruction, anchor, offsets, size, id});
   };
   const auto add = [&](const Value& address, std::int64_t size) {
     for (const Target& target : flow_.targets(address))
-      add_to(bucket_of(target.object), size == 0 ? Offsets::multiples_of(1) : target.offsets,
-             std::max<std::int64_t>(size, 1));
+      add_to(target.object, size == 0 ? Offsets::multiples_of(1) : target.offsets, std::max<std::int64_t>(size, 1));
   };
   if (const auto* store = dyn_cast<StoreInst>(&instruction)) add(*store->getPointerOperand(), Access(*store).size);
   if (isa<AtomicRMWInst, AtomicCmpXchgInst>(instruction)) add(*instruction.getOperand(0), 0);
   const auto* call = dyn_cast<CallBase>(&instruction);
   if (!call) return;
   const Role role = flow_.library().role(*call);
-  if (const auto* transfer = dyn_cast<MemIntrinsic>(call)) add(*transfer->getRawDest(), length_of(*transfer));
+  if (role == Role::copy || role == Role::fill) add(*call->getArgOperand(0), length_of(*call));
   if ((role == Role::deallocate || call->isLifetimeStartOrEnd()) && !can_wait(*call)) add(*call->getArgOperand(0), 0);
   const MessageCall* message = flow_.library().describe(*call).message;
   if (message && message->received) add(*call->getArgOperand(message->received->address), 0);
   // An argument's view loses its entries only if it is given others.
   const bool may_free = flow_.library().describe(*call).may_free && flow_.memory().effects().reshaped != 0;
   if (writes_unseen(*call, flow_) || may_free || (message && message->starts))
-    add_to(flow_.memory().size(), Offsets::multiples_of(1), 1);
+    add_to(std::nullopt, Offsets::multiples_of(1), 1);
 }
 
 bool Overwrites::can_wait(const Instruction& end) const {
@@ -105,7 +107,7 @@ bool Overwrites::can_wait(const Instruction& end) const {
 std::optional<SmallVector<const StoreInst*>> Overwrites::stores_to_undo(const LoadInst& load) const {
   const Targets& address = flow_.targets(*load.getPointerOperand());
   const Loop* loop = root_.loops().getLoopFor(load.getParent());
-  if (!loop || !load.isSimple() || address.size() != 1) return std::nullopt;
+  if (!loop || !load.isSimple() || address.size() != 1 || has_barrier(*loop)) return std::nullopt;
   const Object& object = flow_.memory()[address.begin()->object];
   if (!is_private(object) || (object.home == Home::stack && !outlives_sweeps(object))) return std::nullopt;
   SmallVector<const StoreInst*> stores;
@@ -121,8 +123,18 @@ std::optional<SmallVector<const StoreInst*>> Overwrites::stores_to_undo(const Lo
   return stores;
 }
 
+bool Overwrites::has_barrier(const Loop& loop) const {
+  const auto is_meeting = [&](const Instruction& instruction) {
+    return isa<CallBase>(instruction) && flow_.library().describe(cast<CallBase>(instruction)).sync != Sync::none;
+  };
+  return flow_.request().is_kernel() &&
+         any_of(loop.blocks(), [&](const BasicBlock* block) { return any_of(*block, is_meeting); });
+}
+
 bool Overwrites::can_follow(const Instruction& anchor, const LoadInst& load, const Loop* scope) const {
-  if (load.getFunction() != anchor.getFunction()) return true;
+  // Another thread may go on to any write once this one has returned.
+  if (load.getFunction() != anchor.getFunction() || load.getFunction()->hasFnAttribute(stragglers_attribute))
+    return true;
   if (!root_.returns(anchor.getParent()) || (scope && !scope->contains(&anchor))) return false;
   const Loop* outermost = nullptr;
   for (const Loop* loop = root_.loops().getLoopFor(load.getParent()); loop != scope; loop = loop->getParentLoop())
@@ -148,6 +160,10 @@ bool Overwrites::is_written_after(const Instruction& reader, const Value& addres
 bool Overwrites::survives(const LoadInst& load, const Loop* scope) {
   const Targets& address = flow_.targets(*load.getPointerOperand());
   const std::int64_t size = Access(load).size;
+  if (contract_ == Contract::memory_survives &&
+      (flow_.is_in_parameter(*load.getPointerOperand()) ||
+       getUnderlyingObject(load.getPointerOperand())->getType()->getPointerAddressSpace() == constant_space))
+    return true;
   return load.isSimple() && !address.empty() && all_of(address, [&](const Target& target) {
            const Object& object = flow_.memory()[target.object];
            if (object.home == Home::constant) return true;
@@ -158,6 +174,7 @@ bool Overwrites::survives(const LoadInst& load, const Loop* scope) {
            return none_of(writes, [&](const Write& write) {
              if (!can_follow(*write.anchor, load, scope)) return false;
              if (!object.is_shared()) return may_overlap(target.offsets, size, write.offsets, write.size);
+             if (write.object && flow_.are_apart(*write.object, target.object)) return false;
              const auto* store = dyn_cast<StoreInst>(write.instruction);
              return !store || !by_type_.isNoAlias(MemoryLocation::get(&load), MemoryLocation::get(store));
            });

@@ -55,11 +55,13 @@ class Overwrites {
     const llvm::Instruction* anchor;
     Offsets offsets;
     std::int64_t size;
+    std::optional<ObjectId> object;
   };
 
   void record(const llvm::Instruction& instruction, const Anchors& anchors);
   [[nodiscard]] bool can_follow(const llvm::Instruction& anchor, const llvm::LoadInst& load,
                                 const llvm::Loop* scope) const;
+  [[nodiscard]] bool has_barrier(const llvm::Loop& loop) const;
   [[nodiscard]] bool outlives_sweeps(const Object& variable) const;
   [[nodiscard]] std::size_t bucket_of(ObjectId id) const;
 

@@ -7,6 +7,7 @@
 #include "analysis/messages.hpp"
 #include "analysis/refuser.hpp"
 #include "analysis/unseen_calls.hpp"
+#include "cuda/refusals.hpp"
 #include "parallel/sharing.hpp"
 
 using namespace llvm;
@@ -178,7 +179,8 @@ class Checker : Refuser {
     const bool reaches = (may_be_number && any_of(flow_.targets(*instruction.getOperand(0)), holds_number)) ||
                          numbers_behind(value, true) != 0;
     if (flow_.contents(value).find_number() || reaches)
-      refuse(instruction, "cannot differentiate an atomic operation", "use a plain variable");
+      refuse(instruction, "cannot differentiate an atomic operation",
+             flow_.request().is_on_device() ? "use atomicAdd, and leave its result unused" : "use a plain variable");
   }
 
   void check_control_flow(Function& function) {
@@ -204,11 +206,13 @@ class Checker : Refuser {
 
 std::vector<Refusal> find_refusals(const Activity& activity) {
   std::vector<Refusal> refusals;
-  check_threads(activity.flow(), refusals);
+  activity.flow().request().is_on_device() ? check_device_calls(activity, refusals)
+                                           : check_threads(activity.flow(), refusals);
   if (!refusals.empty()) return refusals;  // the analysis knows nothing of what such a construct does
   check_unseen_calls(activity.flow(), refusals);
   check_messages(activity.flow(), refusals);
   Checker(activity, refusals).run();
+  if (activity.flow().request().is_on_device() && refusals.empty()) check_device_memory(activity, refusals);
   return refusals;
 }
 

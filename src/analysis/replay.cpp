@@ -175,7 +175,9 @@ class Classifier {
   }
 
   Effect classify_call(const CallBase& call) {
-    switch (const Callee callee = flow_.library().describe(call); callee.role) {
+    const Callee callee = flow_.library().describe(call);
+    if (callee.is_on_device) return refuse(call, "device memory");
+    switch (callee.role) {
       case Role::body:
         return Effect::calls;
       case Role::copy:

@@ -85,7 +85,7 @@ class CallChecker : Refuser {
   }
 
   void check_unseen_call(const CallBase& call, Role role) {
-    bool gives_back = may_return_number(call);
+    bool gives_back = may_return_number(call) || (flow_.request().is_on_device() && !call.use_empty());
     bool calls_back = !call.getCalledFunction() && !call.isInlineAsm();
     Groups given = 0;
     for (const Use& argument : call.args()) {
@@ -141,13 +141,21 @@ class CallChecker : Refuser {
                     subject, origins);
     }
     const std::string opening = "cannot differentiate the call to '" + readable_name(*callee) + "': ";
-    if (callee->isIntrinsic())
+    if (callee->isIntrinsic() || callee->getName().starts_with("__nv_"))
       return refuse(call, opening + "Ebb has no rule for it",
                     "use plain arithmetic and <cmath>, or " + constant_remedy.str(), subject, origins);
     if (callee->getName().starts_with("MPI_") || callee->getName().starts_with("PMPI_"))
       return refuse(call, opening + "Ebb has no derivative for this MPI function",
                     "use the calls that docs/mpi.md lists (and offsetof for MPI_Get_address), or give it a copy made "
                     "with ebb::constant",
+                    subject, origins);
+    if (callee->getName().starts_with("cuda"))
+      return refuse(
+          call, opening + "Ebb has no derivative for this CUDA function",
+          "launch kernels by name with <<<...>>>, and move numbers with cudaMemcpy; Kokkos::Cuda is not covered",
+          subject, origins);
+    if (flow_.request().is_on_device())
+      return refuse(call, opening + "its body is not in this file", "define it in a header, or mark it EBB_CONSTANT",
                     subject, origins);
     if (callee->getName().starts_with("_ZNSt6thread") || callee->getName() == "pthread_create")
       return refuse(call, opening + "Ebb cannot follow derivatives into a thread",

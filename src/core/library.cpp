@@ -8,6 +8,7 @@
 
 #include <cstdlib>
 
+#include "core/cuda.hpp"
 #include "core/kokkos.hpp"
 
 using namespace llvm;
@@ -192,6 +193,7 @@ Callee Library::describe(const Function& function) const {
     return {.role = Role::foreign, .interface = adapted};
   if (const StringRef row = function.getFnAttribute(elemental_attribute).getValueAsString(); !row.empty())
     return {.role = Role::elemental, .partials = elemental(row), .is_masked = row == "masked"};
+  if (const auto callee = describe_cuda(function, *this)) return *callee;
   const Demangled known = demangled(function.getName());
   const StringRef name = known.name;
   if (known.parameters.empty() && function.isDeclaration()) {
@@ -266,6 +268,7 @@ Callee Library::describe_intrinsic(const Function& function) const {
   }
   const StringRef name = Intrinsic::getBaseName(function.getIntrinsicID()).drop_front(StringRef("llvm.").size());
   if (is_step_function(name, function)) return {Role::inert};
+  if (const auto callee = describe_cuda(function, *this)) return *callee;
   const Partials* partials = elemental(StringSwitch<StringRef>(name)
                                            .Cases({"maxnum", "maximum", "maximumnum"}, "fmax")
                                            .Cases({"minnum", "minimum", "minimumnum"}, "fmin")

@@ -16,8 +16,9 @@ enum class Role : std::uint8_t {
   elemental,  ///< Has a row in elementals.hpp.
   allocate,
   deallocate,
-  copy,       ///< llvm.memcpy and llvm.memmove.
-  fill,       ///< llvm.memset.
+  copy,       ///< (target, source, bytes), like llvm.memmove.
+  fill,       ///< (target, byte, bytes), like llvm.memset.
+  shuffle,    ///< (number, source, mask): gives that of another lane of the warp.
   identity,   ///< Returns its first argument.
   exception,  ///< Makes, throws or catches an exception object, and may return its address.
   inert,      ///< Tells the optimiser something, or asks a question about a value.
@@ -30,6 +31,7 @@ enum class Role : std::uint8_t {
 enum class Sync : std::uint8_t {
   none,
   barrier,
+  warp,  ///< It waits for the lanes in a mask.
   acquires,
   releases,
   hidden,       ///< It may wait for other threads, or let them go on.
@@ -51,6 +53,8 @@ struct Callee {
   bool leads_to_scratch = false;  ///< The pointers that it gives may lead to memory for numbers, and not only to text.
   bool may_free = false;          ///< It lets go of such an allocation.
   bool is_repeatable = false;     ///< OpenMP's bookkeeping that goes the same way each time.
+  bool is_on_device = false;      ///< The host allocates, frees, copies or fills memory that may be a device's.
+  bool is_per_block = false;      ///< Its allocation is a kernel's shared memory.
   const Interface* interface = nullptr;
   const MessageCall* message = nullptr;
   Sync sync = Sync::none;
@@ -96,6 +100,7 @@ class Library {
   /// The type to which an argument of an MPI call pointed before it became a `void*`, or null.
   [[nodiscard]] const Layout* buffer_layout(const llvm::CallBase& call, unsigned index) const;
 
+  [[nodiscard]] bool is_for_device() const { return program_.module->getTargetTriple().isNVPTX(); }
   [[nodiscard]] bool uses_mpi() const { return program_.uses_mpi; }
 
   [[nodiscard]] bool is_users_file(llvm::StringRef path) const { return program_.users_files.contains(path); }

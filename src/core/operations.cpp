@@ -11,8 +11,10 @@ namespace ebb::compiler {
 namespace {
 
 constexpr StringLiteral prefix = "ebb.op.";
-constexpr StringLiteral names[] = {"none",      "scale",      "locate",     "sink", "pullback",     "write_slot",
-                                   "read_slot", "accumulate", "add_shared", "undo", "either_order", "settle"};
+constexpr StringLiteral names[] = {"none",         "scale",     "locate",     "sink",       "pullback",
+                                   "write_slot",   "read_slot", "accumulate", "add_shared", "undo",
+                                   "either_order", "settle",    "take",       "shuffle",    "unshuffle"};
+constexpr StringLiteral contention_mark = "ebb.contention";
 constexpr StringLiteral linear_mark = "ebb.linear";
 
 }  // namespace
@@ -51,6 +53,23 @@ void position_calls(Function& function) {
   for (Instruction& instruction : instructions(function))
     if (scope && isa<CallBase>(instruction) && !instruction.getDebugLoc())
       instruction.setDebugLoc(DILocation::get(function.getContext(), 0, 0, scope));
+}
+
+Align shadow_alignment(Type* type, const IRBuilderBase& builder) {
+  const Module& module = *builder.GetInsertBlock()->getModule();
+  return module.getTargetTriple().isNVPTX() ? module.getDataLayout().getABITypeAlign(type) : Align(1);
+}
+
+void set_contention(Instruction& access, Contention contention) {
+  if (contention == Contention::none) return;
+  Constant* number = ConstantInt::get(Type::getInt8Ty(access.getContext()), static_cast<unsigned>(contention));
+  access.setMetadata(contention_mark, MDNode::get(access.getContext(), ConstantAsMetadata::get(number)));
+}
+
+Contention contention_of(const Instruction& access) {
+  const MDNode* mark = access.getMetadata(contention_mark);
+  return mark ? static_cast<Contention>(mdconst::extract<ConstantInt>(mark->getOperand(0))->getZExtValue())
+              : Contention::none;
 }
 
 void mark_linear(Instruction& instruction) {

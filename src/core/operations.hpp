@@ -32,6 +32,22 @@ enum class Operation : std::uint8_t {
   either_order,
   /// settle(address, bytes): the thread's private sums there must reach the adjoint now.
   settle,
+  /// take(address): reads an adjoint and zeroes it, where other threads of a device may do the same.
+  take,
+  /// shuffle(linear, source, mask): its value in another lane of the warp.
+  shuffle,
+  /// unshuffle(linear, source, mask): the sum of its values in the lanes whose source is this one.
+  unshuffle,
+};
+
+/// Which other threads may update the adjoint of an access at the same time.
+enum class Contention : std::uint8_t {
+  none,
+  team,      ///< Those of an OpenMP region.
+  grid,      ///< Any of a kernel's.
+  warp,      ///< Likewise, and neighbours often have the same address.
+  block,     ///< Likewise, and all of a block have the same address, which nothing writes.
+  possible,  ///< Any on the device, unless the address turns out to be on the thread's stack.
 };
 
 /// What `locate` gives where there is no shadow.
@@ -51,6 +67,13 @@ llvm::Value* adjoint_sum(llvm::Value* a, llvm::Value* b, llvm::IRBuilderBase& bu
 
 /// LLVM wants a source position on every call that it could inline. Those with none get line zero.
 void position_calls(llvm::Function& function);
+
+/// On the host a shadow inherits no alignment, since the user's adjoint may have less than the argument. A device would
+/// then move it byte by byte.
+llvm::Align shadow_alignment(llvm::Type* type, const llvm::IRBuilderBase& builder);
+
+void set_contention(llvm::Instruction& access, Contention contention);
+Contention contention_of(const llvm::Instruction& access);
 
 /// Marks a load, store or copy as one of tangents. Arithmetic is linear if an operand is.
 void mark_linear(llvm::Instruction& instruction);

@@ -22,6 +22,7 @@ namespace ebb::compiler {
 using detail::ArgumentSet;
 using detail::Mode;
 using detail::Part;
+using detail::Venue;
 
 /// Where a C++ type keeps its numbers and pointers.
 struct Layout {
@@ -97,6 +98,7 @@ struct Request {
     std::string name;
     const Layout* layout;
     std::int64_t offset = 0;
+    bool is_pointer = false;
   };
 
   llvm::Function* thunk = nullptr;
@@ -108,6 +110,10 @@ struct Request {
   std::vector<Argument> arguments;     ///< The thunk's parameters after the callable, the result's room included.
   llvm::Function* exported = nullptr;  ///< The function, if the derivative is for callers that are not known.
   bool is_required = true;             ///< Otherwise a refusal waits until the function is called.
+  Venue venue = Venue::host;
+
+  [[nodiscard]] bool is_on_device() const { return venue != Venue::host; }
+  [[nodiscard]] bool is_kernel() const { return venue == Venue::kernel || venue == Venue::kernel_apart; }
 };
 
 /// The partial derivatives of one <cmath> function, by precision and then by argument.
@@ -139,8 +145,11 @@ inline constexpr llvm::StringLiteral half_attribute = "ebb-half";
 /// Beside them, if the threads must take turns in the reverse sweep.
 inline constexpr llvm::StringLiteral turns_attribute = "ebb-turns";
 
-/// On an access to tangents that other threads may reach.
-inline constexpr llvm::StringLiteral contended_metadata = "ebb.contended";
+/// On the thunk of a kernel: the kernel's launch bounds, if any.
+inline constexpr llvm::StringLiteral kernel_attribute = "ebb-kernel";
+
+/// Beside it, if some threads may have returned when the others meet.
+inline constexpr llvm::StringLiteral stragglers_attribute = "ebb-stragglers";
 
 /// On the allocation of a Kokkos::View whose entries have a constructor that Ebb would have to see.
 inline constexpr llvm::StringLiteral hides_attribute = "ebb-hides";

@@ -8,6 +8,8 @@
 #include "core/kokkos.hpp"
 #include "core/operations.hpp"
 #include "core/refusal.hpp"
+#include "cuda/meetings.hpp"
+#include "cuda/uniform_loads.hpp"
 #include "forward/foreign_calls.hpp"
 #include "forward/messages.hpp"
 #include "forward/shadow_memory.hpp"
@@ -70,6 +72,7 @@ class Linearizer {
     std::tie(linear_.tape_scope, linear_.other_scopes) = scopes_.attach(builder_.getContext());
     position_calls(*linear_.function);
     inherit_region(*linear_.original, *linear_.function);
+    hoist_uniform_loads(*linear_.function);
     if (sharing_.takes_turns()) linear_.function->addFnAttr(turns_attribute);
   }
 
@@ -137,7 +140,7 @@ class Linearizer {
 
   Address address_of(const Value& pointer) {
     return {primal(pointer), shadow(pointer, {0, Kind::pointer}), flow_.targets(pointer),
-            sharing_.is_contended(*linear_.original, flow_.targets(pointer))};
+            sharing_.contention(*current_, pointer)};
   }
 
   void create_phis(const PHINode& phi) {
@@ -163,13 +166,18 @@ class Linearizer {
   }
 
   void visit(const Instruction& original) {
+    current_ = &original;
     auto& clone = cast<Instruction>(*primal(original));
     if (isa<ReturnInst>(clone)) return visit_return(original, clone);
     if (isa<PHINode>(clone) || (clone.isTerminator() && !isa<InvokeInst>(clone))) return;
     const auto* invoke = dyn_cast<InvokeInst>(&clone);
     builder_.SetInsertPoint(invoke ? invoke->getNormalDest()->getFirstInsertionPt() : std::next(clone.getIterator()));
     builder_.SetCurrentDebugLocation(clone.getDebugLoc());
-    linearize_sync(original, clone, *linear_.arena(), flow_, builder_);
+    if (const Grid* grid = sharing_.grid()) {
+      if (linearize_meeting(original, clone, *linear_.arena(), *grid, builder_)) return;
+    } else {
+      linearize_sync(original, clone, *linear_.arena(), flow_, builder_);
+    }
     if (const auto* load = dyn_cast<LoadInst>(&original)) return visit_load(*load, clone);
     if (const auto* store = dyn_cast<StoreInst>(&original)) return visit_store(*store, clone);
     if (is_atomic_sum(original)) return visit_atomic_sum(cast<AtomicRMWInst>(original));
@@ -240,8 +248,9 @@ class Linearizer {
         // An adjoint that was copied from its argument may still point into it. That means "none".
         Value* pointer = &clone;
         if (!clone.getType()->isPointerTy())
-          pointer = builder_.CreateAlignedLoad(
-              builder_.getPtrTy(), builder_.CreatePtrAdd(address.primal, builder_.getInt64(slot.offset)), Align(1));
+          pointer = builder_.CreateAlignedLoad(builder_.getPtrTy(),
+                                               builder_.CreatePtrAdd(address.primal, builder_.getInt64(slot.offset)),
+                                               shadow_alignment(builder_.getPtrTy(), builder_));
         loaded.present =
             builder_.CreateAnd(loaded.present, builder_.CreateICmpNE(loaded.value, builder_.CreateFreeze(pointer)));
       }
@@ -252,6 +261,7 @@ class Linearizer {
   void visit_store(const StoreInst& store, Instruction& clone) {
     const Address address = address_of(*store.getPointerOperand());
     scopes_.record(clone, address.targets, false);
+    if (sharing_.grid()) set_contention(clone, address.contention);
     for (const Slot& slot : activity_.stored_slots(store))
       memory_.store(address, slot, memory_.packed(shadow(*store.getValueOperand(), slot)));
   }
@@ -285,15 +295,24 @@ class Linearizer {
         visit_allocation(call, clone, callee);
         return true;
       case Role::deallocate:
-        memory_.free(address_of(*call.getArgOperand(0)));
+        if (!callee.is_on_device) memory_.free(address_of(*call.getArgOperand(0)));
         return true;
       case Role::copy: {
         const Address source = address_of(*call.getArgOperand(1));
-        memory_.copy(address_of(*call.getArgOperand(0)), &source, clone.getArgOperand(2), activity_.plan(call));
+        memory_.copy(address_of(*call.getArgOperand(0)), &source, clone.getArgOperand(2), activity_.plan(call),
+                     callee.is_on_device);
         return true;
       }
       case Role::fill:
-        memory_.copy(address_of(*call.getArgOperand(0)), nullptr, clone.getArgOperand(2), activity_.plan(call));
+        memory_.copy(address_of(*call.getArgOperand(0)), nullptr, clone.getArgOperand(2), activity_.plan(call),
+                     callee.is_on_device);
+        return true;
+      case Role::shuffle:
+        for (const Slot& slot : activity_.slots(call))
+          if (Value* tangent = shadow(*call.getArgOperand(0), slot).value; !isa<Constant>(tangent))
+            define(call, slot,
+                   {emit(builder_, Operation::shuffle, tangent->getType(),
+                         {tangent, clone.getArgOperand(1), clone.getArgOperand(2)})});
         return true;
       case Role::identity:
         for (const Slot& slot : activity_.slots(call)) define(call, slot, shadow(*call.getArgOperand(0), slot));
@@ -350,6 +369,12 @@ class Linearizer {
     const ObjectId object = flow_.targets(call).begin()->object;
     if (allocator.is_freed_unseen && flow_.keeps_views()) keep_view(*clone.getArgOperand(2), *clone.getModule());
     if (!activity_.is_shadowed(object)) return;
+    if (allocator.is_per_block || allocator.is_on_device) {
+      if (activity_.owns_shadow(object))
+        define(call, {0, Kind::pointer},
+               {memory_.allocate_on_device(clone, allocator.is_per_block), builder_.getTrue()});
+      return;
+    }
     Value* bytes = clone.getArgOperand(allocator.size_argument);
     if (allocator.zeroes) bytes = builder_.CreateMul(bytes, clone.getArgOperand(1));
     if (!clone.hasRetAttr(Attribute::NonNull))
@@ -387,6 +412,7 @@ class Linearizer {
   void visit_return(const Instruction& original, Instruction& clone) {
     builder_.SetInsertPoint(&clone);
     memory_.leave_function();
+    if (sharing_.grid()) wait_for_others(*linear_.arena(), *sharing_.grid(), builder_);
     if (opens_log()) leave_messages(*linear_.arena(), flow_, builder_);
     if (linear_.result.empty()) return;
     Value* results =
@@ -407,15 +433,16 @@ class Linearizer {
   ShadowMemory memory_;
   ValueToValueMapTy clones_;
   std::map<std::pair<const Value*, Slot>, Shadow> shadows_;
+  const Instruction* current_ = nullptr;
 };
 
 }  // namespace
 
-Linearization linearize(const Activity& activity) {
+Linearization linearize(const Activity& activity, const Sharing& sharing) {
   Linearization all;
   for (const Function* function : activity.flow().functions())
     if (activity.is_active(*function)) all.try_emplace(function, declare(*function, activity));
-  const Sharing sharing(activity);
+
   for (const auto& [original, linear] : all) Linearizer(activity, sharing, all, *linear).run();
   return all;
 }

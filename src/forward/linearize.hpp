@@ -36,6 +36,8 @@ struct LinearFunction {
 /// The linear version of each active function, the thunk's first.
 using Linearization = llvm::MapVector<const llvm::Function*, std::unique_ptr<LinearFunction>>;
 
-Linearization linearize(const Activity& activity);
+class Sharing;
+
+Linearization linearize(const Activity& activity, const Sharing& sharing);
 
 }  // namespace ebb::compiler

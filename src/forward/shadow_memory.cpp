@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/SmallVectorExtras.h>
 
+#include "core/cuda.hpp"
 #include "core/operations.hpp"
 
 using namespace llvm;
@@ -38,7 +39,7 @@ Constant* make_pattern(Module& module, ArrayRef<Run> runs, const CopyPlan& plan,
 
 void mark_access(Instruction& access, const Address& address) {
   mark_linear(access);
-  if (address.is_contended) access.setMetadata(contended_metadata, MDNode::get(access.getContext(), {}));
+  set_contention(access, address.contention);
 }
 
 }  // namespace
@@ -53,7 +54,8 @@ Value* ShadowMemory::allocate_on_stack(AllocaInst& primal, bool outlives_functio
   const std::uint64_t element = primal.getDataLayout().getTypeAllocSize(primal.getAllocatedType());
   Value* bytes = builder_.CreateMul(builder_.CreateZExtOrTrunc(primal.getArraySize(), builder_.getInt64Ty()),
                                     builder_.getInt64(element));
-  const bool is_large = primal.isStaticAlloca() && cast<ConstantInt>(bytes)->getZExtValue() > largest_stack_shadow;
+  const bool is_large = !activity_.flow().request().is_on_device() && primal.isStaticAlloca() &&
+                        cast<ConstantInt>(bytes)->getZExtValue() > largest_stack_shadow;
   if (reverses() && (outlives_function || is_large || !primal.isStaticAlloca()))
     return call_support("allocate_shadow", bytes);
   if (is_large) return freed_on_return_.emplace_back(call_support("allocate_heap_shadow", bytes));
@@ -64,6 +66,12 @@ Value* ShadowMemory::allocate_on_stack(AllocaInst& primal, bool outlives_functio
 
 Value* ShadowMemory::allocate_on_heap(Value* bytes) {
   return call_support(reverses() ? "allocate_block_shadow" : "allocate_heap_shadow", bytes);
+}
+
+Value* ShadowMemory::allocate_on_device(CallBase& primal, bool is_per_block) {
+  if (!is_per_block) return call_support("allocate_device_shadow", {&primal, primal.getArgOperand(1)});
+  return builder_.CreateCall(primal.getModule()->getOrInsertFunction(shared_shadow_stand_in, primal.getFunctionType()),
+                             to_vector_of<Value*>(primal.args()));
 }
 
 void ShadowMemory::free(const Address& address) {
@@ -90,26 +98,26 @@ Value* ShadowMemory::locate(const Address& address, Slot slot, bool writes) {
   const Reach reach = activity_.reach(address.targets);
   if (!reach.may_be_null) return at_slot(address.shadow.value);
   Fallback fallback = writes || (reverses() && is_number(slot.kind)) ? Fallback::discard : Fallback::zeros;
-  if (reach.looks_up) fallback = Fallback::look_up;
-  Value* key = reach.looks_up ? at_slot(address.primal) : PoisonValue::get(builder_.getPtrTy());
+  const bool is_on_device = activity_.flow().request().is_on_device();
+  if (reach.looks_up && (writes || !is_on_device)) fallback = Fallback::look_up;
+  Value* key = reach.looks_up && !is_on_device ? at_slot(address.primal) : PoisonValue::get(builder_.getPtrTy());
   return emit(
       builder_, Operation::locate, builder_.getPtrTy(),
       {address.shadow.present, at_slot(address.shadow.value), key, &arena_,
        builder_.getInt8(static_cast<std::uint8_t>(slot.kind)), builder_.getInt8(static_cast<std::uint8_t>(fallback))});
 }
 
-// A shadow inherits no alignment: the user's adjoint may have less than the argument.
-
 Value* ShadowMemory::load(const Address& address, Slot slot) {
-  LoadInst* load =
-      builder_.CreateAlignedLoad(type_of(slot.kind, builder_.getContext()), locate(address, slot, false), Align(1));
+  Type* type = type_of(slot.kind, builder_.getContext());
+  LoadInst* load = builder_.CreateAlignedLoad(type, locate(address, slot, false), shadow_alignment(type, builder_));
   if (is_number(slot.kind)) mark_access(*load, address);
   scopes_.record(*load, address.targets, true);
   return load;
 }
 
 void ShadowMemory::store(const Address& address, Slot slot, Value* value) {
-  StoreInst* store = builder_.CreateAlignedStore(value, locate(address, slot, true), Align(1));
+  StoreInst* store =
+      builder_.CreateAlignedStore(value, locate(address, slot, true), shadow_alignment(value->getType(), builder_));
   if (is_number(slot.kind)) mark_access(*store, address);
   scopes_.record(*store, address.targets, true);
 }
@@ -120,10 +128,11 @@ void ShadowMemory::add_atomically(const Address& address, Slot slot, Value* valu
               address);
 }
 
-void ShadowMemory::copy(const Address& target, const Address* source, Value* bytes, const CopyPlan& plan) {
-  if (!isa<Constant>(bytes) || !plan.is_short()) {
-    copy_by_pattern(target, source, bytes, plan, false);
-    copy_by_pattern(target, source, bytes, plan, true);
+void ShadowMemory::copy(const Address& target, const Address* source, Value* bytes, const CopyPlan& plan,
+                        bool may_be_on_device) {
+  if (!isa<Constant>(bytes) || !plan.is_short() || may_be_on_device) {
+    for (const bool numbers : {false, true})
+      copy_by_pattern(target, source, bytes, plan, numbers, may_be_on_device ? "copy_device_shadows" : "copy_shadows");
     return;
   }
   // All loads come first, because the two ends may overlap.
@@ -136,7 +145,7 @@ void ShadowMemory::copy(const Address& target, const Address* source, Value* byt
 
 /// Shadow pointers move in the forward sweep and adjoints in the reverse one, so each get a call.
 void ShadowMemory::copy_by_pattern(const Address& target, const Address* source, Value* bytes, const CopyPlan& plan,
-                                   bool numbers) {
+                                   bool numbers, StringRef support) {
   std::vector<Run> runs;
   for (const CopyPlan::Entry& entry : plan.entries) {
     if (is_number(entry.kind) != numbers) continue;
@@ -156,8 +165,8 @@ void ShadowMemory::copy_by_pattern(const Address& target, const Address* source,
                    source && activity_.reach(source->targets).looks_up);
   Value* null = ConstantPointerNull::get(builder_.getPtrTy());
   CallInst* call = call_support(
-      "copy_shadows", {pattern, builder_.CreateZExtOrTrunc(bytes, builder_.getInt64Ty()), target.primal,
-                       packed(target.shadow), source ? source->primal : null, source ? packed(source->shadow) : null});
+      support, {pattern, builder_.CreateZExtOrTrunc(bytes, builder_.getInt64Ty()), target.primal, packed(target.shadow),
+                source ? source->primal : null, source ? packed(source->shadow) : null});
   if (numbers) mark_access(*call, target);
 }
 

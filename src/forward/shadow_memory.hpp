@@ -4,6 +4,7 @@
 #include <llvm/IR/IRBuilder.h>
 
 #include "analysis/activity.hpp"
+#include "core/operations.hpp"
 #include "forward/alias_scopes.hpp"
 
 namespace ebb::compiler {
@@ -19,7 +20,7 @@ struct Address {
   llvm::Value* primal;
   Shadow shadow;
   const Targets& targets;
-  bool is_contended = false;  ///< Other threads may add to its adjoint at the same time.
+  Contention contention = Contention::none;
 };
 
 class ShadowMemory {
@@ -29,6 +30,7 @@ class ShadowMemory {
 
   llvm::Value* allocate_on_stack(llvm::AllocaInst& primal, bool outlives_function);
   llvm::Value* allocate_on_heap(llvm::Value* bytes);
+  llvm::Value* allocate_on_device(llvm::CallBase& primal, bool is_per_block);
   void free(const Address& address);
 
   /// Frees the large stack shadows that forward mode put on the heap.
@@ -38,8 +40,9 @@ class ShadowMemory {
   void store(const Address& address, Slot slot, llvm::Value* value);
   void add_atomically(const Address& address, Slot slot, llvm::Value* value);
 
-  /// A fill has no source.
-  void copy(const Address& target, const Address* source, llvm::Value* bytes, const CopyPlan& plan);
+  /// A fill has no source. The host cannot touch a shadow that `may_be_on_device`.
+  void copy(const Address& target, const Address* source, llvm::Value* bytes, const CopyPlan& plan,
+            bool may_be_on_device = false);
 
   /// The one value that stands for a shadow in memory and in calls: null if it is not present.
   llvm::Value* packed(Shadow shadow);
@@ -48,7 +51,7 @@ class ShadowMemory {
   [[nodiscard]] bool reverses() const { return activity_.flow().request().mode != Mode::forward; }
   llvm::Value* locate(const Address& address, Slot slot, bool writes);
   void copy_by_pattern(const Address& target, const Address* source, llvm::Value* bytes, const CopyPlan& plan,
-                       bool numbers);
+                       bool numbers, llvm::StringRef support);
   llvm::CallInst* call_support(llvm::StringRef name, llvm::ArrayRef<llvm::Value*> arguments);
 
   const Activity& activity_;

@@ -6,6 +6,7 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/InstrTypes.h>
 
+#include <clang/AST/Attr.h>
 #include "core/refusal.hpp"
 #include "frontend/buffers.hpp"
 #include "frontend/indirect_calls.hpp"
@@ -41,6 +42,10 @@ Adjustment adjustment_of(StringRef symbol) {
   return adjustment;
 }
 
+const TemplateArgument& first_argument(QualType instance) {
+  return cast<ClassTemplateSpecializationDecl>(instance->getAsCXXRecordDecl())->getTemplateArgs()[0];
+}
+
 }  // namespace
 
 void Describer::demand() {
@@ -48,13 +53,15 @@ void Describer::demand() {
     Partials& table = program_.elementals[partial.elemental];
     if (partial.function) table[partial.precision].push_back(function_for(*partial.function));
   }
-  for (const NamespaceDecl* part : cast<NamespaceDecl>(find_detail(context_, "support"))->redecls())
+  const bool is_device = context_.getLangOpts().CUDAIsDevice;
+  for (const NamespaceDecl* part :
+       cast<NamespaceDecl>(find_detail(context_, is_device ? "device_support" : "support"))->redecls())
     for (const Decl* declaration : part->decls())
       if (const auto* function = dyn_cast<FunctionDecl>(declaration))
         program_.support[function->getName()] = function_for(*function);
   for (const auto& [function, adaptors] : rules_)
     for (const FunctionDecl* adaptor : adaptors)
-      if (adaptor && function->isUsed()) function_for(*adaptor);
+      if (adaptor && function->isUsed() && !is_device) function_for(*adaptor);
 }
 
 void Describer::describe() {
@@ -124,7 +131,8 @@ void Describer::describe_target(llvm::Function& function, const FunctionDecl& de
   const bool is_marked = inherits_mark(declaration, "ebb::forward") || inherits_mark(declaration, "ebb::reverse");
   const bool is_target = is_marked || (function.hasAddressTaken() && !function.getName().starts_with("_ZN3ebb6detail"));
   const auto adaptors = object_offset == 0 ? rules_.lookup(declaration.getCanonicalDecl()) : Rules::value_type().second;
-  if (!is_target && !adaptors[0] && !adaptors[1]) return;
+  const bool is_device = context_.getLangOpts().CUDAIsDevice;
+  if ((!is_target && !adaptors[0] && !adaptors[1]) || (is_device && declaration.hasAttr<CUDAGlobalAttr>())) return;
   const Declared declared = Declared::of(declaration);
   auto interface = interfaces_.describe(declared, function.getFunctionType());
   if (!interface) {
@@ -140,7 +148,8 @@ void Describer::describe_target(llvm::Function& function, const FunctionDecl& de
   interface->families.push_back(pointer_family(declared, *function.getFunctionType()));
   interface->object_offset = object_offset;
   for (auto [rule, adaptor] : llvm::zip_equal(interface->rules, adaptors))
-    if (adaptor && declaration.isUsed()) rule = function_for(*adaptor);
+    if (adaptor && declaration.isUsed())
+      rule = is_device ? &function : function_for(*adaptor);  // a device only refuses it
   function.addFnAttr(interfaces_.add(std::move(*interface)));
   if (is_target) program_.targets.push_back(&function);
 }
@@ -152,13 +161,21 @@ void Describer::describe_request(const llvm::CallBase& marker) {
   Request request{cast<llvm::Function>(marker.getArgOperand(0)), static_cast<Mode>(constant(1)), constant(2)};
   const auto& thunk = cast<CXXMethodDecl>(*generator_.GetDeclForMangledName(request.thunk->getName()));
   const TemplateArgumentList& key = cast<ClassTemplateSpecializationDecl>(thunk.getParent())->getTemplateArgs();
+  request.venue = static_cast<Venue>(constant(4));
+  const QualType own_site =
+      request.is_on_device() ? first_argument(key[0].getAsType()).getAsType() : key[0].getAsType();
   const auto* site = llvm::find_if(resolver_.sites(), [&](const CallSite& candidate) {
-    return candidate.mode == request.mode && candidate.site == key[0].getAsType() &&
-           candidate.callable_type == key[2].getAsType();
+    return candidate.mode == request.mode && candidate.site == own_site &&
+           (request.is_kernel() || candidate.callable_type == key[2].getAsType());
   });
-  const CallSite written = site == resolver_.sites().end()
-                               ? CallSite{.location = thunk.getPointOfInstantiation(), .callable = {"function", {}}}
-                               : *site;
+  CallSite written{.location = thunk.getPointOfInstantiation(), .callable = {"function", {}}};
+  if (site != resolver_.sites().end()) {
+    written = *site;
+  } else if (request.is_kernel()) {  // a host function launches it
+    const auto* kernel = cast<FunctionDecl>(first_argument(own_site).getAsDecl());
+    written = {.location = kernel->getLocation(), .callable = describe_callable(kernel->getType(), kernel, nullptr)};
+    request.is_required = false;
+  }
   const PresumedLoc place = context_.getSourceManager().getPresumedLoc(written.location);
   request.function_name = written.callable.name;
   request.place = {place.getFilename(), place.getLine(), place.getColumn()};
@@ -166,7 +183,8 @@ void Describer::describe_request(const llvm::CallBase& marker) {
   for (const auto [index, parameter] : llvm::enumerate(thunk.parameters().drop_front())) {
     const bool has_name = index < written.callable.parameters.size() && !written.callable.parameters[index].empty();
     request.arguments.push_back({has_name ? written.callable.parameters[index] : std::to_string(index),
-                                 layouts_.of(parameter->getType()->getPointeeType())});
+                                 layouts_.of(parameter->getType()->getPointeeType()), 0,
+                                 parameter->getType()->getPointeeType()->isPointerType()});
   }
   program_.requests.push_back(std::move(request));
 }

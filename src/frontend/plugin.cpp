@@ -2,6 +2,8 @@
 #include <clang/Frontend/FrontendPluginRegistry.h>
 #include <clang/Sema/SemaConsumer.h>
 
+#include <clang/Basic/TargetInfo.h>
+#include "frontend/launches.hpp"
 #include "frontend/marks.hpp"
 #include "frontend/private_module.hpp"
 #include "frontend/report.hpp"
@@ -78,10 +80,11 @@ class Consumer : public SemaConsumer {
 
   /// The parser has finished, so nothing else would instantiate what the adaptors use.
   Rules instantiate_rules() {
-    if (resolver_->attachments().empty()) return {};
+    if (resolver_->attachments().empty() && !compiler_.getLangOpts().CUDA) return {};
     Sema& sema = compiler_.getSema();
     const AtFileScope at_file_scope(sema);
     Rules rules = bind_rules(*resolver_, sema);
+    bind_launches(*resolver_, sema, rules);
     do {
       sema.PerformPendingInstantiations();
     } while (sema.DefineUsedVTables());
@@ -89,15 +92,20 @@ class Consumer : public SemaConsumer {
   }
 
   void fill(Parcel& parcel, const Rules& rules) {
+    const bool is_for_device = compiler_.getTarget().getTriple().isNVPTX();
+    if (is_for_device && !find_detail(compiler_.getASTContext(), "device_support")) return;
     llvm::LLVMContext context;
     Program program = generate_private_module(compiler_, log_, *resolver_, rules, context);
-    if (!program.module || compiler_.getDiagnostics().hasErrorOccurred()) return;
+    if (!program.module || compiler_.getDiagnostics().hasErrorOccurred() || (is_for_device && program.requests.empty()))
+      return;
     parcel.identities = identities_of(*program.module);
     parcel.sanitizers = sanitizer_attributes(compiler_.getLangOpts().Sanitize);
     Outcome outcome = differentiate(program, dump_);
     if (!outcome.refusals.empty()) return report(outcome.refusals, compiler_);
     parcel.derivatives = std::move(outcome.derivatives);
     CodeGenOptions& options = compiler_.getCodeGenOpts();
+    parcel.is_for_device = is_for_device;
+    for (const auto& library : options.LinkBitcodeFiles) parcel.device_libraries.push_back(library.Filename);
     pack(*program.module, options.getDebugInfo() > llvm::codegenoptions::LocTrackingOnly, parcel);
     options.EmitDeclMetadata = true;
   }

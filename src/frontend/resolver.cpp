@@ -4,6 +4,7 @@
 
 #include <clang/AST/RecordLayout.h>
 
+#include <clang/AST/Attr.h>
 #include "frontend/marks.hpp"
 
 using namespace clang;
@@ -96,10 +97,11 @@ bool Resolver::VisitCXXConstructExpr(CXXConstructExpr* construction) {
 }
 
 bool Resolver::VisitFunctionDecl(FunctionDecl* function) {
-  if (!needs_derivatives() && function->isThisDeclarationADefinition() &&
+  if (function->isThisDeclarationADefinition() &&
       (inherits_mark(*function, "ebb::forward") || inherits_mark(*function, "ebb::reverse"))) {
+    marked_.push_back(function);
     const AtFileScope at_file_scope(sema_);
-    instantiate_partials(function->getLocation());
+    if (!needs_derivatives()) instantiate_partials(function->getLocation());
   }
   return true;
 }
@@ -152,22 +154,26 @@ QualType Resolver::site_of(const CallExpr& call, const FunctionDecl& request) {
   if (!named) return {};
   if (partials_.empty()) instantiate_partials(call.getExprLoc());
 
-  TemplateArgument constant(context_.NullPtrTy, true);
-  if (target) {
-    const auto* method = dyn_cast<CXXMethodDecl>(target);
-    const QualType pointer = type->isMemberPointerType()
-                                 ? context_.getMemberPointerType(target->getType(), std::nullopt, method->getParent())
-                                 : context_.getPointerType(target->getType());
-    constant = TemplateArgument(const_cast<FunctionDecl*>(target->getCanonicalDecl()), pointer.getCanonicalType());
-  }
-  const QualType set_type = cast<TypedefNameDecl>(find_detail(context_, "ArgumentSet"))->getUnderlyingType();
-  const QualType site = specialise("Site", {constant, integer(context_, *named, set_type)});
+  const QualType site = site_for(target, type->isMemberPointerType(), *named);
   const Mode mode = llvm::StringSwitch<Mode>(request.getName())
                         .Case("gradient", Mode::gradient)
                         .Cases({"split", "check_gradient"}, Mode::split)
                         .Default(Mode::forward);
-  sites_.push_back({site, type, mode, call.getExprLoc(), callable});
+  sites_.push_back({site, type, mode, call.getExprLoc(), callable, target});
   return site;
+}
+
+QualType Resolver::site_for(const FunctionDecl* target, bool is_member, ArgumentSet named) {
+  TemplateArgument constant(context_.NullPtrTy, true);
+  if (target) {
+    const QualType pointer = is_member ? context_.getMemberPointerType(target->getType(), std::nullopt,
+                                                                       cast<CXXMethodDecl>(target)->getParent())
+                                       : context_.getPointerType(target->getType());
+    constant = TemplateArgument(const_cast<FunctionDecl*>(target->getCanonicalDecl()), pointer.getCanonicalType());
+  }
+  const QualType set_type = cast<TypedefNameDecl>(find_detail(context_, "ArgumentSet"))->getUnderlyingType();
+  return specialise("Site", {constant, integer(context_, named, set_type),
+                             integer(context_, target && target->hasAttr<CUDAGlobalAttr>(), context_.BoolTy)});
 }
 
 QualType Resolver::fields_of(QualType type, SourceLocation location) {
@@ -227,19 +233,22 @@ FunctionDecl* Resolver::instantiate(FunctionTemplateDecl* pattern, ArrayRef<Temp
 }
 
 void Resolver::instantiate_partials(SourceLocation location) {
-  const QualType precisions[] = {context_.FloatTy, context_.DoubleTy, context_.LongDoubleTy};
-  for (const Decl* declaration : cast<NamespaceDecl>(find_detail(context_, "elementals"))->decls()) {
-    const auto* elemental = cast<CXXRecordDecl>(declaration);
-    const std::string name = elemental->getName().lower();
-    partials_.push_back({name, 0, nullptr});
-    const CXXRecordDecl* owner =
-        elemental->getNumBases() > 0 ? elemental->bases_begin()->getType()->getAsCXXRecordDecl() : elemental;
-    for (Decl* member : owner->decls())
-      if (auto* pattern = dyn_cast<FunctionTemplateDecl>(member))
-        for (const auto [precision, type] : llvm::enumerate(precisions))
-          partials_.push_back(
-              {name, static_cast<unsigned>(precision), instantiate(pattern, TemplateArgument(type), location)});
-  }
+  for (const NamespaceDecl* part : cast<NamespaceDecl>(find_detail(context_, "elementals"))->redecls())
+    for (const Decl* declaration : part->decls()) instantiate_partials(*cast<CXXRecordDecl>(declaration), location);
+}
+
+void Resolver::instantiate_partials(const CXXRecordDecl& elemental, SourceLocation location) {
+  SmallVector<QualType> precisions{context_.FloatTy, context_.DoubleTy};
+  if (!context_.getLangOpts().CUDAIsDevice) precisions.push_back(context_.LongDoubleTy);
+  const std::string name = elemental.getName().lower();
+  partials_.push_back({name, 0, nullptr});
+  const CXXRecordDecl* owner =
+      elemental.getNumBases() > 0 ? elemental.bases_begin()->getType()->getAsCXXRecordDecl() : &elemental;
+  for (Decl* member : owner->decls())
+    if (auto* pattern = dyn_cast<FunctionTemplateDecl>(member))
+      for (const auto [precision, type] : llvm::enumerate(precisions))
+        partials_.push_back(
+            {name, static_cast<unsigned>(precision), instantiate(pattern, TemplateArgument(type), location)});
 }
 
 }  // namespace ebb::compiler

@@ -19,6 +19,7 @@ struct CallSite {
   Mode mode;
   clang::SourceLocation location;
   Callable callable;
+  const clang::FunctionDecl* target = nullptr;
 };
 
 /// One instantiation of a member template of a struct in ebb::detail::elementals.
@@ -66,6 +67,9 @@ class Resolver : public clang::DynamicRecursiveASTVisitor {
   void note_class(const clang::TagDecl& tag);
 
   [[nodiscard]] llvm::ArrayRef<const clang::RecordDecl*> unions() const { return unions_; }
+  [[nodiscard]] llvm::ArrayRef<const clang::CXXRecordDecl*> concrete_classes() const {
+    return concrete_classes_.getArrayRef();
+  }
   [[nodiscard]] llvm::ArrayRef<CallSite> sites() const { return sites_; }
 
   [[nodiscard]] const std::vector<Attachment>& attachments() const { return attachments_; }
@@ -75,6 +79,12 @@ class Resolver : public clang::DynamicRecursiveASTVisitor {
 
   /// An instance of a class template of ebb::detail.
   clang::QualType specialise(llvm::StringRef name, llvm::ArrayRef<clang::TemplateArgument> arguments);
+
+  /// The detail::Site of a function or a member function, or of a callable that is not known.
+  clang::QualType site_for(const clang::FunctionDecl* target, bool is_member, ArgumentSet named);
+
+  /// The definitions that export their derivatives.
+  [[nodiscard]] llvm::ArrayRef<const clang::FunctionDecl*> marked() const { return marked_; }
 
   /// An elemental with no partials has one entry, whose function is null.
   [[nodiscard]] llvm::ArrayRef<Partial> partials() const { return partials_; }
@@ -86,10 +96,12 @@ class Resolver : public clang::DynamicRecursiveASTVisitor {
   clang::FunctionDecl* instantiate(clang::FunctionTemplateDecl* pattern,
                                    llvm::ArrayRef<clang::TemplateArgument> arguments, clang::SourceLocation location);
   void instantiate_partials(clang::SourceLocation location);
+  void instantiate_partials(const clang::CXXRecordDecl& elemental, clang::SourceLocation location);
 
   clang::Sema& sema_;
   clang::ASTContext& context_;
   std::vector<CallSite> sites_;
+  std::vector<const clang::FunctionDecl*> marked_;
   std::vector<Partial> partials_;
   std::vector<Attachment> attachments_;
   llvm::SetVector<const clang::CXXRecordDecl*> concrete_classes_;

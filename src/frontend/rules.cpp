@@ -7,8 +7,6 @@ using namespace clang;
 namespace ebb::compiler {
 namespace {
 
-constexpr llvm::StringLiteral half_names[] = {"jvp", "primal"};
-
 std::string without_spaces(StringRef text) { return llvm::join(llvm::split(text, ' '), ""); }
 
 /// The functions that a name stands for, with the instances of every template on the way.

@@ -5,6 +5,8 @@
 
 namespace ebb::compiler {
 
+inline constexpr llvm::StringLiteral half_names[] = {"jvp", "primal"};
+
 /// By canonical declaration: the adaptors of the forward and the reverse rule, either of which may be null.
 using Rules = llvm::MapVector<const clang::FunctionDecl*, std::array<const clang::FunctionDecl*, 2>>;
 

@@ -37,6 +37,7 @@ struct ThreadChecker : Refuser {
 
 Sharing::Sharing(const Activity& activity) : activity_(activity), shared_(activity.flow().memory().size()) {
   const Flow& flow = activity.flow();
+  if (flow.request().is_on_device()) grid_.emplace(activity);
   for (const ObjectId id : seq<ObjectId>(shared_.size()))
     shared_[id] = flow.is_given_to_threads(id) || flow.memory()[id].is_shared() || !flow.memory()[id].is_internal();
   // Sums to a thread's own object go to the mirror too, if their pointer may lead to a shared one.
@@ -52,6 +53,14 @@ Sharing::Sharing(const Activity& activity) : activity_(activity), shared_(activi
   for (const Function* function : flow.in_regions())
     takes_turns_ |=
         any_of(flow.body(*function), [&](const Instruction* instruction) { return needs_turns(*instruction); });
+}
+
+Contention Sharing::contention(const Instruction& access, const Value& address) const {
+  if (grid_) return grid_->contention(access, address);
+  const Flow& flow = activity_.flow();
+  return !takes_turns_ && flow.in_regions().contains(access.getFunction()) && is_shared(flow.targets(address))
+             ? Contention::team
+             : Contention::none;
 }
 
 bool Sharing::is_shared(const Targets& address) const {
@@ -80,6 +89,7 @@ bool is_atomic_sum(const Instruction& instruction) {
 SmallVector<Instruction*> atomics_to_lock(const Activity& activity, ArrayRef<Refusal> refusals) {
   const Flow& flow = activity.flow();
   SmallVector<Instruction*> found;
+  if (flow.request().is_on_device()) return found;
   bool needs_order = false;
   for (const Function* function : flow.functions())
     for (Instruction* instruction : flow.body(*function)) {

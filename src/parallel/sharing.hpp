@@ -5,10 +5,13 @@
 //   a value that the thread holds, such as a shared scalar     a plain sum, and one update at its load
 //   any other load                                             a sum into the thread's mirror (parallel/private_sums)
 //   a raw copy, a foreign call, or a long double               the threads take turns
+//
+// cuda/grid has the table for a device.
 #pragma once
 
 #include "analysis/activity.hpp"
 #include "core/refusal.hpp"
+#include "cuda/grid.hpp"
 
 namespace ebb::compiler {
 
@@ -16,10 +19,10 @@ class Sharing {
  public:
   explicit Sharing(const Activity& activity);
 
-  /// Whether other threads may add to the adjoint of an access in that function.
-  [[nodiscard]] bool is_contended(const llvm::Function& function, const Targets& address) const {
-    return !takes_turns_ && activity_.flow().in_regions().contains(&function) && is_shared(address);
-  }
+  [[nodiscard]] Contention contention(const llvm::Instruction& access, const llvm::Value& address) const;
+
+  /// Null unless the derivative runs on a device.
+  [[nodiscard]] const Grid* grid() const { return grid_ ? &*grid_ : nullptr; }
 
   [[nodiscard]] bool takes_turns() const { return takes_turns_; }
 
@@ -30,6 +33,7 @@ class Sharing {
   const Activity& activity_;
   llvm::BitVector shared_;
   bool takes_turns_ = false;
+  std::optional<Grid> grid_;
 };
 
 /// Whether it adds a number to memory and does nothing else. Any two such commute, so they need no order in reverse.

@@ -18,16 +18,17 @@ bool may_order_threads(const Instruction& instruction) {
   return isa<FenceInst>(instruction);
 }
 
+}  // namespace
+
 void add_pullback(StringRef reverse, Value* note, Value& arena, const Flow& flow, IRBuilderBase& builder) {
   mark_linear(*emit(builder, Operation::pullback, StructType::get(builder.getContext()),
                     {flow.library().support(reverse), note, &arena}));
 }
 
-}  // namespace
-
 Sync sync_of(const Instruction& instruction, const Flow& flow) {
-  if (!flow.uses_openmp()) return Sync::none;
   const auto* call = dyn_cast<CallBase>(&instruction);
+  if (flow.request().is_on_device()) return call ? flow.library().describe(*call).sync : Sync::none;
+  if (!flow.uses_openmp()) return Sync::none;
   if (const Sync known = call ? flow.library().describe(*call).sync : Sync::none; known != Sync::none) return known;
   const bool is_hidden = call ? writes_unseen(*call, flow) && !call->getIntrinsicID() : may_order_threads(instruction);
   return is_hidden && flow.in_regions().contains(instruction.getFunction()) ? Sync::hidden : Sync::none;

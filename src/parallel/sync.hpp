@@ -17,6 +17,10 @@ namespace ebb::compiler {
 /// What an instruction does to other threads that the reverse sweep must mirror.
 Sync sync_of(const llvm::Instruction& instruction, const Flow& flow);
 
+/// The reverse sweep calls the support function `reverse(note, arena)` at this point.
+void add_pullback(llvm::StringRef reverse, llvm::Value* note, llvm::Value& arena, const Flow& flow,
+                  llvm::IRBuilderBase& builder);
+
 /// Adds the part before the clone, and at the builder, which stands after it, the other.
 void linearize_sync(const llvm::Instruction& original, llvm::Instruction& clone, llvm::Value& arena, const Flow& flow,
                     llvm::IRBuilderBase& builder);

@@ -4,6 +4,7 @@
 
 #include "analysis/refusals.hpp"
 #include "analysis/tagged_integers.hpp"
+#include "cuda/derivative.hpp"
 #include "parallel/forks.hpp"
 #include "parallel/openmp.hpp"
 #include "parallel/sharing.hpp"
@@ -49,13 +50,19 @@ struct Analysis {
   std::vector<Refusal> refusals;
 };
 
+struct Transformed {
+  std::vector<Function*> functions;  ///< The derivative of the thunk comes first, and its propagate function second.
+  detail::KernelNeeds needs{};
+  std::optional<Refusal> refusal;
+};
+
 class Pipeline {
  public:
   Pipeline(Program& program, ArrayRef<std::string> dump)
       : program_(program), library_(program), preparer_(program, library_), demand_(program, library_), dump_(dump) {}
 
   Outcome run() && {
-    demand_.add_marked();
+    if (!library_.is_for_device()) demand_.add_marked();
     // One request may add others
     for (std::size_t next = 0; next < program_.requests.size(); ++next) generate(program_.requests[next]);
     if (!outcome_.refusals.empty()) return std::move(outcome_);
@@ -64,7 +71,8 @@ class Pipeline {
     lower_regions(*program_.module, library_);
     lower(all, library_);
     for (const auto& [request, functions] : generated_) {
-      for (Function* function : functions) inspect("lower", cut_into_pieces(*function), *request);
+      for (Function* function : functions)
+        if (!request->is_on_device()) inspect("lower", cut_into_pieces(*function), *request);
       inspect("lower", functions, *request);
     }
     write_exports(*program_.module, exports_);
@@ -92,6 +100,7 @@ class Pipeline {
   /// Each target that is found for an indirect call may lead to more. A call that would be refused for
   /// want of a target becomes a foreign one, and the integers of tagged unions are told from puns.
   Analysis analyse(const Request& request) {
+    if (request.is_kernel()) mark_kernel(*request.thunk);
     preparer_.finish(*request.thunk);
     for (;;) {
       Analysis analysis{std::make_unique<Flow>(program_, library_, request)};
@@ -119,47 +128,59 @@ class Pipeline {
     }
   }
 
-  /// The derivative of the thunk comes first, and its propagate function second.
-  std::vector<Function*> transform(const Activity& activity) {
+  Transformed transform(const Activity& activity) {
     const Request& request = activity.flow().request();
-    const Linearization linearization = linearize(activity);
-    std::vector<Function*> functions;
-    for (const auto& entry : linearization) functions.push_back(entry.second->function);
-    if (!inspect("forward", functions, request)) return {};
-    if (request.mode == Mode::forward) return functions;
-    functions = transpose(linearization, activity);
-    inspect("reverse", functions, request);
-    return functions;
+    const Sharing sharing(activity);
+    const Linearization linearization = linearize(activity, sharing);
+    Transformed made;
+    for (const auto& entry : linearization) made.functions.push_back(entry.second->function);
+    std::optional<DeviceDerivative> device;
+    if (sharing.grid()) device.emplace(activity, *sharing.grid(), *made.functions.front());
+    if (!inspect("forward", made.functions, request)) return {};
+    if (request.mode != Mode::forward) {
+      made.functions = transpose(linearization, activity);
+      if (inspect("reverse", made.functions, request) && device) made.refusal = device->finish(made.functions);
+    }
+    if (device) made.needs = device->needs();
+    return made;
+  }
+
+  void refuse(const Request& request, ArrayRef<Refusal> refusals) {
+    if (request.is_required) return append_range(outcome_.refusals, refusals);
+    const std::string problem = summary(refusals.front(), library_);
+    if (request.exported) return exports_.push_back({.request = &request, .problem = problem});
+    outcome_.derivatives.push_back({.thunk = request.thunk->getName().str(), .needs = needs_with_problem(problem)});
   }
 
   void generate(const Request& request) {
     const auto [flow, activity, refusals] = analyse(request);
-    if (!refusals.empty() && !request.is_required) {
-      exports_.push_back({.request = &request, .problem = summary(refusals.front(), library_)});
-      return;
-    }
-    append_range(outcome_.refusals, refusals);
+    if (!refusals.empty()) refuse(request, refusals);
     if (!inspect("prepare", flow->functions(), request) || !refusals.empty()) return;
-    const std::vector<Function*>& functions = generated_[&request] = transform(*activity);
+    const auto [functions, needs, refusal] = transform(*activity);
+    if (refusal) return refuse(request, *refusal);
     if (functions.empty()) return;
+    generated_[&request] = functions;
     for (const CallBase* call : flow->active_foreign_calls()) demand_.add_targets_of(*call, *flow);
     demand_.add_operations(*flow);
 
     constexpr StringLiteral entry_names[] = {"jvp", "gradient", "primal"};
     Function* entry = publish(*functions[0], request, entry_names[static_cast<int>(request.mode)]);
     Function* propagate = request.mode == Mode::split ? publish(*functions[1], request, "propagate") : nullptr;
+    Function* measure =
+        needs.tape_size == detail::TapeSize::fixed ? nullptr : publish(*functions.back(), request, "measure");
     const Effects& effects = flow->memory().effects();
-    const auto arguments = [](Groups groups) { return (groups & argument_groups) >> 1; };
     if (request.exported) {
       const ArgumentSet inputs = maskTrailingOnes<ArgumentSet>(
           request.arguments.size() - (library_.interface(*request.exported)->has_result ? 1 : 0));
-      exports_.push_back({&request, entry, propagate, "", arguments(effects.written) & inputs,
-                          arguments(effects.dirty) & inputs, arguments(activity->paired()) & inputs,
+      exports_.push_back({&request, entry, propagate, "", arguments_in(effects.written) & inputs,
+                          arguments_in(effects.dirty) & inputs, arguments_in(activity->paired()) & inputs,
                           flow->memory().wrote_global(true)});
     } else {
-      outcome_.derivatives.push_back({request.thunk->getName().str(), entry->getName().str(),
-                                      propagate ? propagate->getName().str() : "", arguments(effects.written),
-                                      arguments(activity->paired()), short_text(request.place)});
+      const auto name_of = [](const Function* function) { return function ? function->getName().str() : ""; };
+      outcome_.derivatives.push_back({name_of(request.thunk), name_of(entry), name_of(propagate),
+                                      arguments_in(effects.written), arguments_in(activity->paired()),
+                                      short_text(request.place), name_of(measure),
+                                      request.thunk->getFnAttribute(kernel_attribute).getValueAsString().str(), needs});
     }
   }
 

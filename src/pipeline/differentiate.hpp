@@ -1,6 +1,7 @@
 // Takes a program through every stage.
 #pragma once
 
+#include <ebb/detail/cuda/needs.hpp>
 #include "core/program.hpp"
 #include "core/refusal.hpp"
 
@@ -14,6 +15,10 @@ struct Generated {
   ArgumentSet written = 0;
   ArgumentSet paired = 0;
   std::string place;
+  // Of a kernel:
+  std::string measure;
+  std::string launch_bounds;
+  detail::KernelNeeds needs{};
 };
 
 struct Outcome {

@@ -9,6 +9,7 @@
 #include <llvm/Transforms/IPO/GlobalDCE.h>
 #include <llvm/Transforms/Utils/ModuleUtils.h>
 
+#include "pipeline/device_link.hpp"
 #include "pipeline/exports.hpp"
 #include "tune/inlining.hpp"
 #include "tune/passes.hpp"
@@ -54,24 +55,45 @@ void isolate_phis(Function& function) {
   }
 }
 
+Constant* value_of(Part part, const Generated& generated, Module& module) {
+  IRBuilder<> builder(module.getContext());
+  const auto function = [&](StringRef name) -> Constant* {
+    return name.empty() ? static_cast<Constant*>(ConstantPointerNull::get(builder.getPtrTy()))
+                        : module.getFunction(name);
+  };
+  switch (part) {
+    case Part::entry:
+      return function(generated.entry);
+    case Part::propagate:
+      return function(generated.propagate);
+    case Part::measure:
+      return function(generated.measure);
+    case Part::written:
+    case Part::paired:
+      return ConstantExpr::getIntToPtr(builder.getInt64(part == Part::written ? generated.written : generated.paired),
+                                       builder.getPtrTy());
+    case Part::place:
+      return builder.CreateGlobalString(generated.place, "ebb.place", 0, &module);
+    default: {
+      const StringRef bytes(reinterpret_cast<const char*>(&generated.needs), sizeof generated.needs);
+      GlobalVariable* needs = builder.CreateGlobalString(bytes, "ebb.needs", 0, &module);
+      needs->setAlignment(Align::Of<detail::KernelNeeds>());
+      return needs;
+    }
+  }
+}
+
 /// Replaces each call of ebb_generated with what it asks for.
 void resolve_markers(Module& module, function_ref<const Generated*(StringRef)> generated_for) {
   Function* marker = module.getFunction("ebb_generated");
   if (!marker) return;
-  IRBuilder<> builder(module.getContext());
   for (User* user : to_vector(marker->users())) {
     auto* call = cast<CallInst>(user);
     const Generated* generated = generated_for(call->getArgOperand(0)->stripPointerCasts()->getName());
     if (!generated) continue;
-    const auto as_pointer = [&](ArgumentSet set) {
-      return ConstantExpr::getIntToPtr(builder.getInt64(set), builder.getPtrTy());
-    };
-    const auto part = static_cast<Part>(cast<ConstantInt>(call->getArgOperand(3))->getZExtValue());
-    Constant* value = module.getFunction(part == Part::entry ? generated->entry : generated->propagate);
-    if (part == Part::written || part == Part::paired)
-      value = as_pointer(part == Part::written ? generated->written : generated->paired);
-    if (part == Part::place) value = builder.CreateGlobalString(generated->place, "ebb.place", 0, &module);
-    call->replaceAllUsesWith(value);
+    inherit_launch_bounds(*call, *generated);
+    call->replaceAllUsesWith(
+        value_of(static_cast<Part>(cast<ConstantInt>(call->getArgOperand(3))->getZExtValue()), *generated, module));
     call->eraseFromParent();
   }
 }
@@ -155,6 +177,7 @@ void link_derivatives(Module& module, const Parcel& parcel) {
   for (Function& function : module)
     if (function.getName().starts_with("ebb.") && !function.isDeclaration())
       function.setLinkage(GlobalValue::InternalLinkage);
+  if (parcel.is_for_device) finish_device_link(module, parcel.device_libraries);
   if (GlobalVariable* note = module.getGlobalVariable(export_note_name)) {
     note->setLinkage(GlobalValue::PrivateLinkage);
     appendToUsed(module, note);
@@ -220,9 +243,11 @@ void pack(Module& private_module, bool keeps_debug_info, Parcel& parcel) {
 }
 
 void link_first(PassBuilder& builder, const std::shared_ptr<const Parcel>& parcel) {
-  builder.registerPipelineStartEPCallback(
-      [parcel](ModulePassManager& passes, OptimizationLevel) { passes.addPass(LinkPass{{}, parcel}); });
-  add_tuning(builder, [parcel] { return !parcel->bitcode.empty(); });
+  builder.registerPipelineStartEPCallback([parcel, &builder](ModulePassManager& passes, OptimizationLevel) {
+    passes.addPass(LinkPass{{}, parcel});
+    if (parcel->is_for_device) cantFail(builder.parsePassPipeline(passes, device_pipeline));
+  });
+  add_tuning(builder, [parcel] { return !parcel->bitcode.empty() && !parcel->is_for_device; });
 }
 
 }  // namespace ebb::compiler

@@ -25,6 +25,8 @@ struct Parcel {
   std::vector<Generated> derivatives;
   llvm::StringMap<std::string> identities;
   std::vector<llvm::Attribute::AttrKind> sanitizers;
+  bool is_for_device = false;
+  std::vector<std::string> device_libraries;  ///< Paths of bitcode.
 };
 
 void pack(llvm::Module& private_module, bool keeps_debug_info, Parcel& parcel);

@@ -12,6 +12,7 @@
 #include "parallel/openmp.hpp"
 #include "prepare/adaptors.hpp"
 #include "prepare/complex.hpp"
+#include "prepare/cuda.hpp"
 #include "prepare/kokkos.hpp"
 #include "prepare/products.hpp"
 #include "prepare/simd.hpp"
@@ -117,12 +118,14 @@ void CallNormaliser::normalise(CallBase& original) {
   if (auto* alias = dyn_cast<GlobalAlias>(call->getCalledOperand()); alias && !alias->isInterposable())
     call->setCalledOperand(alias->getAliaseeObject());
   if (Function* replacement = library_.replacement(*call)) call->setCalledFunction(replacement);
-  if (normalise_openmp(*call) || expand_kokkos(*call, library_)) return;
+  if (expand_cuda(*call, library_) || normalise_openmp(*call) ||
+      (!library_.is_for_device() && expand_kokkos(*call, library_)))
+    return;
   const Role role = library_.role(*call);
   if (is_foreign(*call, role)) return adapt(*call, library_);
-  if (role == Role::opaque
-          ? expand_simd(*call) || expand_complex(*call)
-          : role == Role::body && (expand_eigen_product(*call, library_) || expand_eigen_kernel(*call)))
+  if (role == Role::opaque ? expand_simd(*call) || expand_complex(*call)
+                           : role == Role::body && !library_.is_for_device() &&
+                                 (expand_eigen_product(*call, library_) || expand_eigen_kernel(*call)))
     return;
   if (role == Role::body && call->getFunctionType()->isVarArg()) return drop_variadic_arguments(*call);
   if (role == Role::body &&
@@ -198,7 +201,8 @@ void CallNormaliser::pass_by_address(CallBase& call) {
       AllocaInst* copy = builder.CreateAlloca(type, nullptr, argument.getName());
       copy->setAlignment(std::max(copy->getAlign(), argument.getParamAlign().valueOrOne()));
       argument.replaceAllUsesWith(copy);
-      builder.CreateMemCpy(copy, copy->getAlign(), &argument, Align(1), module_.getDataLayout().getTypeAllocSize(type));
+      builder.CreateMemCpy(copy, copy->getAlign(), &argument, argument.getParamAlign(),
+                           module_.getDataLayout().getTypeAllocSize(type));
       argument.removeAttr(Attribute::ByVal);
     }
   }

@@ -7,6 +7,7 @@
 #include "parallel/reductions.hpp"
 #include "prepare/adaptors.hpp"
 #include "prepare/bit_tricks.hpp"
+#include "prepare/cuda.hpp"
 #include "prepare/normal_form.hpp"
 #include "prepare/promotion.hpp"
 
@@ -20,6 +21,9 @@ constexpr unsigned always_inlined = 60;
 constexpr unsigned usually_inlined = 600;
 constexpr unsigned largest_caller = 8000;
 constexpr unsigned most_rounds = 4;
+
+/// On a device all is inlined, which would not end if a virtual function is recursive.
+constexpr unsigned most_targets = 512;
 
 constexpr StringLiteral light_pipeline =
     "lower-expect,sroa,early-cse,lower-constant-intrinsics,instsimplify,simplifycfg,sroa,adce";
@@ -76,11 +80,11 @@ void Preparer::add_targets(ArrayRef<std::pair<CallBase*, Function*>> targets) {
     Function& target = *call->getCalledFunction();
     if (library_.role(*call) != Role::body || changed.contains(&target)) continue;
     finish(target);
-    if (target.getInstructionCount() > always_inlined ||
-        any_of(instructions(target), [](const Instruction& instruction) {
-          return isa<CallBase>(instruction) && cast<CallBase>(instruction).isIndirectCall();
-        }))
-      continue;
+    const bool is_simple = target.getInstructionCount() <= always_inlined &&
+                           none_of(instructions(target), [](const Instruction& instruction) {
+                             return isa<CallBase>(instruction) && cast<CallBase>(instruction).isIndirectCall();
+                           });
+    if (!is_simple && !(library_.is_for_device() && ++inlined_targets_ <= most_targets)) continue;
     Function* caller = call->getFunction();
     if (InlineFunctionInfo info; InlineFunction(*call, info).isSuccess()) grown.insert(caller);
   }
@@ -118,7 +122,11 @@ void Preparer::finish(Function& function) {
   if (return_sums(function, [&](Function& region) { flatten(region); })) light_.run(function);
   fold_negations(function);
   make_reducible(function);
-  full_.run(function);
+  if (function.hasFnAttribute(kernel_attribute)) {
+    keep_tile_loops(function, library_, [&] { full_.run(function); });
+  } else {
+    full_.run(function);
+  }
   lift_bit_tricks(function);
   scalar_.run(function);
   keep_source_names(function);
@@ -128,6 +136,7 @@ void Preparer::finish(Function& function) {
 void Preparer::settle(Function& function) {
   calls_.normalise(function);
   exceptions_.rewrite(function);
+  if (function.hasFnAttribute(kernel_attribute)) stand_in_for_shared(function);
   to_normal_form(function);
   for (CallBase* call : calls_with_bodies(function)) finish(*call->getCalledFunction());
 }
@@ -163,8 +172,9 @@ bool Preparer::inline_calls(Function& function, SmallPtrSetImpl<Function*>& kept
         any_of(callee, [](BasicBlock& block) { return block.hasAddressTaken(); }))
       continue;
     const bool is_wrapper = calls.size() == 1 && size <= always_inlined;
-    const bool fits = size + callee_size->second <= largest_caller &&
-                      (callee_size->second <= usually_inlined || call_counts[&callee] == 1);
+    const bool fits =
+        library_.is_for_device() || (size + callee_size->second <= largest_caller &&
+                                     (callee_size->second <= usually_inlined || call_counts[&callee] == 1));
     InlineFunctionInfo info;
     if ((callee_size->second <= always_inlined || is_wrapper || fits) && InlineFunction(*call, info).isSuccess()) {
       size += callee_size->second;

@@ -48,6 +48,7 @@ class Preparer {
   llvm::DenseSet<llvm::Function*> finished_;
   llvm::DenseSet<llvm::Function*> recursive_;
   llvm::DenseMap<llvm::Function*, unsigned> sizes_;
+  unsigned inlined_targets_ = 0;
 };
 
 }  // namespace ebb::compiler

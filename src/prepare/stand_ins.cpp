@@ -50,7 +50,8 @@ StringRef precision_suffix(const Type* type) {
 
 Value* call_maths(IRBuilderBase& builder, StringRef stem, ArrayRef<Value*> arguments) {
   Type* type = arguments.front()->getType();
-  CallInst* call = call_c(builder, (stem + precision_suffix(type)).str(), type, arguments);
+  const StringRef prefix = builder.GetInsertBlock()->getModule()->getTargetTriple().isNVPTX() ? "__nv_" : "";
+  CallInst* call = call_c(builder, (prefix + stem + precision_suffix(type)).str(), type, arguments);
   call->setDoesNotAccessMemory();
   call->addFnAttr(Attribute::WillReturn);
   return call;

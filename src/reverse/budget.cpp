@@ -38,7 +38,7 @@ Budget::Budget(Scope& scope, const Route& route, const LinearFunction& linear, K
            knowledge.independence.carries_memory(original);
   };
   for (auto& [loop, reversed] : scope.loops) {
-    if (loop->getParentLoop() != scope.loop) continue;
+    if (loop->getParentLoop() != scope.loop || flow.request().is_on_device()) continue;
     const Instruction& latch = *loop->getLoopLatch()->getTerminator();
     Candidate candidate{loop, "the loop at " + flow.place_of(latch)};
     const Instruction& original = *cast<BasicBlock>(linear.origins.lookup(loop->getHeader()))->getTerminator();

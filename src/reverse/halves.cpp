@@ -43,6 +43,7 @@ Halves declare(const LinearFunction& linear, bool is_thunk, Mode mode) {
   Type* adjoints = is_thunk ? Type::getVoidTy(context) : StructType::get(context, propagate_results);
   halves.propagate =
       create_like(*linear.function, FunctionType::get(adjoints, propagate_parameters, false), name + ".propagate");
+  halves.propagate->getArg(1)->setName("arena");
   BasicBlock::Create(context, "entry", halves.propagate);
   inherit_region(*linear.function, *halves.primal, "primal");
   inherit_region(*linear.function, *halves.propagate, "propagate");

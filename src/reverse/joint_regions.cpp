@@ -31,8 +31,8 @@ bool has_independent_threads(const Function& region, Knowledge& knowledge) {
         instruction.getFunction() == &region && (sync == Sync::barrier || is_reduction_lock(instruction));
     holds &= (sync == Sync::none || is_harmless) && !called_region(instruction);
     for (const Activity::Traffic& access : knowledge.activity.traffic(instruction))
-      holds &= !access.writes || !access.has_numbers ||
-               !sharing.is_contended(*instruction.getFunction(), flow.targets(*access.address));
+      holds &=
+          !access.writes || !access.has_numbers || sharing.contention(instruction, *access.address) == Contention::none;
   });
   return holds;
 }

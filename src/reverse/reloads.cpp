@@ -36,7 +36,7 @@ void undo_stores(ControlFlow& flow, LinearSet& linear, ArrayRef<Loop*> separated
       const auto stores = knowledge.overwrites.stores_to_undo(*load);
       const auto pays = [&](const StoreInst* store) {
         const Instruction* copy = copies.lookup(store);
-        return copy && !is_separated(copy) &&
+        return copy && !is_separated(copy) && contention_of(*copy) == Contention::none &&
                flow.loops().getLoopDepth(copy->getParent()) < flow.loops().getLoopDepth(block);
       };
       if (!stores || !all_of(*stores, pays)) continue;

@@ -33,12 +33,12 @@ class Reversal {
     ControlFlow flow(primal);
     if (flow.blocks().empty()) return finish_without_return();
     auto& exit = cast<ReturnInst>(*flow.blocks().back()->getTerminator());
-    sink_extremes(flow, linear_, *arena_);
+    if (!library_.is_for_device()) sink_extremes(flow, linear_, *arena_);
     erase_useless(primal, linear_);
     SmallVector<Loop*> separated;
     if (is_joint()) {
       separated = separate_terms(flow, linear_, [&](const Loop& loop) {
-        return knowledge_.independence.has_independent_terms(*original_of(&loop));
+        return !library_.is_for_device() && knowledge_.independence.has_independent_terms(*original_of(&loop));
       });
       if (is_thunk()) join_regions(flow, linear_, all, knowledge_);
       erase_useless(primal, linear_);

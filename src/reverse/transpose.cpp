@@ -16,17 +16,31 @@ Access* like(Access* access, const Instruction& model) {
 }
 
 void accumulate(const Instruction& load, Value* address, Value& amount, IRBuilderBase& builder) {
-  const Operation sum = load.hasMetadata(contended_metadata) ? Operation::add_shared : Operation::accumulate;
-  like(emit(builder, sum, builder.getVoidTy(), {address, &amount}), load);
+  const Operation sum = contention_of(load) == Contention::none ? Operation::accumulate : Operation::add_shared;
+  set_contention(*like(emit(builder, sum, builder.getVoidTy(), {address, &amount}), load), contention_of(load));
 }
 
 /// Comes before the adjoint of a write is taken.
 void settle(const Instruction& write, Value* address, Value* bytes, IRBuilderBase& builder) {
-  if (write.hasMetadata(contended_metadata)) emit(builder, Operation::settle, builder.getVoidTy(), {address, bytes});
+  if (contention_of(write) == Contention::team) emit(builder, Operation::settle, builder.getVoidTy(), {address, bytes});
 }
 
 void settle(const Instruction& write, Value* address, Type* type, IRBuilderBase& builder) {
   settle(write, address, builder.getInt64(write.getDataLayout().getTypeAllocSize(type)), builder);
+}
+
+/// Zeroes the adjoint at the address, and if that `is_wanted`, returns what it was.
+Value* take_from(const StoreInst& store, Value* address, bool is_wanted, IRBuilderBase& builder) {
+  Type* type = store.getValueOperand()->getType();
+  settle(store, address, type, builder);
+  if (contention_of(store) > Contention::team && is_wanted) {
+    CallInst* adjoint = emit(builder, Operation::take, type, address);
+    set_contention(*adjoint, contention_of(store));
+    return adjoint;
+  }
+  Value* adjoint = is_wanted ? like(builder.CreateAlignedLoad(type, address, store.getAlign()), store) : nullptr;
+  like(builder.CreateAlignedStore(ConstantFP::get(type, 0), address, store.getAlign()), store);
+  return adjoint;
 }
 
 }  // namespace
@@ -61,14 +75,12 @@ void Adjoints::transpose(Instruction& instruction, Primal primal, IRBuilderBase&
   if (auto* store = dyn_cast<StoreInst>(&instruction)) {  // *p = a   =>   da += *dp, *dp = 0
     Value* address = primal(store->getPointerOperand());
     Value& stored = *store->getValueOperand();
-    settle(*store, address, stored.getType(), builder);
-    if (linear_.contains(&stored))
-      add(stored, like(builder.CreateAlignedLoad(stored.getType(), address, Align(1)), *store), builder);
-    like(builder.CreateAlignedStore(ConstantFP::get(stored.getType(), 0), address, Align(1)), *store);
+    add(stored, take_from(*store, address, linear_.contains(&stored), builder), builder);
   } else if (auto* update = dyn_cast<AtomicRMWInst>(&instruction)) {  // *p += a   =>   da += *dp
     Value* address = primal(update->getPointerOperand());
     settle(*update, address, update->getType(), builder);
-    add(*update->getValOperand(), builder.CreateAlignedLoad(update->getType(), address, Align(1)), builder);
+    add(*update->getValOperand(),
+        builder.CreateAlignedLoad(update->getType(), address, shadow_alignment(update->getType(), builder)), builder);
   } else if (isa<CallInst>(instruction) && operation_of(instruction) != Operation::scale) {
     transpose_call(cast<CallInst>(instruction), primal, builder);
   } else if (!isa<ExtractValueInst>(instruction)) {  // a pullback takes the adjoints of its results itself
@@ -109,12 +121,22 @@ void Adjoints::transpose_call(CallInst& call, Primal primal, IRBuilderBase& buil
   if (operation == Operation::sink) return add(*call.getArgOperand(0), primal(call.getArgOperand(1)), builder);
   if (operation == Operation::undo) {
     Value* address = primal(call.getArgOperand(0));
-    like(builder.CreateAlignedStore(primal(call.getArgOperand(1)), address, Align(1)), call);
+    Value* old = primal(call.getArgOperand(1));
+    like(builder.CreateAlignedStore(old, address, shadow_alignment(old->getType(), builder)), call);
+    return;
+  }
+  if (operation == Operation::shuffle) {  // y[lane] = a[source]   =>   da[source] += dy[lane]
+    if (Value* adjoint = take(call, builder))
+      add(*call.getArgOperand(0),
+          emit(builder, Operation::unshuffle, call.getType(),
+               {adjoint, primal(call.getArgOperand(1)), primal(call.getArgOperand(2))}),
+          builder);
     return;
   }
   if (operation == Operation::none) {  // copy(to, from)   =>   dfrom += dto, dto = 0
     settle(call, primal(call.getArgOperand(4)), primal(call.getArgOperand(2)), builder);
-    builder.CreateCall(library_.support("copy_adjoints_back"),
+    const bool is_plain = call.getCalledFunction() == library_.support("copy_shadows");
+    builder.CreateCall(library_.support(is_plain ? "copy_adjoints_back" : "copy_device_adjoints_back"),
                        map_to_vector(call.args(), [&](Use& argument) { return primal(argument); }));
     return;
   }

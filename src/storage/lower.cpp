@@ -10,6 +10,7 @@
 #include "core/functions.hpp"
 #include "core/operations.hpp"
 #include "core/passes.hpp"
+#include "cuda/lower.hpp"
 #include "parallel/private_sums.hpp"
 #include "tune/guards.hpp"
 #include "tune/prefetch.hpp"
@@ -39,7 +40,15 @@ class Lowering {
   void run(Function& function) {
     position_calls(function);
     gather_variables(function);
+    library_.is_for_device() ? lower_for_device(function, library_) : lower_and_tune(function);
+    lower(function, {Operation::scale, Operation::accumulate});
+    position_calls(function);
+    inline_support(function);
+    tidy_.run(function);
+  }
 
+ private:
+  void lower_and_tune(Function& function) {
     lower(function, {Operation::read_slot, Operation::write_slot});
     tidy_loops_.run(function);
     if (private_sums_.lower(function)) tidy_loops_.run(function);
@@ -50,13 +59,8 @@ class Lowering {
       tidy_loops_.run(function);
       run_in_strips(function);
     }
-    lower(function, {Operation::scale, Operation::accumulate});
-    position_calls(function);
-    inline_support(function);
-    tidy_.run(function);
   }
 
- private:
   void lower(Function& function, ArrayRef<Operation> operations) {
     for (Instruction& instruction : make_early_inc_range(instructions(function))) {
       if (!is_contained(operations, operation_of(instruction))) continue;
@@ -104,8 +108,10 @@ class Lowering {
 
   Value* accumulate(CallInst& call) {
     Value* amount = call.getArgOperand(1);
-    LoadInst* old = builder_.CreateAlignedLoad(amount->getType(), call.getArgOperand(0), Align(1));
-    StoreInst* store = builder_.CreateAlignedStore(adjoint_sum(old, amount, builder_), call.getArgOperand(0), Align(1));
+    const Align alignment = shadow_alignment(amount->getType(), builder_);
+    LoadInst* old = builder_.CreateAlignedLoad(amount->getType(), call.getArgOperand(0), alignment);
+    StoreInst* store =
+        builder_.CreateAlignedStore(adjoint_sum(old, amount, builder_), call.getArgOperand(0), alignment);
     old->copyMetadata(call);
     store->copyMetadata(call);
     return store;

@@ -30,6 +30,7 @@ std::optional<std::int64_t> call_cost(const CallInst& call) {
   if (operation_of(call) != Operation::none) return arithmetic;
   if (!call.doesNotAccessMemory() || call.isInlineAsm() || call.getIntrinsicID() == Intrinsic::threadlocal_address)
     return std::nullopt;
+  if (call.getIntrinsicID() && call.arg_empty()) return trivial;  // threadIdx and the like
   if (call.getIntrinsicID() == Intrinsic::sqrt) return division;
   const bool is_instruction =
       isa<MinMaxIntrinsic>(call) || is_contained({Intrinsic::fmuladd, Intrinsic::fabs, Intrinsic::abs,
@@ -108,11 +109,16 @@ class Planner {
     const bool is_transient = operation_of(value) == Operation::locate;
     const bool stays_in_register = depth == 0 && keeps_registers_;
     std::int64_t storage = stays_in_register ? trivial : weight * (per_slot + (per_byte * bytes));
-    if (is_transient) storage = MinCut::unbounded;
+    // A device's tape is interleaved word by word.
+    const bool is_too_wide = scope_.is_on_device() && !stays_in_register &&
+                             (bytes > size_of(Kind::pointer) || value.getType()->isAggregateType());
+    if (is_transient || is_too_wide) storage = MinCut::unbounded;
     graph_.add_edge(nodes.recomputed, nodes.available, storage);
 
     const bool ends_chain = chains_.lookup(&value) == longest_chain;
-    const auto cost = (stays_in_register || ends_chain) && !is_transient ? std::nullopt : recompute_cost(value, scope_);
+    const auto cost = (stays_in_register || ends_chain) && !is_transient && !is_too_wide
+                          ? std::nullopt
+                          : recompute_cost(value, scope_);
     graph_.add_edge(MinCut::source, nodes.recomputed, cost ? weight * *cost : MinCut::unbounded);
     if (!cost) return;
     if (Value* formula = scope_.formulas.lookup(&value)) return require(*formula, nodes.recomputed);

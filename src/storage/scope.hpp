@@ -36,13 +36,14 @@ struct Scope {
 
   [[nodiscard]] bool is_joint() const { return primal == propagate; }
 
+  [[nodiscard]] bool is_on_device() const { return primal->getParent()->getTargetTriple().isNVPTX(); }
+
   /// Whether what is needed from outside inner loops stays in registers. Register allocation takes time
   /// quadratic in the number of values that are live at once, so long straight code uses the tape.
   [[nodiscard]] bool keeps_registers() const {
     constexpr std::ptrdiff_t most_registers = 256;
-    return is_joint() && llvm::count_if(needed, [&](const llvm::Value* value) {
-                           return !has(*value) && level_of(*value) == loop;
-                         }) <= most_registers;
+    const auto is_kept = [&](const llvm::Value* value) { return !has(*value) && level_of(*value) == loop; };
+    return is_joint() && (is_on_device() || llvm::count_if(needed, is_kept) <= most_registers);
   }
 
   /// The innermost loop in which a value is computed.

@@ -26,7 +26,8 @@ AllocaInst* create_cursor(Function& function) {
 }
 
 /// A long array of doubles fills whole cache lines, so that the next one is aligned too.
-Value* array_length(Value* last, IRBuilderBase& builder) {
+Value* array_length(Value* last, const Scope& scope, IRBuilderBase& builder) {
+  if (scope.is_on_device()) return builder.CreateAdd(last, builder.getInt64(1));
   constexpr std::uint64_t per_line = 8;
   constexpr std::uint64_t long_array = 64;
   Value* padded = builder.CreateSelect(builder.CreateICmpULT(last, builder.getInt64(long_array)), last,
@@ -80,6 +81,7 @@ const Tape::Entry* Tape::add_entry(Loop* level, Type* type, const Twine& name) {
   if (level == scope_.loop && keeps_registers_)
     return &entries_.emplace_back(
         Entry{&frame, type, name.str(), 0, nullptr, create_variable(*scope_.primal, type, name)});
+  if (scope_.is_on_device()) frame.bytes = alignTo(frame.bytes, scope_.primal->getDataLayout().getABITypeAlign(type));
   const auto number = static_cast<std::int64_t>(entries_.size());
   entries_.push_back({&frame, type, name.str(), frame.bytes,
                       ConstantInt::getSigned(Type::getInt64Ty(context), scope_.loop ? ~number : number), nullptr});
@@ -104,7 +106,7 @@ void Tape::open_frame(Loop& loop, const ReversedLoop& reversed) {
   IRBuilder<> builder(loop.getLoopPreheader()->getTerminator());
   Value* bytes = builder.getInt64(frame.bytes);
   if (!reversed.has_records()) {
-    Value* count = array_length(reversed.last, builder);
+    Value* count = array_length(reversed.last, scope_, builder);
     Value* base = apart(builder.CreateCall(library_.support("allocate_arrays"),
                                            {scope_.primal_arena, builder.CreateMul(count, bytes)}, "frame"));
     frame.forward = {base, count, reversed.counter};
@@ -179,7 +181,7 @@ Tape::LoopEnd Tape::enter(Loop& loop, BasicBlock& preheader) {
     builder.CreateStore(read(*frame.address, builder), cursor_field(frame.reverse.cursor, segment_begin, builder));
     builder.CreateStore(read(*frame.end, builder), cursor_field(frame.reverse.cursor, next_record, builder));
   } else if (frame.address) {
-    frame.reverse = {read(*frame.address, builder), array_length(last, builder)};
+    frame.reverse = {read(*frame.address, builder), array_length(last, scope_, builder)};
   }
   return {last, frame.exit ? read(*frame.exit, builder) : nullptr};
 }
@@ -189,9 +191,9 @@ void Tape::begin_iteration(Loop& loop, Value* index, IRBuilderBase& builder) {
   known_[{nullptr, scope_.loops.find(&loop)->second.counter}] = index;
   if (frame.end) {
     const bool is_time_loop = scope_.loops.find(&loop)->second.is_time_loop;
-    const std::array<Value*, 3> arguments{scope_.propagate_arena, frame.reverse.cursor, builder.getInt64(frame.bytes)};
-    frame.reverse.base = builder.CreateCall(library_.support(is_time_loop ? "previous_step" : "previous_record"),
-                                            ArrayRef(arguments).drop_front(is_time_loop ? 0 : 1), "record");
+    frame.reverse.base =
+        builder.CreateCall(library_.support(is_time_loop ? "previous_step" : "previous_record"),
+                           {scope_.propagate_arena, frame.reverse.cursor, builder.getInt64(frame.bytes)}, "record");
   } else {
     frame.reverse.index = index;
   }

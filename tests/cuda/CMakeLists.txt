@@ -38,3 +38,10 @@ foreach(source IN LISTS benchmarks)
   cmake_path(GET source STEM name)
   ebb_cuda_test(benchmarks/${name} ${ebb} ${source} -O3 -- --small)
 endforeach()
+
+set(for_device ${ebb} --cuda-path=${toolkit} --cuda-gpu-arch=sm_90)
+add_test(NAME cuda/atomics COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/atomics.sh ${for_device})
+foreach(side IN ITEMS device host)
+  add_test(NAME cuda/refusals/${side} COMMAND ${support}/expect_errors.sh ${CMAKE_CURRENT_SOURCE_DIR}/refusals/${side}.cu
+           ${for_device} --cuda-${side}-only)
+endforeach()

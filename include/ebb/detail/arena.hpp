@@ -101,6 +101,9 @@ class Arena {
   /// Counts the tapes of a parallel region's threads as its own.
   virtual void count_elsewhere(std::size_t bytes);
 
+  /// Counts a kernel's tape, which the limit does not cover.
+  void count_on_device(std::size_t bytes) { elsewhere_ += bytes; }
+
   /// Throws if the limit has been passed.
   void check_limit() {
     if (chunk_ || needed_ != 0) check_bytes();

@@ -32,13 +32,12 @@ inline bool overlap(std::uintptr_t a, std::size_t a_bytes, std::uintptr_t b, std
   return a && b && a_bytes && b_bytes && a < b + b_bytes && b < a + a_bytes;
 }
 
-template <std::size_t Count>
-[[gnu::always_inline]] inline void check_overlaps(const Facts& facts, Mode mode,
-                                                  const std::array<Region, Count>& regions) {
+template <class Regions>
+[[gnu::always_inline]] inline void check_overlaps(const Facts& facts, Mode mode, const Regions& regions) {
 #pragma GCC unroll 8
-  for (std::size_t i = 0; i < Count; ++i) {
+  for (std::size_t i = 0; i < regions.size(); ++i) {
 #pragma GCC unroll 8
-    for (std::size_t j = 0; j < Count; ++j) {
+    for (std::size_t j = 0; j < regions.size(); ++j) {
       const Region &a = regions[i], &b = regions[j];
       const Subject subject{facts.place, static_cast<int>(i)};
       const bool written = contains(facts.written, i) || contains(facts.written, j);

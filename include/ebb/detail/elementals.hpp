@@ -8,6 +8,10 @@
 #include <cmath>
 #include <type_traits>
 
+#ifdef __CUDA__
+#pragma clang force_cuda_host_device begin
+#endif
+
 namespace ebb::detail {
 
 // Calls are unqualified, so that T may be one of the tape's number types.
@@ -169,3 +173,7 @@ struct Ilogb {};
 // clang-format on
 
 }  // namespace ebb::detail
+
+#ifdef __CUDA__
+#pragma clang force_cuda_host_device end
+#endif

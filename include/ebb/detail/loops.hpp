@@ -86,7 +86,7 @@ inline char* next_record(Arena& arena, Cursor& cursor, std::size_t bytes) {
   return std::exchange(cursor.next, cursor.next + bytes);
 }
 
-inline char* previous_record(Cursor& cursor, std::size_t bytes) {
+inline char* previous_record(Arena& /*arena*/, Cursor& cursor, std::size_t bytes) {
   if (__builtin_expect(cursor.next == cursor.begin, 0))
     std::memcpy(&cursor, cursor.begin - sizeof cursor, sizeof cursor);
   return cursor.next -= bytes;

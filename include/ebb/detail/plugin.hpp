@@ -10,6 +10,12 @@
 #define EBB_DETAIL_MARK(name)
 #endif
 
+#ifdef __CUDA__
+#define EBB_DETAIL_ANYWHERE __attribute__((host, device))
+#else
+#define EBB_DETAIL_ANYWHERE
+#endif
+
 namespace ebb::detail {
 
 /// A function template marked `request`, `reflect` or `derived` has a last template parameter that defaults to
@@ -23,12 +29,27 @@ inline constexpr std::size_t most_arguments = 60;
 
 constexpr bool contains(ArgumentSet set, std::size_t index) { return ((set >> index) & 1) != 0; }
 
+/// Where a derivative runs.
+enum class Venue : std::uint8_t {
+  host,
+  thread,        ///< In one thread of the user's own kernel.
+  kernel,        ///< As a kernel, with any launch.
+  kernel_apart,  ///< As a kernel whose launch meets the conditions in its KernelNeeds.
+};
+
 /// What is known at a request's call site. The target is null unless the callable is a constant
 /// pointer to a function or member function.
-template <auto Target, ArgumentSet Named>
+template <auto Target, ArgumentSet Named, bool IsKernel>
 struct Site {
   static constexpr auto target = Target;
   static constexpr ArgumentSet named = Named;
+  static constexpr bool is_kernel = IsKernel;
+  static constexpr Venue venue = Venue::host;
+};
+
+template <class Written, Venue TheVenue>
+struct DeviceSite : Written {
+  static constexpr Venue venue = TheVenue;
 };
 
 /// A base or member of a class, private ones included.
@@ -51,15 +72,18 @@ enum class Part : std::uint8_t {
   written,    ///< Not an address: the ArgumentSet that the function writes through.
   paired,     ///< Not an address: the ArgumentSet whose adjoints cannot serve as shadows.
   place,      ///< The request's file and line, as text.
+  needs,      ///< A kernel's KernelNeeds.
+  measure,    ///< Takes the entry's arguments, and only counts the bytes of its tape.
 };
 
 /// The plugin replaces each call with the part that it asks for. A thunk takes the callable, then
 /// each argument, then (unless the mode is `gradient`) room for the result, all by address.
-extern "C" void* ebb_generated(const void* thunk, Mode mode, ArgumentSet named, Part part) noexcept;
+extern "C" EBB_DETAIL_ANYWHERE void* ebb_generated(const void* thunk, Mode mode, ArgumentSet named, Part part,
+                                                   Venue venue) noexcept;
 
 /// Instantiated once, by the first request, so that a file gets one error however many it has.
 template <class Tag>
-void needs_plugin() {
+EBB_DETAIL_ANYWHERE void needs_plugin() {
 #if !__has_cpp_attribute(ebb_plugin) && !defined(__clang_analyzer__)
   static_assert(sizeof(Tag) == 0,
                 "this file asks Ebb for a derivative, but the Ebb plugin is not loaded: compile it with "
@@ -68,10 +92,10 @@ void needs_plugin() {
 }
 
 /// The body of an unresolved request. The plugin reports any call of it that is left.
-extern "C" [[noreturn]] void ebb_unresolved() noexcept;
+extern "C" [[noreturn]] EBB_DETAIL_ANYWHERE void ebb_unresolved() noexcept;
 
 template <class Tag>
-[[noreturn]] void unresolved() {
+[[noreturn]] EBB_DETAIL_ANYWHERE void unresolved() {
   needs_plugin<Tag>();
   ebb_unresolved();
 }

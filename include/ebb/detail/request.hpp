@@ -5,6 +5,9 @@
 #include <ebb/detail/thunk.hpp>
 
 namespace ebb {
+
+struct Launch;
+
 namespace detail {
 
 template <std::size_t... Index>
@@ -53,13 +56,23 @@ class Derivative<F*, R(Parameters...)> {
  public:
   using Entry = R(F**, Parameters...);
   using Pointer = R (*)(Parameters...);
+  using Launcher = R(const Launch&, Parameters...);
 
   Derivative(F* f, Entry* entry, Pointer pointer) : f_(f), entry_(entry), pointer_(pointer) {}
+  explicit Derivative(Launcher* launcher) : entry_(&not_callable), launcher_(launcher) {}
 
   // NOLINTNEXTLINE(performance-unnecessary-value-param): they are the function's own parameters
   R operator()(Parameters... arguments) const { return entry_(&f_, std::forward<Parameters>(arguments)...); }
 
+  /// Starts the derivative of a kernel.
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): likewise
+  R launch(const Launch& shape, Parameters... arguments) const {
+    if (!launcher_) fail("launch needs the derivative of a __global__ function that the request names; call any other");
+    return launcher_(shape, std::forward<Parameters>(arguments)...);
+  }
+
   operator Pointer() const {
+    if (launcher_) fail(is_kernel);
     if (!pointer_) fail("the derivative of a function pointer that is known only at run time is no plain function");
     return pointer_;
   }
@@ -70,12 +83,24 @@ class Derivative<F*, R(Parameters...)> {
   }
 
  private:
-  mutable F* f_;
+  static constexpr const char* is_kernel = "the derivative of a kernel cannot be called; use its launch";
+
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): likewise
+  static R not_callable(F**, Parameters...) { fail(is_kernel); }
+
+  mutable F* f_ = nullptr;
   Entry* entry_;
-  Pointer pointer_;
+  Pointer pointer_ = nullptr;
+  Launcher* launcher_ = nullptr;
 };
 
-/// `Call<F, Signature>` has the derivative's `Signature` and its `entry<Site>`.
+/// <ebb/cuda.hpp> gives it a `launch`.
+template <class Site, Mode TheMode, class Kernel>
+struct KernelCall {
+  static_assert(sizeof(Site) == 0, "the derivative of a kernel needs <ebb/cuda.hpp>");
+};
+
+/// `Call<F, Signature>` has the derivative's `mode`, its `Signature` and its `entry<Site>`.
 template <template <class, class> class Call, class Chosen, class F>
 using DerivativeOf = Derivative<F, typename Call<F, SignatureOf<Chosen, F>>::Signature>;
 
@@ -85,6 +110,8 @@ DerivativeOf<Call, Chosen, F> make_derivative([[maybe_unused]] F f) {
   using Made = DerivativeOf<Call, Chosen, F>;
   if constexpr (std::is_same_v<Site, Unresolved>) {
     unresolved<Site>();
+  } else if constexpr (Site::is_kernel) {
+    return Made(&KernelCall<Site, Call<F, SignatureOf<Chosen, F>>::mode, SignatureOf<Chosen, F>>::launch);
   } else {
     constexpr typename Made::Entry* entry = &Call<F, SignatureOf<Chosen, F>>::template entry<Site>;
     if constexpr (!std::is_pointer_v<F>) {
@@ -107,19 +134,21 @@ inline constexpr detail::Positions<Index...> wrt{};
 
 // A request takes a function object, a function or a member function. The last two are overloads of
 // their own so that `ebb::gradient<double(double)>(f)` can choose among the overloads of f.
-#define EBB_DETAIL_REQUEST(name, Returned, Call)                                                           \
-  template <class Signature = void, class F, class = detail::IfObject<F>, class Site = detail::Unresolved> \
-  EBB_DETAIL_MARK(request)                                                                                 \
-  Returned<Call, Signature, F> name(F f, detail::Names = {}) {                                             \
-    return Returned<Call, Signature, F>(detail::make_derivative<Call, Signature, Site>(std::move(f)));     \
-  }                                                                                                        \
-  template <class Signature, class Site = detail::Unresolved>                                              \
-  EBB_DETAIL_MARK(request)                                                                                 \
-  Returned<Call, void, Signature*> name(Signature* f, detail::Names = {}) {                                \
-    return Returned<Call, void, Signature*>(detail::make_derivative<Call, void, Site>(f));                 \
-  }                                                                                                        \
-  template <class Signature, class Class, class Site = detail::Unresolved>                                 \
-  EBB_DETAIL_MARK(request)                                                                                 \
-  Returned<Call, void, Signature Class::*> name(Signature Class::* f, detail::Names = {}) {                \
-    return Returned<Call, void, Signature Class::*>(detail::make_derivative<Call, void, Site>(f));         \
+// `target` is empty for the host.
+#define EBB_DETAIL_REQUEST(target, space, name, Returned, Call)                                                        \
+  template <class Signature = void, class F, class = detail::IfObject<F>, class Site = detail::Unresolved>             \
+  EBB_DETAIL_MARK(request)                                                                                             \
+  target space::Returned<space::Call, Signature, F> name(F f, detail::Names = {}) {                                    \
+    return space::Returned<space::Call, Signature, F>(                                                                 \
+        space::make_derivative<space::Call, Signature, Site>(std::move(f)));                                           \
+  }                                                                                                                    \
+  template <class Signature, class Site = detail::Unresolved>                                                          \
+  EBB_DETAIL_MARK(request)                                                                                             \
+  target space::Returned<space::Call, void, Signature*> name(Signature* f, detail::Names = {}) {                       \
+    return space::Returned<space::Call, void, Signature*>(space::make_derivative<space::Call, void, Site>(f));         \
+  }                                                                                                                    \
+  template <class Signature, class Class, class Site = detail::Unresolved>                                             \
+  EBB_DETAIL_MARK(request)                                                                                             \
+  target space::Returned<space::Call, void, Signature Class::*> name(Signature Class::* f, detail::Names = {}) {       \
+    return space::Returned<space::Call, void, Signature Class::*>(space::make_derivative<space::Call, void, Site>(f)); \
   }

@@ -13,7 +13,7 @@ using ValueOf = std::remove_cv_t<std::remove_reference_t<R>>;
 
 /// Copies a by-value argument inside the derivative, so that what the function does to it is not seen.
 template <class Parameter>
-decltype(auto) pass(ObjectOf<Parameter>* argument) {
+EBB_DETAIL_ANYWHERE decltype(auto) pass(ObjectOf<Parameter>* argument) {
   if constexpr (std::is_reference_v<Parameter>) {
     return static_cast<Parameter>(*argument);
   } else if constexpr (std::is_copy_constructible_v<Parameter>) {
@@ -24,7 +24,7 @@ decltype(auto) pass(ObjectOf<Parameter>* argument) {
 }
 
 template <class F, class Object, class... Arguments>
-decltype(auto) call_member(F member, Object&& object, Arguments&&... arguments) {
+EBB_DETAIL_ANYWHERE decltype(auto) call_member(F member, Object&& object, Arguments&&... arguments) {
   return (std::forward<Object>(object).*member)(std::forward<Arguments>(arguments)...);
 }
 
@@ -34,7 +34,7 @@ struct Thunk {
   static_assert(sizeof...(Parameters) <= most_arguments, "Ebb differentiates functions of at most 60 arguments");
   using Value = ValueOf<R>;
 
-  static Value value([[maybe_unused]] F* f, ObjectOf<Parameters>*... arguments) {
+  EBB_DETAIL_ANYWHERE static Value value([[maybe_unused]] F* f, ObjectOf<Parameters>*... arguments) {
     constexpr bool is_constant = !std::is_null_pointer_v<decltype(Site::target)>;
     if constexpr (std::is_member_function_pointer_v<F> && is_constant) {
       return call_member(Site::target, pass<Parameters>(arguments)...);
@@ -47,16 +47,16 @@ struct Thunk {
     }
   }
 
-  static void into(F* f, ObjectOf<Parameters>*... arguments, Value* result) {
+  EBB_DETAIL_ANYWHERE static void into(F* f, ObjectOf<Parameters>*... arguments, Value* result) {
     ::new (static_cast<void*>(result)) Value(value(f, arguments...));
   }
 
   template <Part ThePart>
-  [[gnu::always_inline]] static void* generated() {
+  [[gnu::always_inline]] EBB_DETAIL_ANYWHERE static void* generated() {
     if constexpr (TheMode == Mode::gradient || std::is_void_v<R>) {
-      return ebb_generated(reinterpret_cast<const void*>(&value), TheMode, Site::named, ThePart);
+      return ebb_generated(reinterpret_cast<const void*>(&value), TheMode, Site::named, ThePart, Site::venue);
     } else {
-      return ebb_generated(reinterpret_cast<const void*>(&into), TheMode, Site::named, ThePart);
+      return ebb_generated(reinterpret_cast<const void*>(&into), TheMode, Site::named, ThePart, Site::venue);
     }
   }
 

@@ -1,0 +1,86 @@
+// Device memory, and errors, as the host sees them.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <cstdint>
+#include <ebb/error.hpp>
+#include <memory>
+#include <string>
+
+namespace ebb::detail::cuda {
+
+[[noreturn]] inline void fail_at(const std::string& place, const std::string& problem) {
+  fail((place + ": " + problem).c_str());
+}
+
+/// The error is taken off CUDA's record, since the user gets it from here.
+[[noreturn]] inline void fail_at(const std::string& place, const std::string& problem, cudaError_t status) {
+  cudaGetLastError();
+  fail_at(place, problem + " (" + cudaGetErrorString(status) + ")");
+}
+
+inline void check(cudaError_t status, const std::string& place) {
+  if (status != cudaSuccess) fail_at(place, "a call of CUDA failed", status);
+}
+
+inline cudaPointerAttributes attributes_of(const void* address) {
+  cudaPointerAttributes attributes{};
+  cudaPointerGetAttributes(&attributes, address);
+  return attributes;
+}
+
+struct Allocation {
+  std::uintptr_t start = 0;  ///< Zero if it is not known.
+  std::size_t bytes = 0;
+
+  [[nodiscard]] std::size_t offset_of(const void* address) const {
+    return reinterpret_cast<std::uintptr_t>(address) - start;
+  }
+  [[nodiscard]] bool may_be(const Allocation& other) const {
+    return start == 0 || other.start == 0 || start == other.start;
+  }
+};
+
+/// Only the driver knows. It is asked through the runtime, so that programs need not link to it.
+inline Allocation allocation_of(const void* address) {
+  using GetRange = int (*)(std::uintptr_t* start, std::size_t* bytes, std::uintptr_t address);
+  static const auto get_range = [] {
+    void* function = nullptr;
+    cudaGetDriverEntryPointByVersion("cuMemGetAddressRange", &function, CUDART_VERSION, cudaEnableDefault);
+    return reinterpret_cast<GetRange>(function);
+  }();
+  Allocation found;
+  const bool is_known =
+      get_range && get_range(&found.start, &found.bytes, reinterpret_cast<std::uintptr_t>(address)) == 0;
+  return is_known ? found : Allocation();
+}
+
+struct FreeOnStream {
+  cudaStream_t stream = nullptr;
+  void operator()(char* block) const { cudaFreeAsync(block, stream); }
+};
+
+/// It is freed once the work that is already in its stream is done.
+using Buffer = std::unique_ptr<char, FreeOnStream>;
+
+/// `purpose` completes "the derivative needs so many bytes".
+[[noreturn]] inline void fail_to_allocate(std::size_t bytes, const std::string& place, const std::string& purpose,
+                                          cudaError_t status) {
+  std::size_t free = 0;
+  std::size_t total = 0;
+  cudaMemGetInfo(&free, &total);
+  fail_at(place,
+          "the device has " + std::to_string(free) + " bytes free, and the derivative needs " + std::to_string(bytes) +
+              " " + purpose,
+          status);
+}
+
+inline Buffer allocate(std::size_t bytes, cudaStream_t stream, const std::string& place, const std::string& purpose) {
+  void* block = nullptr;
+  if (const cudaError_t status = cudaMallocAsync(&block, bytes, stream); status != cudaSuccess)
+    fail_to_allocate(bytes, place, purpose, status);
+  return Buffer(static_cast<char*>(block), {stream});
+}
+
+}  // namespace ebb::detail::cuda

@@ -1,0 +1,18 @@
+#!/usr/bin/env bash
+# atomics.sh COMPILER [FLAG...]: each kernel's gradient for separate allocations has as many atomics as its comment says,
+# and none uses the heap or a compare-and-swap loop.
+set -euo pipefail
+source=$(dirname -- "$(readlink -f -- "${BASH_SOURCE[0]}")")/atomics/kernels.cu
+ptx=$("$@" -O2 --cuda-gpu-arch=sm_90 --cuda-device-only -S -o - "$source")
+
+status=0
+if grep -E 'malloc|atom\.[a-z.]*cas' <<<"$ptx"; then status=1; fi
+while read -r kernel expected; do
+  body=$(sed -n "/\.entry .*derivative.*[0-9]${kernel}P.*VenueE3/,/^}/p" <<<"$ptx")
+  found=$(grep -cE '^\s*(atom|red)\.' <<<"$body" || true)
+  if [[ -z $body || $found != "$expected" ]]; then
+    echo "FAILED: $kernel has $found atomics, and not $expected"
+    status=1
+  fi
+done < <(sed -n 's|^__global__ void \([a-z_]*\)(.*// atomics: \([0-9]*\).*|\1 \2|p' "$source")
+exit "$status"

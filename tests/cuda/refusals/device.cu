@@ -1,0 +1,106 @@
+// also: use atomicAdd, and leave its result unused
+// also: define EBB_DEVICE_CONTEXT_BYTES as that or more
+#include <ebb/cuda.hpp>
+
+namespace {
+
+__device__ double total;
+
+__device__ double factorial(double x, int n) { return n == 0 ? 1 : x * factorial(x - 1, n - 1); }
+
+EBB_CONSTANT __device__ double waits(double x) {
+  __syncthreads();
+  return x;
+}
+
+__global__ void fence(double* x) {
+  x[0] *= x[1];
+  __threadfence();  // error: cannot reverse this way of ordering threads
+}
+
+__global__ void named_barrier(double* x) {
+  x[0] *= x[1];
+  __barrier_sync(1);  // error: cannot reverse this way of ordering threads
+}
+
+__global__ void assembly(double* x) {
+  x[0] *= x[1];
+  asm volatile("bar.sync 0;");  // error: cannot reverse this way of ordering threads
+}
+
+__global__ void fetches(double* x) { x[1] = atomicAdd(x, x[2]); }  // error: cannot differentiate an atomic operation
+
+__global__ void in_step(double* x) {
+  volatile double* v = x;
+  v[threadIdx.x] = 1;  // error: cannot reverse a volatile access
+}
+
+__global__ void heap(double* x) {
+  auto* work = static_cast<double*>(malloc(blockDim.x * sizeof(double)));  // error: the device's heap
+  work[threadIdx.x] = x[0];
+  x[1] = work[threadIdx.y];
+  free(work);
+}
+
+__global__ void global(double* x) { total = x[0]; }  // error: a write to a __device__
+
+__global__ void hidden_barrier(double* x) { x[0] *= waits(x[1]); }  // error: but uses a barrier
+
+__global__ void recursion(double* x) {
+  x[0] = factorial(x[0], static_cast<int>(threadIdx.x));  // error: the recursive function
+}
+
+__global__ void no_rule(double* x) { x[0] = cyl_bessel_i0(x[0]); }  // error: Ebb has no rule for it
+
+__global__ void in_halves(double* x) {
+  x[0] = __hiloint2double(__double2hiint(x[1]) + 1, 0);  // error: integer arithmetic on the bits
+}
+
+__global__ void from_integer(double* x) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): that is the fault
+  x[0] = *reinterpret_cast<double*>(static_cast<std::size_t>(threadIdx.x) * 8);  // error: made from an integer
+}
+
+__device__ double unbounded(double x, int n) {
+  for (int i = 0; i < n; ++i) x = sin(x);  // error: its tape has no bound
+  return x;
+}
+
+__device__ double lengthy(double x) {
+  for (int i = 0; i < 1000; ++i) x = sin(x);
+  return x;
+}
+
+__device__ double with_barrier(double x) {
+  __syncthreads();  // error: a barrier in a function that one thread differentiates
+  return x * x;
+}
+
+}  // namespace
+
+EBB_DIFFERENTIABLE __device__ double elsewhere(double x);
+__device__ double unmarked(double x);
+
+__global__ void calls_out(double* x) {
+  x[0] = elsewhere(x[0]);  // error: whose body is not in this file
+}
+
+__global__ void calls_unmarked(double* x) {
+  x[0] = unmarked(x[0]);  // error: its body is not in this file
+}
+
+__global__ void in_thread(double* x, int n) {
+  ebb::gradient(unbounded)(x[0], n, x + 1, nullptr);
+  ebb::gradient(with_barrier)(x[0], x + 1);
+  ebb::split(lengthy).primal(x[0], x + 1).context.propagate(1);  // error: this context needs 8024 bytes
+}
+
+template <auto... Kernel>
+void launch_all(double* x) {
+  (ebb::gradient(Kernel).launch({1, 1}, x, x), ...);
+}
+
+void requests(double* x) {
+  launch_all<fence, named_barrier, assembly, fetches, in_step, heap, global, hidden_barrier, recursion, no_rule,
+             in_halves, from_integer, calls_out, calls_unmarked>(x);
+}
