@@ -5,6 +5,11 @@
 #include <ebb/detail/plugin.hpp>
 #include <ebb/detail/support.hpp>
 
+#if defined(__CUDA__) && !defined(__NVCC__)
+#include <ebb/detail/cuda/elementals.hpp>
+#include <ebb/detail/cuda/sums.hpp>
+#endif
+
 /// On a declaration: every definition and override also exports its derivatives, so callers need no body.
 #define EBB_DIFFERENTIABLE EBB_FORWARD_DIFFERENTIABLE EBB_REVERSE_DIFFERENTIABLE
 

@@ -14,8 +14,8 @@
 #include <ebb/zeros_like.hpp>
 
 #if defined(__CUDA__) && !defined(__NVCC__)
-#include <ebb/detail/cuda/elementals.hpp>
+
 #include <ebb/detail/cuda/in_thread.hpp>
 #include <ebb/detail/cuda/launch_adaptor.hpp>
-#include <ebb/detail/cuda/sums.hpp>
+
 #endif

@@ -69,7 +69,7 @@ Flow::Flow(const Program& program, const Library& library, const Request& reques
   for (const auto [index, argument] : enumerate(request.arguments))
     contents_[request.thunk->getArg(index + 1)] =
         pointer_to(memory_.external(group_of_argument(index), *argument.layout).shifted(Offsets::at(argument.offset)));
-  if (request.exported) memory_.open();
+  if (request.exported && !request.is_on_device()) memory_.open();
   solve();
   // A pointer made from an integer that came from no pointer may lead anywhere outside.
   for (const Instruction* instruction : numbered_)

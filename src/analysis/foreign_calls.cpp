@@ -109,7 +109,8 @@ Groups origins_behind(const CallBase& call, std::size_t index, const Flow& flow)
 
 bool transfer_foreign_call(const CallBase& call, const Flow& flow, Memory& memory) {
   const Interface& interface = interface_of(call, flow);
-  const bool follows_rule = rule_of(call, flow) != nullptr;
+  // An export of device code is as closed as a rule: it is refused if it writes a global.
+  const bool follows_rule = rule_of(call, flow) != nullptr || flow.request().is_on_device();
   memory.watch(memory.unknown().begin()->object, call);
   Groups origins = follows_rule ? 0 : (memory.effects().dirty & environment) | (memory.effects().is_open ? abroad : 0);
   for (const std::size_t index : seq(interface.parameters.size())) {

@@ -155,8 +155,9 @@ class CallChecker : Refuser {
           "launch kernels by name with <<<...>>>, and move numbers with cudaMemcpy; Kokkos::Cuda is not covered",
           subject, origins);
     if (flow_.request().is_on_device())
-      return refuse(call, opening + "its body is not in this file", "define it in a header, or mark it EBB_CONSTANT",
-                    subject, origins);
+      return refuse(call, opening + "its body is not in this file",
+                    "mark its declaration EBB_DIFFERENTIABLE, define it in a header, or mark it EBB_CONSTANT", subject,
+                    origins);
     if (callee->getName().starts_with("_ZNSt6thread") || callee->getName() == "pthread_create")
       return refuse(call, opening + "Ebb cannot follow derivatives into a thread",
                     "use OpenMP, or call the derivative from each thread", subject, origins);

@@ -177,6 +177,7 @@ struct Program {
   std::vector<const Layout*> buffer_layouts;
   llvm::StringSet<> users_files;  ///< The absolute paths of those that are neither system headers nor Ebb's.
   bool uses_mpi = false;          ///< The file includes <mpi.h>.
+  bool is_relocatable = false;    ///< Its device code may be called from other files.
   llvm::StringMap<Partials> elementals;
   llvm::StringMap<llvm::Function*> support;
 };

@@ -2,6 +2,7 @@
 
 #include <llvm/IR/InstIterator.h>
 
+#include "cuda/lower.hpp"
 #include "cuda/tape_room.hpp"
 
 using namespace llvm;
@@ -25,7 +26,7 @@ detail::KernelNeeds needs_with_problem(StringRef problem) {
 DeviceDerivative::DeviceDerivative(const Activity& activity, const Grid& grid, Function& linear)
     : flow_(activity.flow()), shared_(linear, flow_.library(), needs_) {
   if (grid.stragglers_meetings() != 0) flow_.request().thunk->addFnAttr(stragglers_attribute);
-  Groups read = 0;
+  Groups read = flow_.active_foreign_calls().empty() ? 0 : argument_groups;
   flow_.for_each_instruction([&](const Instruction& instruction) {
     for (const Activity::Traffic& access : activity.traffic(instruction))
       for (const Target& target : flow_.targets(*access.address))
@@ -39,6 +40,10 @@ DeviceDerivative::DeviceDerivative(const Activity& activity, const Grid& grid, F
 
 std::optional<Refusal> DeviceDerivative::finish(std::vector<Function*>& functions) {
   TapeRoom room = find_tape_room(*functions.front(), flow_.request(), flow_.library(), needs_);
+  for (Function* half : functions)
+    if (room.must_be_contiguous)
+      IRBuilder<>(&half->getEntryBlock().front())
+          .CreateCall(flow_.library().support("use_contiguous_tape"), thread_of(*half));
   shared_.clear_in(*functions.back());
   if (room.measure) functions.push_back(room.measure);
   return std::move(room.refusal);

@@ -19,7 +19,7 @@ Grid::Grid(const Activity& activity) : flow_(activity.flow()) {
   find_stragglers(in_block);
   find_intervals(in_block);
   find_updates();
-  if (flow_.request().venue == Venue::kernel_apart) find_owners(in_block);
+  if (flow_.request().venue == Venue::kernel_apart && flow_.active_foreign_calls().empty()) find_owners(in_block);
   for (const Touch& touch : touches_) {
     Contention& both = contentions_[{touch.instruction, touch.address}];
     both = std::max(both, classify(touch, in_row, in_block));
@@ -126,7 +126,8 @@ Contention Grid::classify(const Touch& touch, const Uniformity& in_row, const Un
     return Contention::none;
   }
   if (touch.writes || !in_row.is_uniform(*touch.address)) return Contention::grid;
-  const bool is_written = any_of(touches_, [&](const Touch& other) { return other.writes && may_alias(touch, other); });
+  const bool is_written = (!flow_.active_foreign_calls().empty() && !flow_.is_in_parameter(*touch.address)) ||
+                          any_of(touches_, [&](const Touch& other) { return other.writes && may_alias(touch, other); });
   return in_block.is_uniform(*touch.address) && !is_written ? Contention::block : Contention::warp;
 }
 

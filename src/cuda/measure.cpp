@@ -171,7 +171,7 @@ class Measurer {
 SmallVector<CallInst*> tape_allocations(Function& function, const Library& library) {
   SmallVector<CallInst*> found;
   for (Instruction& instruction : instructions(function))
-    for (const StringRef name : {"allocate", "allocate_arrays", "next_record"})
+    for (const StringRef name : {"allocate", "allocate_arrays", "next_record", "reserve"})
       if (auto* call = dyn_cast<CallInst>(&instruction); call && call->getCalledFunction() == library.support(name))
         found.push_back(call);
   return found;

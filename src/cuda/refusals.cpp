@@ -95,11 +95,7 @@ class DeviceChecker : Refuser {
              "cannot differentiate the call to '" + readable_name(*function) +
                  "': it is marked EBB_CONSTANT, but uses a barrier, a shuffle or a __shared__ variable",
              "remove the mark, and wrap its result in ebb::constant");
-    if (flow_.active_foreign_calls().contains(&call))
-      refuse(call,
-             callee.interface->has_rule() ? "cannot use a rule in device code"
-                                          : "cannot differentiate a call in device code whose body is not in this file",
-             callee.interface->has_rule() ? "call a function that has no rule" : "define the function in a header");
+    if (flow_.active_foreign_calls().contains(&call)) check_foreign_call(call, *callee.interface);
     if (!reverses()) return;
     const bool is_named = callee.sync == Sync::barrier && !(isa<Constant>(call.getArgOperand(0)) &&
                                                             cast<Constant>(call.getArgOperand(0))->isNullValue());
@@ -107,6 +103,19 @@ class DeviceChecker : Refuser {
     if (callee.sync == Sync::barrier && !request_.is_kernel())
       refuse(call, "cannot reverse a barrier in a function that one thread differentiates",
              "differentiate the whole kernel, with launch");
+  }
+
+  void check_foreign_call(const CallBase& call, const Interface& interface) {
+    if (interface.has_rule())
+      return refuse(call, "cannot use a rule in device code", "call a function that has no rule");
+    if (!isa<Function>(call.getArgOperand(0)))
+      return refuse(
+          call,
+          "cannot differentiate this virtual or indirect call in device code: its target is known only at run time",
+          "make the object inside the differentiated code, or call the function by name");
+    for (const auto [index, parameter] : enumerate(interface.parameters))
+      for (const ObjectId id : memory_.reachable(flow_.targets(*call.getArgOperand(index + 1))))
+        if (memory_[id].is_exposed) check_object(call, id, parameter.writes != Interface::Writes::nothing);
   }
 
   void check_object(const Instruction& access, ObjectId id, bool writes) {

@@ -4,6 +4,7 @@
 
 #include "core/control_flow.hpp"
 #include "core/functions.hpp"
+#include "cuda/exports.hpp"
 #include "cuda/lower.hpp"
 #include "cuda/measure.hpp"
 
@@ -43,12 +44,21 @@ Bound bound_tape(Function& primal, const Library& library) {
   return bound;
 }
 
-std::uint64_t shadow_bytes(const Function& primal, const Library& library) {
-  std::uint64_t bytes = 0;
-  for (const User* user : library.support("allocate_shadow")->users())
-    if (const auto* call = cast<CallInst>(user); call->getFunction() == &primal)
-      bytes += alignTo(cast<ConstantInt>(call->getArgOperand(1))->getZExtValue(), word);
-  return bytes;
+SmallVector<CallInst*> calls_of(StringRef support, const Function& primal, const Library& library) {
+  SmallVector<CallInst*> calls;
+  for (User* user : library.support(support)->users())
+    if (auto* call = cast<CallInst>(user); call->getFunction() == &primal) calls.push_back(call);
+  return calls;
+}
+
+/// The shadows of variables that outlive the primal lie in a contiguous tape, or beside an interleaved one.
+void place_shadows(Function& primal, bool is_contiguous, const Library& library, detail::KernelNeeds& needs) {
+  for (CallInst* call : calls_of("allocate_shadow", primal, library))
+    if (is_contiguous) {
+      IRBuilder<>(call).CreateCall(library.support("reserve"), to_vector_of<Value*>(call->args()));
+    } else {
+      needs.scratch_bytes += alignTo(cast<ConstantInt>(call->getArgOperand(1))->getZExtValue(), word);
+    }
 }
 
 void put_on_stack(Function& primal, std::uint64_t bytes, const Library& library) {
@@ -68,20 +78,15 @@ void check_each_allocation(Function& primal, const Library& library) {
   }
 }
 
-std::uint64_t context_bytes(const Library& library) {
-  return cast<ConstantInt>(library.support("context_bytes")->front().getTerminator()->getOperand(0))->getZExtValue();
-}
-
-std::optional<Refusal> check_in_thread(const Bound& bound, std::uint64_t shadows, const Request& request,
-                                       const Library& library) {
+std::optional<Refusal> check_in_thread(const Bound& bound, const Request& request, const Library& library) {
   const std::vector<Place> places = bound.largest ? places_of(*bound.largest) : std::vector<Place>();
   if (bound.bytes > longest_on_stack)
     return Refusal{"cannot reverse this loop in one thread: its tape has no bound of " +
                        std::to_string(longest_on_stack) + " bytes or less at compile time",
                    "", "give the loop a constant limit, use ebb::jvp, or differentiate the whole kernel, with launch",
                    places, &request};
-  if (request.mode == Mode::gradient || bound.bytes + shadows <= context_bytes(library)) return std::nullopt;
-  return Refusal{"this context needs " + std::to_string(bound.bytes + shadows) + " bytes, and one in device code has " +
+  if (request.mode == Mode::gradient || bound.bytes <= context_bytes(library)) return std::nullopt;
+  return Refusal{"this context needs " + std::to_string(bound.bytes) + " bytes, and one in device code has " +
                      std::to_string(context_bytes(library)),
                  "",
                  "define EBB_DEVICE_CONTEXT_BYTES as that or more, before including Ebb",
@@ -92,11 +97,11 @@ std::optional<Refusal> check_in_thread(const Bound& bound, std::uint64_t shadows
 }  // namespace
 
 TapeRoom find_tape_room(Function& primal, const Request& request, const Library& library, detail::KernelNeeds& needs) {
+  const bool calls_exports = !calls_of("reserve", primal, library).empty();
+  place_shadows(primal, calls_exports || !request.is_kernel(), library, needs);
   const Bound bound = bound_tape(primal, library);
-  needs.scratch_bytes = shadow_bytes(primal, library);
   if (!request.is_kernel()) {
-    if (auto refusal = check_in_thread(bound, needs.scratch_bytes, request, library))
-      return {nullptr, std::move(refusal)};
+    if (auto refusal = check_in_thread(bound, request, library)) return {nullptr, std::move(refusal)};
     if (request.mode == Mode::gradient) put_on_stack(primal, bound.bytes, library);
     return {};
   }
@@ -106,7 +111,7 @@ TapeRoom find_tape_room(Function& primal, const Request& request, const Library&
   }
   if (bound.bytes <= longest_unmeasured) {
     needs.tape_bytes = bound.bytes;
-    return {};
+    return {.must_be_contiguous = calls_exports};
   }
   const Measure measure = create_measure(primal, library);
   if (measure.obstacle)
@@ -118,7 +123,7 @@ TapeRoom find_tape_room(Function& primal, const Request& request, const Library&
             &request}};
   needs.tape_size = measure.size;
   check_each_allocation(primal, library);
-  return {measure.function};
+  return {.measure = measure.function, .must_be_contiguous = calls_exports};
 }
 
 }  // namespace ebb::compiler

@@ -16,6 +16,7 @@ namespace ebb::compiler {
 struct TapeRoom {
   llvm::Function* measure = nullptr;
   std::optional<Refusal> refusal;
+  bool must_be_contiguous = false;  ///< Although it is in global memory.
 };
 
 TapeRoom find_tape_room(llvm::Function& primal, const Request& request, const Library& library,

@@ -8,6 +8,7 @@
 #include "core/kokkos.hpp"
 #include "core/operations.hpp"
 #include "core/refusal.hpp"
+#include "cuda/exports.hpp"
 #include "cuda/meetings.hpp"
 #include "cuda/uniform_loads.hpp"
 #include "forward/foreign_calls.hpp"
@@ -357,6 +358,7 @@ class Linearizer {
     const auto shadows = map_to_vector(drop_begin(call.args()), [&](const Use& argument) {
       return memory_.packed(shadow(*argument, {0, Kind::pointer}));
     });
+    if (flow_.request().is_on_device()) return call_device_export(clone, shadows, *linear_.arena(), flow_, builder_);
     linearize_foreign_call(call, clone, shadows, *linear_.arena(), activity_, builder_);
   }
 

@@ -86,6 +86,7 @@ void Describer::describe() {
                                                                thunks.insert(call->getArgOperand(0)).second)
         describe_request(*call);
   program_.uses_mpi = context_.Idents.get("MPI_VERSION").hadMacroDefinition();
+  program_.is_relocatable = context_.getLangOpts().GPURelocatableDeviceCode;
   pin_mixed_unions(resolver_.unions(), generator_, layouts_);
   layouts_.finish();
 }

@@ -96,7 +96,8 @@ class Consumer : public SemaConsumer {
     if (is_for_device && !find_detail(compiler_.getASTContext(), "device_support")) return;
     llvm::LLVMContext context;
     Program program = generate_private_module(compiler_, log_, *resolver_, rules, context);
-    if (!program.module || compiler_.getDiagnostics().hasErrorOccurred() || (is_for_device && program.requests.empty()))
+    if (!program.module || compiler_.getDiagnostics().hasErrorOccurred() ||
+        (is_for_device && program.requests.empty() && !program.is_relocatable))
       return;
     parcel.identities = identities_of(*program.module);
     parcel.sanitizers = sanitizer_attributes(compiler_.getLangOpts().Sanitize);

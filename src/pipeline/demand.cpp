@@ -9,10 +9,13 @@ using namespace llvm;
 namespace ebb::compiler {
 
 void Demand::add_marked() {
+  const auto is_wanted = [&](const Function& function) {
+    return !function.isDeclarationForLinker() &&
+           (!library_.is_for_device() || (program_.is_relocatable && function.hasExternalLinkage()));
+  };
   for (Function* function : program_.targets)
     for (const Mode mode : {Mode::forward, Mode::split})
-      if (library_.interface(*function)->is_marked[half_of(mode)] && !function->isDeclarationForLinker())
-        add(*function, mode, true);
+      if (library_.interface(*function)->is_marked[half_of(mode)] && is_wanted(*function)) add(*function, mode, true);
 }
 
 void Demand::add_targets_of(const CallBase& call, const Flow& flow) {
@@ -55,6 +58,7 @@ void Demand::add(Function& function, Mode mode, bool is_required) {
   if (!interface.object_offset) request.arguments.front().layout = program_.unknown_layout;
   if (interface.object_offset.value_or(0) != 0) request.arguments.front().offset = *interface.object_offset;
   request.exported = &function;
+  request.venue = library_.is_for_device() ? Venue::thread : Venue::host;
   request.is_required = is_required;
   program_.requests.push_back(std::move(request));
 }

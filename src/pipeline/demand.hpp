@@ -9,7 +9,7 @@ class Demand {
  public:
   Demand(Program& program, const Library& library) : program_(program), library_(library) {}
 
-  /// Every definition that is marked, in the modes of its mark.
+  /// Every definition that is marked, in the modes of its mark. On a device, only those that another file can call.
   void add_marked();
 
   /// The functions of this file that a foreign call may reach. Any of them may have no derivative.

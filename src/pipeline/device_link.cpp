@@ -6,6 +6,7 @@
 #include <llvm/Transforms/IPO/Internalize.h>
 
 #include "cuda/derivative.hpp"
+#include "cuda/exports.hpp"
 
 using namespace llvm;
 
@@ -36,6 +37,10 @@ void finish_device_link(Module& module, ArrayRef<std::string> libraries) {
   for (const std::string& path : libraries) link_library(module, path);
   for (Function& function : module) {
     const bool is_generated = function.getName().starts_with("ebb.");
+    if (StringRef name = function.getName(); name.consume_front(device_export_prefix)) {
+      function.setName(name.str());
+      function.setLinkage(GlobalValue::ExternalLinkage);
+    }
     if (function.isDeclaration() ||
         !(is_generated || (is_kernel(function) && function.getName().starts_with("_ZN3ebb6detail"))))
       continue;

@@ -5,6 +5,7 @@
 #include "analysis/refusals.hpp"
 #include "analysis/tagged_integers.hpp"
 #include "cuda/derivative.hpp"
+#include "cuda/exports.hpp"
 #include "parallel/forks.hpp"
 #include "parallel/openmp.hpp"
 #include "parallel/sharing.hpp"
@@ -31,8 +32,10 @@ std::string symbol_for(const Request& request, StringRef part) {
   return symbol;
 }
 
-Function* publish(Function& function, const Request& request, StringRef part) {
-  function.setName(symbol_for(request, part));
+Function* publish(Function& function, const Request& request, StringRef part, const Library& library) {
+  const bool goes_by_name = request.exported && request.is_on_device();
+  function.setName(goes_by_name ? device_export_prefix.str() + device_export_name(*request.exported, part, library)
+                                : symbol_for(request, part));
   function.setLinkage(GlobalValue::ExternalLinkage);
   return &function;
 }
@@ -62,7 +65,7 @@ class Pipeline {
       : program_(program), library_(program), preparer_(program, library_), demand_(program, library_), dump_(dump) {}
 
   Outcome run() && {
-    if (!library_.is_for_device()) demand_.add_marked();
+    demand_.add_marked();
     // One request may add others
     for (std::size_t next = 0; next < program_.requests.size(); ++next) generate(program_.requests[next]);
     if (!outcome_.refusals.empty()) return std::move(outcome_);
@@ -164,10 +167,12 @@ class Pipeline {
     demand_.add_operations(*flow);
 
     constexpr StringLiteral entry_names[] = {"jvp", "gradient", "primal"};
-    Function* entry = publish(*functions[0], request, entry_names[static_cast<int>(request.mode)]);
-    Function* propagate = request.mode == Mode::split ? publish(*functions[1], request, "propagate") : nullptr;
+    Function* entry = publish(*functions[0], request, entry_names[static_cast<int>(request.mode)], library_);
+    Function* propagate =
+        request.mode == Mode::split ? publish(*functions[1], request, "propagate", library_) : nullptr;
     Function* measure =
-        needs.tape_size == detail::TapeSize::fixed ? nullptr : publish(*functions.back(), request, "measure");
+        needs.tape_size == detail::TapeSize::fixed ? nullptr : publish(*functions.back(), request, "measure", library_);
+    if (request.exported && request.is_on_device()) return;
     const Effects& effects = flow->memory().effects();
     if (request.exported) {
       const ArgumentSet inputs = maskTrailingOnes<ArgumentSet>(

@@ -130,7 +130,7 @@ Function* create_thunk(Function& target, bool follows_rule, const Library& libra
 
   // What is inlined into a function keeps its lines only if that function has some too.
   const DISubprogram* model =
-      (target.isDeclaration() || !target.getSubprogram() ? *library.support("mark") : target).getSubprogram();
+      (target.isDeclaration() || !target.getSubprogram() ? *library.support("allocate") : target).getSubprogram();
   TempDISubprogram copy = model->clone();
   copy->replaceRetainedNodes(DINodeArray());
   DISubprogram* own = MDNode::replaceWithDistinct(std::move(copy));

@@ -18,12 +18,15 @@ function(ebb_cuda_test name compiler source)
 endfunction()
 
 file(GLOB programs CONFIGURE_DEPENDS *.cu)
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports)
 set(checks ${CMAKE_CURRENT_SOURCE_DIR}/emulator/checks)
 foreach(level IN ITEMS O0 O2)
   foreach(source IN LISTS programs)
     cmake_path(GET source STEM name)
     ebb_cuda_test(${name}.${level} ${ebb} ${source} -${level})
   endforeach()
+
+  ebb_cuda_test(exports.${level} ${ebb} ${exports}/caller.cu ${exports}/library.cu -fgpu-rdc -${level})
 
   # The emulator's own tests need no plugin.
   foreach(name IN ITEMS kernels maths runtime)

@@ -78,11 +78,17 @@ __device__ double with_barrier(double x) {
 
 }  // namespace
 
-EBB_DIFFERENTIABLE __device__ double elsewhere(double x);
+__host__ __device__ double elsewhere(double x);
+
+struct Rule {
+  static ebb::ValueAndTangent<double> jvp(double x, const double* dx) { return {elsewhere(x), *dx}; }
+};
+EBB_RULE(elsewhere, Rule);
+
 __device__ double unmarked(double x);
 
 __global__ void calls_out(double* x) {
-  x[0] = elsewhere(x[0]);  // error: whose body is not in this file
+  x[0] = elsewhere(x[0]);  // error: cannot use a rule in device code
 }
 
 __global__ void calls_unmarked(double* x) {

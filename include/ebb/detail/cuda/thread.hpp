@@ -34,6 +34,7 @@ __device__ inline unsigned lane() { return __nvvm_read_ptx_sreg_laneid(); }
   __builtin_unreachable();
 }
 
+/// Exported derivatives rely on its layout.
 struct Thread {
   char* tape = nullptr;
   std::size_t used = 0;
@@ -67,6 +68,17 @@ __device__ inline void use_own_tape(Thread& thread, char* tape) {
   thread.tape = tape;
   thread.stride = 1;
 }
+
+/// An exported derivative keeps its shadows on its caller's tape. Each lane takes an equal part of what the warp has
+/// left.
+__device__ inline void use_contiguous_tape(Thread& thread) {
+  thread.room -= thread.used;
+  use_own_tape(thread, thread.at(thread.tape, thread.used) + (cuda::lane() * (thread.room - cuda::word)));
+  thread.used = 0;
+}
+
+/// Marks that what follows may take so much of the tape.
+__device__ inline void reserve(Thread& /*thread*/, std::size_t /*bytes*/) {}
 
 __device__ inline char* slot(const Thread& thread, char* frame, std::size_t offset) { return thread.at(frame, offset); }
 __device__ inline char* allocate(Thread& thread, std::size_t bytes) { return thread.allocate(bytes); }
