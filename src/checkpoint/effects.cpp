@@ -5,6 +5,7 @@
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
+#include <llvm/IR/InlineAsm.h>
 #include "checkpoint/ranges.hpp"
 #include "core/functions.hpp"
 #include "core/operations.hpp"
@@ -99,6 +100,9 @@ Function* Instrumenter::copy_of(Function& callee) {
 
 void Instrumenter::mark_new(Value& memory, Value* bytes, IRBuilderBase& builder) {
   builder.CreateCall(library_.support("is_new"), {&memory, bytes});
+  // AddressSanitizer gives each call's variables new addresses, which would fill the undo log. Assembly stops that.
+  if (isa<AllocaInst, Argument>(memory))
+    builder.CreateCall(InlineAsm::get(FunctionType::get(builder.getVoidTy(), false), "", "", true));
 }
 
 void Instrumenter::add_watches(Function& function, const Copies& copies, bool is_sweep) {
