@@ -6,7 +6,7 @@ target_compile_features(ebb_tape INTERFACE cxx_std_17)
 set_target_properties(ebb_tape PROPERTIES EXPORT_NAME Tape)
 
 function(ebb_library name exported folder)
-  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_library(${name} STATIC ${sources})
   add_library(Ebb::${exported} ALIAS ${name})
   target_include_directories(${name} PRIVATE src)

@@ -13,6 +13,9 @@
 /// On a declaration: every definition and override also exports its derivatives, so callers need no body.
 #define EBB_DIFFERENTIABLE EBB_FORWARD_DIFFERENTIABLE EBB_REVERSE_DIFFERENTIABLE
 
+/// The same, and second derivatives too.
+#define EBB_TWICE_DIFFERENTIABLE EBB_DIFFERENTIABLE EBB_DETAIL_MARK(twice)
+
 /// The same, for `jvp` alone.
 #define EBB_FORWARD_DIFFERENTIABLE EBB_DETAIL_MARK(forward)
 

@@ -8,8 +8,11 @@
 #include <ebb/error.hpp>
 #include <ebb/forward.hpp>
 #include <ebb/gradient.hpp>
+#include <ebb/lanes.hpp>
+#include <ebb/matrices.hpp>
 #include <ebb/memory.hpp>
 #include <ebb/rule.hpp>
+#include <ebb/sparse.hpp>
 #include <ebb/split.hpp>
 #include <ebb/zeros_like.hpp>
 

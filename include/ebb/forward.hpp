@@ -1,6 +1,7 @@
 // Forward mode.
 #pragma once
 
+#include <algorithm>
 #include <ebb/detail/request.hpp>
 #include <ebb/detail/result.hpp>
 
@@ -89,17 +90,53 @@ struct DifferentiateCall<F, R(Parameters...)> {
   }
 };
 
+/// The code doubles with each order, at least.
+inline constexpr int highest_order = 8;
+
+template <int Order>
+struct HigherOrder {
+  template <class F, class Signature>
+  struct Call;
+
+  template <class F, class R, class... Parameters>
+  struct Call<F, R(Parameters...)> {
+    using Signature = ValueOf<R>(Parameters...);
+
+    template <class Site>
+    struct Lower {
+      F* f;
+
+      ValueOf<R> operator()(Parameters... arguments) const {
+        return HigherOrder<Order - 1>::template Call<F, R(Parameters...)>::template entry<Site>(
+            f, std::forward<Parameters>(arguments)...);
+      }
+    };
+
+    template <class Site>
+    static ValueOf<R> entry(F* f, Parameters... arguments) {
+      if constexpr (Order == 1) {
+        return DifferentiateCall<F, R(Parameters...)>::template entry<Site>(f, std::forward<Parameters>(arguments)...);
+      } else {
+        Lower<Site> lower{f};
+        return DifferentiateCall<Lower<Site>, Signature>::template entry<Around<Site, F, Site::named>>(
+            &lower, std::forward<Parameters>(arguments)...);
+      }
+    }
+  };
+};
+
 }  // namespace detail
 
 /// `jvp(f, names)(arguments..., tangents...)` returns the value of f and its directional derivative.
 EBB_DETAIL_REQUEST(, detail, jvp, DerivativeOf, JvpCall)
 
-/// `differentiate(f, name)(arguments...)` returns the derivative of f in one number.
+/// `differentiate<order>(f, name)(arguments...)` returns a derivative of f in one number.
 template <int Order = 1, class F, class Site = detail::Unresolved>
 EBB_DETAIL_MARK(request)
 detail::DerivativeOf<detail::DifferentiateCall, void, F> differentiate(F f, detail::Names = {}) {
-  static_assert(Order == 1, "ebb::differentiate supports only the first order");
-  return detail::make_derivative<detail::DifferentiateCall, void, Site>(std::move(f));
+  static_assert(Order >= 1 && Order <= detail::highest_order, "ebb::differentiate takes an order from 1 to 8");
+  return detail::make_derivative<detail::HigherOrder<std::clamp(Order, 1, detail::highest_order)>::template Call, void,
+                                 Site>(std::move(f));
 }
 
 }  // namespace ebb

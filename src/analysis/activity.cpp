@@ -34,7 +34,7 @@ Activity::Activity(const Flow& flow)
   const Memory& memory = flow.memory();
   for (ObjectId id = 0; id < memory.size(); ++id) {
     by_address_[id] = (memory[id].is_internal() && (memory[id].is_shared() || memory[id].is_relinked)) ||
-                      memory[id].home == Home::exception;
+                      memory[id].home == Home::exception || memory[id].home == Home::table;
     shadowed_[id] = memory[id].is_exposed;
     if (memory[id].home == Home::external &&
         (memory[id].layout->has_nodes || (memory[id].is_relinked && memory[id].layout->is_open)))

@@ -71,8 +71,8 @@ class Coverage {
         choice && PatternMatch::match(choice->getTrueValue(), PatternMatch::m_AllOnes()))
       size = choice->getFalseValue();
     const SCEV* bytes = evolution_of(*size);
-    return prover_.translate(allocator.zeroes ? evolution_.getMulExpr(bytes, evolution_of(*call.getArgOperand(1)))
-                                              : bytes);
+    return prover_.translate(allocator.is_calloc() ? evolution_.getMulExpr(bytes, evolution_of(*call.getArgOperand(1)))
+                                                   : bytes);
   }
 
   /// A read stays within its object, which is all that is known of one through another pointer.

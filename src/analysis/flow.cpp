@@ -261,8 +261,12 @@ Contents Flow::transfer_call(const CallBase& call) {
       for (const Use& argument : call.args()) memory_.hand_over(targets(*argument), 0);
       return library_.describe(call).partials->front().empty() ? Contents() : arithmetic(call);
     case Role::allocate:
-      if (library_.describe(call).is_freed_unseen && !keeps_views_) memory_.hand_over(memory_.allocation(call), 0);
+      if (const Callee callee = library_.describe(call);
+          callee.is_of_arena || (callee.is_freed_unseen && !keeps_views_))
+        memory_.hand_over(memory_.allocation(call), 0);
       return pointer_to(memory_.allocation(call));
+    case Role::table:
+      return transfer_table(call);
 
     case Role::copy:
       memory_.copy(targets(*call.getArgOperand(0)), targets(*call.getArgOperand(1)), length_of(call), call);
@@ -294,6 +298,7 @@ Contents Flow::transfer_call(const CallBase& call) {
     }
     default:
       if (has_known_targets(call)) return {};
+      if (library_.describe(call).is_of_arena) return transfer_arena_call(call);
       if (call.getIntrinsicID() && call.doesNotAccessMemory() && !call.getType()->isFPOrFPVectorTy())
         return rearranged(call);
       return transfer_unseen_call(call, role);
@@ -360,6 +365,25 @@ Contents Flow::transfer_unseen_call(const CallBase& call, Role role) {
   if (gives_text && !call.arg_empty() && call.getRetDereferenceableBytes() > 1)
     returned = targets(*call.getArgOperand(0));  // a << b << c
   return pointers_in(call.getType(), call.getDataLayout(), returned);
+}
+
+Contents Flow::transfer_table(const CallBase& call) {
+  // Derivatives that were generated apart may use the same table.
+  memory_.watch(memory_.unknown().begin()->object, call);
+  Targets slots = memory_.table(*call.getCalledFunction());
+  if (memory_.effects().is_open) slots.merge(memory_.unknown());
+  return pointer_to(slots);
+}
+
+/// An arena frees what it is given to own, with all that leads on from there.
+Contents Flow::transfer_arena_call(const CallBase& call) {
+  memory_.hand_over(targets(*call.getArgOperand(0)), 0);
+  for (const Use& argument : drop_begin(call.args()))
+    for (const ObjectId id : memory_.reachable(call.getType()->isVoidTy() ? targets(*argument) : Targets())) {
+      memory_.watch(id, call);
+      if (memory_[id].home == Home::heap) memory_.hand_over(Targets(id), 0);
+    }
+  return pointers_in(call.getType(), call.getDataLayout(), memory_.unknown());
 }
 
 Contents Flow::arithmetic(const Instruction& instruction) const {

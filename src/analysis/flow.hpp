@@ -103,6 +103,8 @@ class Flow {
 
   Contents transfer(const llvm::Instruction& instruction);
   Contents transfer_call(const llvm::CallBase& call);
+  Contents transfer_table(const llvm::CallBase& call);
+  Contents transfer_arena_call(const llvm::CallBase& call);
   Contents transfer_unseen_call(const llvm::CallBase& call, Role role);
   [[nodiscard]] Contents arithmetic(const llvm::Instruction& instruction) const;
   [[nodiscard]] Contents rearranged(const llvm::Instruction& instruction) const;

@@ -91,7 +91,7 @@ class Exposure {
 }  // namespace
 
 Function* rule_of(const CallBase& call, const Flow& flow) {
-  return interface_of(call, flow).rules[half_of(flow.request().mode)];
+  return interface_of(call, flow).rules[rule_for(flow.request().export_mode())];
 }
 
 Groups origins_behind(const CallBase& call, std::size_t index, const Flow& flow) {

@@ -41,6 +41,12 @@ Targets Memory::allocation(const Instruction& site) {
   return Targets(entry->second);
 }
 
+Targets Memory::table(const Function& giver) {
+  const auto [entry, is_new] = tables_.try_emplace(&giver);
+  if (is_new) objects_[entry->second = create(Home::table)].is_volatile = true;
+  return Targets(entry->second);
+}
+
 Targets Memory::external(Groups group, const Layout& layout, const Value* global) {
   const auto [entry, is_new] = externals_.try_emplace({group, &layout, global});
   if (is_new) {

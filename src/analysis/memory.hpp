@@ -22,6 +22,7 @@ enum class Home : std::uint8_t {
   code,
   text,  ///< It belongs to a string or a stream.
   exception,
+  table,  ///< The slots of one kind in the tables of inner derivatives.
 };
 
 struct Object {
@@ -63,6 +64,9 @@ class Memory {
   Targets unknown() { return external(environment, *program_.unknown_layout); }
   Targets text() { return Targets(text_, Offsets::multiples_of(1)); }
   Targets address_of(const llvm::Constant& constant);
+
+  /// All that one function of the runtime gives.
+  Targets table(const llvm::Function& giver);
 
   /// Every exception is one object. One that is caught may have been made elsewhere, and be seen through a base.
   Targets exception(bool is_new) {
@@ -144,6 +148,7 @@ class Memory {
   llvm::DenseMap<const llvm::Value*, ObjectId> by_site_;
   std::map<std::tuple<Groups, const Layout*, const llvm::Value*>, ObjectId> externals_;
 
+  llvm::DenseMap<const llvm::Function*, ObjectId> tables_;
   ObjectId text_;
   ObjectId exception_;
 };

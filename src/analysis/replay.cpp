@@ -177,6 +177,7 @@ class Classifier {
   Effect classify_call(const CallBase& call) {
     const Callee callee = flow_.library().describe(call);
     if (callee.is_on_device) return refuse(call, "device memory");
+    if (callee.is_of_arena) return refuse(call, "the tape of an inner derivative");
     switch (callee.role) {
       case Role::body:
         return Effect::calls;

@@ -1,5 +1,6 @@
 #include "analysis/unseen_calls.hpp"
 
+#include "analysis/foreign_calls.hpp"
 #include "analysis/refuser.hpp"
 
 using namespace llvm;
@@ -49,7 +50,7 @@ class CallChecker : Refuser {
   void check_foreign_call(const CallBase& call, const Interface& interface) {
     const auto* target = dyn_cast<Function>(call.getArgOperand(0));
     const std::size_t half = half_of(flow_.request().mode);
-    if (!target || !target->isDeclaration() || interface.rules[half] || interface.is_marked[half]) return;
+    if (!target || !target->isDeclaration() || rule_of(call, flow_) || interface.is_marked[half]) return;
     const std::string opening = "cannot differentiate the call to '" + readable_name(*target) + "' in " +
                                 (half == 0 ? "forward" : "reverse") + " mode: ";
     if (interface.has_rule())
@@ -132,7 +133,8 @@ class CallChecker : Refuser {
     const auto* maker = dyn_cast<CallBase>(call.getCalledOperand());
     if (const StringRef name = (maker ? *maker : call).getCalledOperand()->getName();
         name == "ebb_generated" || name.starts_with("_ZN3ebb6detail"))
-      return refuse(call, "cannot differentiate a derivative", "ask for first derivatives only", subject, origins);
+      return refuse(call, "cannot differentiate this part of Ebb",
+                    "call it outside the derivative, or mark the function around it EBB_CONSTANT", subject, origins);
     if (!callee) {
       return refuse(call,
                     "cannot differentiate this virtual or indirect call: its target is known only at run time, and its "

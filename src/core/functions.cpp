@@ -1,5 +1,7 @@
 #include "core/functions.hpp"
 
+#include <llvm/IR/DebugInfoMetadata.h>
+#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
@@ -37,6 +39,15 @@ void clone_body(const Function& original, Function& copy, ValueToValueMapTy& clo
   copy.setAttributes(target_attributes(original));
   copy.setVisibility(GlobalValue::DefaultVisibility);
   copy.setLinkage(GlobalValue::InternalLinkage);
+}
+
+void borrow_position(Function& function, const Function& model) {
+  TempDISubprogram copy = model.getSubprogram()->clone();
+  copy->replaceRetainedNodes(DINodeArray());
+  DISubprogram* own = MDNode::replaceWithDistinct(std::move(copy));
+  function.setSubprogram(own);
+  for (Instruction& instruction : instructions(function))
+    instruction.setDebugLoc(DILocation::get(function.getContext(), own->getLine(), 0, own));
 }
 
 void move_blocks(Function& from, Function& to) {
@@ -78,6 +89,14 @@ Function* create_unpacking(Function& callee, unsigned parameters,
   Value* result = builder.CreateCall(&callee, arrange(*function, builder));
   builder.CreateRet(result->getType()->isPointerTy() ? result : ConstantPointerNull::get(builder.getPtrTy()));
   return function;
+}
+
+Value* create_array(ArrayRef<Value*> pointers, IRBuilderBase& builder) {
+  AllocaInst* array = create_variable(*builder.GetInsertBlock()->getParent(),
+                                      ArrayType::get(builder.getPtrTy(), pointers.size()), "pointers");
+  for (const auto [index, pointer] : enumerate(pointers))
+    builder.CreateStore(pointer, builder.CreateConstGEP1_32(builder.getPtrTy(), array, index));
+  return array;
 }
 
 void unpack(Value* array, unsigned count, SmallVectorImpl<Value*>& values, IRBuilderBase& builder) {

@@ -12,6 +12,9 @@ llvm::Function* create_like(const llvm::Function& model, llvm::FunctionType* typ
 /// Copies a body into a function from `create_like`, whose parameters begin with the original's.
 void clone_body(const llvm::Function& original, llvm::Function& copy, llvm::ValueToValueMapTy& clones);
 
+/// Puts all of a function on the first line of `model`. What is inlined into it keeps its lines only then.
+void borrow_position(llvm::Function& function, const llvm::Function& model);
+
 /// The parameters are left to the caller.
 void move_blocks(llvm::Function& from, llvm::Function& to);
 
@@ -31,6 +34,9 @@ llvm::AllocaInst* create_variable(llvm::Function& function, llvm::Type* type, co
 llvm::Function* create_unpacking(
     llvm::Function& callee, unsigned parameters,
     llvm::function_ref<llvm::SmallVector<llvm::Value*>(llvm::Function&, llvm::IRBuilderBase&)> arrange);
+
+/// A variable that holds these pointers.
+llvm::Value* create_array(llvm::ArrayRef<llvm::Value*> pointers, llvm::IRBuilderBase& builder);
 
 /// Appends the first `count` pointers of an array.
 void unpack(llvm::Value* array, unsigned count, llvm::SmallVectorImpl<llvm::Value*>& values,

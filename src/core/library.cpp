@@ -10,6 +10,8 @@
 
 #include "core/cuda.hpp"
 #include "core/kokkos.hpp"
+#include "core/nested.hpp"
+#include "core/operations.hpp"
 
 using namespace llvm;
 
@@ -189,13 +191,14 @@ Callee Library::describe(const CallBase& call) const {
 
 Callee Library::describe(const Function& function) const {
   if (function.hasFnAttribute(constant_attribute)) return {.role = Role::constant, .is_pure = is_pure(function)};
-  if (const Interface* adapted = interface_at(function.getFnAttribute(adaptor_attribute)))
-    return {.role = Role::foreign, .interface = adapted};
+  if (const Interface* called = adapted(function)) return {.role = Role::foreign, .interface = called};
   if (const StringRef row = function.getFnAttribute(elemental_attribute).getValueAsString(); !row.empty())
     return {.role = Role::elemental, .partials = elemental(row), .is_masked = row == "masked"};
   if (const auto callee = describe_cuda(function, *this)) return *callee;
+  if (operation_named(function.getName()) == Operation::scale) return {Role::elemental, elemental("scale")};
   const Demangled known = demangled(function.getName());
   const StringRef name = known.name;
+  if (const auto callee = describe_nested(name)) return *callee;
   if (known.parameters.empty() && function.isDeclaration()) {
     StringRef stem = name;
     stem.consume_back("_r");  // lgamma_r

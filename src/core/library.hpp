@@ -23,6 +23,7 @@ enum class Role : std::uint8_t {
   exception,  ///< Makes, throws or catches an exception object, and may return its address.
   inert,      ///< Tells the optimiser something, or asks a question about a value.
   relink,     ///< Follows or sets the links between the nodes of a tree or a list, and nothing else.
+  table,      ///< Gives a place in the table of an inner derivative's arena.
   message,    ///< Has a row in the table of MPI calls.
   text,       ///< Printing, strings and the like: writes no number, and keeps no pointer to one.
 };
@@ -42,8 +43,8 @@ struct Callee {
   Role role = Role::opaque;
   const Partials* partials = nullptr;
   unsigned size_argument = 0;
-  bool zeroes = false;  ///< calloc, whose size is the product of its arguments.
-  Offsets links;        ///< Where a node keeps them.
+  bool zeroes = false;
+  Offsets links;  ///< Where a node keeps them.
   bool writes_links = false;
   bool is_sink = false;           ///< What it is given cannot be read back.
   bool parses = false;            ///< It turns text or bytes into numbers.
@@ -55,9 +56,13 @@ struct Callee {
   bool is_repeatable = false;     ///< OpenMP's bookkeeping that goes the same way each time.
   bool is_on_device = false;      ///< The host allocates, frees, copies or fills memory that may be a device's.
   bool is_per_block = false;      ///< Its allocation is a kernel's shared memory.
+  bool is_of_arena = false;       ///< It works on an inner derivative's arena, which frees what it gives or is given.
   const Interface* interface = nullptr;
   const MessageCall* message = nullptr;
   Sync sync = Sync::none;
+
+  /// Whether its size is the product of its arguments.
+  [[nodiscard]] bool is_calloc() const { return zeroes && !is_of_arena; }
 };
 
 struct Demangled {
@@ -88,6 +93,11 @@ class Library {
                                     : interface_at(call.getFnAttr(interface_attribute));
   }
 
+  /// That of the function or the call for which an adaptor stands.
+  [[nodiscard]] const Interface* adapted(const llvm::Function& adaptor) const {
+    return interface_at(adaptor.getFnAttribute(adaptor_attribute));
+  }
+
   /// The rule for a C function's name without its precision suffix, or null.
   [[nodiscard]] const Partials* elemental(llvm::StringRef name) const;
 
@@ -105,9 +115,12 @@ class Library {
 
   [[nodiscard]] bool is_users_file(llvm::StringRef path) const { return program_.users_files.contains(path); }
 
-  [[nodiscard]] bool is_support(const llvm::Function& function) const {
-    return llvm::any_of(program_.support, [&](const auto& entry) { return entry.second == &function; });
+  /// Empty for any other function.
+  [[nodiscard]] llvm::StringRef support_name(const llvm::Function& function) const {
+    const auto found = llvm::find_if(program_.support, [&](const auto& entry) { return entry.second == &function; });
+    return found == program_.support.end() ? "" : found->first();
   }
+  [[nodiscard]] bool is_support(const llvm::Function& function) const { return !support_name(function).empty(); }
 
  private:
   [[nodiscard]] Callee describe(const llvm::Function& function) const;

@@ -19,11 +19,14 @@ constexpr StringLiteral linear_mark = "ebb.linear";
 
 }  // namespace
 
+Operation operation_named(StringRef symbol) {
+  if (!symbol.consume_front(prefix)) return Operation::none;
+  return static_cast<Operation>(find(names, symbol.split(' ').first) - std::begin(names));
+}
+
 Operation operation_of(const Value& value) {
   const auto* call = dyn_cast<CallInst>(&value);
-  StringRef name = call && call->getCalledFunction() ? call->getCalledFunction()->getName() : "";
-  if (!name.consume_front(prefix)) return Operation::none;
-  return static_cast<Operation>(find(names, name.split(' ').first) - std::begin(names));
+  return call && call->getCalledFunction() ? operation_named(call->getCalledFunction()->getName()) : Operation::none;
 }
 
 CallInst* emit(IRBuilderBase& builder, Operation operation, Type* result, ArrayRef<Value*> arguments,
@@ -75,6 +78,8 @@ Contention contention_of(const Instruction& access) {
 void mark_linear(Instruction& instruction) {
   instruction.setMetadata(linear_mark, MDNode::get(instruction.getContext(), {}));
 }
+
+void unmark_linear(Instruction& instruction) { instruction.setMetadata(linear_mark, nullptr); }
 
 bool is_marked_linear(const Instruction& instruction) { return instruction.hasMetadata(linear_mark); }
 

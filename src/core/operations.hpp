@@ -58,6 +58,7 @@ enum class Fallback : std::uint8_t {
 };
 
 Operation operation_of(const llvm::Value& value);
+Operation operation_named(llvm::StringRef symbol);
 
 llvm::CallInst* emit(llvm::IRBuilderBase& builder, Operation operation, llvm::Type* result,
                      llvm::ArrayRef<llvm::Value*> arguments, const llvm::Twine& name = "");
@@ -77,6 +78,7 @@ Contention contention_of(const llvm::Instruction& access);
 
 /// Marks a load, store or copy as one of tangents. Arithmetic is linear if an operand is.
 void mark_linear(llvm::Instruction& instruction);
+void unmark_linear(llvm::Instruction& instruction);
 bool is_marked_linear(const llvm::Instruction& instruction);
 
 }  // namespace ebb::compiler

@@ -8,7 +8,7 @@
 
 #include <array>
 #include <deque>
-#include <ebb/detail/plugin.hpp>
+#include <ebb/detail/exports.hpp>
 #include <memory>
 #include <optional>
 #include <string>
@@ -20,6 +20,7 @@
 namespace ebb::compiler {
 
 using detail::ArgumentSet;
+using detail::Carried;
 using detail::Mode;
 using detail::Part;
 using detail::Venue;
@@ -49,6 +50,17 @@ struct Place {
   std::string file;
   unsigned line = 0;
   unsigned column = 0;
+};
+
+/// The functions through which a rule is called. The first two are by `half_of(mode)`, and so are the next two.
+enum RuleAdaptor : std::uint8_t {
+  jvp_rule,
+  primal_rule,
+  nested_jvp_rule,
+  nested_primal_rule,
+  nested_propagate_rule,
+  pattern_rule,
+  rule_adaptor_count,
 };
 
 /// How a function is called: what is known of it without its body.
@@ -84,7 +96,8 @@ struct Interface {
   std::optional<std::int64_t> object_offset = 0;  ///< Of `this`, in a function that adjusts it for another.
   /// By `half_of(mode)`.
   std::array<bool, 2> is_marked{};
-  std::array<llvm::Function*, 2> rules{};
+  bool is_marked_twice = false;
+  std::array<llvm::Function*, rule_adaptor_count> rules{};  ///< By RuleAdaptor.
 
   [[nodiscard]] bool is_result(std::size_t index) const { return has_result && index + 1 == parameters.size(); }
   [[nodiscard]] bool has_rule() const { return rules[0] || rules[1]; }
@@ -92,6 +105,11 @@ struct Interface {
 
 /// Gradient and split mode use the same half of an interface.
 inline std::size_t half_of(Mode mode) { return mode == Mode::forward ? 0 : 1; }
+
+inline RuleAdaptor rule_for(Mode export_mode) {
+  if (export_mode == detail::pattern_export) return pattern_rule;
+  return export_mode == Mode::split ? primal_rule : jvp_rule;
+}
 
 struct Request {
   struct Argument {
@@ -111,6 +129,21 @@ struct Request {
   llvm::Function* exported = nullptr;  ///< The function, if the derivative is for callers that are not known.
   bool is_required = true;             ///< Otherwise a refusal waits until the function is called.
   Venue venue = Venue::host;
+  Carried carried = Carried::number;
+  unsigned lanes = 1;
+  bool is_nested = false;  ///< The derivative is to be differentiated again, so it must be ordinary code.
+
+  /// The type of a tangent, or of a shadow pointer.
+  [[nodiscard]] llvm::Type* shadow_type(Kind kind) const {
+    llvm::Type* type = type_of(kind, thunk->getContext());
+    return is_number(kind) && lanes > 1 ? llvm::FixedVectorType::get(type, lanes) : type;
+  }
+
+  /// That of the export which it makes, or which its foreign calls need.
+  [[nodiscard]] Mode export_mode() const {
+    if (carried == Carried::pattern) return detail::pattern_export;
+    return mode == Mode::forward ? Mode::forward : Mode::split;
+  }
 
   [[nodiscard]] bool is_on_device() const { return venue != Venue::host; }
   [[nodiscard]] bool is_kernel() const { return venue == Venue::kernel || venue == Venue::kernel_apart; }
@@ -144,6 +177,9 @@ inline constexpr llvm::StringLiteral half_attribute = "ebb-half";
 
 /// Beside them, if the threads must take turns in the reverse sweep.
 inline constexpr llvm::StringLiteral turns_attribute = "ebb-turns";
+
+/// On a generated function whose tangents are vectors: their length.
+inline constexpr llvm::StringLiteral lanes_attribute = "ebb-lanes";
 
 /// On the thunk of a kernel: the kernel's launch bounds, if any.
 inline constexpr llvm::StringLiteral kernel_attribute = "ebb-kernel";

@@ -6,6 +6,7 @@
 #include "core/functions.hpp"
 #include "core/operations.hpp"
 #include "core/refusal.hpp"
+#include "nested/dispatch.hpp"
 
 using namespace llvm;
 
@@ -58,7 +59,7 @@ Constant* create_facts(const CallBase& call, const Activity& activity, IRBuilder
     unpack(function.getArg(1), interface.parameters.size(), arguments, inside);
     return arguments;
   });
-  Constant* rule = rule_of(call, flow);
+  Constant* rule = flow.request().is_nested ? nullptr : rule_of(call, flow);
   const bool returns_number = interface.has_result && interface.parameters.back().layout->reaches_numbers;
   const auto* invoke = dyn_cast<InvokeInst>(&call);
   const unsigned traces = (flow.memory().wrote_global() ? detail::trace_in_globals : 0) |
@@ -68,20 +69,25 @@ Constant* create_facts(const CallBase& call, const Activity& activity, IRBuilder
        rule ? rule : ConstantPointerNull::get(builder.getPtrTy()), builder.getInt64(sets.active),
        builder.getInt64(sets.looked_up), builder.getInt64(sets.outside), builder.getInt64(sets.writable),
        builder.getInt8(interface.parameters.size()),
-       builder.getInt8(static_cast<std::uint8_t>(flow.request().mode == Mode::forward ? Mode::forward : Mode::split)),
-       builder.getInt8(traces), builder.getInt8(interface.is_destructor),
+       builder.getInt8(static_cast<std::uint8_t>(flow.request().export_mode())), builder.getInt8(traces),
+       builder.getInt8(interface.is_destructor),
        builder.getInt8(!interface.is_destructor && (returns_number || sets.writable != 0)),
        builder.getInt8(invoke && returning_blocks(*call.getFunction()).contains(invoke->getUnwindDest()))});
   return new GlobalVariable(*plain->getParent(), facts->getType(), true, GlobalValue::PrivateLinkage, facts,
                             "ebb.call");
 }
 
-Value* create_array(ArrayRef<Value*> pointers, IRBuilderBase& builder) {
-  AllocaInst* array = create_variable(*builder.GetInsertBlock()->getParent(),
-                                      ArrayType::get(builder.getPtrTy(), pointers.size()), "pointers");
-  for (const auto [index, pointer] : enumerate(pointers))
-    builder.CreateStore(pointer, builder.CreateConstGEP1_32(builder.getPtrTy(), array, index));
-  return array;
+void call_dispatcher(CallBase& clone, Value& facts, ArrayRef<Value*> shadows, Value& arena, const Activity& activity,
+                     IRBuilderBase& builder) {
+  const Dispatcher dispatcher = declare_dispatcher(clone, activity.flow().request().mode);
+  SmallVector<Value*> arguments{&arena, &facts, clone.getCalledOperand()};
+  append_range(arguments, clone.args());
+  append_range(arguments, shadows);
+  Value* kept = call_instead(clone, *dispatcher.entry, arguments, builder);
+  if (dispatcher.propagate)
+    mark_linear(
+        *emit(builder, Operation::pullback, StructType::get(clone.getContext()), {dispatcher.propagate, kept, &arena}));
+  clone.eraseFromParent();
 }
 
 }  // namespace
@@ -95,9 +101,11 @@ void linearize_foreign_call(const CallBase& call, CallBase& clone, ArrayRef<Valu
   const Library& library = activity.flow().library();
   builder.SetInsertPoint(&clone);
   Value* facts = create_facts(call, activity, builder);
+  if (activity.flow().request().is_nested) return call_dispatcher(clone, *facts, shadows, arena, activity, builder);
   Value* arguments = create_array(to_vector_of<Value*>(drop_begin(clone.args())), builder);
+  Function* rule = activity.flow().request().carried == Carried::pattern ? rule_of(call, activity.flow()) : nullptr;
   Value* kept =
-      call_instead(clone, *library.support("call_foreign"),
+      call_instead(clone, rule ? *rule : *library.support("call_foreign"),
                    {&arena, facts, clone.getArgOperand(0), arguments, create_array(shadows, builder)}, builder);
   if (activity.flow().request().mode != Mode::forward)
     mark_linear(*emit(builder, Operation::pullback, StructType::get(call.getContext()),

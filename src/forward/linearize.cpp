@@ -1,6 +1,7 @@
 #include "forward/linearize.hpp"
 
 #include <llvm/ADT/SmallVectorExtras.h>
+#include <llvm/Analysis/Utils/Local.h>
 #include <llvm/Transforms/Utils/Local.h>
 
 #include "analysis/byte_moves.hpp"
@@ -13,6 +14,7 @@
 #include "cuda/uniform_loads.hpp"
 #include "forward/foreign_calls.hpp"
 #include "forward/messages.hpp"
+#include "forward/patterns.hpp"
 #include "forward/shadow_memory.hpp"
 #include "forward/tangents.hpp"
 #include "parallel/forks.hpp"
@@ -35,11 +37,11 @@ std::unique_ptr<LinearFunction> declare(const Function& original, const Activity
     // Each argument of a thunk has an adjoint, and its callable has none.
     const Slots of_thunk(parameter.getArgNo() > 0 ? 1 : 0, {0, Kind::pointer});
     for (const Slot& slot : linear->parameters.emplace_back(is_thunk ? of_thunk : activity.slots(parameter)))
-      parameters.push_back(type_of(slot.kind, context));
+      parameters.push_back(activity.flow().request().shadow_type(slot.kind));
   }
   linear->result = activity.slots(activity.flow().result(original));
   SmallVector<Type*> results{original.getReturnType()};
-  for (const Slot& slot : linear->result) results.push_back(type_of(slot.kind, context));
+  for (const Slot& slot : linear->result) results.push_back(activity.flow().request().shadow_type(slot.kind));
   Type* result = linear->result.empty() ? results.front() : StructType::get(context, results);
   linear->function =
       create_like(original, FunctionType::get(result, parameters, false), original.getName() + ".forward");
@@ -75,9 +77,12 @@ class Linearizer {
     inherit_region(*linear_.original, *linear_.function);
     hoist_uniform_loads(*linear_.function);
     if (sharing_.takes_turns()) linear_.function->addFnAttr(turns_attribute);
+    if (lanes() > 1) linear_.function->addFnAttr(lanes_attribute, std::to_string(lanes()));
   }
 
  private:
+  [[nodiscard]] unsigned lanes() const { return flow_.request().lanes; }
+
   [[nodiscard]] bool opens_log() const {
     return linear_.original == flow_.request().thunk && !flow_.messages().empty();
   }
@@ -118,7 +123,7 @@ class Linearizer {
 
   Shadow shadow(const Value& original, Slot slot) {
     if (const auto found = shadows_.find({&original, slot}); found != shadows_.end()) return found->second;
-    return {Constant::getNullValue(type_of(slot.kind, builder_.getContext())),
+    return {Constant::getNullValue(flow_.request().shadow_type(slot.kind)),
             is_number(slot.kind) ? nullptr : builder_.getFalse()};
   }
 
@@ -147,7 +152,7 @@ class Linearizer {
   void create_phis(const PHINode& phi) {
     builder_.SetInsertPoint(cast<Instruction>(primal(phi)));
     for (const Slot& slot : activity_.slots(phi)) {
-      Shadow merged{builder_.CreatePHI(type_of(slot.kind, builder_.getContext()), phi.getNumIncomingValues())};
+      Shadow merged{builder_.CreatePHI(flow_.request().shadow_type(slot.kind), phi.getNumIncomingValues())};
       if (!is_number(slot.kind)) merged.present = builder_.getTrue();
       if (!is_number(slot.kind) && reach_of(phi, slot).may_be_null)
         merged.present = builder_.CreatePHI(builder_.getInt1Ty(), phi.getNumIncomingValues());
@@ -194,6 +199,7 @@ class Linearizer {
     }
     if (auto* address = dyn_cast<GetElementPtrInst>(&clone)) {
       const Shadow base = shadow(*original.getOperand(0), slot);
+      if (lanes() > 1) return displaced(base, emitGEPOffset(&builder_, clone.getDataLayout(), address, true));
       const GEPNoWrapFlags flags =
           base.present == builder_.getTrue() ? address->getNoWrapFlags() : GEPNoWrapFlags::none();
       return {builder_.CreateGEP(address->getSourceElementType(), base.value, to_vector_of<Value*>(address->indices()),
@@ -203,6 +209,8 @@ class Linearizer {
     if (isa<SelectInst>(original)) {
       const Shadow yes = shadow(*original.getOperand(1), slot);
       const Shadow no = shadow(*original.getOperand(2), slot);
+      if (is_number(slot.kind) && flow_.request().carried == Carried::pattern && is_decided_by_numbers(original, flow_))
+        return {join_patterns(yes.value, no.value, *linear_.arena(), flow_.library(), builder_)};
       Shadow chosen{builder_.CreateSelect(clone.getOperand(0), yes.value, no.value),
                     is_number(slot.kind) ? nullptr : builder_.getTrue()};
       if (chosen.present && reach_of(original, slot).may_be_null)
@@ -224,7 +232,13 @@ class Linearizer {
       Value* tangent = kind && is_number(*kind) ? shadow(*operand, {0, *kind}).value : nullptr;
       return isa_and_nonnull<Constant>(tangent) ? nullptr : tangent;
     });
+    if (flow_.request().carried == Carried::pattern)
+      return {pattern_of(clone, tangents, *linear_.arena(), flow_.library(), builder_)};
     return {tangent_of(clone, tangents, flow_.library(), builder_)};
+  }
+
+  Shadow displaced(Shadow base, Value* bytes) {
+    return {builder_.CreatePtrAdd(base.value, memory_.stretched(bytes)), base.present};
   }
 
   /// Integer arithmetic moves a shadow by as much as it moves the primal.
@@ -232,11 +246,8 @@ class Linearizer {
     if (!isa<BinaryOperator, CallBase>(original)) return {};
     const auto as_integer = [&](Value* value) { return builder_.CreateBitOrPointerCast(value, builder_.getInt64Ty()); };
     for (const Use& operand : original.operands())
-      if (shadows_.count({operand, slot})) {
-        const Shadow base = shadow(*operand, slot);
-        return {builder_.CreatePtrAdd(base.value, builder_.CreateSub(as_integer(&clone), as_integer(primal(*operand)))),
-                base.present};
-      }
+      if (shadows_.count({operand, slot}))
+        return displaced(shadow(*operand, slot), builder_.CreateSub(as_integer(&clone), as_integer(primal(*operand))));
     return {};
   }
 
@@ -378,7 +389,7 @@ class Linearizer {
       return;
     }
     Value* bytes = clone.getArgOperand(allocator.size_argument);
-    if (allocator.zeroes) bytes = builder_.CreateMul(bytes, clone.getArgOperand(1));
+    if (allocator.is_calloc()) bytes = builder_.CreateMul(bytes, clone.getArgOperand(1));
     if (!clone.hasRetAttr(Attribute::NonNull))
       bytes = builder_.CreateSelect(builder_.CreateIsNull(&clone), builder_.getInt64(0), bytes);
     // realloc copies all the usable bytes.

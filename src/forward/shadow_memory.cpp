@@ -20,7 +20,7 @@ struct Run {
 };
 
 Constant* make_pattern(Module& module, ArrayRef<Run> runs, const CopyPlan& plan, bool looks_up_target,
-                       bool looks_up_source) {
+                       bool looks_up_source, unsigned lanes) {
   IRBuilder<> constants(module.getContext());
   const auto make_global = [&](Constant* value) {
     return new GlobalVariable(module, value->getType(), true, GlobalValue::PrivateLinkage, value, "ebb.pattern");
@@ -34,7 +34,7 @@ Constant* make_pattern(Module& module, ArrayRef<Run> runs, const CopyPlan& plan,
   return make_global(ConstantStruct::getAnon(
       {make_global(ConstantArray::get(ArrayType::get(rows.front()->getType(), rows.size()), rows)),
        constants.getInt64(leading), constants.getInt64(runs.size() - leading), constants.getInt64(plan.period),
-       constants.getInt8(looks_up_target), constants.getInt8(looks_up_source)}));
+       constants.getInt8(looks_up_target), constants.getInt8(looks_up_source), constants.getInt8(lanes)}));
 }
 
 void mark_access(Instruction& access, const Address& address) {
@@ -53,19 +53,20 @@ CallInst* ShadowMemory::call_support(StringRef name, ArrayRef<Value*> arguments)
 Value* ShadowMemory::allocate_on_stack(AllocaInst& primal, bool outlives_function) {
   const std::uint64_t element = primal.getDataLayout().getTypeAllocSize(primal.getAllocatedType());
   Value* bytes = builder_.CreateMul(builder_.CreateZExtOrTrunc(primal.getArraySize(), builder_.getInt64Ty()),
-                                    builder_.getInt64(element));
-  const bool is_large = !activity_.flow().request().is_on_device() && primal.isStaticAlloca() &&
+                                    builder_.getInt64(element * request().lanes));
+  const bool is_large = !request().is_on_device() && primal.isStaticAlloca() &&
                         cast<ConstantInt>(bytes)->getZExtValue() > largest_stack_shadow;
   if (reverses() && (outlives_function || is_large || !primal.isStaticAlloca()))
     return call_support("allocate_shadow", bytes);
   if (is_large) return freed_on_return_.emplace_back(call_support("allocate_heap_shadow", bytes));
-  Instruction* shadow = builder_.Insert(primal.clone());
+  auto* shadow = cast<AllocaInst>(builder_.Insert(primal.clone()));
+  if (request().lanes > 1) shadow->setAllocatedType(ArrayType::get(primal.getAllocatedType(), request().lanes));
   builder_.CreateMemSet(shadow, builder_.getInt8(0), bytes, primal.getAlign());
   return shadow;
 }
 
 Value* ShadowMemory::allocate_on_heap(Value* bytes) {
-  return call_support(reverses() ? "allocate_block_shadow" : "allocate_heap_shadow", bytes);
+  return call_support(reverses() ? "allocate_block_shadow" : "allocate_heap_shadow", stretched(bytes));
 }
 
 Value* ShadowMemory::allocate_on_device(CallBase& primal, bool is_per_block) {
@@ -86,29 +87,33 @@ void ShadowMemory::leave_function() {
   for (Value* shadow : freed_on_return_) call_support("free_heap_shadow", shadow);
 }
 
+Value* ShadowMemory::stretched(Value* bytes) {
+  return request().lanes == 1 ? bytes : builder_.CreateMul(bytes, ConstantInt::get(bytes->getType(), request().lanes));
+}
+
 Value* ShadowMemory::packed(Shadow shadow) {
   if (!shadow.present || shadow.present == builder_.getTrue()) return shadow.value;
   return builder_.CreateSelect(shadow.present, shadow.value, ConstantPointerNull::get(builder_.getPtrTy()));
 }
 
 Value* ShadowMemory::locate(const Address& address, Slot slot, bool writes) {
-  const auto at_slot = [&](Value* pointer) {
-    return slot.offset == 0 ? pointer : builder_.CreatePtrAdd(pointer, builder_.getInt64(slot.offset));
+  const auto at_slot = [&](Value* pointer, unsigned stretch) {
+    return slot.offset == 0 ? pointer : builder_.CreatePtrAdd(pointer, builder_.getInt64(slot.offset * stretch));
   };
   const Reach reach = activity_.reach(address.targets);
-  if (!reach.may_be_null) return at_slot(address.shadow.value);
+  if (!reach.may_be_null) return at_slot(address.shadow.value, request().lanes);
   Fallback fallback = writes || (reverses() && is_number(slot.kind)) ? Fallback::discard : Fallback::zeros;
-  const bool is_on_device = activity_.flow().request().is_on_device();
+  const bool is_on_device = request().is_on_device();
   if (reach.looks_up && (writes || !is_on_device)) fallback = Fallback::look_up;
-  Value* key = reach.looks_up && !is_on_device ? at_slot(address.primal) : PoisonValue::get(builder_.getPtrTy());
+  Value* key = reach.looks_up && !is_on_device ? at_slot(address.primal, 1) : PoisonValue::get(builder_.getPtrTy());
   return emit(
       builder_, Operation::locate, builder_.getPtrTy(),
-      {address.shadow.present, at_slot(address.shadow.value), key, &arena_,
+      {address.shadow.present, at_slot(address.shadow.value, request().lanes), key, &arena_,
        builder_.getInt8(static_cast<std::uint8_t>(slot.kind)), builder_.getInt8(static_cast<std::uint8_t>(fallback))});
 }
 
 Value* ShadowMemory::load(const Address& address, Slot slot) {
-  Type* type = type_of(slot.kind, builder_.getContext());
+  Type* type = request().shadow_type(slot.kind);
   LoadInst* load = builder_.CreateAlignedLoad(type, locate(address, slot, false), shadow_alignment(type, builder_));
   if (is_number(slot.kind)) mark_access(*load, address);
   scopes_.record(*load, address.targets, true);
@@ -137,8 +142,7 @@ void ShadowMemory::copy(const Address& target, const Address* source, Value* byt
   }
   // All loads come first, because the two ends may overlap.
   const auto values = map_to_vector(plan.entries, [&](const CopyPlan::Entry& entry) -> Value* {
-    return source && entry.moved ? load(*source, entry)
-                                 : Constant::getNullValue(type_of(entry.kind, builder_.getContext()));
+    return source && entry.moved ? load(*source, entry) : Constant::getNullValue(request().shadow_type(entry.kind));
   });
   for (const auto [entry, value] : zip_equal(plan.entries, values)) store(target, entry, value);
 }
@@ -162,7 +166,7 @@ void ShadowMemory::copy_by_pattern(const Address& target, const Address* source,
   if (runs.empty()) return;
   Constant* pattern =
       make_pattern(*builder_.GetInsertBlock()->getModule(), runs, plan, activity_.reach(target.targets).looks_up,
-                   source && activity_.reach(source->targets).looks_up);
+                   source && activity_.reach(source->targets).looks_up, request().lanes);
   Value* null = ConstantPointerNull::get(builder_.getPtrTy());
   CallInst* call = call_support(
       support, {pattern, builder_.CreateZExtOrTrunc(bytes, builder_.getInt64Ty()), target.primal, packed(target.shadow),

@@ -44,11 +44,15 @@ class ShadowMemory {
   void copy(const Address& target, const Address* source, llvm::Value* bytes, const CopyPlan& plan,
             bool may_be_on_device = false);
 
+  /// A size or an offset in a shadow, from that in its primal.
+  llvm::Value* stretched(llvm::Value* bytes);
+
   /// The one value that stands for a shadow in memory and in calls: null if it is not present.
   llvm::Value* packed(Shadow shadow);
 
  private:
-  [[nodiscard]] bool reverses() const { return activity_.flow().request().mode != Mode::forward; }
+  [[nodiscard]] const Request& request() const { return activity_.flow().request(); }
+  [[nodiscard]] bool reverses() const { return request().mode != Mode::forward; }
   llvm::Value* locate(const Address& address, Slot slot, bool writes);
   void copy_by_pattern(const Address& target, const Address* source, llvm::Value* bytes, const CopyPlan& plan,
                        bool numbers, llvm::StringRef support);

@@ -93,7 +93,8 @@ Value* tangent_of(Instruction& primal, ArrayRef<Value*> tangents, const Library&
     }
     case Instruction::FPExt:
     case Instruction::FPTrunc:
-      return tangents[0] ? builder.CreateFPCast(tangents[0], primal.getType()) : nullptr;
+      return tangents[0] ? builder.CreateFPCast(tangents[0], tangents[0]->getType()->getWithNewType(primal.getType()))
+                         : nullptr;
     case Instruction::FRem:
       return algebra.by_table(primal, *library.elemental("fmod"), tangents);
     default:

@@ -42,8 +42,8 @@ Adjustment adjustment_of(StringRef symbol) {
   return adjustment;
 }
 
-const TemplateArgument& first_argument(QualType instance) {
-  return cast<ClassTemplateSpecializationDecl>(instance->getAsCXXRecordDecl())->getTemplateArgs()[0];
+const TemplateArgumentList& arguments_of(QualType instance) {
+  return cast<ClassTemplateSpecializationDecl>(instance->getAsCXXRecordDecl())->getTemplateArgs();
 }
 
 }  // namespace
@@ -130,7 +130,10 @@ void Describer::describe_function(llvm::Function& function, const FunctionDecl& 
 void Describer::describe_target(llvm::Function& function, const FunctionDecl& declaration,
                                 std::optional<std::int64_t> object_offset) {
   const bool is_marked = inherits_mark(declaration, "ebb::forward") || inherits_mark(declaration, "ebb::reverse");
-  const bool is_target = is_marked || (function.hasAddressTaken() && !function.getName().starts_with("_ZN3ebb6detail"));
+  const bool is_derivative =
+      declaration.getIdentifier() && llvm::is_contained({"entry", "without_state"}, declaration.getName());
+  const bool is_target =
+      is_marked || (function.hasAddressTaken() && (is_derivative || !function.getName().starts_with("_ZN3ebb6detail")));
   const auto adaptors = object_offset == 0 ? rules_.lookup(declaration.getCanonicalDecl()) : Rules::value_type().second;
   const bool is_device = context_.getLangOpts().CUDAIsDevice;
   if ((!is_target && !adaptors[0] && !adaptors[1]) || (is_device && declaration.hasAttr<CUDAGlobalAttr>())) return;
@@ -148,6 +151,7 @@ void Describer::describe_target(llvm::Function& function, const FunctionDecl& de
   }
   interface->families.push_back(pointer_family(declared, *function.getFunctionType()));
   interface->object_offset = object_offset;
+  interface->is_marked_twice = inherits_mark(declaration, "ebb::twice");
   for (auto [rule, adaptor] : llvm::zip_equal(interface->rules, adaptors))
     if (adaptor && declaration.isUsed())
       rule = is_device ? &function : function_for(*adaptor);  // a device only refuses it
@@ -163,17 +167,25 @@ void Describer::describe_request(const llvm::CallBase& marker) {
   const auto& thunk = cast<CXXMethodDecl>(*generator_.GetDeclForMangledName(request.thunk->getName()));
   const TemplateArgumentList& key = cast<ClassTemplateSpecializationDecl>(thunk.getParent())->getTemplateArgs();
   request.venue = static_cast<Venue>(constant(4));
-  const QualType own_site =
-      request.is_on_device() ? first_argument(key[0].getAsType()).getAsType() : key[0].getAsType();
+  request.carried = static_cast<Carried>(constant(5));
+  request.lanes = constant(6);
+  QualType own_site = key[0].getAsType();
+  QualType callable_type = key[2].getAsType();
+  bool has_written_mode = request.carried == Carried::number;
+  for (; own_site->getAsCXXRecordDecl()->getName() != "Site"; own_site = arguments_of(own_site)[0].getAsType()) {
+    if (own_site->getAsCXXRecordDecl()->getName() != "Around") continue;
+    callable_type = arguments_of(own_site)[1].getAsType();
+    has_written_mode = false;
+  }
   const auto* site = llvm::find_if(resolver_.sites(), [&](const CallSite& candidate) {
-    return candidate.mode == request.mode && candidate.site == own_site &&
-           (request.is_kernel() || candidate.callable_type == key[2].getAsType());
+    return (candidate.mode == request.mode || !has_written_mode) && candidate.site == own_site &&
+           (request.is_kernel() || candidate.callable_type == callable_type);
   });
   CallSite written{.location = thunk.getPointOfInstantiation(), .callable = {"function", {}}};
   if (site != resolver_.sites().end()) {
     written = *site;
   } else if (request.is_kernel()) {  // a host function launches it
-    const auto* kernel = cast<FunctionDecl>(first_argument(own_site).getAsDecl());
+    const auto* kernel = cast<FunctionDecl>(arguments_of(own_site)[0].getAsDecl());
     written = {.location = kernel->getLocation(), .callable = describe_callable(kernel->getType(), kernel, nullptr)};
     request.is_required = false;
   }

@@ -16,7 +16,8 @@ struct Mark : ParsedAttrInfo {
         {ParsedAttr::AS_CXX11, "ebb_plugin"},   {ParsedAttr::AS_CXX11, "ebb::request"},
         {ParsedAttr::AS_CXX11, "ebb::reflect"}, {ParsedAttr::AS_CXX11, "ebb::derived"},
         {ParsedAttr::AS_CXX11, "ebb::rule"},    {ParsedAttr::AS_CXX11, "ebb::forward"},
-        {ParsedAttr::AS_CXX11, "ebb::reverse"}, {ParsedAttr::AS_CXX11, "ebb::constant"}};
+        {ParsedAttr::AS_CXX11, "ebb::reverse"}, {ParsedAttr::AS_CXX11, "ebb::constant"},
+        {ParsedAttr::AS_CXX11, "ebb::twice"}};
     Spellings = spellings;
   }
 

@@ -150,7 +150,9 @@ QualType Resolver::site_of(const CallExpr& call, const FunctionDecl& request) {
   const Callable callable = describe_callable(
       type, target,
       first.getKind() == TemplateArgument::Type ? first.getAsType()->getAs<FunctionProtoType>() : nullptr);
-  const auto named = named_arguments(*call.getArg(1), callable, context_);
+  const bool takes_names =
+      call.getNumArgs() > 1 && call.getArg(1)->getType()->getAsCXXRecordDecl() == find_detail(context_, "Names");
+  const auto named = takes_names ? named_arguments(*call.getArg(1), callable, context_) : detail::all_arguments;
   if (!named) return {};
   if (partials_.empty()) instantiate_partials(call.getExprLoc());
 

@@ -120,6 +120,16 @@ class Binder {
            "'" + function.getQualifiedNameAsString() + "' already has a rule with a '" + half_names[half].str() + "'",
            "remove one of the two");
     sema_.MarkFunctionReferenced(attachment.location, entry);
+    const auto add = [&](RuleAdaptor index, StringRef name) {
+      auto* other = member(name).find_first<FunctionDecl>();
+      rules[&function][index] = other;
+      sema_.MarkFunctionReferenced(attachment.location, other);
+    };
+    if (!function.isUsed()) return true;
+    add(pattern_rule, "pattern");
+    if (half == jvp_rule) add(nested_jvp_rule, "nested_jvp");
+    if (half == primal_rule) add(nested_primal_rule, "nested_primal");
+    if (half == primal_rule) add(nested_propagate_rule, "nested_propagate");
     return true;
   }
 

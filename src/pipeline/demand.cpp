@@ -1,5 +1,6 @@
 #include "pipeline/demand.hpp"
 
+#include <llvm/ADT/SmallVectorExtras.h>
 #include "analysis/foreign_calls.hpp"
 #include "analysis/messages.hpp"
 #include "prepare/adaptors.hpp"
@@ -13,27 +14,35 @@ void Demand::add_marked() {
     return !function.isDeclarationForLinker() &&
            (!library_.is_for_device() || (program_.is_relocatable && function.hasExternalLinkage()));
   };
-  for (Function* function : program_.targets)
+  for (Function* function : program_.targets) {
+    const Interface& interface = *library_.interface(*function);
+    if (!is_wanted(*function)) continue;
     for (const Mode mode : {Mode::forward, Mode::split})
-      if (library_.interface(*function)->is_marked[half_of(mode)] && is_wanted(*function)) add(*function, mode, true);
+      if (interface.is_marked[half_of(mode)]) add(*function, mode, true);
+    if (library_.is_for_device()) continue;
+    if (interface.is_marked[half_of(Mode::forward)]) add(*function, detail::pattern_export, false);
+    if (interface.is_marked_twice) add(*function, detail::twice_export, true);
+  }
+}
+
+SmallVector<Function*> Demand::targets_of(Value& target, const Interface& called, Mode export_mode) const {
+  if (auto* named = dyn_cast<Function>(&target); named && library_.interface(*named))
+    return SmallVector<Function*>(named->isDeclaration() ? 0 : 1, named);
+  return filter_to_vector(program_.targets, [&](const Function* function) {
+    const Interface& interface = *library_.interface(*function);
+    const bool is_elsewhere =
+        function->isDeclaration() && !interface.rules[rule_for(export_mode)] && !library_.has_derivative(*function);
+    return !is_elsewhere &&
+           any_of(interface.families, [&](const std::string& family) { return is_contained(called.families, family); });
+  });
 }
 
 void Demand::add_targets_of(const CallBase& call, const Flow& flow) {
   if (rule_of(call, flow)) return;
-  const Mode mode = flow.request().mode == Mode::forward ? Mode::forward : Mode::split;
-  if (auto* target = dyn_cast<Function>(call.getArgOperand(0)); target && library_.interface(*target)) {
-    if (!target->isDeclaration()) add(*target, mode, flow.request().is_required);
-    return;
-  }
-  const std::vector<std::string>& families = library_.describe(call).interface->families;
-  for (Function* function : program_.targets) {
-    const Interface& interface = *library_.interface(*function);
-    const bool is_elsewhere =
-        function->isDeclaration() && !interface.rules[half_of(mode)] && !library_.has_derivative(*function);
-    if (!is_elsewhere &&
-        any_of(interface.families, [&](const std::string& family) { return is_contained(families, family); }))
-      add(*function, mode, false);
-  }
+  const Mode mode = flow.request().export_mode();
+  Value& target = *call.getArgOperand(0);
+  for (Function* function : targets_of(target, *library_.describe(call).interface, mode))
+    add(*function, mode, function == &target && flow.request().is_required);
 }
 
 void Demand::add_operations(const Flow& flow) {
@@ -43,24 +52,34 @@ void Demand::add_operations(const Flow& flow) {
       FunctionType::get(Type::getVoidTy(context), SmallVector<Type*>(4, PointerType::getUnqual(context)), false);
   for (Function* function : program_.targets)
     if (function->getFunctionType() == type && !function->isDeclaration())
-      add(*function, flow.request().mode == Mode::forward ? Mode::forward : Mode::split, false);
+      add(*function, flow.request().export_mode(), false);
 }
 
-void Demand::add(Function& function, Mode mode, bool is_required) {
-  if (!added_.insert({&function, half_of(mode)}).second) return;
+void Demand::add(Function& function, Mode export_mode, bool is_required) {
+  if (!added_.insert({&function, export_mode}).second) return;
+  program_.requests.emplace_back(request_for(function, export_mode)).is_required = is_required;
+}
+
+Request Demand::request_for(Function& function, Mode export_mode) {
   const Interface& interface = *library_.interface(function);
-  const bool follows_rule = interface.rules[half_of(mode)] != nullptr;
+  const bool follows_rule = interface.rules[rule_for(export_mode)] != nullptr;
   Function*& thunk = thunks_[{&function, follows_rule}];
   if (!thunk) thunk = create_thunk(function, follows_rule, library_);
-  Request request{thunk, mode, detail::all_arguments, interface.name, interface.place, program_.unknown_layout};
+  Request request{thunk,
+                  export_mode == Mode::split ? Mode::split : Mode::forward,
+                  detail::all_arguments,
+                  interface.name,
+                  interface.place,
+                  program_.unknown_layout};
   for (const Interface::Parameter& parameter : interface.parameters)
     request.arguments.push_back({parameter.name, parameter.layout});
   if (!interface.object_offset) request.arguments.front().layout = program_.unknown_layout;
   if (interface.object_offset.value_or(0) != 0) request.arguments.front().offset = *interface.object_offset;
   request.exported = &function;
   request.venue = library_.is_for_device() ? Venue::thread : Venue::host;
-  request.is_required = is_required;
-  program_.requests.push_back(std::move(request));
+  request.carried = export_mode == detail::pattern_export ? Carried::pattern : Carried::number;
+  request.is_nested = export_mode == detail::twice_export;
+  return request;
 }
 
 }  // namespace ebb::compiler

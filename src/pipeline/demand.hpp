@@ -18,12 +18,19 @@ class Demand {
   /// If the flow may reduce by the user's own MPI operation: each function of this file that could be one.
   void add_operations(const Flow& flow);
 
- private:
-  void add(llvm::Function& function, Mode mode, bool is_required);
+  void add(llvm::Function& function, Mode export_mode, bool is_required);
 
+  /// The request for one export, which is not added.
+  Request request_for(llvm::Function& function, Mode export_mode);
+
+  /// The functions of this file that a foreign call of `target` may reach, if it follows no rule.
+  [[nodiscard]] llvm::SmallVector<llvm::Function*> targets_of(llvm::Value& target, const Interface& called,
+                                                              Mode export_mode) const;
+
+ private:
   Program& program_;
   const Library& library_;
-  llvm::DenseSet<std::pair<llvm::Function*, std::size_t>> added_;
+  llvm::DenseSet<std::pair<llvm::Function*, Mode>> added_;
   llvm::DenseMap<std::pair<llvm::Function*, std::size_t>, llvm::Function*>
       thunks_;  ///< By whether they follow the rule.
 };

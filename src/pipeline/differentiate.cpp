@@ -2,10 +2,13 @@
 
 #include <llvm/IR/Verifier.h>
 
+#include "analysis/limits.hpp"
 #include "analysis/refusals.hpp"
 #include "analysis/tagged_integers.hpp"
 #include "cuda/derivative.hpp"
 #include "cuda/exports.hpp"
+#include "nested/dispatch.hpp"
+#include "nested/nesting.hpp"
 #include "parallel/forks.hpp"
 #include "parallel/openmp.hpp"
 #include "parallel/sharing.hpp"
@@ -47,6 +50,14 @@ std::string summary(const Refusal& refusal, const Library& library) {
          refusal.remedy;
 }
 
+std::vector<Refusal> narrow_or_refuse(Request& request, const Activity& activity) {
+  std::vector<Refusal> limits = find_limits(activity);
+  if (limits.empty() || request.carried != Carried::lanes_or_number) return limits;
+  request.carried = Carried::number;
+  request.lanes = 1;
+  return {};
+}
+
 struct Analysis {
   std::unique_ptr<Flow> flow;
   std::unique_ptr<Activity> activity;
@@ -62,7 +73,13 @@ struct Transformed {
 class Pipeline {
  public:
   Pipeline(Program& program, ArrayRef<std::string> dump)
-      : program_(program), library_(program), preparer_(program, library_), demand_(program, library_), dump_(dump) {}
+      : program_(program),
+        library_(program),
+        preparer_(program, library_),
+        demand_(program, library_),
+        nesting_(program, library_, preparer_, demand_,
+                 [this](const Request& request) { return derive_nested(request); }),
+        dump_(dump) {}
 
   Outcome run() && {
     demand_.add_marked();
@@ -100,9 +117,19 @@ class Pipeline {
     return true;
   }
 
+  /// Where an inner request has no second derivative, that is the cause of what the outer one cannot see.
+  Analysis analyse(const Request& request) {
+    std::vector<Refusal> inner = nesting_.resolve(*request.thunk);
+    Analysis analysis = analyse_prepared(request);
+    if (analysis.refusals.empty()) return analysis;
+    for (Refusal& refusal : inner) refusal.request = &request;
+    if (!inner.empty()) analysis.refusals = std::move(inner);
+    return analysis;
+  }
+
   /// Each target that is found for an indirect call may lead to more. A call that would be refused for
   /// want of a target becomes a foreign one, and the integers of tagged unions are told from puns.
-  Analysis analyse(const Request& request) {
+  Analysis analyse_prepared(const Request& request) {
     if (request.is_kernel()) mark_kernel(*request.thunk);
     preparer_.finish(*request.thunk);
     for (;;) {
@@ -155,8 +182,45 @@ class Pipeline {
     outcome_.derivatives.push_back({.thunk = request.thunk->getName().str(), .needs = needs_with_problem(problem)});
   }
 
-  void generate(const Request& request) {
-    const auto [flow, activity, refusals] = analyse(request);
+  /// The entry and the propagate function are among the `functions`.
+  [[nodiscard]] Exported facts_of(const Activity& activity, ArrayRef<Function*> functions) const {
+    const Request& request = activity.flow().request();
+    const Memory& memory = activity.flow().memory();
+    const bool has_result = request.exported && library_.interface(*request.exported)->has_result;
+    const ArgumentSet inputs = maskTrailingOnes<ArgumentSet>(request.arguments.size() - (has_result ? 1 : 0));
+    return {&request,
+            functions[0],
+            request.mode == Mode::split ? functions[1] : nullptr,
+            "",
+            arguments_in(memory.effects().written) & inputs,
+            arguments_in(memory.effects().dirty) & inputs,
+            arguments_in(activity.paired()) & inputs,
+            memory.wrote_global(true)};
+  }
+
+  Derived derive_nested(const Request& request) {
+    auto [flow, activity, refusals] = analyse(request);
+    if (refusals.empty()) refusals = find_limits(*activity);
+    if (!refusals.empty() || !inspect("prepare", flow->functions(), request)) return {.refusals = std::move(refusals)};
+    const std::vector<Function*> functions = transform(*activity).functions;
+    return functions.empty() ? Derived() : Derived{facts_of(*activity, functions), functions};
+  }
+
+  /// The forward derivative is exported as ordinary code, with derivatives of its own.
+  void export_twice(const Request& request) {
+    const Derived& derived = nesting_.derive(request);
+    append_range(outcome_.refusals, derived.refusals);
+    const Interface& interface = *library_.interface(*request.exported);
+    if (derived.functions.empty() || !has_forward_interface(interface)) return;
+    exports_.push_back(derived.facts);
+    derived.facts.entry->addFnAttr(add_forward_interface(interface, program_));
+    for (const Mode mode : {Mode::forward, Mode::split}) demand_.add(*derived.facts.entry, mode, true);
+  }
+
+  void generate(Request& request) {
+    if (request.is_nested) return export_twice(request);
+    auto [flow, activity, refusals] = analyse(request);
+    if (refusals.empty()) refusals = narrow_or_refuse(request, *activity);
     if (!refusals.empty()) refuse(request, refusals);
     if (!inspect("prepare", flow->functions(), request) || !refusals.empty()) return;
     const auto [functions, needs, refusal] = transform(*activity);
@@ -167,32 +231,26 @@ class Pipeline {
     demand_.add_operations(*flow);
 
     constexpr StringLiteral entry_names[] = {"jvp", "gradient", "primal"};
-    Function* entry = publish(*functions[0], request, entry_names[static_cast<int>(request.mode)], library_);
-    Function* propagate =
-        request.mode == Mode::split ? publish(*functions[1], request, "propagate", library_) : nullptr;
+    const Exported facts = facts_of(*activity, functions);
+    publish(*facts.entry, request,
+            request.carried == Carried::pattern ? "pattern" : entry_names[static_cast<int>(request.mode)], library_);
+    if (facts.propagate) publish(*facts.propagate, request, "propagate", library_);
     Function* measure =
         needs.tape_size == detail::TapeSize::fixed ? nullptr : publish(*functions.back(), request, "measure", library_);
     if (request.exported && request.is_on_device()) return;
-    const Effects& effects = flow->memory().effects();
-    if (request.exported) {
-      const ArgumentSet inputs = maskTrailingOnes<ArgumentSet>(
-          request.arguments.size() - (library_.interface(*request.exported)->has_result ? 1 : 0));
-      exports_.push_back({&request, entry, propagate, "", arguments_in(effects.written) & inputs,
-                          arguments_in(effects.dirty) & inputs, arguments_in(activity->paired()) & inputs,
-                          flow->memory().wrote_global(true)});
-    } else {
-      const auto name_of = [](const Function* function) { return function ? function->getName().str() : ""; };
-      outcome_.derivatives.push_back({name_of(request.thunk), name_of(entry), name_of(propagate),
-                                      arguments_in(effects.written), arguments_in(activity->paired()),
-                                      short_text(request.place), name_of(measure),
-                                      request.thunk->getFnAttribute(kernel_attribute).getValueAsString().str(), needs});
-    }
+    if (request.exported) return exports_.push_back(facts);
+    const auto name_of = [](const Function* function) { return function ? function->getName().str() : ""; };
+    outcome_.derivatives.push_back({name_of(request.thunk), name_of(facts.entry), name_of(facts.propagate),
+                                    facts.written, facts.paired, short_text(request.place), name_of(measure),
+                                    request.thunk->getFnAttribute(kernel_attribute).getValueAsString().str(), needs,
+                                    request.lanes});
   }
 
   Program& program_;
   Library library_;
   Preparer preparer_;
   Demand demand_;
+  Nesting nesting_;
   ArrayRef<std::string> dump_;
   MapVector<const Request*, std::vector<Function*>> generated_;
   std::vector<Exported> exports_;

@@ -19,6 +19,7 @@ struct Generated {
   std::string measure;
   std::string launch_bounds;
   detail::KernelNeeds needs{};
+  unsigned lanes = 1;
 };
 
 struct Outcome {

@@ -24,29 +24,40 @@ Function* create_entry(Function& derivative, unsigned count) {
   });
 }
 
-Constant* describe(const Exported& exported, Module& module) {
+Constant* describe(const Exported& exported, ArrayRef<Constant*> functions, Module& module) {
   IRBuilder<> constants(module.getContext());
   const Request& request = *exported.request;
-  const auto or_null = [&](Constant* pointer) {
-    return pointer ? pointer : ConstantPointerNull::get(constants.getPtrTy());
+  const auto function = [&](std::size_t index) {
+    return index < functions.size() && functions[index] ? functions[index]
+                                                        : ConstantPointerNull::get(constants.getPtrTy());
   };
   const auto text = [&](const std::string& words) {
     return constants.CreateGlobalString(words, "ebb.text", 0, &module);
   };
+  const std::string name = readable_name(*request.exported);
   return ConstantStruct::getAnon(
-      {request.exported, or_null(exported.entry ? create_entry(*exported.entry, request.arguments.size()) : nullptr),
-       or_null(exported.propagate), text(readable_name(*request.exported)), text(exported.problem),
-       constants.getInt64(exported.written), constants.getInt64(exported.dirty), constants.getInt64(exported.paired),
-       constants.getInt8(request.arguments.size()), constants.getInt8(static_cast<std::uint8_t>(request.mode)),
+      {function(0), function(1), function(2), text(StringRef(name).starts_with("ebb.") ? request.function_name : name),
+       text(exported.problem), constants.getInt64(exported.written), constants.getInt64(exported.dirty),
+       constants.getInt64(exported.paired), constants.getInt8(request.arguments.size()),
+       constants.getInt8(static_cast<std::uint8_t>(request.is_nested ? detail::twice_export : request.export_mode())),
        constants.getInt8(exported.writes_globals)});
+}
+
+Constant* create_row(const Exported& exported, Module& module) {
+  const Request& request = *exported.request;
+  Function* entry =
+      exported.entry && !request.is_nested ? create_entry(*exported.entry, request.arguments.size()) : exported.entry;
+  return describe(exported, {request.exported, entry, exported.propagate}, module);
 }
 
 }  // namespace
 
+Constant* describe_facts(const Exported& exported, Module& module) { return describe(exported, {}, module); }
+
 void write_exports(Module& module, ArrayRef<Exported> exports) {
   if (exports.empty()) return;
   IRBuilder<> constants(module.getContext());
-  const auto rows = map_to_vector(exports, [&](const Exported& exported) { return describe(exported, module); });
+  const auto rows = map_to_vector(exports, [&](const Exported& exported) { return create_row(exported, module); });
   Constant* array = ConstantArray::get(ArrayType::get(rows.front()->getType(), rows.size()), rows);
   auto* table = new GlobalVariable(module, array->getType(), true, GlobalValue::PrivateLinkage, array, "ebb.exports");
 

@@ -18,6 +18,9 @@ struct Exported {
   bool writes_globals = false;
 };
 
+/// A detail::Export without its functions.
+llvm::Constant* describe_facts(const Exported& exported, llvm::Module& module);
+
 void write_exports(llvm::Module& module, llvm::ArrayRef<Exported> exports);
 
 }  // namespace ebb::compiler

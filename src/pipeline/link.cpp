@@ -72,6 +72,8 @@ Constant* value_of(Part part, const Generated& generated, Module& module) {
     case Part::paired:
       return ConstantExpr::getIntToPtr(builder.getInt64(part == Part::written ? generated.written : generated.paired),
                                        builder.getPtrTy());
+    case Part::lanes:
+      return ConstantExpr::getIntToPtr(builder.getInt64(generated.lanes), builder.getPtrTy());
     case Part::place:
       return builder.CreateGlobalString(generated.place, "ebb.place", 0, &module);
     default: {

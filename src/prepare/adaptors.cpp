@@ -127,16 +127,8 @@ Function* create_thunk(Function& target, bool follows_rule, const Library& libra
   CallInst* call = create_caller(*library.interface(target), target, &target, target.getAttributes(), "ebb.thunk");
   call->setCallingConv(target.getCallingConv());
   if (!follows_rule) call->addFnAttr(Attribute::get(target.getContext(), unruled_attribute));
-
-  // What is inlined into a function keeps its lines only if that function has some too.
-  const DISubprogram* model =
-      (target.isDeclaration() || !target.getSubprogram() ? *library.support("allocate") : target).getSubprogram();
-  TempDISubprogram copy = model->clone();
-  copy->replaceRetainedNodes(DINodeArray());
-  DISubprogram* own = MDNode::replaceWithDistinct(std::move(copy));
-  call->getFunction()->setSubprogram(own);
-  for (Instruction& instruction : *call->getParent())
-    instruction.setDebugLoc(DILocation::get(target.getContext(), own->getLine(), 0, own));
+  borrow_position(*call->getFunction(),
+                  target.isDeclaration() || !target.getSubprogram() ? *library.support("allocate") : target);
   return call->getFunction();
 }
 

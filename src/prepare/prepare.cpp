@@ -4,6 +4,7 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
+#include "core/nested.hpp"
 #include "parallel/reductions.hpp"
 #include "prepare/adaptors.hpp"
 #include "prepare/bit_tricks.hpp"
@@ -61,7 +62,7 @@ Preparer::Preparer(Program& program, const Library& library)
       full_(full_pipeline),
       scalar_(scalar_pipeline) {
   for (const auto& support : program.support)
-    if (!support.second->isDeclaration()) flatten(*support.second);
+    if (!support.second->isDeclaration() && !support.first().starts_with(nested_prefix)) flatten(*support.second);
   for (const auto& elemental : program.elementals)
     for (const auto& precision : elemental.second)
       for (Function* rule : precision) simplify_rule(*rule);

@@ -22,6 +22,9 @@ class Preparer {
  public:
   Preparer(Program& program, const Library& library);
 
+  /// Simplifies a function, and inlines its callees.
+  void flatten(llvm::Function& function);
+
   /// Prepares a function and all that it calls.
   void finish(llvm::Function& function);
 
@@ -32,7 +35,6 @@ class Preparer {
   void add_targets(llvm::ArrayRef<std::pair<llvm::CallBase*, llvm::Function*>> targets);
 
  private:
-  void flatten(llvm::Function& function);
   void settle(llvm::Function& function);
   void simplify_rule(llvm::Function& rule);
   [[nodiscard]] llvm::SmallVector<llvm::CallBase*> calls_with_bodies(llvm::Function& function) const;

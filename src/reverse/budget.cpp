@@ -38,7 +38,7 @@ Budget::Budget(Scope& scope, const Route& route, const LinearFunction& linear, K
            knowledge.independence.carries_memory(original);
   };
   for (auto& [loop, reversed] : scope.loops) {
-    if (loop->getParentLoop() != scope.loop || flow.request().is_on_device()) continue;
+    if (loop->getParentLoop() != scope.loop || flow.request().is_on_device() || flow.request().is_nested) continue;
     const Instruction& latch = *loop->getLoopLatch()->getTerminator();
     Candidate candidate{loop, "the loop at " + flow.place_of(latch)};
     const Instruction& original = *cast<BasicBlock>(linear.origins.lookup(loop->getHeader()))->getTerminator();
@@ -51,6 +51,8 @@ Budget::Budget(Scope& scope, const Route& route, const LinearFunction& linear, K
 
     if (flow.request().mode != Mode::gradient) {
       reason = "it is not under ebb::gradient";
+    } else if (flow.request().lanes > 1) {
+      reason = "its adjoints have several lanes";
     } else if (flow.in_regions().contains(linear.original)) {
       reason = "it is inside a parallel region";
     } else if (!scope.is_joint()) {

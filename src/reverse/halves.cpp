@@ -23,15 +23,16 @@ Halves declare(const LinearFunction& linear, bool is_thunk, Mode mode) {
   SmallVector<Type*> propagate_results;
   for (Argument& parameter : linear.function->args()) {
     const bool is_tangent =
-        parameter.getArgNo() >= linear.original->arg_size() && parameter.getType()->isFloatingPointTy();
+        parameter.getArgNo() >= linear.original->arg_size() && parameter.getType()->isFPOrFPVectorTy();
     (is_tangent ? propagate_results : primal_parameters).push_back(parameter.getType());
     if (is_tangent) halves.tangent_parameters.push_back(&parameter);
   }
   Type* result = linear.original->getReturnType();
   SmallVector<Type*> primal_results(result->isVoidTy() ? 0 : 1, result);
   SmallVector<Type*> propagate_parameters{pointer, pointer};
-  for (const Slot& slot : linear.result)
-    (is_number(slot.kind) ? propagate_parameters : primal_results).push_back(type_of(slot.kind, context));
+  for (const auto [index, slot] : enumerate(linear.result))
+    (is_number(slot.kind) ? propagate_parameters : primal_results)
+        .push_back(linear.function->getReturnType()->getStructElementType(index + 1));
   primal_results.push_back(pointer);
 
   const bool is_joint = is_thunk && mode == Mode::gradient;
@@ -39,11 +40,14 @@ Halves declare(const LinearFunction& linear, bool is_thunk, Mode mode) {
   const StringRef name = linear.original->getName();
   halves.propagate = halves.primal =
       create_like(*linear.function, FunctionType::get(result, primal_parameters, false), name + ".primal");
+  const Attribute lanes = linear.function->getFnAttribute(lanes_attribute);
+  if (lanes.isValid()) halves.primal->addFnAttr(lanes);
   if (is_joint) return halves;
   Type* adjoints = is_thunk ? Type::getVoidTy(context) : StructType::get(context, propagate_results);
   halves.propagate =
       create_like(*linear.function, FunctionType::get(adjoints, propagate_parameters, false), name + ".propagate");
   halves.propagate->getArg(1)->setName("arena");
+  if (lanes.isValid()) halves.propagate->addFnAttr(lanes);
   BasicBlock::Create(context, "entry", halves.propagate);
   inherit_region(*linear.function, *halves.primal, "primal");
   inherit_region(*linear.function, *halves.propagate, "propagate");

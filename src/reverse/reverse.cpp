@@ -33,12 +33,14 @@ class Reversal {
     ControlFlow flow(primal);
     if (flow.blocks().empty()) return finish_without_return();
     auto& exit = cast<ReturnInst>(*flow.blocks().back()->getTerminator());
-    if (!library_.is_for_device()) sink_extremes(flow, linear_, *arena_);
+    const Request& request = knowledge_.activity.flow().request();
+    const bool has_scalar_seeds = !library_.is_for_device() && request.lanes == 1;
+    if (has_scalar_seeds && !request.is_nested) sink_extremes(flow, linear_, *arena_);
     erase_useless(primal, linear_);
     SmallVector<Loop*> separated;
     if (is_joint()) {
       separated = separate_terms(flow, linear_, [&](const Loop& loop) {
-        return !library_.is_for_device() && knowledge_.independence.has_independent_terms(*original_of(&loop));
+        return has_scalar_seeds && knowledge_.independence.has_independent_terms(*original_of(&loop));
       });
       if (is_thunk()) join_regions(flow, linear_, all, knowledge_);
       erase_useless(primal, linear_);
@@ -86,9 +88,15 @@ class Reversal {
     const auto reloads = [this, loop](const LoadInst& load) {
       if (!loop) knowledge_.note_reload(cast<LoadInst>(*halves_.linear->origins.lookup(&load)));
     };
-    return {
-        flow,     loop,   halves_.primal, halves_.propagate, arena_, is_joint() ? arena_ : halves_.propagate->getArg(1),
-        survives, reloads};
+    return {flow,
+            loop,
+            halves_.primal,
+            halves_.propagate,
+            arena_,
+            is_joint() ? arena_ : halves_.propagate->getArg(1),
+            survives,
+            reloads,
+            knowledge_.activity.flow().request().is_nested};
   }
 
   static void insert_before(Instruction& terminator, const Sweep& sweep) {

@@ -122,6 +122,8 @@ void Arena::fail(const char* problem) {
   detail::fail(problem);
 }
 
+std::uint64_t Arena::combine(std::uint64_t /*a*/, std::uint64_t /*b*/, bool /*crosses*/) noexcept { return 0; }
+
 void Arena::clear_looked_up() noexcept {
   if (table_) table_->clear_numbers();
 }

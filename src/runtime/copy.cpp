@@ -16,11 +16,12 @@ struct Side {
   const char* primal;
   char* shadow;
   bool look_up;
+  std::size_t lanes;
 
   /// Null where there is no shadow.
   [[nodiscard]] void* at(std::size_t offset, Plane plane) const {
-    if (shadow) return shadow + offset;
-    return look_up ? arena.look_up(primal + offset, plane) : nullptr;
+    if (shadow) return shadow + (offset * lanes);
+    return look_up ? arena.look_up(stretched(primal + offset, plane, lanes), plane) : nullptr;
   }
 };
 
@@ -65,18 +66,19 @@ void for_each_run(const CopyPattern& pattern, std::size_t bytes, bool ascending,
 
 void copy_run(const Run& run, const Side& target, const Side& source, bool ascending) {
   const std::size_t size = size_of(run.plane);
+  const std::size_t wide = size * target.lanes;
   const bool moved = run.moved && (source.shadow || source.look_up);
   if (target.shadow && !moved) {
-    std::memset(target.shadow + run.offset, 0, run.count * size);
+    std::memset(target.at(run.offset, run.plane), 0, run.count * wide);
   } else if (target.shadow && source.shadow) {
-    std::memmove(target.shadow + run.offset, source.shadow + run.offset, run.count * size);
+    std::memmove(target.at(run.offset, run.plane), source.at(run.offset, run.plane), run.count * wide);
   } else {
     for (std::int64_t i = 0; i < run.count; ++i) {
       const std::size_t offset = run.offset + ((ascending ? i : run.count - 1 - i) * size);
       if (moved) {
-        std::memmove(target.at(offset, run.plane), source.at(offset, run.plane), size);
+        std::memmove(target.at(offset, run.plane), source.at(offset, run.plane), wide);
       } else {
-        std::memset(target.at(offset, run.plane), 0, size);
+        std::memset(target.at(offset, run.plane), 0, wide);
       }
     }
   }
@@ -92,16 +94,16 @@ void add_apart(char* __restrict to, char* __restrict from, std::size_t bytes) {
 
 template <class T>
 void copy_run_back(const Run& run, const Side& target, const Side& source, bool ascending) {
-  const std::size_t bytes = run.count * sizeof(T);
+  const std::size_t wide = sizeof(T) * target.lanes;
+  const std::size_t bytes = run.count * wide;
+  const auto at = [&](const Side& side, std::size_t offset) { return static_cast<char*>(side.at(offset, run.plane)); };
   if (target.shadow && source.shadow && static_cast<std::size_t>(std::abs(target.shadow - source.shadow)) >= bytes)
-    return add_apart<T>(source.shadow + run.offset, target.shadow + run.offset, bytes);
+    return add_apart<T>(at(source, run.offset), at(target, run.offset), bytes);
   for (std::int64_t i = 0; i < run.count; ++i) {
     const std::size_t offset = run.offset + ((ascending ? i : run.count - 1 - i) * sizeof(T));
-    void* from = target.at(offset, run.plane);
-    const T adjoint = read<T>(from);
-    write(from, T{0});
-    void* to = source.at(offset, run.plane);
-    write(to, read<T>(to) + adjoint);
+    char* from = at(target, offset);
+    char* to = at(source, offset);
+    if (to != from) add_apart<T>(to, from, wide);
   }
 }
 
@@ -110,8 +112,8 @@ void copy_run_back(const Run& run, const Side& target, const Side& source, bool 
 void support::copy_shadows(Arena& arena, const CopyPattern& pattern, std::size_t bytes, const char* target,
                            char* target_shadow, const char* source, char* source_shadow) {
   if (!target_shadow && !pattern.look_up_target) return;
-  const Side to{arena, target, target_shadow, pattern.look_up_target};
-  const Side from{arena, source, source_shadow, pattern.look_up_source};
+  const Side to{arena, target, target_shadow, pattern.look_up_target, pattern.lanes};
+  const Side from{arena, source, source_shadow, pattern.look_up_source, pattern.lanes};
   const bool ascending = std::less<>()(target, source);
   // Shadow pointers are part of a checkpointed loop's state. Later code may overwrite the source.
   const bool is_watched = arena.checkpoints() && arena.checkpoints()->is_sweeping();
@@ -127,8 +129,8 @@ void support::copy_shadows(Arena& arena, const CopyPattern& pattern, std::size_t
 void support::copy_adjoints_back(Arena& arena, const CopyPattern& pattern, std::size_t bytes, const char* target,
                                  char* target_shadow, const char* source, char* source_shadow) {
   if (!target_shadow && !pattern.look_up_target) return;
-  const Side to{arena, target, target_shadow, pattern.look_up_target};
-  const Side from{arena, source, source_shadow, pattern.look_up_source};
+  const Side to{arena, target, target_shadow, pattern.look_up_target, pattern.lanes};
+  const Side from{arena, source, source_shadow, pattern.look_up_source, pattern.lanes};
   // Where the two overlap, each adjoint must be taken before another lands on it.
   const bool ascending =
       target_shadow && source_shadow ? std::less<>()(source_shadow, target_shadow) : std::less<>()(source, target);

@@ -2,6 +2,7 @@
 #include <ebb/detail/support.hpp>
 #include <new>
 
+#include <ebb/detail/companions.hpp>
 #include "runtime/exports.hpp"
 #include "runtime/loaded_files.hpp"
 
@@ -49,18 +50,17 @@ ArgumentSet with_shadows(const ForeignCall& call, void* const* shadows) {
 }
 
 /// A function needs no derivative if none can pass through it.
-void call_plain(Arena& arena, const ForeignCall& call, const void* target, void* const* arguments,
-                ArgumentSet present) {
+bool may_call_plain(Arena& arena, const ForeignCall& call, ArgumentSet present) {
   const bool is_given_numbers = (call.active & (present | call.looked_up)) != 0;
-  if (call.gives_back && (is_given_numbers || arena.traces() != 0)) fail_for_lack(arena, call, target);
+  if (call.gives_back && (is_given_numbers || (arena.traces() & ~records_graph) != 0)) return false;
   if ((call.active & ~call.outside) != 0 && !call.is_destructor) arena.leave(trace_in_globals | trace_in_objects);
-  call.plain(target, arguments);
+  return true;
 }
 
 /// What a function wrote before it threw cannot be reversed, because it returns no frame.
 template <class Call>
 void* guarding_writes(Arena& arena, const ForeignCall& call, const void* target, bool writes, const Call& run) {
-  if (!writes || !call.is_caught || call.mode == Mode::forward) return run();
+  if (!writes || !call.is_caught || call.mode != Mode::split) return run();
   try {
     return run();
   } catch (...) {
@@ -74,6 +74,39 @@ void* guarding_writes(Arena& arena, const ForeignCall& call, const void* target,
 
 }  // namespace
 
+void unseen::enter_export(Arena& arena, const ForeignCall& call, const Export& facts, ArgumentSet present) {
+  arena.leave(call.traces);
+  const auto refuse = [&](const char* problem) {
+    fail_at(arena, call.place, "'" + (facts.name + ("' " + std::string(problem))));
+  };
+  if (facts.argument_count != call.argument_count)
+    refuse("is called through a pointer of another type; call it through a pointer of its own type");
+  if ((facts.paired & present & call.outside) != 0)
+    refuse(
+        "replaces a pointer in an argument or uses a node-based container in it, which its declaration does not show; "
+        "pass nullptr for that argument's adjoint, or pass the numbers as an argument of their own");
+  if (facts.writes_globals) arena.leave(trace_in_globals);
+  if ((facts.dirty & call.outside & ~present) != 0) arena.leave(trace_in_objects);
+}
+
+const void* unseen::enter_twice(Arena& arena, const ForeignCall& call, const void* target, ArgumentSet present) {
+  const Export* found = usable_export(arena, target, twice_export);
+  if (!found) return nullptr;
+  enter_export(arena, call, *found, present);
+  return reinterpret_cast<const void*>(found->entry);
+}
+
+void unseen::enter_plain(Arena& arena, const ForeignCall& call, const void* target, ArgumentSet present) {
+  arena.leave(call.traces);
+  if (may_call_plain(arena, call, present)) return;
+  const Search search = find_export(target, twice_export);
+  const Export* known = search.wanted ? search.wanted : search.other_mode;
+  fail_at(arena, call.place,
+          (known ? "'" + std::string(known->name) + "'" : function_name(target)) + " has no second derivative: " +
+              (call.mode == Mode::split ? "define it in the caller's file, or make the inner derivative a forward one"
+                                        : "mark its declaration EBB_TWICE_DIFFERENTIABLE"));
+}
+
 void* support::call_foreign(Arena& arena, const ForeignCall& call, const void* target, void* const* arguments,
                             void* const* shadows) {
   if (call.rule)
@@ -83,24 +116,18 @@ void* support::call_foreign(Arena& arena, const ForeignCall& call, const void* t
   const ArgumentSet present = with_shadows(call, shadows);
   const Export* found = usable_export(arena, target, call.mode);
   if (!found) {
-    call_plain(arena, call, target, arguments, present);
+    if (!may_call_plain(arena, call, present)) fail_for_lack(arena, call, target);
+    call.plain(target, arguments);
     return nullptr;
   }
-  const auto refuse = [&](const char* problem) {
-    fail_at(arena, call.place, "'" + (found->name + ("' " + std::string(problem))));
-  };
-  if (found->argument_count != call.argument_count)
-    refuse("is called through a pointer of another type; call it through a pointer of its own type");
-  if ((found->paired & present & call.outside) != 0)
-    refuse(
-        "replaces a pointer in an argument or uses a node-based container in it, which its declaration does not show; "
-        "pass nullptr for that argument's adjoint, or pass the numbers as an argument of their own");
-  if (found->writes_globals) arena.leave(trace_in_globals);
-  if ((found->dirty & call.outside & ~present) != 0) arena.leave(trace_in_objects);
+  unseen::enter_export(arena, call, *found, present);
   void* frame = guarding_writes(arena, call, target, found->written != 0 || found->writes_globals,
                                 [&] { return found->entry(arena, arguments, shadows); });
-  return call.mode == Mode::forward ? nullptr
-                                    : new (arena.allocate(sizeof(Pullback))) Pullback{found->propagate, frame};
+  return call.mode != Mode::split ? nullptr : new (arena.allocate(sizeof(Pullback))) Pullback{found->propagate, frame};
+}
+
+void fail_in_rule(Arena& arena, const ForeignCall& call, const char* problem) {
+  fail_at(arena, call.place, "the rule for '" + (call.name + ("' " + std::string(problem))));
 }
 
 void support::unknown_target(Arena& arena, const char* place) {

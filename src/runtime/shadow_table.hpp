@@ -7,11 +7,6 @@
 
 namespace ebb::detail {
 
-constexpr std::size_t size_of(Plane plane) {
-  constexpr std::array<std::size_t, 4> sizes{sizeof(float), sizeof(double), sizeof(long double), sizeof(void*)};
-  return sizes[static_cast<std::size_t>(plane)];
-}
-
 /// Each plane, and within it each misalignment, has pages of its own. So memory that holds a double
 /// now and a pointer later never confuses their shadows.
 class ShadowTable {

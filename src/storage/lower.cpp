@@ -22,8 +22,8 @@ using namespace llvm;
 namespace ebb::compiler {
 namespace {
 
-/// Room for the widest number.
-constexpr unsigned fallback_bytes = 16;
+constexpr unsigned widest_number = 16;
+constexpr unsigned most_lanes = 16;
 
 /// A variable that comes after an inlined branch would be allocated at run time.
 void gather_variables(Function& function) {
@@ -47,7 +47,20 @@ class Lowering {
     tidy_.run(function);
   }
 
+  /// Only the guarded product stays, since it has a derivative of its own.
+  void run_nested(Function& function) {
+    discard_ = nullptr;
+    lower(function, {Operation::locate, Operation::accumulate, Operation::either_order});
+    position_calls(function);
+    gather_variables(function);
+  }
+
+  void lower_products(Function& function) { lower(function, {Operation::scale}); }
+
  private:
+  static unsigned lanes_of(const Function& function) {
+    return function.getFnAttributeAsParsedInteger(lanes_attribute, 1);
+  }
   void lower_and_tune(Function& function) {
     lower(function, {Operation::read_slot, Operation::write_slot});
     tidy_loops_.run(function);
@@ -55,7 +68,7 @@ class Lowering {
     version_loops(function);
     discard_ = nullptr;
     lower(function, {Operation::locate});
-    if (!may_recurse(function) && !LoopInfo(DominatorTree(function)).empty()) {
+    if (lanes_of(function) == 1 && !may_recurse(function) && !LoopInfo(DominatorTree(function)).empty()) {
       tidy_loops_.run(function);
       run_in_strips(function);
     }
@@ -90,7 +103,11 @@ class Lowering {
   Value* lowered(CallInst& call) {
     switch (operation_of(call)) {
       case Operation::scale:
+        if (const auto* vector = dyn_cast<FixedVectorType>(call.getType()))
+          call.setArgOperand(1, builder_.CreateVectorSplat(vector->getNumElements(), call.getArgOperand(1)));
         return guarded_product({call.getArgOperand(0), call.getArgOperand(1)}, builder_);
+      case Operation::either_order:
+        return builder_.CreateSub(call.getArgOperand(1), call.getArgOperand(0), "iteration", true, true);
       case Operation::locate:
         return locate(call);
       case Operation::accumulate:
@@ -125,17 +142,19 @@ class Lowering {
     if (fallback == Fallback::look_up) {
       Value* packed = builder_.CreateSelect(present, shadow, ConstantPointerNull::get(builder_.getPtrTy()));
       CallInst* found = builder_.CreateCall(
-          library_.support("look_up"), {call.getArgOperand(3), packed, call.getArgOperand(2), call.getArgOperand(4)});
+          library_.support("look_up"), {call.getArgOperand(3), packed, call.getArgOperand(2), call.getArgOperand(4),
+                                        builder_.getInt64(lanes_of(*call.getFunction()))});
       found->setAttributes(found->getCalledFunction()->getAttributes().removeFnAttributes(builder_.getContext()));
       return found;
     }
-    Type* room = ArrayType::get(builder_.getInt8Ty(), fallback_bytes);
+    const unsigned bytes = widest_number * (fallback == Fallback::zeros ? most_lanes : lanes_of(*call.getFunction()));
+    Type* room = ArrayType::get(builder_.getInt8Ty(), bytes);
     if (fallback == Fallback::zeros && !zeros_)
       zeros_ = new GlobalVariable(module_, room, true, GlobalValue::PrivateLinkage, Constant::getNullValue(room),
                                   "ebb.zeros");
     if (fallback == Fallback::discard && !discard_) {
       discard_ = create_variable(*call.getFunction(), room, "discard");
-      IRBuilder<>(discard_->getNextNode()).CreateMemSet(discard_, builder_.getInt8(0), fallback_bytes, Align(1));
+      IRBuilder<>(discard_->getNextNode()).CreateMemSet(discard_, builder_.getInt8(0), bytes, Align(1));
     }
     return builder_.CreateSelect(present, shadow, fallback == Fallback::zeros ? static_cast<Value*>(zeros_) : discard_);
   }
@@ -193,6 +212,17 @@ void lower(ArrayRef<Function*> functions, const Library& library) {
   if (functions.empty()) return;
   Lowering lowering(*functions.front()->getParent(), library);
   for (Function* function : functions) lowering.run(*function);
+  // What an outer derivative left of the inner ones.
+  SetVector<Function*> with_products;
+  for (const Function& operation : *functions.front()->getParent())
+    if (operation_named(operation.getName()) == Operation::scale)
+      for (const User* call : operation.users())
+        with_products.insert(const_cast<Function*>(cast<Instruction>(call)->getFunction()));
+  for (Function* function : with_products) lowering.lower_products(*function);
+}
+
+void lower_nested(Function& function, const Library& library) {
+  Lowering(*function.getParent(), library).run_nested(function);
 }
 
 }  // namespace ebb::compiler

@@ -10,4 +10,7 @@ namespace ebb::compiler {
 
 void lower(llvm::ArrayRef<llvm::Function*> functions, const Library& library);
 
+/// For a derivative that is to be differentiated again. Its calls of support functions stay.
+void lower_nested(llvm::Function& function, const Library& library);
+
 }  // namespace ebb::compiler

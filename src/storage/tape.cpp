@@ -27,7 +27,7 @@ AllocaInst* create_cursor(Function& function) {
 
 /// A long array of doubles fills whole cache lines, so that the next one is aligned too.
 Value* array_length(Value* last, const Scope& scope, IRBuilderBase& builder) {
-  if (scope.is_on_device()) return builder.CreateAdd(last, builder.getInt64(1));
+  if (scope.is_on_device() || scope.is_nested) return builder.CreateAdd(last, builder.getInt64(1));
   constexpr std::uint64_t per_line = 8;
   constexpr std::uint64_t long_array = 64;
   Value* padded = builder.CreateSelect(builder.CreateICmpULT(last, builder.getInt64(long_array)), last,
@@ -86,6 +86,7 @@ const Tape::Entry* Tape::add_entry(Loop* level, Type* type, const Twine& name) {
   entries_.push_back({&frame, type, name.str(), frame.bytes,
                       ConstantInt::getSigned(Type::getInt64Ty(context), scope_.loop ? ~number : number), nullptr});
   frame.bytes += scope_.primal->getDataLayout().getTypeAllocSize(type);
+  if (scope_.is_nested) frame.bytes = alignTo(frame.bytes, sizeof(double));
   return &entries_.back();
 }
 
@@ -153,10 +154,17 @@ CallInst* Tape::apart(CallInst* access) const {
   return access;
 }
 
+Value* Tape::field(const Entry& entry, const Position& at, IRBuilderBase& builder) {
+  return builder.CreateGEP(ArrayType::get(builder.getInt8Ty(), entry.frame->bytes), at.base,
+                           {at.index, builder.getInt64(entry.offset)});
+}
+
 void Tape::write(const Entry& entry, Value* value, IRBuilderBase& builder) {
   const Position& at = entry.frame->forward;
   if (entry.variable) {
     builder.CreateStore(value, entry.variable);
+  } else if (scope_.is_nested) {
+    builder.CreateAlignedStore(value, field(entry, at, builder), Align(1));
   } else {
     apart(emit(builder, Operation::write_slot, builder.getVoidTy(),
                {at.base, entry.identity, builder.getInt64(entry.offset), at.count, at.index, value}));
@@ -166,6 +174,7 @@ void Tape::write(const Entry& entry, Value* value, IRBuilderBase& builder) {
 Value* Tape::read(const Entry& entry, IRBuilderBase& builder) {
   if (entry.variable) return builder.CreateLoad(entry.type, entry.variable, entry.name);
   const Position& at = entry.frame->reverse;
+  if (scope_.is_nested) return builder.CreateAlignedLoad(entry.type, field(entry, at, builder), Align(1), entry.name);
   return apart(emit(builder, Operation::read_slot, entry.type,
                     {at.base, entry.identity, builder.getInt64(entry.offset), at.count, at.index}, entry.name));
 }

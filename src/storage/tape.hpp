@@ -80,6 +80,7 @@ class Tape {
   void open_frame(llvm::Loop& loop, const ReversedLoop& reversed);
   void close_frame(llvm::Loop& loop, const ReversedLoop& reversed);
   void store(llvm::Value& value, const Entry& entry);
+  static llvm::Value* field(const Entry& entry, const Position& at, llvm::IRBuilderBase& builder);
   void write(const Entry& entry, llvm::Value* value, llvm::IRBuilderBase& builder);
   llvm::Value* read(const Entry& entry, llvm::IRBuilderBase& builder);
   llvm::Value* recompute(llvm::Instruction& instruction, llvm::Loop* level, llvm::IRBuilderBase& builder);

@@ -7,6 +7,7 @@
 #include <llvm/Transforms/Utils/LoopUtils.h>
 
 #include "core/operations.hpp"
+#include "core/program.hpp"
 #include "tune/gather.hpp"
 #include "tune/order.hpp"
 
@@ -123,7 +124,7 @@ void version_loops(Function& function) {
   SmallVector<Plan> plans;
   for (Loop* loop : flow.loops().getLoopsInPreorder())
     if (loop->isInnermost() && loop->isLoopSimplifyForm())
-      plans.push_back(make_plan(*loop, indices.contains(loop), flow));
+      plans.push_back(make_plan(*loop, indices.contains(loop) && !function.hasFnAttribute(lanes_attribute), flow));
   for (Loop* loop : flow.loops()) formLCSSARecursively(*loop, flow.dominators(), &flow.loops(), nullptr);
   for (Plan& plan : plans) {
     const auto* index = indices.find(plan.loop);

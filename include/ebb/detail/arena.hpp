@@ -20,8 +20,16 @@ inline constexpr Plane plane_of<double> = Plane::double_precision;
 template <>
 inline constexpr Plane plane_of<long double> = Plane::extended_precision;
 
+constexpr std::size_t size_of(Plane plane) {
+  if (plane == Plane::single_precision) return sizeof(float);
+  return plane == Plane::extended_precision ? sizeof(long double) : sizeof(double);
+}
+
 /// Where derivatives were left that code with no derivative could pick up and lose.
 enum Trace : std::uint8_t { trace_in_globals = 1, trace_in_objects = 2 };
+
+/// Beside the traces, if Arena::combine is to be called; see detail/pattern.hpp.
+inline constexpr std::uint8_t records_graph = 4;
 
 class Checkpoints;
 struct Chunk;
@@ -114,6 +122,12 @@ class Arena {
 
  private:
   virtual void grow(std::size_t bytes);
+
+ public:
+  /// The union of two sets of inputs. If `crosses`, each input of one has a second derivative with each of the other.
+  virtual std::uint64_t combine(std::uint64_t a, std::uint64_t b, bool crosses) noexcept;
+
+ private:
   void release() noexcept;
   void check_bytes();
   void check_room(std::size_t bytes, std::size_t margin);

@@ -10,6 +10,8 @@
 
 namespace ebb::detail {
 
+[[noreturn]] void fail_in_rule(Arena& arena, const ForeignCall& call, const char* problem);
+
 /// One argument of a call of a rule.
 struct Given {
   Arena& arena;
@@ -25,6 +27,7 @@ struct Given {
     return primal && !shadow && contains(call.active & (call.looked_up | (arena.traces() ? call.outside : 0)), index);
   }
   [[nodiscard]] void* direct() const { return contains(call.active, index) ? shadow : nullptr; }
+  [[noreturn]] void fail(const char* problem) const { fail_in_rule(arena, call, problem); }
 };
 
 /// The steps of a companion, in the order in which they happen. A mode takes either the first two or the rest.
@@ -34,6 +37,11 @@ struct Companion {
   void after_primal() {}
   void before_propagate(Arena&) {}
   void after_propagate(Arena&) {}
+
+  /// Visits its numbers, for a pattern.
+  template <class Use>
+  void for_each(const Given&, const Use&) {}
+  void take_exit_shape() {}
 };
 
 struct NoCompanion : Companion {
@@ -49,6 +57,11 @@ class NumberCompanion : public Companion {
 
   void* get() { return shadow_; }
 
+  template <class Use>
+  void for_each(const Given& /*given*/, const Use& use) {
+    if (shadow_) use(*static_cast<T*>(shadow_));
+  }
+
  private:
   void* shadow_;
 };
@@ -63,15 +76,22 @@ class ArrayCompanion : public Companion {
       : primal_(static_cast<Number*>(given.primal)), shadow_(given.direct()), is_writable_(given.is_writable()) {
     if (!given.is_looked_up()) return;
     if (!given.extent || !std::is_floating_point_v<T>)
-      given.arena.fail((std::string(given.call.place) + ": the rule for '" + given.call.name +
-                        "' is given a pointer to a global, a workspace or a reshaped container, whose derivatives are "
-                        "not in one array; give the rule a function 'extents', or pass a local copy")
-                           .c_str());
+      given.fail(
+          "is given a pointer to a global, a workspace or a reshaped container, whose derivatives are not in one "
+          "array; give the rule a function 'extents', or pass a local copy");
     buffer_.resize(*given.extent);
     shadow_ = buffer_.data();
   }
 
   void* get() { return shadow_; }
+
+  template <class Use>
+  void for_each(const Given& given, const Use& use) {
+    if (shadow_ && (!given.extent || !std::is_floating_point_v<T>))
+      given.fail(
+          "does not say how many numbers it reads, which a sparsity pattern needs; give it a function 'extents'");
+    for (std::size_t i = 0; shadow_ && i < given.extent; ++i) use(static_cast<Number*>(shadow_)[i]);
+  }
 
   void load_tangent(Arena& arena) {
     each(arena, [](Number& own, Number& shadow) { own = shadow; });
@@ -112,6 +132,16 @@ class ObjectCompanion : public Companion {
   }
 
   void* get() { return own_ ? std::addressof(own_->get()) : nullptr; }
+
+  template <class Use>
+  void for_each(const Given& /*given*/, const Use& use) {
+    if (own_) for_each_number(subject_, own_->get(), own_->get(), [&](auto& own, auto&) { use(own); });
+  }
+
+  void take_exit_shape() {
+    after_primal();
+    if (exit_) exit_->lend_shape(own_->get());
+  }
 
   void load_tangent(Arena&) {
     if (own_) entry_->for_each(own_->get(), [](auto& own, auto* shadow) { own = *shadow; });

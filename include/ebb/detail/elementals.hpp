@@ -161,6 +161,10 @@ struct Carry {
   template <class T> static T da(T, T, T, T) { return 1; }
   template <class T> static T dx(T, T, T slope, T) { return slope; }
 };
+struct Scale {  // the guarded product, when a derivative is differentiated again
+  template <class T> static T da(T, T b, T) { return b; }
+  template <class T> static T db(T a, T, T) { return a; }
+};
 struct Masked : Carry {};  // a slope of NaN is an error
 
 // Piecewise constant.

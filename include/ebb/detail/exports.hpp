@@ -12,6 +12,11 @@ namespace ebb::detail {
 inline constexpr char export_owner[] = "Ebb";
 inline constexpr std::uint32_t export_version = 1;
 
+/// Beside Mode::forward and Mode::split: the forward derivative that carries patterns,
+inline constexpr Mode pattern_export{3};
+/// and the one that has exports of its own. Its `entry` takes the parameters of a thunk's derivative.
+inline constexpr Mode twice_export{4};
+
 struct ExportNote {
   std::int32_t distance;  ///< From this field to the array.
   std::uint32_t count;
@@ -31,7 +36,7 @@ struct Export {
   ArgumentSet dirty;    ///< Active numbers are stored there.
   ArgumentSet paired;   ///< Their shadows must be null.
   std::uint8_t argument_count;
-  Mode mode;  ///< Forward or split.
+  Mode mode;
   bool writes_globals;
 };
 

@@ -17,7 +17,7 @@ struct ForeignCall {
   ArgumentSet outside;    ///< They may lead to memory that is older than the request's call.
   ArgumentSet writable;   ///< Not counting the result.
   std::uint8_t argument_count;
-  Mode mode;            ///< Forward or split.
+  Mode mode;            ///< That of the export which it needs.
   std::uint8_t traces;  ///< Those that the caller leaves.
   bool is_destructor;
   bool gives_back;  ///< It can return or write a number.

@@ -37,6 +37,14 @@ enum class Venue : std::uint8_t {
   kernel_apart,  ///< As a kernel whose launch meets the conditions in its KernelNeeds.
 };
 
+/// What stands in the place of a tangent or an adjoint.
+enum class Carried : std::uint8_t {
+  number,
+  lanes,            ///< Several numbers. A shadow is its primal stretched by that factor.
+  lanes_or_number,  ///< The same, unless something in the function allows only one.
+  pattern,          ///< The set of inputs on which the value depends; see detail/pattern.hpp.
+};
+
 /// What is known at a request's call site. The target is null unless the callable is a constant
 /// pointer to a function or member function.
 template <auto Target, ArgumentSet Named, bool IsKernel>
@@ -45,6 +53,18 @@ struct Site {
   static constexpr ArgumentSet named = Named;
   static constexpr bool is_kernel = IsKernel;
   static constexpr Venue venue = Venue::host;
+  static constexpr Carried carried = Carried::number;
+  static constexpr unsigned lanes = 1;
+};
+
+/// The site of a function object that the headers put around the user's callable, whose type is F.
+template <class Written, class F, ArgumentSet Named>
+struct Around : Site<nullptr, Named, false> {};
+
+template <class Written, Carried What, unsigned Count = 1>
+struct Carrying : Written {
+  static constexpr Carried carried = What;
+  static constexpr unsigned lanes = Count;
 };
 
 template <class Written, Venue TheVenue>
@@ -74,12 +94,13 @@ enum class Part : std::uint8_t {
   place,      ///< The request's file and line, as text.
   needs,      ///< A kernel's KernelNeeds.
   measure,    ///< Takes the entry's arguments, and only counts the bytes of its tape.
+  lanes,      ///< Not an address: how many the derivative has.
 };
 
 /// The plugin replaces each call with the part that it asks for. A thunk takes the callable, then
 /// each argument, then (unless the mode is `gradient`) room for the result, all by address.
 extern "C" EBB_DETAIL_ANYWHERE void* ebb_generated(const void* thunk, Mode mode, ArgumentSet named, Part part,
-                                                   Venue venue) noexcept;
+                                                   Venue venue, Carried carried, unsigned lanes) noexcept;
 
 /// Instantiated once, by the first request, so that a file gets one error however many it has.
 template <class Tag>
@@ -94,8 +115,8 @@ EBB_DETAIL_ANYWHERE void needs_plugin() {
 /// The body of an unresolved request. The plugin reports any call of it that is left.
 extern "C" [[noreturn]] EBB_DETAIL_ANYWHERE void ebb_unresolved() noexcept;
 
-template <class Tag>
-[[noreturn]] EBB_DETAIL_ANYWHERE void unresolved() {
+template <class Tag, class... Unused>
+[[noreturn]] EBB_DETAIL_ANYWHERE void unresolved(const Unused&...) {
   needs_plugin<Tag>();
   ebb_unresolved();
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ebb/detail/companions.hpp>
+#include <ebb/detail/nested_rules.hpp>
 #include <tuple>
 
 namespace ebb::detail {
@@ -195,6 +196,76 @@ struct RuleAdaptor {
     arena.own(frame, [](void* kept) { delete static_cast<Frame*>(kept); });
     return &frame->pullback;
   }
+
+  /// Nothing is known of the function's structure, so each output depends on each input, and not linearly.
+  static void* pattern(Arena& arena, const ForeignCall& call, const void* target, void* const* arguments,
+                       void* const* shadows) {
+    Companions companions(arena, call, arguments, shadows, Indices{});
+    const auto each_number = [&](bool only_outputs, const auto& use) {
+      std::size_t index = 0;
+      companions.each([&](auto& companion) {
+        const Given given{arena, call, index, arguments[index], shadows[index], extent(index, arguments, Indices{})};
+        if (!only_outputs || given.is_writable()) companion.for_each(given, use);
+        ++index;
+      });
+    };
+    std::uint64_t inputs = 0;
+    companions.each([&](auto& companion) { companion.load_tangent(arena); });
+    each_number(false, [&](auto& set) { inputs = support::join_sets(arena, inputs, name_in(set)); });
+    inputs = support::cross_sets(arena, inputs, inputs);
+    call.plain(target, arguments);
+    companions.each([&](auto& companion) { companion.take_exit_shape(); });
+    each_number(true, [&](auto& set) { put_name(set, inputs); });
+    companions.each([&](auto& companion) { companion.store_tangent(arena); });
+    if constexpr (!std::is_void_v<R>) {
+      const auto& result = *static_cast<const R*>(arguments[result_index]);
+      ShadowFinder finder(arena, arguments[result_index], sizeof(R), shadows[result_index]);
+      finder.expect_new_pointers();
+      ShadowSnapshot<std::remove_cv_t<R>>({call.place, -1}, result, finder).for_each(result, [&](auto&, auto* set) {
+        put_name(*set, inputs);
+      });
+    }
+    return nullptr;
+  }
+
+  // The rest are for a derivative that is itself differentiated.
+
+  template <class Half, std::size_t... Index>
+  static auto nested_call([[maybe_unused]] Arena& arena, [[maybe_unused]] const ForeignCall& call,
+                          [[maybe_unused]] void* const* arguments, [[maybe_unused]] void* const* shadows,
+                          std::index_sequence<Index...>) {
+    return Half::template call<Rule>(argument_at<Parameters>(arguments[Index])...,
+                                     nested_companion<typename Call<Half>::template Pointer<Parameters>, Parameters>(
+                                         {arena, call, Index, arguments[Index], shadows[Index], {}})...);
+  }
+
+  static void* nested_jvp(Arena& arena, const ForeignCall& call, void* const* arguments, void* const* shadows) {
+    if constexpr (std::is_void_v<R>) {
+      nested_call<ForwardHalf>(arena, call, arguments, shadows, Indices{});
+    } else {
+      auto [value, tangent] = nested_call<ForwardHalf>(arena, call, arguments, shadows, Indices{});
+      [[maybe_unused]] auto* shadow = nested_result<R>(
+          {arena, call, result_index, arguments[result_index], shadows[result_index], {}}, std::move(value));
+      if constexpr (std::is_floating_point_v<R>) *shadow = tangent;
+    }
+    return nullptr;
+  }
+
+  template <class SameRule>
+  using NestedKept = NestedFrame<typename Call<ReverseHalf>::template Returned<SameRule>, R>;
+
+  static void* nested_primal(Arena& arena, const ForeignCall& call, void* const* arguments, void* const* shadows) {
+    auto* kept = new NestedKept<Rule>{nested_call<ReverseHalf>(arena, call, arguments, shadows, Indices{})};
+    unseen::own(arena, kept, &NestedKept<Rule>::destroy);
+    if constexpr (!std::is_void_v<R>) {
+      auto& [value, closure] = kept->returned;
+      kept->seed = nested_result<R>({arena, call, result_index, arguments[result_index], shadows[result_index], {}},
+                                    std::move(value));
+    }
+    return kept;
+  }
+
+  static void nested_propagate(void* frame, Arena& /*arena*/) { static_cast<NestedKept<Rule>*>(frame)->propagate(); }
 };
 
 }  // namespace ebb::detail

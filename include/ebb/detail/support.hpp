@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <ebb/detail/foreign.hpp>
 #include <ebb/detail/loops.hpp>
+#include <ebb/detail/nested.hpp>
+#include <ebb/detail/pattern.hpp>
 #include <ebb/detail/products.hpp>
 #include <ebb/detail/replacements.hpp>
 #include <ebb/detail/teams.hpp>
@@ -27,7 +29,16 @@ struct CopyPattern {
   std::int64_t period;
   bool look_up_target;  ///< Whether a null shadow means "look it up", or "there is none".
   bool look_up_source;
+  std::uint8_t lanes;
 };
+
+/// The address under which a value's lanes are looked up. They lie side by side in the table.
+inline const void* stretched(const void* primal, Plane plane, std::size_t lanes) {
+  const auto address = reinterpret_cast<std::uintptr_t>(primal);
+  const std::uintptr_t misalignment = address & (size_of(plane) - 1);
+  return reinterpret_cast<const void*>(((address - misalignment) * lanes) +
+                                       misalignment);  // NOLINT(performance-no-int-to-ptr)
+}
 
 class Pairings;
 
@@ -49,8 +60,8 @@ void* note_allocation(void* data, std::size_t bytes, void* record) noexcept;
 inline char* mark(const Arena& arena) { return arena.mark(); }
 inline void rewind(Arena& arena, char* mark) { arena.rewind(mark); }
 
-inline void* look_up(Arena& arena, void* shadow, const void* primal, Plane plane) {
-  return shadow ? shadow : arena.look_up(primal, plane);
+inline void* look_up(Arena& arena, void* shadow, const void* primal, Plane plane, std::size_t lanes) {
+  return shadow ? shadow : arena.look_up(stretched(primal, plane, lanes), plane);
 }
 
 /// Throws: an indirect call at `place` has a target that was not differentiated.

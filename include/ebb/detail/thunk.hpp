@@ -54,9 +54,11 @@ struct Thunk {
   template <Part ThePart>
   [[gnu::always_inline]] EBB_DETAIL_ANYWHERE static void* generated() {
     if constexpr (TheMode == Mode::gradient || std::is_void_v<R>) {
-      return ebb_generated(reinterpret_cast<const void*>(&value), TheMode, Site::named, ThePart, Site::venue);
+      return ebb_generated(reinterpret_cast<const void*>(&value), TheMode, Site::named, ThePart, Site::venue,
+                           Site::carried, Site::lanes);
     } else {
-      return ebb_generated(reinterpret_cast<const void*>(&into), TheMode, Site::named, ThePart, Site::venue);
+      return ebb_generated(reinterpret_cast<const void*>(&into), TheMode, Site::named, ThePart, Site::venue,
+                           Site::carried, Site::lanes);
     }
   }
 
@@ -64,6 +66,10 @@ struct Thunk {
     return {Site::named, reinterpret_cast<std::uintptr_t>(generated<Part::written>()),
             reinterpret_cast<std::uintptr_t>(generated<Part::paired>()),
             static_cast<const char*>(generated<Part::place>())};
+  }
+
+  [[gnu::always_inline]] static std::size_t lanes() {
+    return reinterpret_cast<std::uintptr_t>(generated<Part::lanes>());
   }
 
   /// Calls the derivative with the thunk's arguments, the arena, and a shadow for each argument.
@@ -82,6 +88,22 @@ struct Thunk {
     }
   }
 };
+
+/// Calls the user's callable. Naming a constant function saves an indirect call.
+template <class Site, class F, class... Arguments>
+decltype(auto) call_written([[maybe_unused]] F& f, Arguments&&... arguments) {
+  constexpr bool is_constant = !std::is_null_pointer_v<decltype(Site::target)>;
+  if constexpr (std::is_member_function_pointer_v<F>) {
+    if constexpr (is_constant)
+      return call_member(Site::target, std::forward<Arguments>(arguments)...);
+    else
+      return call_member(f, std::forward<Arguments>(arguments)...);
+  } else if constexpr (is_constant) {
+    return Site::target(std::forward<Arguments>(arguments)...);
+  } else {
+    return f(std::forward<Arguments>(arguments)...);
+  }
+}
 
 /// Calls `use(bound arguments...)`.
 template <class... Parameters, std::size_t... Index, class Use, class... Companions>

@@ -1,0 +1,110 @@
+// Sparse Jacobians and Hessians of functions of one flat array.
+#pragma once
+
+#include <ebb/matrices.hpp>
+#include <memory>
+
+namespace ebb {
+
+/// Compressed sparse rows. Row i has the entries from `row_start[i]` up to `row_start[i + 1]`, sorted by column.
+struct Csr {
+  int rows = 0;
+  int columns = 0;
+  std::vector<int> row_start;
+  std::vector<int> column;
+  std::vector<double> value;
+  bool pattern_changed = false;  ///< Since the last matrix. It is true of the first.
+};
+
+namespace detail {
+
+class SparseEngine;
+
+/// All that the runtime needs of a function.
+struct SparseModel {
+  enum class Sweep : std::uint8_t { pattern, forward, reverse, hessian };
+
+  /// The arena is for a pattern. The Hessian's sweep adds H dx to dy.
+  std::function<void(Sweep, Arena*, const double* x, double* y, double* dx, double* dy)> sweep;
+  std::size_t inputs;
+  std::size_t outputs;
+  std::size_t forward_lanes;  ///< Zero for a Hessian.
+  std::size_t reverse_lanes;
+};
+
+}  // namespace detail
+
+/// A sparse Jacobian or Hessian. Its pattern only ever grows.
+class SparseMatrix {
+ public:
+  explicit SparseMatrix(detail::SparseModel model);
+  SparseMatrix(const SparseMatrix& other);
+  SparseMatrix(SparseMatrix&& other) noexcept;
+  SparseMatrix& operator=(SparseMatrix other) noexcept;
+  ~SparseMatrix();
+
+  /// The matrix at x. It is valid until the next call.
+  const Csr& operator()(const double* x);
+
+  /// Adds the entries that the function has at x to the pattern, and computes no derivative.
+  const Csr& add_pattern_at(const double* x);
+
+  /// How many directions and seeds a matrix takes.
+  [[nodiscard]] std::size_t colours() const;
+
+ private:
+  [[nodiscard]] detail::SparseEngine& engine() const;
+
+  std::unique_ptr<detail::SparseEngine> engine_;
+};
+
+namespace detail {
+
+template <class Site, class G>
+SparseMatrix make_sparse_jacobian(G g, std::size_t n, std::size_t m) {
+  using Sweep = SparseModel::Sweep;
+  auto sweep = [g = std::move(g)](Sweep which, Arena* arena, const double* x, double* y, double* dx,
+                                  double* dy) mutable {
+    if (which == Sweep::pattern) pattern_sweep<Site>(g, *arena, x, y, dx, dy);
+    if (which == Sweep::forward) ForwardSweep<Site, G>::run(g, x, y, dx, dy);
+    if (which == Sweep::reverse) ReverseSweep<Site, G>::run(g, x, y, dx, dy);
+  };
+  return SparseMatrix({std::move(sweep), n, m, ForwardSweep<Site, G>::lanes(), ReverseSweep<Site, G>::lanes()});
+}
+
+template <class G>
+struct AsOutput {
+  G* g;
+
+  void operator()(const double* x, double* y) const { *y = (*g)(x); }
+};
+
+template <class Site, class G>
+SparseMatrix make_sparse_hessian(G g, std::size_t n) {
+  using Sweep = SparseModel::Sweep;
+  auto sweep = [g = std::move(g)](Sweep which, Arena* arena, const double* x, double* y, double* dx,
+                                  double* dy) mutable {
+    AsOutput<G> output{&g};
+    if (which == Sweep::pattern) pattern_sweep<Site>(output, *arena, x, y, dx, dy);
+    if (which == Sweep::hessian) SecondOrder<Site, G>::add_product(g, x, dx, dy);
+  };
+  return SparseMatrix({std::move(sweep), n, 1, 0, 0});
+}
+
+}  // namespace detail
+
+/// The m by n Jacobian of `f(const double* x, double* y)`.
+template <class F, class Site = detail::Unresolved>
+EBB_DETAIL_MARK(request)
+SparseMatrix sparse_jacobian(F f, detail::Count n, detail::Count m) {
+  EBB_DETAIL_MATRIX(make_sparse_jacobian, AsResidual, n, m)
+}
+
+/// Both triangles of the n by n Hessian of `double f(const double* x)`.
+template <class F, class Site = detail::Unresolved>
+EBB_DETAIL_MARK(request)
+SparseMatrix sparse_hessian(F f, detail::Count n) {
+  EBB_DETAIL_MATRIX(make_sparse_hessian, AsObjective, n)
+}
+
+}  // namespace ebb

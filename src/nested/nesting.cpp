@@ -1,0 +1,119 @@
+#include "nested/nesting.hpp"
+
+#include <llvm/ADT/SmallVectorExtras.h>
+#include <llvm/IR/InstIterator.h>
+
+#include "core/operations.hpp"
+#include "nested/dispatch.hpp"
+#include "nested/ordinary.hpp"
+
+using namespace llvm;
+
+namespace ebb::compiler {
+namespace {
+
+Constant* value_of(Part part, const Exported& facts, Module& module) {
+  IRBuilder<> constants(module.getContext());
+  const auto number = [&](std::uint64_t value) {
+    return ConstantExpr::getIntToPtr(constants.getInt64(value), constants.getPtrTy());
+  };
+  switch (part) {
+    case Part::entry:
+      return facts.entry;
+    case Part::propagate:
+      return facts.propagate;
+    case Part::written:
+      return number(facts.written);
+    case Part::paired:
+      return number(facts.paired);
+    case Part::lanes:
+      return number(1);
+    default:
+      return constants.CreateGlobalString(short_text(facts.request->place), "ebb.place", 0, &module);
+  }
+}
+
+}  // namespace
+
+SmallVector<CallInst*> Nesting::markers_behind(Function& start) const {
+  const Function* marker = program_.module->getFunction("ebb_generated");
+  SmallVector<CallInst*> markers;
+  SetVector<Constant*> named;
+  named.insert(&start);
+  const auto add_operands = [&](User& user) {
+    for (Value* operand : user.operand_values())
+      if (auto* constant = dyn_cast<Constant>(operand); constant && !isa<ConstantData>(constant))
+        named.insert(constant);
+  };
+  for (std::size_t next = 0; marker && next < named.size(); ++next) {
+    auto* function = dyn_cast<Function>(named[next]);
+    if (!function) add_operands(*named[next]);
+    if (!function || function->hasFnAttribute(constant_attribute)) continue;
+    for (Instruction& instruction : instructions(function)) {
+      auto* call = dyn_cast<CallInst>(&instruction);
+      call && call->getCalledOperand() == marker ? markers.push_back(call) : add_operands(instruction);
+    }
+  }
+  return markers;
+}
+
+bool Nesting::is_under_way(const CallInst& marker) const { return under_way_.contains(marker.getArgOperand(0)); }
+
+std::vector<Refusal> Nesting::resolve(Function& thunk) {
+  std::vector<Refusal> left;
+  if (library_.is_for_device()) return left;
+  // Deriving one request may resolve others.
+  for (const WeakVH& handle : to_vector_of<WeakVH>(markers_behind(thunk))) {
+    auto* marker = cast_or_null<CallInst>(handle);
+    if (!marker || is_under_way(*marker)) continue;
+    const Request& written =
+        *find_if(program_.requests, [&](const Request& request) { return request.thunk == marker->getArgOperand(0); });
+    if (written.is_on_device() || written.carried == Carried::lanes || written.carried == Carried::pattern) continue;
+    const auto part = static_cast<Part>(cast<ConstantInt>(marker->getArgOperand(3))->getZExtValue());
+    const Derived& derived = derive(written);
+    append_range(left, derived.refusals);
+    if (derived.functions.empty() || !handle) continue;
+    marker->replaceAllUsesWith(value_of(part, derived.facts, *program_.module));
+    marker->eraseFromParent();
+  }
+  return left;
+}
+
+const Derived& Nesting::derive(const Request& request) {
+  const auto [entry, is_new] = derived_.try_emplace({request.thunk, request.mode});
+  Derived& derived = entry->second;
+  if (!is_new) return derived;
+  Request& nested = requests_.emplace_back(request);
+  nested.is_nested = true;
+  nested.carried = Carried::number;
+  nested.lanes = 1;
+  under_way_.insert(request.thunk);
+  derived = derive_(nested);
+  for (Function* function : derived.functions) make_ordinary(*function, library_, preparer_);
+  for (Function* function : derived.functions) define_dispatchers(*function);
+  under_way_.erase(request.thunk);
+  return derived;
+}
+
+void Nesting::define_dispatchers(Function& function) {
+  for (const Instruction& instruction : instructions(function)) {
+    const std::optional<Dispatcher> dispatcher = undefined_dispatcher(instruction);
+    if (!dispatcher) continue;
+    const auto& call = cast<CallBase>(instruction);
+    const Mode mode = dispatcher->propagate ? Mode::split : Mode::forward;
+    const Interface& called = *library_.adapted(*cast<Function>(call.getArgOperand(Dispatcher::adaptor)));
+    SmallVector<Exported> targets;
+    for (Function* target : demand_.targets_of(*call.getArgOperand(Dispatcher::target), called, mode)) {
+      const auto waits = [&](const CallInst* marker) { return is_under_way(*marker); };
+      if (called.rules[rule_for(mode)] || library_.interface(*target)->parameters.size() != called.parameters.size() ||
+          any_of(markers_behind(*target), waits))
+        continue;
+      if (const Derived& derived = derive(demand_.request_for(*target, mode)); !derived.functions.empty())
+        targets.push_back(derived.facts);
+    }
+    define_dispatcher(*dispatcher, call, targets, program_, library_);
+    make_ordinary(*dispatcher->entry, library_, preparer_);
+  }
+}
+
+}  // namespace ebb::compiler

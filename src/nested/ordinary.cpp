@@ -1,0 +1,72 @@
+#include "nested/ordinary.hpp"
+
+#include <llvm/IR/InstIterator.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+
+#include "core/nested.hpp"
+#include "core/operations.hpp"
+#include "storage/lower.hpp"
+
+using namespace llvm;
+
+namespace ebb::compiler {
+namespace {
+
+std::uint64_t field(const Constant& record, unsigned index) {
+  return cast<ConstantInt>(record.getAggregateElement(index))->getZExtValue();
+}
+
+/// The fields are those of detail::CopyPattern and detail::Run.
+void expand_copy(CallBase& copy, bool backwards, const Library& library) {
+  const Constant& pattern = *cast<GlobalVariable>(copy.getArgOperand(1))->getInitializer();
+  const Constant& runs = *cast<GlobalVariable>(pattern.getAggregateElement(0U))->getInitializer();
+  const std::uint64_t leading = field(pattern, 1);
+  Function* copy_run = library.support("nested_copy_run");
+  IRBuilder<> builder(&copy);
+  Value* none = ConstantPointerNull::get(builder.getPtrTy());
+  for (const unsigned index : seq<unsigned>(leading + field(pattern, 2))) {
+    const Constant& run = *runs.getAggregateElement(index);
+    const bool is_moved = field(run, 3) != 0;
+    builder.CreateCall(
+        copy_run,
+        {copy.getArgOperand(0), run.getAggregateElement(2), builder.getInt1(backwards), run.getAggregateElement(0U),
+         run.getAggregateElement(1), builder.getInt64(index < leading ? 0 : field(pattern, 3)), copy.getArgOperand(2),
+         copy.getArgOperand(3), copy.getArgOperand(4), builder.getInt1(field(pattern, 4) != 0), copy.getArgOperand(5),
+         is_moved ? copy.getArgOperand(6) : none, builder.getInt1(is_moved && field(pattern, 5) != 0)});
+  }
+  copy.eraseFromParent();
+}
+
+SmallVector<CallBase*> support_calls(Function& function, const Library& library) {
+  SmallVector<CallBase*> calls;
+  for (Instruction& instruction : instructions(function))
+    if (auto* call = dyn_cast<CallBase>(&instruction);
+        call && call->getCalledFunction() && library.is_support(*call->getCalledFunction()))
+      calls.push_back(call);
+  return calls;
+}
+
+}  // namespace
+
+void make_ordinary(Function& function, const Library& library, Preparer& preparer) {
+  lower_nested(function, library);
+  for (Instruction& instruction : instructions(function)) unmark_linear(instruction);
+  for (CallBase* call : support_calls(function, library)) {
+    const StringRef name = library.support_name(*call->getCalledFunction());
+    if (name == "copy_shadows" || name == "copy_adjoints_back") {
+      expand_copy(*call, name != "copy_shadows", library);
+    } else if (Function* stand_in = library.support((nested_prefix + name).str())) {
+      call->setCalledFunction(stand_in);
+    }
+  }
+  // Each use gets its own copy, and so its own objects in the analysis.
+  const SmallVector<CallBase*> calls = support_calls(function, library);
+  for (CallBase* call : reverse(calls)) {
+    if (call->getCalledFunction()->isDeclaration()) continue;
+    preparer.flatten(*call->getCalledFunction());
+    InlineFunctionInfo info;
+    InlineFunction(*call, info);
+  }
+}
+
+}  // namespace ebb::compiler

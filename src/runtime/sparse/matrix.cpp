@@ -1,0 +1,218 @@
+// Keeps a sparse matrix's pattern up to date, and takes its entries from compressed sweeps.
+#include <ebb/sparse.hpp>
+#include <unordered_set>
+
+#include "runtime/sparse/colouring.hpp"
+#include "runtime/sparse/graph.hpp"
+
+namespace ebb {
+namespace detail {
+
+class SparseEngine {
+  using Sweep = SparseModel::Sweep;
+
+ public:
+  explicit SparseEngine(SparseModel model)
+      : model_(std::move(model)),
+        pattern_{model_.inputs, std::vector<int>((is_hessian() ? model_.inputs : model_.outputs) + 1)},
+        input_sets_(model_.inputs) {
+    for (std::size_t j = 0; j < model_.inputs; ++j) put_name(input_sets_[j], j + 1);
+    matrix_.rows = static_cast<int>(pattern_.rows());
+    matrix_.columns = static_cast<int>(pattern_.columns);
+    matrix_.row_start = pattern_.row_start;
+  }
+
+  const Csr& add_pattern_at(const double* x) {
+    if (const std::uint64_t hash = hash_at(x); known_.count(hash) == 0) {
+      Graph graph(model_.inputs);
+      find_sets(graph, x);
+      grow(united(pattern_, is_hessian() ? graph.hessian(output_sets_.front()) : graph.jacobian(output_sets_)));
+      constexpr std::size_t most_known = 4096;
+      if (known_.size() == most_known) known_.clear();
+      known_.insert(hash);
+    }
+    matrix_.pattern_changed = has_grown_;
+    return matrix_;
+  }
+
+  const Csr& evaluate(const double* x) {
+    add_pattern_at(x);
+    if (!is_coloured_) colour();
+    is_coloured_ = true;
+    if (is_hessian()) {
+      fill_hessian(x);
+    } else {
+      fill_by_columns(x);
+      fill_by_rows(x);
+    }
+    has_grown_ = false;
+    return matrix_;
+  }
+
+  [[nodiscard]] std::size_t colours() const { return columns_.count + rows_.count; }
+
+ private:
+  /// Lanes for each number, which are zero between sweeps unless one has thrown.
+  struct Buffer {
+    std::vector<double> lanes;
+    bool is_zero = false;
+
+    double* take(std::size_t size) {
+      if (!std::exchange(is_zero, false) || lanes.size() != size) lanes.assign(size, 0);
+      return lanes.data();
+    }
+  };
+
+  [[nodiscard]] bool is_hessian() const { return model_.forward_lanes == 0; }
+
+  void run(Sweep sweep, Arena* arena, const double* x, double* dx, double* dy) {
+    outputs_.assign(model_.outputs, 0);
+    model_.sweep(sweep, arena, x, outputs_.data(), dx, dy);
+  }
+
+  void find_sets(Arena& arena, const double* x) {
+    output_sets_.assign(model_.outputs, 0);
+    run(Sweep::pattern, &arena, x, input_sets_.data(), output_sets_.data());
+  }
+
+  /// It is the same for two points only if the function takes the same way from its inputs to each output.
+  std::uint64_t hash_at(const double* x) {
+    Arena arena;
+    find_sets(arena, x);
+    std::uint64_t hash = 0;
+    for (std::size_t i = 0; i < output_sets_.size(); ++i)
+      hash += support::cross_sets(arena, support::join_sets(arena, name_in(output_sets_[i]), i), i);
+    return hash;
+  }
+
+  void grow(Pattern grown) {
+    if (grown.column.size() == pattern_.column.size()) return;
+    is_coloured_ = false;
+    has_grown_ = true;
+    matrix_.row_start = grown.row_start;
+    matrix_.column = grown.column;
+    matrix_.value.assign(grown.column.size(), 0);
+    pattern_ = std::move(grown);
+  }
+
+  void colour() {
+    seeded_from_ = none;
+    if (!is_hessian()) {
+      JacobianColours found = colour_jacobian(pattern_, model_.forward_lanes, model_.reverse_lanes);
+      columns_ = std::move(found.columns);
+      rows_ = std::move(found.rows);
+      return;
+    }
+    auto [columns, is_dense] = colour_hessian(pattern_);
+    columns_ = std::move(columns);
+    // An entry and its mirror image come from the same number.
+    Pattern colours{columns_.count};
+    sources_.clear();
+    for (int i = 0; i < matrix_.rows; ++i)
+      for (const int j : pattern_.row(i)) {
+        const bool is_mirrored = is_dense[i] == is_dense[j] ? j > i : is_dense[i];
+        sources_.push_back(is_mirrored ? j : i);
+        colours.column.push_back(columns_.of[is_mirrored ? i : j]);
+        colours.end_row();
+      }
+    entries_by_colour_ = colours.transposed();
+  }
+
+  /// Those with the colours from `first` on get a one in their colour's lane.
+  static void seed(const Colours& colours, std::size_t first, std::size_t lanes, std::vector<double>& seeds) {
+    seeds.assign(colours.of.size() * lanes, 0);
+    for (std::size_t i = 0; i < colours.of.size(); ++i)
+      if (const std::size_t lane = colours.of[i] - first; lane < lanes) seeds[(i * lanes) + lane] = 1;
+  }
+
+  double* directions(std::size_t first, std::size_t lanes) {
+    if (seeded_from_ != first) seed(columns_, first, lanes, directions_);
+    seeded_from_ = first;
+    return directions_.data();
+  }
+
+  void fill_by_columns(const double* x) {
+    const std::size_t lanes = model_.forward_lanes;
+    for (std::size_t first = 0; first < columns_.count; first += lanes) {
+      double* row = tangents_.take(model_.outputs * lanes);
+      run(Sweep::forward, nullptr, x, directions(first, lanes), row);
+      for (std::size_t i = 0; i < model_.outputs; ++i, row += lanes) {
+        if (rows_.of[i] == uncoloured)
+          for (int entry = pattern_.row_start[i]; entry < pattern_.row_start[i + 1]; ++entry)
+            if (const std::size_t lane = columns_.of[pattern_.column[entry]] - first; lane < lanes)
+              matrix_.value[entry] = row[lane];
+        std::fill_n(row, lanes, 0);
+      }
+      tangents_.is_zero = true;
+    }
+  }
+
+  void fill_by_rows(const double* x) {
+    const std::size_t lanes = model_.reverse_lanes;
+    for (std::size_t first = 0; first < rows_.count; first += lanes) {
+      seed(rows_, first, lanes, seeds_);
+      adjoints_.assign(model_.inputs * lanes, 0);
+      run(Sweep::reverse, nullptr, x, adjoints_.data(), seeds_.data());
+      for (std::size_t i = 0; i < model_.outputs; ++i)
+        if (const std::size_t lane = rows_.of[i] - first; lane < lanes)
+          for (int entry = pattern_.row_start[i]; entry < pattern_.row_start[i + 1]; ++entry)
+            matrix_.value[entry] = adjoints_[(pattern_.column[entry] * lanes) + lane];
+    }
+  }
+
+  void fill_hessian(const double* x) {
+    for (std::size_t colour = 0; colour < columns_.count; ++colour) {
+      adjoints_.assign(model_.inputs, 0);
+      run(Sweep::hessian, nullptr, x, directions(colour, 1), adjoints_.data());
+      for (const int entry : entries_by_colour_.row(colour)) matrix_.value[entry] = adjoints_[sources_[entry]];
+    }
+  }
+
+  static constexpr std::size_t none = SIZE_MAX;
+
+  SparseModel model_;
+  Pattern pattern_;
+  Csr matrix_;
+  bool has_grown_ = true;
+  std::unordered_set<std::uint64_t> known_;  ///< The hashes of the runs whose entries are in the pattern.
+  std::vector<double> input_sets_;
+  std::vector<double> output_sets_;
+
+  bool is_coloured_ = false;
+  Colours columns_;
+  Colours rows_;
+  Pattern entries_by_colour_;
+  std::vector<int> sources_;  ///< For each entry of a Hessian, its place in the product for its colour.
+
+  std::vector<double> outputs_;
+  std::vector<double> directions_;
+  std::size_t seeded_from_ = none;
+  Buffer tangents_;
+  std::vector<double> seeds_;
+  std::vector<double> adjoints_;
+};
+
+}  // namespace detail
+
+SparseMatrix::SparseMatrix(detail::SparseModel model)
+    : engine_(std::make_unique<detail::SparseEngine>(std::move(model))) {}
+SparseMatrix::SparseMatrix(const SparseMatrix& other)
+    : engine_(std::make_unique<detail::SparseEngine>(other.engine())) {}
+SparseMatrix::SparseMatrix(SparseMatrix&& other) noexcept = default;
+SparseMatrix::~SparseMatrix() = default;
+
+SparseMatrix& SparseMatrix::operator=(SparseMatrix other) noexcept {
+  engine_ = std::move(other.engine_);
+  return *this;
+}
+
+detail::SparseEngine& SparseMatrix::engine() const {
+  if (!engine_) detail::fail("this ebb::SparseMatrix was moved from");
+  return *engine_;
+}
+
+const Csr& SparseMatrix::operator()(const double* x) { return engine().evaluate(x); }
+const Csr& SparseMatrix::add_pattern_at(const double* x) { return engine().add_pattern_at(x); }
+std::size_t SparseMatrix::colours() const { return engine().colours(); }
+
+}  // namespace ebb
