@@ -14,3 +14,12 @@ foreach(name IN ITEMS time_threads time_serial)
 endforeach()
 target_compile_options(time_threads PRIVATE -fopenmp)
 target_link_libraries(time_threads PRIVATE -fopenmp)
+
+ebb_add_program(time_jets EXCLUDE_FROM_ALL matrices/jets.cpp)
+target_compile_options(time_jets PRIVATE ${EBB_FAST_OPTIONS})
+target_include_directories(time_jets SYSTEM PRIVATE /usr/include/eigen3)
+target_link_libraries(time_jets PRIVATE ceres glog)
+
+ebb_add_program(time_sparse EXCLUDE_FROM_ALL matrices/sparse.cpp)
+target_compile_options(time_sparse PRIVATE ${EBB_FAST_OPTIONS})
+target_link_libraries(time_sparse PRIVATE adolc ColPack)

@@ -2,11 +2,10 @@
 // Compiled without OpenMP, it gives the serial cost of the same code.
 #include <omp.h>
 
-#include <algorithm>
-#include <chrono>
 #include <cstdio>
 #include <ebb/kokkos.hpp>
 
+#include "timer.hpp"
 #include "workloads/common.hpp"
 
 namespace {
@@ -139,23 +138,11 @@ double row_product(const double* x, const int* columns, int row) {
   return total;
 }
 
-template <class Work>
-double seconds(const Work& work) {
-  const auto start = std::chrono::steady_clock::now();
-  work();
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-}
-
 void measure(const char* name, std::size_t size, double (*plain)(const double*),
              double (*gradient)(const double*, double*)) {
   const std::vector<double> x = sample(size, 0, 1);
   std::vector<double> adjoint(size);
-  double plain_time = HUGE_VAL;
-  double time = HUGE_VAL;
-  for (int round = 0; round < 25; ++round) {
-    plain_time = std::min(plain_time, seconds([&] { plain(x.data()); }));
-    time = std::min(time, seconds([&] { gradient(x.data(), adjoint.data()); }));
-  }
+  const auto [plain_time, time] = best_seconds(25, [&] { plain(x.data()); }, [&] { gradient(x.data(), adjoint.data()); });
   std::printf("  %s: plain %.2f ms, gradient %.2f\n", name, 1e3 * plain_time, time / plain_time);
 }
 

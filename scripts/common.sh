@@ -58,7 +58,7 @@ adept_dir=$build_dir/adept
 
 # The tools that the benchmarks compare with. Adept is only on conda-forge, and is left out if it cannot be had.
 install_peers() {
-  install_packages libadolc-dev libtrilinos-sacado-dev libtrilinos-kokkos-dev
+  install_packages libadolc-dev libcolpack-dev libceres-dev libtrilinos-sacado-dev libtrilinos-kokkos-dev
   [[ -d $adept_dir/include ]] || micromamba create -y -q -p "$adept_dir" -c conda-forge adept ||
     echo "note: Adept is left out, since micromamba could not install it from conda-forge" >&2
 }

@@ -19,6 +19,15 @@ foreach(source IN LISTS programs)
   ebb_test_program(${source} sanitized -O1 -fsanitize=address,undefined -fno-sanitize-recover=all)
 endforeach()
 
+foreach(name IN ITEMS calls constructs matrices)
+  ebb_test_program(second_order/${name}.cpp unoptimised -O0)
+  ebb_test_program(second_order/${name}.cpp native -O3 -march=native -std=c++20 -g -fno-strict-aliasing -fno-math-errno)
+endforeach()
+ebb_test_program(second_order/matrices.cpp sanitized -O1 -fsanitize=address,undefined -fno-sanitize-recover=all)
+
+ebb_test_program(optimisers/ceres.cpp O1 -O1 -isystem /usr/include/eigen3 -lceres -lglog)
+ebb_test_program(optimisers/ipopt.cpp O1 -O1 -isystem /usr/include/coin -DHAVE_CSTDDEF -lipopt)
+
 foreach(workload IN ITEMS bundle cholesky eigen heat lstm mlp nbody ode paths polyfit softmax)
   ebb_test_program(workloads/directions.cpp ${workload} -O3 -march=native -fno-math-errno
                    -I${PROJECT_SOURCE_DIR}/benchmarks -isystem /usr/include/eigen3 "-DEBB_WORKLOAD=\"workloads/${workload}.hpp\"")

@@ -163,4 +163,14 @@ class Arena {
   std::size_t elsewhere_ = 0;
 };
 
+namespace unseen {
+
+/// `look_up`, for code that may be differentiated. Each kind has its own function, and so its own object in the analysis.
+float* slot(Arena& arena, const void* primal, float* kind);
+double* slot(Arena& arena, const void* primal, double* kind);
+long double* slot(Arena& arena, const void* primal, long double* kind);
+void** slot(Arena& arena, const void* primal, void** kind);
+
+}  // namespace unseen
+
 }  // namespace ebb::detail

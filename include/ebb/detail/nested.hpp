@@ -14,12 +14,6 @@ namespace unseen {
 char* allocate(Arena& arena, std::size_t bytes);
 char* allocate_zeroed(Arena& arena, std::size_t bytes);
 
-/// A place in the arena's table. Each kind has its own function, and so its own object in the analysis.
-float* slot(Arena& arena, const void* primal, float* kind);
-double* slot(Arena& arena, const void* primal, double* kind);
-long double* slot(Arena& arena, const void* primal, long double* kind);
-void** slot(Arena& arena, const void* primal, void** kind);
-
 /// Whether the arena has zeroed the slot since it was last asked.
 bool is_fresh(Arena& arena, const void* slot, Plane plane);
 

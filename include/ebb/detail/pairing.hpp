@@ -87,9 +87,10 @@ struct Conform : Visitor {
   }
 };
 
+/// An outer derivative knows this call. A virtual one would make it look everything up by address.
 template <class T>
 T& looked_up(Arena& arena, const T* address) {
-  return *static_cast<T*>(arena.look_up(address, plane_of<T>));
+  return *unseen::slot(arena, address, static_cast<T*>(nullptr));
 }
 
 struct AddressListing : EveryNumber {

@@ -1,0 +1,128 @@
+// A cost function for the Ceres solver, from a residual on plain doubles.
+#pragma once
+
+#include <ceres/sized_cost_function.h>
+
+#include <array>
+#include <ebb/ebb.hpp>
+
+namespace ebb {
+namespace detail {
+
+/// The fewest lanes, a power of two up to `most`, that hold all the directions.
+constexpr unsigned lanes_for(int directions, int most) {
+  return most > 1 && directions <= most / 2 ? lanes_for(directions, most / 2) : most;
+}
+
+template <class Site, class F, int Residuals, int... Sizes>
+class CeresCost final : public ceres::SizedCostFunction<Residuals, Sizes...> {
+ public:
+  CeresCost(F f, int residuals) : f_(std::move(f)) {
+    if (residuals <= 0 || (!is_dynamic && residuals != Residuals))
+      fail("ebb::ceres_cost: give a positive number of residuals, as its second argument if ceres::DYNAMIC is used");
+    this->set_num_residuals(residuals);
+  }
+
+  bool Evaluate(const double* const* blocks, double* residuals, double** jacobians) const override {
+    return evaluate(std::make_index_sequence<sizeof...(Sizes)>{}, blocks, residuals, jacobians);
+  }
+
+ private:
+  template <int>
+  using Block = const double*;
+
+  struct Residual {
+    const F* f;
+    bool is_valid = true;
+
+    void operator()(Block<Sizes>... blocks, double* residuals) {
+      if constexpr (std::is_void_v<decltype(call_written<Site>(*f, blocks..., residuals))>) {
+        call_written<Site>(*f, blocks..., residuals);
+      } else {
+        is_valid = call_written<Site>(*f, blocks..., residuals);
+      }
+    }
+  };
+
+  static constexpr bool is_dynamic = Residuals == ceres::DYNAMIC;
+  static constexpr std::array<int, sizeof...(Sizes)> sizes{Sizes...};
+  static constexpr int inputs = (Sizes + ...);
+  static constexpr bool reverses = !is_dynamic && static_cast<int>(reverse_cost) * Residuals < inputs;
+  static constexpr unsigned most_lanes = reverses ? lanes_for(Residuals, 4) : lanes_for(inputs, 8);
+  using Sweep = WideSweep<AroundAll<Site, F>, reverses ? Mode::gradient : Mode::forward, most_lanes, Residual,
+                          Block<Sizes>..., double*>;
+
+  /// Where each block starts among the inputs.
+  static constexpr auto starts = [] {
+    std::array<int, sizeof...(Sizes)> sums{};
+    for (std::size_t block = 1; block < sums.size(); ++block) sums[block] = sums[block - 1] + sizes[block - 1];
+    return sums;
+  }();
+
+  [[nodiscard]] int outputs() const { return is_dynamic ? this->num_residuals() : Residuals; }
+
+  [[nodiscard]] auto output_lanes() const {
+    if constexpr (is_dynamic) {
+      return std::vector<double>(outputs() * most_lanes);
+    } else {
+      return std::array<double, Residuals * most_lanes>{};
+    }
+  }
+
+  template <std::size_t... Index>
+  bool evaluate(std::index_sequence<Index...>, const double* const* blocks, double* residuals,
+                double** jacobians) const {
+    Residual residual{&f_};
+    if (!jacobians) {
+      std::fill_n(residuals, outputs(), 0);
+      residual(blocks[Index]..., residuals);
+      return residual.is_valid;
+    }
+    const int lanes = static_cast<int>(Sweep::lanes());
+    const int seeded = reverses ? outputs() : inputs;
+    for (int first = 0; first < seeded && residual.is_valid; first += lanes) {
+      const int count = std::min(lanes, seeded - first);
+      std::array<double, inputs * most_lanes> dx{};
+      auto dy = output_lanes();
+      for (int lane = 0; lane < count; ++lane) (reverses ? dy.data() : dx.data())[((first + lane) * lanes) + lane] = 1;
+      std::fill_n(residuals, outputs(), 0);
+      Sweep::run(residual, blocks[Index]..., residuals, &dx[starts[Index] * lanes]..., dy.data());
+      (copy_out<Sizes>(jacobians[Index], reverses ? &dx[starts[Index] * lanes] : dy.data(),
+                       reverses ? first : first - starts[Index], count, lanes),
+       ...);
+    }
+    return residual.is_valid;
+  }
+
+  /// The lanes hold a block's rows from `first` on, or in forward mode its columns.
+  template <int Size>
+  void copy_out(double* jacobian, const double* found, int first, int count, int lanes) const {
+    if (!jacobian) return;
+    for (int lane = 0; lane < count; ++lane) {
+      const int seeded = first + lane;
+      if constexpr (reverses) {
+        for (int j = 0; j < Size; ++j) jacobian[(seeded * Size) + j] = found[(j * lanes) + lane];
+      } else if (seeded >= 0 && seeded < Size) {
+        for (int i = 0; i < outputs(); ++i) jacobian[(i * Size) + seeded] = found[(i * lanes) + lane];
+      }
+    }
+  }
+
+  F f_;
+};
+
+}  // namespace detail
+
+/// Stands in for `new ceres::AutoDiffCostFunction<F, Residuals, Sizes...>`. `f` takes a `const double*` for each block,
+/// then `double* residuals`, and returns whether it succeeded, or nothing.
+template <int Residuals, int... Sizes, class F, class Site = detail::Unresolved>
+EBB_DETAIL_MARK(request)
+[[nodiscard]] ceres::CostFunction* ceres_cost(F f, int residuals = Residuals) {
+  if constexpr (std::is_same_v<Site, detail::Unresolved>) {
+    detail::unresolved<Site>(f, residuals);
+  } else {
+    return new detail::CeresCost<Site, F, Residuals, Sizes...>(std::move(f), residuals);
+  }
+}
+
+}  // namespace ebb
