@@ -142,7 +142,8 @@ void measure(const char* name, std::size_t size, double (*plain)(const double*),
              double (*gradient)(const double*, double*)) {
   const std::vector<double> x = sample(size, 0, 1);
   std::vector<double> adjoint(size);
-  const auto [plain_time, time] = best_seconds(25, [&] { plain(x.data()); }, [&] { gradient(x.data(), adjoint.data()); });
+  const auto [plain_time, time] =
+      best_seconds(25, [&] { plain(x.data()); }, [&] { gradient(x.data(), adjoint.data()); });
   std::printf("  %s: plain %.2f ms, gradient %.2f\n", name, 1e3 * plain_time, time / plain_time);
 }
 

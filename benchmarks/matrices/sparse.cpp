@@ -108,8 +108,8 @@ bool measure(int side) {
   const ebb::Csr& matrix = jacobian(u.data());
   const bool agree = adolc->agrees_with(matrix);
   std::printf("%9d %8zu %9.2f %10.0f %9.0f %8.1f %14.0f %8.0f  %s\n", size, jacobian.colours(), 1e3 * plain,
-              1e9 * set_up / matrix.value.size(), set_up / plain, time / plain, adolc_set_up / plain, adolc_time / plain,
-              agree ? "right" : "WRONG");
+              1e9 * set_up / matrix.value.size(), set_up / plain, time / plain, adolc_set_up / plain,
+              adolc_time / plain, agree ? "right" : "WRONG");
   return agree;
 }
 

@@ -19,7 +19,8 @@ using Camera = std::array<double, 9>;
 
 Vector2d project(const double* camera, const double* point) {
   const Vector3d rotation(camera);
-  const Vector3d seen = Eigen::AngleAxisd(rotation.norm(), rotation.normalized()) * Vector3d(point) + Vector3d(camera + 3);
+  const Vector3d seen =
+      Eigen::AngleAxisd(rotation.norm(), rotation.normalized()) * Vector3d(point) + Vector3d(camera + 3);
   const Vector2d plane = seen.hnormalized();
   const double radius = plane.squaredNorm();
   return camera[6] * (1 + (radius * (camera[7] + (radius * camera[8])))) * plane;

@@ -52,6 +52,7 @@ int main() {
 
   std::printf("\n time   angle  torque\n");
   for (int i = 0; i <= steps; i += steps / 16)
-    std::printf("%5.2f %7.3f %7.3f\n", i * step, problem->x[(per_time * i) + angle], problem->x[(per_time * i) + torque]);
+    std::printf("%5.2f %7.3f %7.3f\n", i * step, problem->x[(per_time * i) + angle],
+                problem->x[(per_time * i) + torque]);
   return is_solved ? 0 : 1;
 }

@@ -64,7 +64,8 @@ int main() {
   // The covariance is the inverse of the observed information.
   const Vector3d errors = Eigen::Matrix3d(hessian(estimate)).inverse().diagonal().cwiseSqrt();
   const char* names[] = {"log scale", "load effect", "log shape"};
-  for (int i = 0; i < 3; ++i) std::printf("%-12s %7.4f ± %.4f, truly %4.1f\n", names[i], estimate[i], errors[i], truth[i]);
+  for (int i = 0; i < 3; ++i)
+    std::printf("%-12s %7.4f ± %.4f, truly %4.1f\n", names[i], estimate[i], errors[i], truth[i]);
   const bool covers_truth = ((estimate - truth).array().abs() < 3 * errors.array()).all();
   return move.norm() <= 1e-9 && covers_truth && errors.maxCoeff() < 0.03 ? 0 : 1;
 }

@@ -61,11 +61,12 @@ class CeresCost final : public ceres::SizedCostFunction<Residuals, Sizes...> {
 
   [[nodiscard]] int outputs() const { return is_dynamic ? this->num_residuals() : Residuals; }
 
-  [[nodiscard]] auto output_lanes() const {
+  template <unsigned Lanes>
+  [[nodiscard]] auto zero_outputs() const {
     if constexpr (is_dynamic) {
-      return std::vector<double>(outputs() * most_lanes);
+      return std::vector<double>(outputs() * Lanes);
     } else {
-      return std::array<double, Residuals * most_lanes>{};
+      return std::array<double, Residuals * Lanes>{};
     }
   }
 
@@ -78,15 +79,19 @@ class CeresCost final : public ceres::SizedCostFunction<Residuals, Sizes...> {
       residual(blocks[Index]..., residuals);
       return residual.is_valid;
     }
+    // With every array local, the optimiser sees that none overlap, and keeps short ones in registers.
+    std::array<double, inputs> x;
+    (std::copy_n(blocks[Index], Sizes, &x[starts[Index]]), ...);
     const int lanes = static_cast<int>(Sweep::lanes());
     const int seeded = reverses ? outputs() : inputs;
     for (int first = 0; first < seeded && residual.is_valid; first += lanes) {
       const int count = std::min(lanes, seeded - first);
       std::array<double, inputs * most_lanes> dx{};
-      auto dy = output_lanes();
+      auto y = zero_outputs<1>();
+      auto dy = zero_outputs<most_lanes>();
       for (int lane = 0; lane < count; ++lane) (reverses ? dy.data() : dx.data())[((first + lane) * lanes) + lane] = 1;
-      std::fill_n(residuals, outputs(), 0);
-      Sweep::run(residual, blocks[Index]..., residuals, &dx[starts[Index] * lanes]..., dy.data());
+      Sweep::run(residual, &x[starts[Index]]..., y.data(), &dx[starts[Index] * lanes]..., dy.data());
+      std::copy(y.begin(), y.end(), residuals);
       (copy_out<Sizes>(jacobians[Index], reverses ? &dx[starts[Index] * lanes] : dy.data(),
                        reverses ? first : first - starts[Index], count, lanes),
        ...);

@@ -118,15 +118,15 @@ auto make_eigen_sparse_hessian(F f) {
 
 namespace eigen {
 
-#define EBB_DETAIL_EIGEN_REQUEST(name, Matrix)                    \
-  template <class F, class Site = detail::Unresolved>             \
-  EBB_DETAIL_MARK(request)                                        \
-  std::function<Matrix(const detail::PointOf<F>& x)> name(F f) {  \
-    if constexpr (std::is_same_v<Site, detail::Unresolved>) {     \
-      detail::unresolved<Site>(f);                                \
-    } else {                                                      \
-      return detail::make_eigen_##name<Site>(std::move(f));       \
-    }                                                             \
+#define EBB_DETAIL_EIGEN_REQUEST(name, Matrix)                   \
+  template <class F, class Site = detail::Unresolved>            \
+  EBB_DETAIL_MARK(request)                                       \
+  std::function<Matrix(const detail::PointOf<F>& x)> name(F f) { \
+    if constexpr (std::is_same_v<Site, detail::Unresolved>) {    \
+      detail::unresolved<Site>(f);                               \
+    } else {                                                     \
+      return detail::make_eigen_##name<Site>(std::move(f));      \
+    }                                                            \
   }
 
 /// For a Jacobian, `f` returns a dense vector or matrix, and for a Hessian a number.

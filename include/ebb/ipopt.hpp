@@ -27,7 +27,8 @@ struct Constraints {
 
 template <class Site, class G>
 Objective make_objective(const G& g) {
-  return {g, [g = g](const double* x, double* sums) mutable {
+  return {g,
+          [g = g](const double* x, double* sums) mutable {
             GradientCall<G, double(const double*)>::template entry<Site>(&g, x, sums);
           },
           [g](std::size_t n) { return make_sparse_hessian<Site>(g, n); }};

@@ -330,7 +330,7 @@ class Linearizer {
         for (const Slot& slot : activity_.slots(call)) define(call, slot, shadow(*call.getArgOperand(0), slot));
         return true;
       default:
-        return false;
+        return callee.is_of_arena;  // what it returns lies in none of its arguments
     }
   }
 

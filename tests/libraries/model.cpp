@@ -14,6 +14,11 @@ struct Creep : Law {
   }
 };
 
+struct Morse : Bond {
+  double depth = 1.5;
+  [[nodiscard]] double energy(double a, double b) const override { return depth * std::pow(1 - std::exp(a - b), 2); }
+};
+
 }  // namespace
 
 [[gnu::visibility("default")]] Law* make_law() { return new Creep; }
@@ -24,3 +29,10 @@ void relax(double* strain, int n, double rate) {
 
 double forward_only(double x) { return x * x; }
 double reverse_only(double x) { return x * x * x; }
+
+Bond* make_bond() { return new Morse; }
+
+void smooth(double* x, int n) {
+  const std::vector<double> before(x, x + n);
+  for (int i = 1; i < n; ++i) x[i] = std::sin(before[i - 1] * before[i]);
+}

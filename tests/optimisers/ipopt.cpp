@@ -1,6 +1,6 @@
 // Problems for Ipopt: published optima, its own derivative checker, and patterns that depend on branches.
-#include <ebb/ipopt.hpp>
 #include <IpJournalist.hpp>
+#include <ebb/ipopt.hpp>
 #include <sstream>
 
 #include "../support/expect.hpp"
@@ -55,7 +55,9 @@ void hock_schittkowski() {
 }
 
 void without_constraints() {
-  const auto rosenbrock = [](const double* x) { return (100 * std::pow(x[1] - (x[0] * x[0]), 2)) + std::pow(1 - x[0], 2); };
+  const auto rosenbrock = [](const double* x) {
+    return (100 * std::pow(x[1] - (x[0] * x[0]), 2)) + std::pow(1 - x[0], 2);
+  };
   const Held problem = new Problem({-1.2, 1}, ebb::ipopt::objective(rosenbrock));
   check::that(Solver().solves(problem), "Ipopt succeeds");
   check::near(problem->x[0], 1, "the minimum", 1e-8);

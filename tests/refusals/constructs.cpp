@@ -37,16 +37,9 @@ double through_bytes(const double* x) {
   return back[1];
 }
 
-double square(double x) { return x * x; }
-
-double slope(double x) {
-  return ebb::differentiate(square)(x);  // error: cannot differentiate a derivative
-}
-
 void request() {
   ebb::gradient(variadic);
   ebb::gradient(through_text);
   ebb::gradient(through_stream);
   ebb::gradient(through_bytes);
-  ebb::gradient(slope);
 }

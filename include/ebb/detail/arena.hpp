@@ -165,7 +165,8 @@ class Arena {
 
 namespace unseen {
 
-/// `look_up`, for code that may be differentiated. Each kind has its own function, and so its own object in the analysis.
+/// `look_up`, for code that may be differentiated. Each kind has its own function, and so its own object in the
+/// analysis.
 float* slot(Arena& arena, const void* primal, float* kind);
 double* slot(Arena& arena, const void* primal, double* kind);
 long double* slot(Arena& arena, const void* primal, long double* kind);

@@ -76,7 +76,8 @@ struct Thunk {
   template <class Returned, class... Bounds>
   [[gnu::always_inline]] static Returned run(Arena& arena, Pairings* pairings, F* f, Bounds&... bounds) {
     using Entry = Returned(F*, decltype(bounds.primal())..., Arena*, Pairings*, decltype(bounds.shadow())...);
-    check_overlaps(facts(), TheMode, std::array<Region, sizeof...(Bounds)>{bounds.region()...});
+    if constexpr (Site::carried != Carried::lanes_or_number)  // whose outputs and shadows are Ebb's own
+      check_overlaps(facts(), TheMode, std::array<Region, sizeof...(Bounds)>{bounds.region()...});
     auto* entry = reinterpret_cast<Entry*>(generated<Part::entry>());
     if constexpr (std::is_void_v<Returned>) {
       entry(f, bounds.primal()..., &arena, pairings, bounds.shadow()...);

@@ -7,6 +7,15 @@
 
 namespace ebb {
 namespace detail {
+namespace {
+
+/// Unlike `assign`, this is one call of memset.
+void set_zeros(std::vector<double>& numbers, std::size_t count) {
+  numbers.clear();
+  numbers.resize(count);
+}
+
+}  // namespace
 
 class SparseEngine {
   using Sweep = SparseModel::Sweep;
@@ -58,7 +67,7 @@ class SparseEngine {
     bool is_zero = false;
 
     double* take(std::size_t size) {
-      if (!std::exchange(is_zero, false) || lanes.size() != size) lanes.assign(size, 0);
+      if (!std::exchange(is_zero, false) || lanes.size() != size) set_zeros(lanes, size);
       return lanes.data();
     }
   };
@@ -66,12 +75,12 @@ class SparseEngine {
   [[nodiscard]] bool is_hessian() const { return model_.forward_lanes == 0; }
 
   void run(Sweep sweep, Arena* arena, const double* x, double* dx, double* dy) {
-    outputs_.assign(model_.outputs, 0);
+    set_zeros(outputs_, model_.outputs);
     model_.sweep(sweep, arena, x, outputs_.data(), dx, dy);
   }
 
   void find_sets(Arena& arena, const double* x) {
-    output_sets_.assign(model_.outputs, 0);
+    set_zeros(output_sets_, model_.outputs);
     run(Sweep::pattern, &arena, x, input_sets_.data(), output_sets_.data());
   }
 
@@ -91,7 +100,7 @@ class SparseEngine {
     has_grown_ = true;
     matrix_.row_start = grown.row_start;
     matrix_.column = grown.column;
-    matrix_.value.assign(grown.column.size(), 0);
+    set_zeros(matrix_.value, grown.column.size());
     pattern_ = std::move(grown);
   }
 
@@ -120,7 +129,7 @@ class SparseEngine {
 
   /// Those with the colours from `first` on get a one in their colour's lane.
   static void seed(const Colours& colours, std::size_t first, std::size_t lanes, std::vector<double>& seeds) {
-    seeds.assign(colours.of.size() * lanes, 0);
+    set_zeros(seeds, colours.of.size() * lanes);
     for (std::size_t i = 0; i < colours.of.size(); ++i)
       if (const std::size_t lane = colours.of[i] - first; lane < lanes) seeds[(i * lanes) + lane] = 1;
   }
@@ -131,17 +140,23 @@ class SparseEngine {
     return directions_.data();
   }
 
+  void fill_row(std::size_t row, const double* tangents, std::size_t first, std::size_t lanes) {
+    for (int entry = pattern_.row_start[row]; entry < pattern_.row_start[row + 1]; ++entry)
+      if (const std::size_t lane = columns_.of[pattern_.column[entry]] - first; lane < lanes)
+        matrix_.value[entry] = tangents[lane];
+  }
+
   void fill_by_columns(const double* x) {
     const std::size_t lanes = model_.forward_lanes;
     for (std::size_t first = 0; first < columns_.count; first += lanes) {
-      double* row = tangents_.take(model_.outputs * lanes);
-      run(Sweep::forward, nullptr, x, directions(first, lanes), row);
-      for (std::size_t i = 0; i < model_.outputs; ++i, row += lanes) {
-        if (rows_.of[i] == uncoloured)
-          for (int entry = pattern_.row_start[i]; entry < pattern_.row_start[i + 1]; ++entry)
-            if (const std::size_t lane = columns_.of[pattern_.column[entry]] - first; lane < lanes)
-              matrix_.value[entry] = row[lane];
-        std::fill_n(row, lanes, 0);
+      double* tangents = tangents_.take(model_.outputs * lanes);
+      run(Sweep::forward, nullptr, x, directions(first, lanes), tangents);
+      constexpr std::size_t batch = 128;  // rows are zeroed again while they are in the cache
+      for (std::size_t start = 0; start < model_.outputs; start += batch) {
+        const std::size_t end = std::min(start + batch, model_.outputs);
+        for (std::size_t i = start; i < end; ++i)
+          if (rows_.of[i] == uncoloured) fill_row(i, tangents + (i * lanes), first, lanes);
+        std::fill(tangents + (start * lanes), tangents + (end * lanes), 0.0);
       }
       tangents_.is_zero = true;
     }
@@ -151,7 +166,7 @@ class SparseEngine {
     const std::size_t lanes = model_.reverse_lanes;
     for (std::size_t first = 0; first < rows_.count; first += lanes) {
       seed(rows_, first, lanes, seeds_);
-      adjoints_.assign(model_.inputs * lanes, 0);
+      set_zeros(adjoints_, model_.inputs * lanes);
       run(Sweep::reverse, nullptr, x, adjoints_.data(), seeds_.data());
       for (std::size_t i = 0; i < model_.outputs; ++i)
         if (const std::size_t lane = rows_.of[i] - first; lane < lanes)
@@ -162,7 +177,7 @@ class SparseEngine {
 
   void fill_hessian(const double* x) {
     for (std::size_t colour = 0; colour < columns_.count; ++colour) {
-      adjoints_.assign(model_.inputs, 0);
+      set_zeros(adjoints_, model_.inputs);
       run(Sweep::hessian, nullptr, x, directions(colour, 1), adjoints_.data());
       for (const int entry : entries_by_colour_.row(colour)) matrix_.value[entry] = adjoints_[sources_[entry]];
     }
