@@ -96,6 +96,10 @@ foreach(level IN ITEMS 0 2)
   ebb_test_program(kokkos/views.cpp level${level} -O${level} -isystem /usr/include/trilinos -ltrilinos_kokkoscore)
 endforeach()
 
+add_test(NAME explain COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/explain/run.sh ${ebb})
+ebb_test_program(explain/trap_nan.cpp O0 -O0 -fplugin-arg-ebb-trap-nan)
+ebb_test_program(explain/trap_nan.cpp O2 -O2 -fplugin-arg-ebb-trap-nan)
+
 add_executable(generate_programs random/generate.cpp)
 target_compile_features(generate_programs PRIVATE cxx_std_17)
 target_compile_options(generate_programs PRIVATE ${EBB_WARNINGS})

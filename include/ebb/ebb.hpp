@@ -11,6 +11,7 @@
 #include <ebb/lanes.hpp>
 #include <ebb/matrices.hpp>
 #include <ebb/memory.hpp>
+#include <ebb/rounding.hpp>
 #include <ebb/rule.hpp>
 #include <ebb/sparse.hpp>
 #include <ebb/split.hpp>

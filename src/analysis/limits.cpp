@@ -30,6 +30,9 @@ class LimitChecker : Refuser {
     if (request_.carried == Carried::pattern)
       return refuse(at, "cannot find the sparsity pattern of " + construct.str(),
                     "call serial code on the host here, or use ebb::jacobian");
+    if (request_.carried == Carried::errors)
+      return refuse(at, "cannot estimate the rounding error of " + construct.str(),
+                    "call serial code on the host here");
     refuse(at, "cannot carry several lanes through " + construct.str(),
            "take one direction at a time, as ebb::jacobian does here");
   }

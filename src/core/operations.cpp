@@ -11,9 +11,9 @@ namespace ebb::compiler {
 namespace {
 
 constexpr StringLiteral prefix = "ebb.op.";
-constexpr StringLiteral names[] = {"none",         "scale",     "locate",     "sink",       "pullback",
-                                   "write_slot",   "read_slot", "accumulate", "add_shared", "undo",
-                                   "either_order", "settle",    "take",       "shuffle",    "unshuffle"};
+constexpr StringLiteral names[] = {"none",      "scale",      "locate",     "sink", "pullback",     "write_slot",
+                                   "read_slot", "accumulate", "add_shared", "undo", "either_order", "settle",
+                                   "take",      "shuffle",    "unshuffle",  "watch"};
 constexpr StringLiteral contention_mark = "ebb.contention";
 constexpr StringLiteral linear_mark = "ebb.linear";
 

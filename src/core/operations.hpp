@@ -38,6 +38,8 @@ enum class Operation : std::uint8_t {
   shuffle,
   /// unshuffle(linear, source, mask): the sum of its values in the lanes whose source is this one.
   unshuffle,
+  /// watch(linear, value, name, place): the same tangent. Its adjoint times the value is logged as a rounding error.
+  watch,
 };
 
 /// Which other threads may update the adjoint of an access at the same time.

@@ -111,6 +111,8 @@ inline RuleAdaptor rule_for(Mode export_mode) {
   return export_mode == Mode::split ? primal_rule : jvp_rule;
 }
 
+class Remarks;
+
 struct Request {
   struct Argument {
     std::string name;
@@ -132,6 +134,15 @@ struct Request {
   Carried carried = Carried::number;
   unsigned lanes = 1;
   bool is_nested = false;  ///< The derivative is to be differentiated again, so it must be ordinary code.
+  bool traps_nan = false;
+  Remarks* remarks = nullptr;  ///< Null unless the request is being explained.
+
+  /// "the gradient of 'drag'"
+  [[nodiscard]] std::string title() const {
+    constexpr const char* kinds[] = {"the forward derivative", "the gradient", "the split gradient"};
+    const std::string kind = carried == Carried::pattern ? "the sparsity pattern" : kinds[static_cast<int>(mode)];
+    return kind + " of '" + function_name + "'";
+  }
 
   /// The type of a tangent, or of a shadow pointer.
   [[nodiscard]] llvm::Type* shadow_type(Kind kind) const {

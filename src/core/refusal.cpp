@@ -22,8 +22,12 @@ std::vector<Place> places_of(const llvm::Instruction& instruction) {
   if (!has_line(located)) located = &instruction;
   while (located && !has_line(located)) located = located->getNextNode();
 
+  return places_of(located ? located->getDebugLoc().get() : nullptr);
+}
+
+std::vector<Place> places_of(const llvm::DILocation* at) {
   std::vector<Place> places;
-  for (const llvm::DILocation* at = located ? located->getDebugLoc().get() : nullptr; at; at = at->getInlinedAt())
+  for (; at; at = at->getInlinedAt())
     if (at->getLine() != 0) places.push_back({path_of(*at->getScope()), at->getLine(), at->getColumn()});
   return places;
 }

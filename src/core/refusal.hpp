@@ -25,6 +25,7 @@ std::string path_of(const llvm::DIScope& scope);
 
 /// The line of an instruction, then those of the calls through which it was inlined.
 std::vector<Place> places_of(const llvm::Instruction& instruction);
+std::vector<Place> places_of(const llvm::DILocation* at);
 
 /// "flow.cpp:41", for an error at run time.
 std::string short_text(const Place& place);

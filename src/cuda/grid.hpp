@@ -3,8 +3,8 @@
 //
 //   the thread's stack, or an address that it reads and then writes     a plain sum
 //   an address that is the thread's own (cuda/ownership)                a plain sum
-//   an address that a whole block reads, and nothing writes             a sum in a register, over the block, and one
-//   atomic an address that does not depend on threadIdx.x                      a sum over those lanes, and one atomic
+//   an address that a whole block reads, and nothing writes             a sum over the block, and one atomic
+//   an address that does not depend on threadIdx.x                      a sum over those lanes, and one atomic
 //   any other                                                           the hardware's atomic add
 #pragma once
 

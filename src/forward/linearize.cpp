@@ -15,6 +15,7 @@
 #include "forward/foreign_calls.hpp"
 #include "forward/messages.hpp"
 #include "forward/patterns.hpp"
+#include "forward/rounding.hpp"
 #include "forward/shadow_memory.hpp"
 #include "forward/tangents.hpp"
 #include "parallel/forks.hpp"
@@ -67,7 +68,11 @@ class Linearizer {
     const auto body = flow_.body(*linear_.original);
     const auto phis = make_filter_range(body, IsaPred<PHINode>);
     for (const Instruction* phi : phis) create_phis(cast<PHINode>(*phi));
-    for (const Instruction* instruction : body) visit(*instruction);
+    for (const Instruction* instruction : body) {
+      visit(*instruction);
+      for (const Slot& slot : isa<PHINode>(instruction) ? Slots() : activity_.slots(*instruction))
+        if (shadows_.count({instruction, slot})) define(*instruction, slot, watched(*instruction, *instruction, slot));
+    }
     for (const Instruction* phi : phis) complete_phis(cast<PHINode>(*phi));
     // No access is in the scopes that these declare, and they would count as effects.
     for (const Instruction* declaration : make_filter_range(body, IsaPred<NoAliasScopeDeclInst>))
@@ -125,6 +130,12 @@ class Linearizer {
     if (const auto found = shadows_.find({&original, slot}); found != shadows_.end()) return found->second;
     return {Constant::getNullValue(flow_.request().shadow_type(slot.kind)),
             is_number(slot.kind) ? nullptr : builder_.getFalse()};
+  }
+
+  /// The shadow of a value that `at` computes or stores.
+  Shadow watched(const Instruction& at, const Value& value, Slot slot) {
+    const Shadow own = shadow(value, slot);
+    return is_number(slot.kind) ? Shadow{watch_rounding(at, *primal(value), *own.value, flow_, builder_)} : own;
   }
 
   void define(const Value& original, Slot slot, Shadow shadow) {
@@ -275,7 +286,7 @@ class Linearizer {
     scopes_.record(clone, address.targets, false);
     if (sharing_.grid()) set_contention(clone, address.contention);
     for (const Slot& slot : activity_.stored_slots(store))
-      memory_.store(address, slot, memory_.packed(shadow(*store.getValueOperand(), slot)));
+      memory_.store(address, slot, memory_.packed(watched(store, *store.getValueOperand(), slot)));
   }
 
   void visit_atomic_sum(const AtomicRMWInst& update) {
@@ -419,6 +430,7 @@ class Linearizer {
       clone.replaceAllUsesWith(callee.result.empty() ? results : builder_.CreateExtractValue(results, 0));
     for (const auto [index, slot] : enumerate(callee.result))
       define(call, slot, unpacked(call, slot, builder_.CreateExtractValue(results, index + 1)));
+    if (!isa<InvokeInst>(clone)) builder_.SetInsertPoint(clone.getNextNode());
     clone.eraseFromParent();
   }
 

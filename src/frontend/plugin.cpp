@@ -24,7 +24,7 @@ std::vector<llvm::Attribute::AttrKind> sanitizer_attributes(const SanitizerSet& 
 
 class Consumer : public SemaConsumer {
  public:
-  Consumer(CompilerInstance& compiler, std::vector<std::string> dump) : compiler_(compiler), dump_(std::move(dump)) {}
+  Consumer(CompilerInstance& compiler, Options options) : compiler_(compiler), options_(std::move(options)) {}
 
   void InitializeSema(Sema& sema) override { resolver_.emplace(sema); }
 
@@ -101,7 +101,7 @@ class Consumer : public SemaConsumer {
       return;
     parcel.identities = identities_of(*program.module);
     parcel.sanitizers = sanitizer_attributes(compiler_.getLangOpts().Sanitize);
-    Outcome outcome = differentiate(program, dump_);
+    Outcome outcome = differentiate(program, options_);
     if (!outcome.refusals.empty()) return report(outcome.refusals, compiler_);
     parcel.derivatives = std::move(outcome.derivatives);
     CodeGenOptions& options = compiler_.getCodeGenOpts();
@@ -112,7 +112,7 @@ class Consumer : public SemaConsumer {
   }
 
   CompilerInstance& compiler_;
-  std::vector<std::string> dump_;
+  Options options_;
   std::optional<Resolver> resolver_;
   EventLog log_;
   bool uses_ebb_ = false;
@@ -121,18 +121,23 @@ class Consumer : public SemaConsumer {
 class Action : public PluginASTAction {
  protected:
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance& compiler, StringRef) override {
-    return std::make_unique<Consumer>(compiler, dump_);
+    return std::make_unique<Consumer>(compiler, options_);
   }
 
   bool ParseArgs(const CompilerInstance& compiler, const std::vector<std::string>& arguments) override {
     for (StringRef argument : arguments) {
+      if (argument == "explain" || argument == "trap-nan") {
+        (argument == "explain" ? options_.explains : options_.traps_nan) = true;
+        continue;
+      }
       if (argument.consume_front("dump=") && llvm::is_contained({"prepare", "forward", "reverse", "lower"}, argument)) {
-        dump_.push_back(argument.str());
+        options_.dump.push_back(argument.str());
         continue;
       }
       DiagnosticsEngine& diagnostics = compiler.getDiagnostics();
       diagnostics.Report(diagnostics.getCustomDiagID(
-          DiagnosticsEngine::Error, "Ebb has no option '%0'; it takes dump=prepare, forward, reverse or lower"))
+          DiagnosticsEngine::Error,
+          "Ebb has no option '%0'; it takes explain, trap-nan, and dump=prepare, forward, reverse or lower"))
           << argument;
     }
     return true;
@@ -141,7 +146,7 @@ class Action : public PluginASTAction {
   ActionType getActionType() override { return AddBeforeMainAction; }
 
  private:
-  std::vector<std::string> dump_;
+  Options options_;
 };
 
 const FrontendPluginRegistry::Add<Action> registration("ebb", "automatic differentiation");

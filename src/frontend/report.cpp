@@ -37,7 +37,6 @@ void report(ArrayRef<Refusal> refusals, CompilerInstance& compiler) {
     });
     const Place& place = own.empty() ? request.place : own.front();
     if (!reported.insert(place.file + ":" + std::to_string(place.line) + refusal.problem).second) continue;
-    constexpr llvm::StringLiteral kinds[] = {"the forward derivative", "the gradient", "the split gradient"};
     emit(DiagnosticsEngine::Error, &place, refusal.problem, compiler);
     if (!refusal.detail.empty()) emit(DiagnosticsEngine::Note, &place, refusal.detail, compiler);
     if (!own.empty() && refusal.places.front().file != place.file)
@@ -46,8 +45,7 @@ void report(ArrayRef<Refusal> refusals, CompilerInstance& compiler) {
     emit(DiagnosticsEngine::Note, &request.place,
          request.exported ? "'" + request.function_name +
                                 "' must export its derivatives, because it or a function that it overrides is marked"
-                          : "in " + kinds[static_cast<int>(request.mode)].str() + " of '" + request.function_name +
-                                "' requested here",
+                          : "in " + request.title() + " requested here",
          compiler);
     emit(DiagnosticsEngine::Note, nullptr, refusal.remedy, compiler);
   }

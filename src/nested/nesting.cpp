@@ -68,7 +68,7 @@ std::vector<Refusal> Nesting::resolve(Function& thunk) {
     if (!marker || is_under_way(*marker)) continue;
     const Request& written =
         *find_if(program_.requests, [&](const Request& request) { return request.thunk == marker->getArgOperand(0); });
-    if (written.is_on_device() || written.carried == Carried::lanes || written.carried == Carried::pattern) continue;
+    if (written.is_on_device() || !is_contained({Carried::number, Carried::lanes_or_number}, written.carried)) continue;
     const auto part = static_cast<Part>(cast<ConstantInt>(marker->getArgOperand(3))->getZExtValue());
     const Derived& derived = derive(written);
     append_range(left, derived.refusals);
@@ -87,6 +87,8 @@ const Derived& Nesting::derive(const Request& request) {
   nested.is_nested = true;
   nested.carried = Carried::number;
   nested.lanes = 1;
+  nested.traps_nan = false;
+  nested.remarks = nullptr;
   under_way_.insert(request.thunk);
   derived = derive_(nested);
   for (Function* function : derived.functions) make_ordinary(*function, library_, preparer_);

@@ -5,6 +5,7 @@
 #include "analysis/limits.hpp"
 #include "analysis/refusals.hpp"
 #include "analysis/tagged_integers.hpp"
+#include "core/remarks.hpp"
 #include "cuda/derivative.hpp"
 #include "cuda/exports.hpp"
 #include "nested/dispatch.hpp"
@@ -72,14 +73,14 @@ struct Transformed {
 
 class Pipeline {
  public:
-  Pipeline(Program& program, ArrayRef<std::string> dump)
+  Pipeline(Program& program, const Options& options)
       : program_(program),
         library_(program),
         preparer_(program, library_),
         demand_(program, library_),
         nesting_(program, library_, preparer_, demand_,
                  [this](const Request& request) { return derive_nested(request); }),
-        dump_(dump) {}
+        options_(options) {}
 
   Outcome run() && {
     demand_.add_marked();
@@ -105,7 +106,7 @@ class Pipeline {
     std::string complaint;
     raw_string_ostream stream(complaint);
     for (const Function* function : functions) {
-      if (is_contained(dump_, stage)) errs() << "; after " << stage << "\n" << *function;
+      if (is_contained(options_.dump, stage)) errs() << "; after " << stage << "\n" << *function;
       if (!verifyFunction(*function, &stream)) continue;
       outcome_.refusals.push_back({"Ebb's " + stage.str() + " stage made invalid code",
                                    complaint,
@@ -223,7 +224,11 @@ class Pipeline {
     if (refusals.empty()) refusals = narrow_or_refuse(request, *activity);
     if (!refusals.empty()) refuse(request, refusals);
     if (!inspect("prepare", flow->functions(), request) || !refusals.empty()) return;
+    Remarks remarks(request, library_);
+    request.remarks = options_.explains && request.is_required ? &remarks : nullptr;
+    request.traps_nan = options_.traps_nan && !request.is_on_device();
     const auto [functions, needs, refusal] = transform(*activity);
+    if (std::exchange(request.remarks, nullptr)) remarks.print(errs());
     if (refusal) return refuse(request, *refusal);
     if (functions.empty()) return;
     generated_[&request] = functions;
@@ -251,7 +256,7 @@ class Pipeline {
   Preparer preparer_;
   Demand demand_;
   Nesting nesting_;
-  ArrayRef<std::string> dump_;
+  const Options& options_;
   MapVector<const Request*, std::vector<Function*>> generated_;
   std::vector<Exported> exports_;
   Outcome outcome_;
@@ -259,6 +264,6 @@ class Pipeline {
 
 }  // namespace
 
-Outcome differentiate(Program& program, ArrayRef<std::string> dump) { return Pipeline(program, dump).run(); }
+Outcome differentiate(Program& program, const Options& options) { return Pipeline(program, options).run(); }
 
 }  // namespace ebb::compiler

@@ -27,8 +27,13 @@ struct Outcome {
   std::vector<Refusal> refusals;
 };
 
-/// Adds each request's derivative to the module. `dump` lists the stages whose IR goes to standard
-/// error: any of prepare, forward, reverse and lower.
-Outcome differentiate(Program& program, llvm::ArrayRef<std::string> dump);
+struct Options {
+  std::vector<std::string> dump;  ///< The stages whose IR goes to standard error: prepare, forward, reverse or lower.
+  bool explains = false;
+  bool traps_nan = false;
+};
+
+/// Adds each request's derivative to the module.
+Outcome differentiate(Program& program, const Options& options);
 
 }  // namespace ebb::compiler

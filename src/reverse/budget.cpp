@@ -1,6 +1,7 @@
 #include "reverse/budget.hpp"
 
 #include "core/operations.hpp"
+#include "core/remarks.hpp"
 
 using namespace llvm;
 
@@ -25,7 +26,9 @@ bool is_elementwise(const Loop& loop, ScalarEvolution& evolution) {
 }  // namespace
 
 Budget::Budget(Scope& scope, const Route& route, const LinearFunction& linear, Knowledge& knowledge)
-    : scope_(scope), library_(knowledge.activity.flow().library()) {
+    : scope_(scope),
+      library_(knowledge.activity.flow().library()),
+      remarks_(knowledge.activity.flow().request().remarks) {
   const Flow& flow = knowledge.activity.flow();
   const auto is_worth_copying = [&](Loop& loop, const Loop& original) {
     const auto* last = dyn_cast_or_null<ConstantInt>(scope.loops[&loop].last);
@@ -47,8 +50,7 @@ Budget::Budget(Scope& scope, const Route& route, const LinearFunction& linear, K
     };
     if (linear.original != &knowledge.root.function() && any_of(knowledge.anchors.of(original), is_in_loop)) continue;
 
-    std::string reason;
-
+    std::string& reason = candidate.obstacle;
     if (flow.request().mode != Mode::gradient) {
       reason = "it is not under ebb::gradient";
     } else if (flow.request().lanes > 1) {
@@ -79,6 +81,10 @@ void Budget::finish(Tape& tape, std::vector<TimeLoop>& time_loops) {
     IRBuilder<> builder(reversed.has_records() ? candidate.loop->getLoopPreheader()->getTerminator() : allocation);
     Constant* description = builder.CreateGlobalString(candidate.description, "ebb.description");
     builder.CreateCall(library_.support("enter_loop"), {scope_.primal_arena, description});
+    if (remarks_ && reversed.is_time_loop)
+      remarks_->add(*candidate.loop, "the loop is checkpointed if its tape would pass the memory limit");
+    if (remarks_ && !candidate.obstacle.empty())
+      remarks_->add(*candidate.loop, "the loop cannot be checkpointed, since " + candidate.obstacle);
     if (reversed.is_time_loop)
       time_loops.push_back({allocation, reversed.counter, reversed.last, description, std::move(candidate.replay)});
   }

@@ -21,10 +21,12 @@ class Budget {
     llvm::Loop* loop;
     std::string description;
     Replay replay;
+    std::string obstacle;
   };
 
   Scope& scope_;
   const Library& library_;
+  Remarks* remarks_;
   std::vector<Candidate> candidates_;
 };
 

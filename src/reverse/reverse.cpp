@@ -6,6 +6,7 @@
 
 #include "core/operations.hpp"
 #include "reverse/budget.hpp"
+#include "reverse/explain.hpp"
 #include "reverse/extremes.hpp"
 #include "reverse/joint_regions.hpp"
 #include "reverse/reloads.hpp"
@@ -39,9 +40,10 @@ class Reversal {
     erase_useless(primal, linear_);
     SmallVector<Loop*> separated;
     if (is_joint()) {
-      separated = separate_terms(flow, linear_, [&](const Loop& loop) {
-        return has_scalar_seeds && knowledge_.independence.has_independent_terms(*original_of(&loop));
-      });
+      const auto is_independent = [&](const Loop& loop) {
+        return knowledge_.independence.has_independent_terms(*original_of(&loop));
+      };
+      if (has_scalar_seeds) separated = separate_terms(flow, linear_, is_independent, request.remarks);
       if (is_thunk()) join_regions(flow, linear_, all, knowledge_);
       erase_useless(primal, linear_);
       if (is_thunk()) undo_stores(flow, linear_, separated, *halves_.linear, knowledge_);
@@ -52,13 +54,14 @@ class Reversal {
     std::list<Route> routes;
     routes.emplace_back(scopes.emplace_back(make_scope(flow, nullptr)), linear_, separated);
     for (Loop* loop : separated) routes.emplace_back(scopes.emplace_back(make_scope(flow, loop)), linear_, separated);
-    Adjoints adjoints(*halves_.propagate, linear_, library_);
+    Adjoints adjoints(*halves_.propagate, *scopes.front().propagate_arena, linear_, knowledge_.activity.flow());
     SmallVector<Sweep> sweeps;
     for (const auto [scope, route] : zip_equal(scopes, routes)) {
       Budget budget(scope, route, *halves_.linear, knowledge_);
       Tape tape(scope, library_, {halves_.linear->tape_scope, halves_.linear->other_scopes});
       budget.finish(tape, time_loops);
       sweeps.push_back(build_sweep(scope, route, linear_, tape, adjoints));
+      if (request.remarks) explain_tape(scope, tape, library_, *request.remarks);
       if (!is_joint()) return_frame(exit, tape.frame());
     }
     if (is_joint()) {
@@ -179,6 +182,8 @@ std::vector<Function*> transpose(const Linearization& linearization, const Activ
     if (halves.propagate != halves.primal) functions.push_back(halves.propagate);
   }
   prolong_reloaded(*functions.front(), *all.front().second.linear, knowledge);
+  if (Remarks* remarks = activity.flow().request().remarks)
+    for (const Function* function : functions) explain_updates(*function, *remarks);
   append_range(functions, add_checkpoints(time_loops, all, activity.flow().library()));
   return functions;
 }

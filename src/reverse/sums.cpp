@@ -34,8 +34,8 @@ bool only_gains_terms(const PHINode& accumulator, const Loop& loop) {
 
 class Separator {
  public:
-  Separator(ControlFlow& flow, LinearSet& linear, function_ref<bool(const Loop&)> is_independent)
-      : flow_(flow), linear_(linear), is_independent_(is_independent) {}
+  Separator(ControlFlow& flow, LinearSet& linear, function_ref<bool(const Loop&)> is_independent, Remarks* remarks)
+      : flow_(flow), linear_(linear), is_independent_(is_independent), remarks_(remarks) {}
 
   /// Later loops go first, because a sum passes straight through one that has been rewritten.
   void visit(SmallVector<Loop*> siblings) {
@@ -56,9 +56,16 @@ class Separator {
   SmallVector<Loop*> separated;
 
  private:
+  bool decline(const Loop& loop, StringRef reason) const {
+    if (remarks_) remarks_->add(loop, "the loop is not reversed term by term, since " + reason);
+    return false;
+  }
+
   bool separate(Loop& loop) {
-    const auto accumulators = flow_.exits_only_at_latch(loop) ? find_accumulators(loop, linear_) : std::nullopt;
-    if (!accumulators || accumulators->empty()) return false;
+    const auto accumulators = find_accumulators(loop, linear_);
+    if (!accumulators) return decline(loop, "its iterations pass on more than a sum");
+    if (accumulators->empty()) return false;
+    if (!flow_.exits_only_at_latch(loop)) return decline(loop, "it can end in the middle of an iteration");
     BasicBlock* exit = flow_.exits(loop).front().second;
     IRBuilder<> builder(loop.getLoopPreheader()->getTerminator());
     MapVector<PHINode*, PHINode*> results;  // each tangent that leaves the loop, and its accumulator
@@ -68,11 +75,12 @@ class Separator {
       const auto* source =
           find_if(*accumulators, [&](PHINode* phi) { return next_of(*phi, loop) == result.getIncomingValue(0); });
       Value* seed = source == accumulators->end() ? nullptr : seed_of(result, *exit, builder, 0);
-      if (!seed) return false;
+      if (!seed) return decline(loop, "the adjoint of its sum is not known before it starts");
       results[&result] = *source;
       seeds.push_back(seed);
     }
-    if (!is_independent_(loop)) return false;
+    if (!is_independent_(loop)) return decline(loop, "its active memory is not proved to be read-only or scratch");
+    if (remarks_) remarks_->add(loop, "the loop is a sum, reversed term by term, so the tape holds one iteration");
 
     builder.SetInsertPoint(loop.getLoopLatch()->getTerminator());
     for (const auto [entry, seed] : zip_equal(results, seeds)) {
@@ -165,6 +173,7 @@ class Separator {
   ControlFlow& flow_;
   LinearSet& linear_;
   function_ref<bool(const Loop&)> is_independent_;
+  Remarks* remarks_;
 };
 
 }  // namespace
@@ -180,12 +189,12 @@ std::optional<SmallVector<PHINode*>> find_accumulators(const Loop& loop, const L
 }
 
 Value* seed_before(Instruction& tangent, Instruction& source, ControlFlow& flow, LinearSet& linear) {
-  return Separator(flow, linear, nullptr).seed_before(tangent, source);
+  return Separator(flow, linear, nullptr, nullptr).seed_before(tangent, source);
 }
 
-SmallVector<Loop*> separate_terms(ControlFlow& flow, LinearSet& linear,
-                                  function_ref<bool(const Loop&)> is_independent) {
-  Separator separator(flow, linear, is_independent);
+SmallVector<Loop*> separate_terms(ControlFlow& flow, LinearSet& linear, function_ref<bool(const Loop&)> is_independent,
+                                  Remarks* remarks) {
+  Separator separator(flow, linear, is_independent, remarks);
   separator.visit(to_vector_of<Loop*>(flow.loops().getTopLevelLoops()));
   return separator.separated;
 }

@@ -8,6 +8,7 @@
 #pragma once
 
 #include "core/control_flow.hpp"
+#include "core/remarks.hpp"
 #include "reverse/linear_code.hpp"
 
 namespace ebb::compiler {
@@ -20,6 +21,7 @@ llvm::Value* seed_before(llvm::Instruction& tangent, llvm::Instruction& source, 
 
 /// Returns the loops that were rewritten. `is_independent` answers for what they do to memory.
 llvm::SmallVector<llvm::Loop*> separate_terms(ControlFlow& flow, LinearSet& linear,
-                                              llvm::function_ref<bool(const llvm::Loop&)> is_independent);
+                                              llvm::function_ref<bool(const llvm::Loop&)> is_independent,
+                                              Remarks* remarks);
 
 }  // namespace ebb::compiler

@@ -2,7 +2,10 @@
 
 #include <llvm/ADT/SmallVectorExtras.h>
 
+#include <cmath>
+
 #include "core/operations.hpp"
+#include "reverse/traps.hpp"
 
 using namespace llvm;
 
@@ -88,16 +91,22 @@ void Adjoints::transpose(Instruction& instruction, Primal primal, IRBuilderBase&
   }
 }
 
+void Adjoints::trap(const Instruction& at, Value& given, Value& made, IRBuilderBase& builder) const {
+  if (flow_.request().traps_nan) trap_bad_adjoint(at, given, made, arena_, flow_, builder);
+}
+
 void Adjoints::transpose_arithmetic(Instruction& instruction, Value& adjoint, Primal primal, IRBuilderBase& builder) {
   const auto operand = [&](unsigned index) -> Value& { return *instruction.getOperand(index); };
   Constant* zero = ConstantFP::get(adjoint.getType(), 0);
   switch (instruction.getOpcode()) {
     case Instruction::Load:  // y = *p   =>   *dp += dy
-      accumulate(instruction, primal(&operand(0)), adjoint, builder);
-      return;
-    case Instruction::Call:  // y = a * partial   =>   da += dy * partial
-      return add(operand(0), emit(builder, Operation::scale, adjoint.getType(), {&adjoint, primal(&operand(1))}),
-                 builder);
+      trap(instruction, adjoint, adjoint, builder);
+      return accumulate(instruction, primal(&operand(0)), adjoint, builder);
+    case Instruction::Call: {  // y = a * partial   =>   da += dy * partial
+      Value* amount = emit(builder, Operation::scale, adjoint.getType(), {&adjoint, primal(&operand(1))});
+      trap(instruction, adjoint, *amount, builder);
+      return add(operand(0), amount, builder);
+    }
     case Instruction::FAdd:  // y = a + b   =>   da += dy, db += dy
       add(operand(0), &adjoint, builder);
       return add(operand(1), &adjoint, builder);
@@ -124,6 +133,16 @@ void Adjoints::transpose_call(CallInst& call, Primal primal, IRBuilderBase& buil
     Value* old = primal(call.getArgOperand(1));
     like(builder.CreateAlignedStore(old, address, shadow_alignment(old->getType(), builder)), call);
     return;
+  }
+  if (operation == Operation::watch) {  // y = a   =>   error += |dy * value| * epsilon, da += dy
+    Value* adjoint = take(call, builder);
+    if (!adjoint) return;
+    Value* product = emit(builder, Operation::scale, call.getType(), {adjoint, primal(call.getArgOperand(1))});
+    const double epsilon = std::ldexp(1, 1 - call.getType()->getFPMantissaWidth());
+    builder.CreateCall(library_.support("add_rounding"), {call.getArgOperand(2), call.getArgOperand(3),
+                                                          builder.CreateFPCast(product, builder.getDoubleTy()),
+                                                          ConstantFP::get(builder.getDoubleTy(), epsilon)});
+    return add(*call.getArgOperand(0), adjoint, builder);
   }
   if (operation == Operation::shuffle) {  // y[lane] = a[source]   =>   da[source] += dy[lane]
     if (Value* adjoint = take(call, builder))

@@ -3,7 +3,7 @@
 
 #include <llvm/IR/IRBuilder.h>
 
-#include "core/library.hpp"
+#include "analysis/flow.hpp"
 #include "reverse/linear_code.hpp"
 #include "reverse/variables.hpp"
 
@@ -15,8 +15,8 @@ class Adjoints {
   /// Gives a value of the forward sweep at the builder.
   using Primal = llvm::function_ref<llvm::Value*(llvm::Value*)>;
 
-  Adjoints(llvm::Function& propagate, const LinearSet& linear, const Library& library)
-      : linear_(linear), library_(library), variables_(propagate) {}
+  Adjoints(llvm::Function& propagate, llvm::Value& arena, const LinearSet& linear, const Flow& flow)
+      : arena_(arena), linear_(linear), flow_(flow), library_(flow.library()), variables_(propagate) {}
 
   void transpose(llvm::Instruction& instruction, Primal primal, llvm::IRBuilderBase& builder);
 
@@ -33,7 +33,11 @@ class Adjoints {
                             llvm::IRBuilderBase& builder);
   void transpose_call(llvm::CallInst& call, Primal primal, llvm::IRBuilderBase& builder);
   bool is_local(const llvm::Value& tangent);
+  void trap(const llvm::Instruction& at, llvm::Value& given, llvm::Value& made, llvm::IRBuilderBase& builder) const;
+
+  llvm::Value& arena_;
   const LinearSet& linear_;
+  const Flow& flow_;
   const Library& library_;
   llvm::DenseMap<const llvm::Value*, llvm::Value*> within_block_;
   llvm::DenseMap<const llvm::Value*, bool> locals_;

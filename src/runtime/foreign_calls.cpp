@@ -135,6 +135,14 @@ void support::unknown_target(Arena& arena, const char* place) {
           "this indirect call reached a function that has no derivative; call it through a pointer of its own type");
 }
 
+void support::bad_adjoint(Arena& arena, bool arrived, const char* place) {
+  fail_at(arena, place,
+          arrived ? "an adjoint is already NaN or infinite when it reaches this line; it comes from a seed, a rule, an "
+                    "exported derivative or a sum that overflowed"
+                  : "the derivative of this line makes an adjoint NaN or infinite; keep its arguments away from the "
+                    "singularity, or give it a rule");
+}
+
 void support::partial_mask(Arena& arena, const char* place) {
   fail_at(arena, place,
           "cannot differentiate a bitwise operation that changes part of a number's significand; use arithmetic, or "

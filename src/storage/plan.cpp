@@ -136,4 +136,12 @@ class Planner {
 
 SetVector<Value*> choose_stored(const Scope& scope) { return Planner(scope).run(); }
 
+StringRef reason_to_store(const Value& value, const Scope& scope) {
+  if (recompute_cost(value, scope)) return "that is cheaper than having it again";
+  if (isa<FCmpInst, FPToSIInst, FPToUIInst>(value)) return "a second decision could round the other way";
+  if (isa<LoadInst>(value)) return "that memory may change or end before the reverse sweep";
+  if (isa<PHINode>(value)) return "it depends on the iterations or branches before it";
+  return isa<Argument>(value) ? "the reverse sweep is a later call" : "what made it cannot be repeated";
+}
+
 }  // namespace ebb::compiler

@@ -14,4 +14,7 @@ namespace ebb::compiler {
 
 llvm::SetVector<llvm::Value*> choose_stored(const Scope& scope);
 
+/// Why a value that was chosen is not recomputed, as a clause.
+llvm::StringRef reason_to_store(const llvm::Value& value, const Scope& scope);
+
 }  // namespace ebb::compiler

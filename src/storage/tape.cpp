@@ -135,6 +135,7 @@ void Tape::close_frame(Loop& loop, const ReversedLoop& reversed) {
 }
 
 void Tape::store(Value& value, const Entry& entry) {
+  if (!entry.variable) in_memory_.push_back(&value);
   auto* instruction = dyn_cast<Instruction>(&value);
   BasicBlock::iterator place =
       instruction ? *instruction->getInsertionPointAfterDef() : scope_.primal->getEntryBlock().begin();
@@ -226,6 +227,7 @@ Value* Tape::get(Value& value, Loop* level, IRBuilderBase& builder) {
 Value* Tape::recompute(Instruction& instruction, Loop* level, IRBuilderBase& builder) {
   if (Value* formula = scope_.formulas.lookup(&instruction)) return get(*formula, level, builder);
   if (const auto* load = dyn_cast<LoadInst>(&instruction)) scope_.reloads(*load);
+  recomputed_.insert(&instruction);
   Instruction* copy = instruction.clone();
   for (Use& operand : copy->operands()) operand.set(get(*operand, level, builder));
   builder.Insert(copy, instruction.getName())->setDebugLoc(instruction.getDebugLoc());

@@ -31,6 +31,13 @@ class Tape {
     return llvm::cast_or_null<llvm::CallInst>(frames_[&loop].forward.base);
   }
 
+  /// The bytes of one iteration, without those of inner loops and callees.
+  [[nodiscard]] std::uint64_t bytes_of(llvm::Loop* loop) const { return frames_.find(loop)->second.bytes; }
+
+  /// Those that are in memory, not in registers.
+  [[nodiscard]] llvm::ArrayRef<const llvm::Value*> stored() const { return in_memory_; }
+  [[nodiscard]] llvm::ArrayRef<const llvm::Instruction*> recomputed() const { return recomputed_.getArrayRef(); }
+
   struct LoopEnd {
     llvm::Value* last;  ///< The index of the last iteration.
     llvm::Value* exit;  ///< The index of the exit that was taken, or null if there is only one.
@@ -95,6 +102,8 @@ class Tape {
   std::deque<Entry> entries_;
   llvm::DenseMap<const llvm::Value*, const Entry*> stored_;
   llvm::DenseMap<std::pair<const llvm::BasicBlock*, const llvm::Value*>, llvm::Value*> known_;
+  std::vector<const llvm::Value*> in_memory_;
+  llvm::SetVector<const llvm::Instruction*> recomputed_;
 };
 
 }  // namespace ebb::compiler

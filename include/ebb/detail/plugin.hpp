@@ -43,6 +43,7 @@ enum class Carried : std::uint8_t {
   lanes,            ///< Several numbers. A shadow is its primal stretched by that factor.
   lanes_or_number,  ///< The same, unless something in the function allows only one.
   pattern,          ///< The set of inputs on which the value depends; see detail/pattern.hpp.
+  errors,           ///< A number, whose product with the value is logged; see rounding.hpp.
 };
 
 /// What is known at a request's call site. The target is null unless the callable is a constant

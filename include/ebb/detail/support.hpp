@@ -74,6 +74,16 @@ inline void check_mask(Arena& arena, bool is_partial, const char* place) {
   if (is_partial) partial_mask(arena, place);
 }
 
+/// Throws: an adjoint at `place` is NaN or infinite. If it `arrived` so, the line did not make it.
+void bad_adjoint(Arena& arena, bool arrived, const char* place);
+
+inline void check_adjoint(Arena& arena, bool arrived_bad, bool is_bad, const char* place) {
+  if (is_bad) bad_adjoint(arena, arrived_bad, place);
+}
+
+/// Logs the product of a variable's value and its adjoint.
+void add_rounding(const char* name, const char* place, double product, double epsilon);
+
 /// Runs the forward derivative of `target`, or its primal half. Returns a Pullback, or null.
 void* call_foreign(Arena& arena, const ForeignCall& call, const void* target, void* const* arguments,
                    void* const* shadows);

@@ -1,0 +1,71 @@
+// A first-order estimate of a function's rounding error, variable by variable.
+#pragma once
+
+#include <ebb/gradient.hpp>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace ebb {
+
+struct VariableError {
+  std::string name;
+  std::string place;       ///< The file and line of its declaration.
+  double sensitivity = 0;  ///< The sum of |adjoint * value| over all its values.
+  double error = 0;        ///< That times the machine epsilon of its type.
+};
+
+struct ErrorEstimate {
+  long double value = 0;
+  double error = 0;
+  std::vector<VariableError> variables;  ///< The largest error comes first.
+};
+
+namespace detail {
+
+/// Collects what `support::add_rounding` is told on this thread, for as long as it lives.
+class RoundingLog {
+ public:
+  RoundingLog();
+  RoundingLog(const RoundingLog&) = delete;
+  RoundingLog& operator=(const RoundingLog&) = delete;
+  ~RoundingLog();
+
+  void add(const char* name, const char* place, double sensitivity, double epsilon);
+  [[nodiscard]] ErrorEstimate estimate(long double value) const;
+
+ private:
+  RoundingLog* outer_;
+  std::map<std::pair<const char*, const char*>, VariableError> by_address_;
+};
+
+template <class F, class Signature>
+struct ErrorCall;
+
+template <class F, class R, class... Parameters>
+struct ErrorCall<F, R(Parameters...)> {
+  static constexpr Mode mode = Mode::gradient;
+  using Signature = ErrorEstimate(Parameters..., AdjointOf<Parameters>...);
+
+  template <class Site>
+  static ErrorEstimate entry(F* f, Parameters... arguments, AdjointOf<Parameters>... adjoints) {
+    const auto gradient = [&] {
+      return GradientCall<F, R(Parameters...)>::template entry<Carrying<Site, Carried::errors>>(
+          f, std::forward<Parameters>(arguments)..., adjoints...);
+    };
+    RoundingLog log;
+    if constexpr (std::is_void_v<R>) {
+      gradient();
+      return log.estimate(0);
+    } else {
+      return log.estimate(gradient());
+    }
+  }
+};
+
+}  // namespace detail
+
+/// `estimate_error(f, names)(arguments..., adjoints...)` does what `gradient` does, and returns an ErrorEstimate.
+EBB_DETAIL_REQUEST(, detail, estimate_error, DerivativeOf, ErrorCall)
+
+}  // namespace ebb
