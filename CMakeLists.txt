@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(Ebb VERSION 0.1.0 LANGUAGES C CXX)
+project(Ebb VERSION 0.1.0 DESCRIPTION "Automatic differentiation for C++" LANGUAGES C CXX)
 
 option(EBB_BUILD_PLUGIN "Build the Clang plugin and ebb++. Without them, any compiler will do and LLVM is not needed" ON)
 option(EBB_BUILD_TESTS "Build the tests, examples and benchmarks, which need the plugin" ${PROJECT_IS_TOP_LEVEL})
@@ -10,6 +10,8 @@ set(EBB_WARNINGS -Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${EBB_WA
 # The build tree has the layout of an installed one, so that ebb++ works in both.
 set(EBB_LIB_DIR ${PROJECT_BINARY_DIR}/lib)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include SYMBOLIC)
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/doc/ebb)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/docs ${PROJECT_BINARY_DIR}/share/doc/ebb/docs SYMBOLIC)
 
 include(cmake/EbbLibraries.cmake)
 if(EBB_BUILD_PLUGIN)
@@ -17,12 +19,17 @@ if(EBB_BUILD_PLUGIN)
 endif()
 
 install(DIRECTORY include/ DESTINATION include)
-install(FILES LICENSE DESTINATION share/doc/ebb)
+install(FILES LICENSE README.md DESTINATION share/doc/ebb)
+install(DIRECTORY docs examples DESTINATION share/doc/ebb PATTERN CMakeLists.txt EXCLUDE PATTERN *.sh EXCLUDE)
 install(EXPORT EbbTargets NAMESPACE Ebb:: DESTINATION lib/cmake/Ebb)
 include(CMakePackageConfigHelpers)
 write_basic_package_version_file(EbbConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES cmake/EbbConfig.cmake cmake/EbbCompiler.cmake ${PROJECT_BINARY_DIR}/EbbConfigVersion.cmake
         DESTINATION lib/cmake/Ebb)
+
+if(PROJECT_IS_TOP_LEVEL AND EBB_BUILD_PLUGIN)
+  include(cmake/EbbPackage.cmake)
+endif()
 
 if(EBB_BUILD_TESTS AND EBB_BUILD_PLUGIN)
   enable_testing()

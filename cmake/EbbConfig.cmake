@@ -1,20 +1,22 @@
 # find_package(Ebb) asks for the plugin. With COMPONENTS Tape or MPI, and not Plugin, any compiler will do.
-include("${CMAKE_CURRENT_LIST_DIR}/EbbTargets.cmake")
+# CMake may come here through the link /lib, beside which there is no /include.
+file(REAL_PATH "${CMAKE_CURRENT_LIST_DIR}" Ebb_REAL_DIR)
+include("${Ebb_REAL_DIR}/EbbTargets.cmake")
 if(NOT Ebb_FIND_COMPONENTS)
   set(Ebb_FIND_COMPONENTS Plugin)
   set(Ebb_FIND_REQUIRED_Plugin TRUE)
 endif()
 
 set(Ebb_Tape_FOUND TRUE)
-if("Plugin" IN_LIST Ebb_FIND_COMPONENTS AND EXISTS "${CMAKE_CURRENT_LIST_DIR}/EbbPluginTargets.cmake")
-  include("${CMAKE_CURRENT_LIST_DIR}/EbbCompiler.cmake")
-  include("${CMAKE_CURRENT_LIST_DIR}/EbbPluginTargets.cmake")
+if("Plugin" IN_LIST Ebb_FIND_COMPONENTS AND EXISTS "${Ebb_REAL_DIR}/EbbPluginTargets.cmake")
+  include("${Ebb_REAL_DIR}/EbbCompiler.cmake")
+  include("${Ebb_REAL_DIR}/EbbPluginTargets.cmake")
   set(Ebb_Plugin_FOUND TRUE)
 endif()
-if("MPI" IN_LIST Ebb_FIND_COMPONENTS AND EXISTS "${CMAKE_CURRENT_LIST_DIR}/EbbMpiTargets.cmake")
+if("MPI" IN_LIST Ebb_FIND_COMPONENTS AND EXISTS "${Ebb_REAL_DIR}/EbbMpiTargets.cmake")
   include(CMakeFindDependencyMacro)
   find_dependency(MPI COMPONENTS CXX)
-  include("${CMAKE_CURRENT_LIST_DIR}/EbbMpiTargets.cmake")
+  include("${Ebb_REAL_DIR}/EbbMpiTargets.cmake")
   set(Ebb_MPI_FOUND TRUE)
 endif()
 

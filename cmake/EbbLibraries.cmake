@@ -19,6 +19,8 @@ endfunction()
 
 ebb_library(ebb_runtime Runtime src/runtime)
 install(TARGETS ebb_tape ebb_runtime EXPORT EbbTargets DESTINATION lib)
+configure_file(tools/ebb-tape.pc.in lib/pkgconfig/ebb-tape.pc @ONLY)
+install(FILES ${EBB_LIB_DIR}/pkgconfig/ebb-tape.pc DESTINATION lib/pkgconfig)
 
 find_package(MPI QUIET COMPONENTS C CXX)
 if(MPI_FOUND)

@@ -5,9 +5,33 @@ find_package(LLVM ${EBB_CLANG_MAJOR}.1 REQUIRED CONFIG HINTS /usr/lib/llvm-${EBB
 set(EBB_CLANG ${LLVM_TOOLS_BINARY_DIR}/clang++)
 configure_file(tools/ebb++.in bin/ebb++ @ONLY FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ
                GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
-configure_file(tools/ebb.cfg lib/ebb.cfg COPYONLY)
+configure_file(tools/ebb.cfg lib/ebb/ebb.cfg COPYONLY)
+configure_file(tools/ebb.pc.in lib/pkgconfig/ebb.pc @ONLY)
+
+# ebb.cfg says why these links are needed.
+file(MAKE_DIRECTORY ${EBB_LIB_DIR}/ebb/include)
+file(CREATE_LINK ../../../include/ebb ${EBB_LIB_DIR}/ebb/include/ebb SYMBOLIC)
+foreach(library IN ITEMS ebb_runtime ebb_mpi)
+  if(TARGET ${library})
+    file(CREATE_LINK ../lib${library}.a ${EBB_LIB_DIR}/ebb/lib${library}.a SYMBOLIC)
+  endif()
+endforeach()
 
 add_subdirectory(src)
+
+# Users name the loader, which checks Clang's version and then loads the plugin proper.
+set_target_properties(ebb_plugin PROPERTIES OUTPUT_NAME ebb_compiler LIBRARY_OUTPUT_DIRECTORY $<1:${EBB_LIB_DIR}/ebb>)
+add_library(ebb_loader MODULE tools/loader.cpp)
+add_dependencies(ebb_plugin ebb_loader)
+target_include_directories(ebb_loader SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
+target_compile_definitions(ebb_loader PRIVATE LLVM_DISABLE_ABI_BREAKING_CHECKS_ENFORCING)
+target_compile_options(ebb_loader PRIVATE ${EBB_WARNINGS})
+target_link_libraries(ebb_loader PRIVATE ${CMAKE_DL_LIBS})
+# Compiler caches look at the file that -fplugin names, so it is linked again whenever the plugin changes.
+set_target_properties(ebb_loader PROPERTIES OUTPUT_NAME ebb_plugin LIBRARY_OUTPUT_DIRECTORY $<1:${EBB_LIB_DIR}>
+                      CXX_STANDARD 20 CXX_SCAN_FOR_MODULES OFF
+                      LINK_DEPENDS "$<TARGET_OBJECTS:ebb_frontend>;$<TARGET_OBJECTS:ebb_stages>")
+add_dependencies(ebb_loader ebb_frontend ebb_stages)
 
 # Linking a target to Ebb::Ebb is all that it needs.
 add_library(Ebb INTERFACE)
@@ -16,11 +40,14 @@ add_library(Ebb::Ebb ALIAS Ebb)
 add_custom_target(ebb_plugin_linked DEPENDS ebb_plugin)
 add_dependencies(Ebb ebb_plugin_linked)
 target_link_libraries(Ebb INTERFACE ebb_runtime)
+target_compile_definitions(Ebb INTERFACE $<$<COMPILE_LANGUAGE:CXX>:EBB_EXPECTS_PLUGIN>)
 target_compile_options(Ebb INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:-fplugin=$<BUILD_INTERFACE:${EBB_LIB_DIR}>$<INSTALL_INTERFACE:$<INSTALL_PREFIX>/lib>/libebb_plugin.so>")
 
 install(TARGETS Ebb EXPORT EbbPluginTargets)
 install(EXPORT EbbPluginTargets NAMESPACE Ebb:: DESTINATION lib/cmake/Ebb)
-install(TARGETS ebb_plugin DESTINATION lib)
+install(TARGETS ebb_loader DESTINATION lib)
+install(TARGETS ebb_plugin DESTINATION lib/ebb)
 install(PROGRAMS ${PROJECT_BINARY_DIR}/bin/ebb++ DESTINATION bin)
-install(FILES tools/ebb.cfg DESTINATION lib)
+install(DIRECTORY ${EBB_LIB_DIR}/ebb DESTINATION lib PATTERN *.so EXCLUDE)
+install(FILES ${EBB_LIB_DIR}/pkgconfig/ebb.pc DESTINATION lib/pkgconfig)

@@ -9,5 +9,6 @@ function(ebb_add_program name)
   target_link_libraries(${name} PRIVATE Ebb::Ebb)
   target_compile_options(${name} PRIVATE ${EBB_WARNINGS})
   set_target_properties(${name} PROPERTIES CXX_COMPILER_LAUNCHER "" EXCLUDE_FROM_ALL ${program_EXCLUDE_FROM_ALL})
-  set_source_files_properties(${program_UNPARSED_ARGUMENTS} PROPERTIES OBJECT_DEPENDS ${EBB_LIB_DIR}/libebb_plugin.so)
+  set_source_files_properties(${program_UNPARSED_ARGUMENTS} PROPERTIES
+                              OBJECT_DEPENDS ${EBB_LIB_DIR}/ebb/libebb_compiler.so)
 endfunction()

@@ -13,7 +13,21 @@ for level in -O0 -O2; do
   "$clang" $level -g -c "$here/plain.cpp" -o without.o
   cmp with.o without.o
 done
-"$ebb" --version | grep clang
+"$ebb" --version >version
+[ "$(head -n 1 version)" = "$("$clang" --version | sed -n 1p)" ]
+grep -x 'Ebb [0-9.]*' version
+OMPI_CXX=$ebb mpicxx --version | grep 'clang version'
+"$ebb" --help >help
+[ -f "$(sed -n 's/^To learn Ebb, read: //p' help)" ]
+
+# The driver's own options reach the plugin, disturb no other argument, and draw no warning from a link.
+for option in explain trap-nan; do
+  grep -e "--$option" help
+  "$ebb" -### "-DTEXT=a --$option b" "--$option" -c "$here/plain.cpp" 2>commands
+  grep -F "\"-plugin-arg-ebb\" \"$option\"" commands | grep -F "\"TEXT=a --$option b\""
+  "$ebb" -Werror "--$option" -shared with.o -o plain.so
+done
+
 "$ebb" -Werror -E "$here/subsets.cpp" -o /dev/null
 
 # Without the plugin, requests give one error, which names the remedy.

@@ -22,5 +22,12 @@ ln -s "$moved/bin/ebb++" linked_ebb++
 ./linked_ebb++ -Werror app.o -o linked_apart
 ./linked_apart
 
+# pkg-config escapes the space, as a makefile needs.
+export PKG_CONFIG_PATH=$moved/lib/pkgconfig
+[[ $(pkg-config --modversion ebb) == "$EBB_VERSION" ]]
+eval "\"\$CXX\" consumer/app.cpp $(pkg-config --cflags --libs ebb) -o through_pkg_config"
+./through_pkg_config
+echo '#include <ebb/tape.hpp>' | eval "g++ -fsyntax-only -x c++ - $(pkg-config --cflags ebb-tape)"
+
 configure_consumer -DCMAKE_PREFIX_PATH="$moved"
 build_and_run_consumer

@@ -106,7 +106,8 @@ extern "C" EBB_DETAIL_ANYWHERE void* ebb_generated(const void* thunk, Mode mode,
 /// Instantiated once, by the first request, so that a file gets one error however many it has.
 template <class Tag>
 EBB_DETAIL_ANYWHERE void needs_plugin() {
-#if !__has_cpp_attribute(ebb_plugin) && !defined(__clang_analyzer__)
+  // clangd drops -fplugin, but keeps the macro that goes with it. It also skips this body if a file includes it first.
+#if !__has_cpp_attribute(ebb_plugin) && !defined(__clang_analyzer__) && !defined(EBB_EXPECTS_PLUGIN)
   static_assert(sizeof(Tag) == 0,
                 "this file asks Ebb for a derivative, but the Ebb plugin is not loaded: compile it with "
                 "ebb++, or link its CMake target to Ebb::Ebb");
