@@ -118,5 +118,6 @@ endforeach()
 
 add_test(NAME driver COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/driver/run.sh ${ebb} ${EBB_CLANG} ${PROJECT_SOURCE_DIR}/include)
 
+add_subdirectory(docs)
 add_subdirectory(packaging)
 add_subdirectory(cuda)
