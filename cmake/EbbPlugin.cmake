@@ -10,7 +10,9 @@ configure_file(tools/ebb.pc.in lib/pkgconfig/ebb.pc @ONLY)
 
 # ebb.cfg says why these links are needed.
 file(MAKE_DIRECTORY ${EBB_LIB_DIR}/ebb/include)
-file(CREATE_LINK ../../../include/ebb ${EBB_LIB_DIR}/ebb/include/ebb SYMBOLIC)
+foreach(folder IN ITEMS clad ebb)
+  file(CREATE_LINK ../../../include/${folder} ${EBB_LIB_DIR}/ebb/include/${folder} SYMBOLIC)
+endforeach()
 foreach(library IN ITEMS ebb_runtime ebb_mpi)
   if(TARGET ${library})
     file(CREATE_LINK ../lib${library}.a ${EBB_LIB_DIR}/ebb/lib${library}.a SYMBOLIC)

@@ -121,3 +121,8 @@ add_test(NAME driver COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/driver/run.sh ${ebb} ${
 add_subdirectory(docs)
 add_subdirectory(packaging)
 add_subdirectory(cuda)
+
+foreach(name IN ITEMS custom_derivatives objects requests)
+  ebb_test_program(clad/${name}.cpp unoptimised -O0)
+endforeach()
+ebb_test_program(clad/custom_derivatives.cpp sanitized -O1 ${sanitizers})

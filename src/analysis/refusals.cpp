@@ -4,6 +4,7 @@
 #include <llvm/Analysis/CFG.h>
 
 #include "analysis/byte_moves.hpp"
+#include "analysis/late_reads.hpp"
 #include "analysis/messages.hpp"
 #include "analysis/refuser.hpp"
 #include "analysis/unseen_calls.hpp"
@@ -210,6 +211,7 @@ std::vector<Refusal> find_refusals(const Activity& activity) {
                                            : check_threads(activity.flow(), refusals);
   if (!refusals.empty()) return refusals;  // the analysis knows nothing of what such a construct does
   check_unseen_calls(activity.flow(), refusals);
+  check_late_reads(activity.flow(), refusals);
   check_messages(activity.flow(), refusals);
   Checker(activity, refusals).run();
   if (activity.flow().request().is_on_device() && refusals.empty()) check_device_memory(activity, refusals);

@@ -5,35 +5,12 @@
 #include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/ADT/StringExtras.h>
 
+#include "frontend/report.hpp"
+
 using namespace clang;
 
 namespace ebb::compiler {
 namespace {
-
-const FunctionDecl* call_operator(const CXXRecordDecl& record, const FunctionProtoType* chosen) {
-  const FunctionDecl* best = nullptr;
-  for (const NamedDecl* found : record.lookup(record.getASTContext().DeclarationNames.getCXXOperatorName(OO_Call))) {
-    const FunctionDecl* candidate = found->getUnderlyingDecl()->getAsFunction();
-    if (!candidate || (chosen && candidate->getNumParams() != chosen->getNumParams())) continue;
-    const auto is_same = [](QualType a, QualType b) { return ASTContext::hasSameType(a, b); };
-    if (!best || (chosen && llvm::equal(candidate->getType()->castAs<FunctionProtoType>()->param_types(),
-                                        chosen->param_types(), is_same)))
-      best = candidate;
-  }
-  for (const CXXBaseSpecifier& base : record.bases())
-    if (!best) best = call_operator(*base.getType()->getAsCXXRecordDecl(), chosen);
-  return best;
-}
-
-std::optional<std::string> text_of(const APValue& pointer) {
-  const auto* expression = pointer.getLValueBase().dyn_cast<const Expr*>();
-  if (const auto* array = dyn_cast_or_null<VarDecl>(pointer.getLValueBase().dyn_cast<const ValueDecl*>());
-      array && array->getType().isConstQualified())
-    expression = array->getAnyInitializer();
-  const auto* literal = expression ? dyn_cast<StringLiteral>(expression->IgnoreParenImpCasts()) : nullptr;
-  if (!literal) return std::nullopt;
-  return literal->getString().substr(pointer.getLValueOffset().getQuantity()).str();
-}
 
 class NameReader {
  public:
@@ -65,23 +42,13 @@ class NameReader {
         return fail("the list of argument names has an empty entry",
                     "write names with commas between them, or leave the list out to name all");
       const auto found = llvm::find(callable_.parameters, name);
-      if (found == callable_.parameters.end()) return unknown(name);
+      if (found == callable_.parameters.end()) {
+        const auto [problem, remedy] = unknown_argument(callable_, name, "use ebb::wrt<position>");
+        return fail(problem, remedy);
+      }
       named |= ArgumentSet{1} << (found - callable_.parameters.begin());
     }
     return named;
-  }
-
-  std::optional<ArgumentSet> unknown(StringRef name) {
-    const auto known =
-        llvm::filter_to_vector(callable_.parameters, [](const std::string& parameter) { return !parameter.empty(); });
-    const std::string problem = "'" + callable_.name + "' has no argument named '" + name.str() + "'";
-    if (known.empty()) return fail(problem, "none of its arguments has a name here; use ebb::wrt<position>");
-    const auto distance = [&](StringRef other) {
-      return std::pair(name.edit_distance_insensitive(other), name.edit_distance(other));
-    };
-    const std::string& nearest =
-        *llvm::min_element(known, [&](StringRef a, StringRef b) { return distance(a) < distance(b); });
-    return fail(problem + "; did you mean '" + nearest + "'?", "its arguments are " + llvm::join(known, ", "));
   }
 
   std::optional<ArgumentSet> not_constant() {
@@ -89,9 +56,7 @@ class NameReader {
   }
 
   std::optional<ArgumentSet> fail(const std::string& problem, const std::string& remedy) {
-    DiagnosticsEngine& diagnostics = context_.getDiagnostics();
-    diagnostics.Report(names_.getExprLoc(), diagnostics.getCustomDiagID(DiagnosticsEngine::Error, "%0")) << problem;
-    diagnostics.Report(diagnostics.getCustomDiagID(DiagnosticsEngine::Note, "%0")) << remedy;
+    report_error(context_, names_.getExprLoc(), problem, remedy);
     return std::nullopt;
   }
 
@@ -101,6 +66,64 @@ class NameReader {
 };
 
 }  // namespace
+
+const FunctionDecl* call_operator(const CXXRecordDecl& record, const FunctionProtoType* chosen) {
+  const FunctionDecl* best = nullptr;
+  for (const NamedDecl* found : record.lookup(record.getASTContext().DeclarationNames.getCXXOperatorName(OO_Call))) {
+    const FunctionDecl* candidate = found->getUnderlyingDecl()->getAsFunction();
+    if (!candidate || (chosen && candidate->getNumParams() != chosen->getNumParams())) continue;
+    const auto is_same = [](QualType a, QualType b) { return ASTContext::hasSameType(a, b); };
+    if (!best || (chosen && llvm::equal(candidate->getType()->castAs<FunctionProtoType>()->param_types(),
+                                        chosen->param_types(), is_same)))
+      best = candidate;
+  }
+  for (const CXXBaseSpecifier& base : record.bases())
+    if (!best) best = call_operator(*base.getType()->getAsCXXRecordDecl(), chosen);
+  return best;
+}
+
+std::optional<std::string> text_of(const APValue& pointer) {
+  const auto* expression = pointer.getLValueBase().dyn_cast<const Expr*>();
+  if (const auto* array = dyn_cast_or_null<VarDecl>(pointer.getLValueBase().dyn_cast<const ValueDecl*>());
+      array && array->getType().isConstQualified())
+    expression = array->getAnyInitializer();
+  const auto* literal = expression ? dyn_cast<StringLiteral>(expression->IgnoreParenImpCasts()) : nullptr;
+  if (!literal) return std::nullopt;
+  return literal->getString().substr(pointer.getLValueOffset().getQuantity()).str();
+}
+
+const FunctionDecl* constant_target(const Expr& callable, const ASTContext& context) {
+  Expr::EvalResult value;
+  if (callable.getType()->isRecordType() || !callable.EvaluateAsRValue(value, context) || value.HasSideEffects)
+    return nullptr;
+  if (value.Val.isMemberPointer())
+    return value.Val.getMemberPointerPath().empty() ? dyn_cast_or_null<FunctionDecl>(value.Val.getMemberPointerDecl())
+                                                    : nullptr;
+  return value.Val.isLValue() ? dyn_cast_or_null<FunctionDecl>(value.Val.getLValueBase().dyn_cast<const ValueDecl*>())
+                              : nullptr;
+}
+
+std::pair<std::string, std::string> unknown_argument(const Callable& callable, StringRef name, StringRef otherwise) {
+  const auto known =
+      llvm::filter_to_vector(callable.parameters, [](const std::string& parameter) { return !parameter.empty(); });
+  const std::string problem = "'" + callable.name + "' has no argument named '" + name.str() + "'";
+  if (known.empty()) return {problem, "none of its arguments has a name here; " + otherwise.str()};
+  const auto distance = [&](StringRef other) {
+    return std::pair(name.edit_distance_insensitive(other), name.edit_distance(other));
+  };
+  const std::string& nearest =
+      *llvm::min_element(known, [&](StringRef a, StringRef b) { return distance(a) < distance(b); });
+  return {problem + "; did you mean '" + nearest + "'?", "its arguments are " + llvm::join(known, ", ")};
+}
+
+SmallVector<QualType> parameter_types(const FunctionDecl& function) {
+  SmallVector<QualType> types;
+  if (const auto* method = dyn_cast<CXXMethodDecl>(&function); method && method->isImplicitObjectMemberFunction())
+    types.push_back(method->getFunctionObjectParameterReferenceType().getCanonicalType());
+  for (const QualType type : function.getType()->castAs<FunctionProtoType>()->param_types())
+    types.push_back(function.getASTContext().getCanonicalParamType(type));
+  return types;
+}
 
 std::vector<std::string> parameter_names(const FunctionDecl& function) {
   std::vector<std::string> names(function.getNumParams());

@@ -13,6 +13,22 @@ struct Callable {
   std::vector<std::string> parameters;  ///< "this" comes first for a member function. Unnamed ones are empty.
 };
 
+/// `chosen` is the signature that the request spells out, if any.
+const clang::FunctionDecl* call_operator(const clang::CXXRecordDecl& record, const clang::FunctionProtoType* chosen);
+
+/// The function that an expression is known to point to, or null.
+const clang::FunctionDecl* constant_target(const clang::Expr& callable, const clang::ASTContext& context);
+
+/// The string that a constant pointer leads to.
+std::optional<std::string> text_of(const clang::APValue& pointer);
+
+/// The problem and the remedy for a name that no argument has. `otherwise` is the remedy if none has a name.
+std::pair<std::string, std::string> unknown_argument(const Callable& callable, llvm::StringRef name,
+                                                     llvm::StringRef otherwise);
+
+/// They are canonical. A reference to a member function's object comes first.
+llvm::SmallVector<clang::QualType> parameter_types(const clang::FunctionDecl& function);
+
 /// The definition's names come first, since a declaration may leave them out.
 std::vector<std::string> parameter_names(const clang::FunctionDecl& function);
 

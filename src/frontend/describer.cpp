@@ -7,8 +7,10 @@
 #include <llvm/IR/InstrTypes.h>
 
 #include <clang/AST/Attr.h>
+#include "analysis/late_reads.hpp"
 #include "core/refusal.hpp"
 #include "frontend/buffers.hpp"
+#include "frontend/clad_rules.hpp"
 #include "frontend/indirect_calls.hpp"
 #include "frontend/marks.hpp"
 #include "frontend/unions.hpp"
@@ -156,6 +158,8 @@ void Describer::describe_target(llvm::Function& function, const FunctionDecl& de
     if (adaptor && declaration.isUsed())
       rule = is_device ? &function : function_for(*adaptor);  // a device only refuses it
   function.addFnAttr(interfaces_.add(std::move(*interface)));
+  if (const ArgumentSet late = late_reads_of(declaration))
+    function.addFnAttr(late_reads_attribute, std::to_string(late));
   if (is_target) program_.targets.push_back(&function);
 }
 

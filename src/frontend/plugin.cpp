@@ -3,6 +3,7 @@
 #include <clang/Sema/SemaConsumer.h>
 
 #include <clang/Basic/TargetInfo.h>
+#include "frontend/clad_marks.hpp"
 #include "frontend/launches.hpp"
 #include "frontend/marks.hpp"
 #include "frontend/private_module.hpp"
@@ -80,7 +81,8 @@ class Consumer : public SemaConsumer {
 
   /// The parser has finished, so nothing else would instantiate what the adaptors use.
   Rules instantiate_rules() {
-    if (resolver_->attachments().empty() && !compiler_.getLangOpts().CUDA) return {};
+    const bool is_for_clad = uses_clad(compiler_.getASTContext());
+    if (resolver_->attachments().empty() && !compiler_.getLangOpts().CUDA && !is_for_clad) return {};
     Sema& sema = compiler_.getSema();
     const AtFileScope at_file_scope(sema);
     Rules rules = bind_rules(*resolver_, sema);
@@ -88,6 +90,7 @@ class Consumer : public SemaConsumer {
     do {
       sema.PerformPendingInstantiations();
     } while (sema.DefineUsedVTables());
+    if (is_for_clad && resolver_->needs_derivatives()) apply_clad_marks(sema);
     return rules;
   }
 

@@ -1,5 +1,6 @@
 #include "frontend/report.hpp"
 
+#include <clang/AST/ASTContext.h>
 #include <clang/Basic/SourceManager.h>
 #include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/ADT/StringSet.h>
@@ -49,6 +50,13 @@ void report(ArrayRef<Refusal> refusals, CompilerInstance& compiler) {
          compiler);
     emit(DiagnosticsEngine::Note, nullptr, refusal.remedy, compiler);
   }
+}
+
+void report_error(const ASTContext& context, SourceLocation location, const std::string& problem,
+                  const std::string& remedy) {
+  DiagnosticsEngine& diagnostics = context.getDiagnostics();
+  diagnostics.Report(location, diagnostics.getCustomDiagID(DiagnosticsEngine::Error, "%0")) << problem;
+  diagnostics.Report(diagnostics.getCustomDiagID(DiagnosticsEngine::Note, "%0")) << remedy;
 }
 
 }  // namespace ebb::compiler

@@ -9,4 +9,8 @@ namespace ebb::compiler {
 /// Reports each refusal once, at the innermost of its places that is in the user's own code.
 void report(llvm::ArrayRef<Refusal> refusals, clang::CompilerInstance& compiler);
 
+/// An error in the source, with its remedy as a note.
+void report_error(const clang::ASTContext& context, clang::SourceLocation location, const std::string& problem,
+                  const std::string& remedy);
+
 }  // namespace ebb::compiler

@@ -5,6 +5,7 @@
 #include <clang/AST/RecordLayout.h>
 
 #include <clang/AST/Attr.h>
+#include "frontend/clad_requests.hpp"
 #include "frontend/marks.hpp"
 
 using namespace clang;
@@ -57,22 +58,19 @@ void list_fields(const CXXRecordDecl& record, CharUnits start, FieldList& fields
   }
 }
 
-const FunctionDecl* constant_target(const Expr& callable, const ASTContext& context) {
-  Expr::EvalResult value;
-  if (callable.getType()->isRecordType() || !callable.EvaluateAsRValue(value, context) || value.HasSideEffects)
-    return nullptr;
-  if (value.Val.isMemberPointer())
-    return value.Val.getMemberPointerPath().empty() ? dyn_cast_or_null<FunctionDecl>(value.Val.getMemberPointerDecl())
-                                                    : nullptr;
-  return value.Val.isLValue() ? dyn_cast_or_null<FunctionDecl>(value.Val.getLValueBase().dyn_cast<const ValueDecl*>())
-                              : nullptr;
-}
+}  // namespace
 
-TemplateArgument integer(const ASTContext& context, std::uint64_t value, QualType type) {
+TemplateArgument integer_argument(const ASTContext& context, std::uint64_t value, QualType type) {
   return {context, context.MakeIntValue(value, type), type.getCanonicalType()};
 }
 
-}  // namespace
+TemplateArgument address_argument(const ASTContext& context, const FunctionDecl* function, bool is_member) {
+  if (!function) return {context.NullPtrTy, true};
+  const QualType pointer = is_member ? context.getMemberPointerType(function->getType(), std::nullopt,
+                                                                    cast<CXXMethodDecl>(function)->getParent())
+                                     : context.getPointerType(function->getType());
+  return {const_cast<FunctionDecl*>(function->getCanonicalDecl()), pointer.getCanonicalType()};
+}
 
 Resolver::Resolver(Sema& sema) : sema_(sema), context_(sema.Context) { ShouldVisitImplicitCode = true; }
 
@@ -131,7 +129,7 @@ bool Resolver::VisitCallExpr(CallExpr* call) {
   const AtFileScope at_file_scope(sema_);
   QualType resolved;
   if (is_request) {
-    resolved = site_of(*call, *callee);
+    resolved = is_clad_request(*callee) ? clad_site_of(*call) : site_of(*call, *callee);
   } else {
     resolved = wants_fields ? fields_of(arguments.front().getAsType(), call->getExprLoc())
                             : classes_from(arguments.front().getAsType());
@@ -165,17 +163,18 @@ QualType Resolver::site_of(const CallExpr& call, const FunctionDecl& request) {
   return site;
 }
 
+QualType Resolver::clad_site_of(CallExpr& call) {
+  const std::optional<CladRequest> request = resolve_clad_request(call, *this, sema_);
+  if (!request) return {};
+  if (partials_.empty()) instantiate_partials(call.getExprLoc());
+  sites_.push_back(request->written);
+  return request->site;
+}
+
 QualType Resolver::site_for(const FunctionDecl* target, bool is_member, ArgumentSet named) {
-  TemplateArgument constant(context_.NullPtrTy, true);
-  if (target) {
-    const QualType pointer = is_member ? context_.getMemberPointerType(target->getType(), std::nullopt,
-                                                                       cast<CXXMethodDecl>(target)->getParent())
-                                       : context_.getPointerType(target->getType());
-    constant = TemplateArgument(const_cast<FunctionDecl*>(target->getCanonicalDecl()), pointer.getCanonicalType());
-  }
   const QualType set_type = cast<TypedefNameDecl>(find_detail(context_, "ArgumentSet"))->getUnderlyingType();
-  return specialise("Site", {constant, integer(context_, named, set_type),
-                             integer(context_, target && target->hasAttr<CUDAGlobalAttr>(), context_.BoolTy)});
+  return specialise("Site", {address_argument(context_, target, is_member), integer_argument(context_, named, set_type),
+                             integer_argument(context_, target && target->hasAttr<CUDAGlobalAttr>(), context_.BoolTy)});
 }
 
 QualType Resolver::fields_of(QualType type, SourceLocation location) {
@@ -191,9 +190,9 @@ QualType Resolver::fields_of(QualType type, SourceLocation location) {
   const QualType size_type = context_.getSizeType();
   const auto each = llvm::map_to_vector(fields, [&](const auto& field) {
     return TemplateArgument(specialise("Field", {TemplateArgument(field.first.getCanonicalType()),
-                                                 integer(context_, field.second.getQuantity(), size_type)}));
+                                                 integer_argument(context_, field.second.getQuantity(), size_type)}));
   });
-  return specialise("Fields", {integer(context_, record && is_memberwise(*record), context_.BoolTy),
+  return specialise("Fields", {integer_argument(context_, record && is_memberwise(*record), context_.BoolTy),
                                TemplateArgument::CreatePackCopy(context_, each)});
 }
 

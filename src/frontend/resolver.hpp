@@ -49,6 +49,12 @@ class AtFileScope {
   clang::EnterExpressionEvaluationContext evaluated_;
 };
 
+clang::TemplateArgument integer_argument(const clang::ASTContext& context, std::uint64_t value, clang::QualType type);
+
+/// `&function`, or nullptr.
+clang::TemplateArgument address_argument(const clang::ASTContext& context, const clang::FunctionDecl* function,
+                                         bool is_member);
+
 class Resolver : public clang::DynamicRecursiveASTVisitor {
  public:
   explicit Resolver(clang::Sema& sema);
@@ -91,6 +97,7 @@ class Resolver : public clang::DynamicRecursiveASTVisitor {
 
  private:
   clang::QualType site_of(const clang::CallExpr& call, const clang::FunctionDecl& request);
+  clang::QualType clad_site_of(clang::CallExpr& call);
   clang::QualType fields_of(clang::QualType type, clang::SourceLocation location);
   clang::QualType classes_from(clang::QualType base);
   clang::FunctionDecl* instantiate(clang::FunctionTemplateDecl* pattern,

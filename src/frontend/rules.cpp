@@ -2,6 +2,10 @@
 
 #include <llvm/ADT/StringExtras.h>
 
+#include "frontend/clad_marks.hpp"
+#include "frontend/clad_rules.hpp"
+#include "frontend/report.hpp"
+
 using namespace clang;
 
 namespace ebb::compiler {
@@ -10,15 +14,12 @@ namespace {
 std::string without_spaces(StringRef text) { return llvm::join(llvm::split(text, ' '), ""); }
 
 /// The functions that a name stands for, with the instances of every template on the way.
-class NameSearch {
+class NameSearch : public NamedFunctions {
  public:
   NameSearch(StringRef name, const DeclContext* scope) {
     if (name.consume_front("::")) scope = scope->getParentASTContext().getTranslationUnitDecl();
     for (; scope && !is_declared; scope = scope->getParent()) search(*scope->getRedeclContext(), name);
   }
-
-  llvm::SetVector<FunctionDecl*> functions;
-  bool is_declared = false;
 
  private:
   void search(const DeclContext& scope, StringRef name) {
@@ -91,6 +92,12 @@ class Binder {
                  "', then one pointer for each; an object comes first");
   }
 
+  void bind(const CladRule& rule) {
+    if (!bind_half(rule.attachment, *rule.function, rule.half))
+      fail(rule.attachment, "cannot make a rule for '" + rule.attachment.name + "' from this custom derivative",
+           "write an EBB_RULE instead");
+  }
+
   Rules rules;
 
  private:
@@ -98,9 +105,7 @@ class Binder {
     const auto* prototype = function.getType()->castAs<FunctionProtoType>();
     if (prototype->isVariadic() || function.getReturnType()->isUndeducedType()) return nullptr;
     SmallVector<TemplateArgument> parameters;
-    if (const auto* method = dyn_cast<CXXMethodDecl>(&function); method && method->isImplicitObjectMemberFunction())
-      parameters.emplace_back(method->getFunctionObjectParameterReferenceType().getCanonicalType());
-    for (const QualType type : prototype->param_types()) parameters.emplace_back(context_.getCanonicalParamType(type));
+    for (const QualType type : parameter_types(function)) parameters.emplace_back(type);
     const QualType adaptor =
         resolver_.specialise("RuleAdaptor", {TemplateArgument(attachment.rule),
                                              TemplateArgument(function.getReturnType().getCanonicalType()),
@@ -134,9 +139,7 @@ class Binder {
   }
 
   void fail(const Attachment& attachment, const std::string& problem, const std::string& remedy) {
-    DiagnosticsEngine& diagnostics = context_.getDiagnostics();
-    diagnostics.Report(attachment.location, diagnostics.getCustomDiagID(DiagnosticsEngine::Error, "%0")) << problem;
-    diagnostics.Report(diagnostics.getCustomDiagID(DiagnosticsEngine::Note, "%0")) << remedy;
+    report_error(context_, attachment.location, problem, remedy);
   }
 
   Resolver& resolver_;
@@ -146,9 +149,13 @@ class Binder {
 
 }  // namespace
 
+NamedFunctions functions_named(StringRef name, const DeclContext* scope) { return NameSearch(name, scope); }
+
 Rules bind_rules(Resolver& resolver, Sema& sema) {
   Binder binder(resolver, sema);
   for (const Attachment& attachment : std::vector(resolver.attachments())) binder.bind(attachment);
+  if (uses_clad(sema.Context))
+    for (const CladRule& rule : find_clad_rules(resolver, sema)) binder.bind(rule);
   return std::move(binder.rules);
 }
 

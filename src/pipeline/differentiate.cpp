@@ -1,11 +1,13 @@
 #include "pipeline/differentiate.hpp"
 
+#include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/IR/Verifier.h>
 
 #include "analysis/limits.hpp"
 #include "analysis/refusals.hpp"
 #include "analysis/tagged_integers.hpp"
 #include "core/remarks.hpp"
+#include "core/symbols.hpp"
 #include "cuda/derivative.hpp"
 #include "cuda/exports.hpp"
 #include "nested/dispatch.hpp"
@@ -25,15 +27,9 @@ using namespace llvm;
 namespace ebb::compiler {
 namespace {
 
-/// "ebb.gradient.f.wrt.a.b", so that a debugger or a profiler tells the subsets apart.
 std::string symbol_for(const Request& request, StringRef part) {
-  std::string symbol = "ebb." + part.str() + "." + request.function_name;
-  if (request.named != detail::all_arguments) symbol += ".wrt";
-  for (const auto [index, argument] : enumerate(request.arguments))
-    if (request.named != detail::all_arguments && ((request.named >> index) & 1) != 0) symbol += "." + argument.name;
-  std::replace_if(
-      symbol.begin(), symbol.end(), [](char letter) { return StringRef(" ()<>:,@\"").contains(letter); }, '_');
-  return symbol;
+  return derivative_symbol(part, request.function_name, request.named,
+                           map_to_vector(request.arguments, [](const auto& argument) { return argument.name; }));
 }
 
 Function* publish(Function& function, const Request& request, StringRef part, const Library& library) {
@@ -235,7 +231,6 @@ class Pipeline {
     for (const CallBase* call : flow->active_foreign_calls()) demand_.add_targets_of(*call, *flow);
     demand_.add_operations(*flow);
 
-    constexpr StringLiteral entry_names[] = {"jvp", "gradient", "primal"};
     const Exported facts = facts_of(*activity, functions);
     publish(*facts.entry, request,
             request.carried == Carried::pattern ? "pattern" : entry_names[static_cast<int>(request.mode)], library_);

@@ -1,0 +1,23 @@
+// The names of generated functions.
+#pragma once
+
+#include "core/program.hpp"
+
+namespace ebb::compiler {
+
+/// By Mode.
+inline constexpr llvm::StringLiteral entry_names[] = {"jvp", "gradient", "primal"};
+
+/// "ebb.gradient.f.wrt.a.b", so that a debugger or a profiler tells the subsets apart.
+inline std::string derivative_symbol(llvm::StringRef part, llvm::StringRef function, ArgumentSet named,
+                                     llvm::ArrayRef<std::string> arguments) {
+  std::string symbol = "ebb." + part.str() + "." + function.str();
+  if (named != detail::all_arguments) symbol += ".wrt";
+  for (const auto [index, argument] : llvm::enumerate(arguments))
+    if (named != detail::all_arguments && detail::contains(named, index)) symbol += "." + argument;
+  std::replace_if(
+      symbol.begin(), symbol.end(), [](char letter) { return llvm::StringRef(" ()<>:,@\"").contains(letter); }, '_');
+  return symbol;
+}
+
+}  // namespace ebb::compiler

@@ -1,0 +1,35 @@
+// A pullback runs in the reverse sweep, when the arrays that it reads may have changed.
+#include <clad/Differentiator/Differentiator.h>
+
+double norm(const double* x);
+
+namespace clad::custom_derivatives {
+void norm_pullback(const double* x, double seed, double* dx) { dx[0] += 2 * seed * x[0]; }
+}  // namespace clad::custom_derivatives
+
+double overwrites(double* x) {
+  const double before = norm(x);  // error: it reads the memory behind 'x', which may have changed
+  x[0] = 0;
+  return before;
+}
+
+double reuses(double x, int n) {
+  double sum = 0;
+  double room[1];
+  for (int i = 0; i < n; ++i) {
+    room[0] = x * i;
+    sum += norm(room);  // error: cannot use the custom pullback of 'norm' here
+  }
+  return sum;
+}
+
+void rows(const double* x, double* y) {
+  y[0] = norm(x);  // error: cannot use the custom pullback of 'norm' here
+}
+
+void request() {
+  clad::gradient(overwrites);
+  clad::gradient(reuses);
+  clad::jacobian(rows);
+}
+// also: write an EBB_RULE that keeps what it needs
