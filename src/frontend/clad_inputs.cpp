@@ -52,8 +52,8 @@ class InputReader {
 
   bool read(const Expr* list) {
     if (!(list ? read_list(*list) : read_all())) return false;
-    llvm::stable_sort(inputs, [](const CladInput& a, const CladInput& b) {
-      return std::pair(a.argument, a.offset) < std::pair(b.argument, b.offset);
+    llvm::sort(inputs, [](const CladInput& a, const CladInput& b) {
+      return std::tie(a.argument, a.offset, a.text) < std::tie(b.argument, b.offset, b.text);
     });
     for (const auto [a, b] : llvm::zip(inputs, llvm::drop_begin(inputs, inputs.empty() ? 0 : 1)))
       if (a.argument == b.argument && (a.count == 0 || a.offset + (a.count * bytes(a.type)) > b.offset))

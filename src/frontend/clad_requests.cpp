@@ -85,7 +85,8 @@ std::optional<CladRequest> resolve_clad_request(CallExpr& call, Resolver& resolv
   ASTContext& context = sema.Context;
   const FunctionDecl& request = *call.getDirectCallee();
   const TemplateArgumentList& key = returned_instance(request)->getTemplateArgs();
-  const auto kind = static_cast<CladKind>(key[0].getAsIntegral().getZExtValue());
+  const auto asked = static_cast<CladKind>(key[0].getAsIntegral().getZExtValue());
+  const CladKind kind = asked == CladKind::error ? CladKind::gradient : asked;
   const QualType pointer = key[1].getAsType();
   const auto& prototype = *pointer->getPointeeType()->castAs<FunctionProtoType>();
 

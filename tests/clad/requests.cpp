@@ -131,6 +131,20 @@ void jacobians() {
   check::throws([&] { jacobian.execute(2, p, y, total, nullptr, &dy, &d_total); }, "rows of its matrix");
 }
 
+double doubled_product(double a, double b) {
+  const double product = a * b;
+  return 2 * product;
+}
+
+void errors() {
+  double da = 0;
+  double db = 0;
+  double total = 0;
+  clad::estimate_error(doubled_product).execute(2, 3, &da, &db, total);
+  check::that(da == 6 && db == 4, "the gradient");
+  check::near(total / FLT_EPSILON, 4 * 12, "two inputs, one variable and the result, as floats");
+}
+
 void containers() {
   clad::array<double> a = {1, 2, 3};
   const clad::array<double> b = (2 * a) - clad::one_hot_vector<int>(3, 1);
@@ -151,6 +165,7 @@ int main() {
   gradients();
   hessians();
   jacobians();
+  errors();
   containers();
   return check::failures;
 }

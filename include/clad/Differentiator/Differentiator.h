@@ -80,4 +80,7 @@ EBB_DETAIL_CLAD_REQUEST(hessian, hessian)
 /// `execute(arguments..., matrices...)` gives the derivatives of each array in all inputs.
 EBB_DETAIL_CLAD_REQUEST(jacobian, jacobian)
 
+/// `execute(arguments..., adjoints..., total)` adds the gradient to the adjoints, and the rounding error to the total.
+EBB_DETAIL_CLAD_REQUEST(estimate_error, error)
+
 }  // namespace clad

@@ -1,10 +1,12 @@
 // What Clad's requests return. A function object counts as its call operator, with the object saved.
 #pragma once
 
+#include <cfloat>
 #include <cstdio>
 #include <ebb/detail/clad/forward.hpp>
 #include <ebb/detail/clad/reverse.hpp>
 #include <ebb/detail/clad/slots.hpp>
+#include <ebb/rounding.hpp>
 
 #if defined(__CUDA__) && !defined(__NVCC__)
 #include <ebb/cuda.hpp>
@@ -34,7 +36,7 @@ struct CladCallFor {
       static_cast<std::size_t>(Kind),
       std::tuple<typename CladForward<Order>::template Call<F, Signature>, CladVectorCall<F, Signature>,
                  GradientCall<F, Signature>, CladHessian<false>::Call<F, Signature>,
-                 CladHessian<true>::Call<F, Signature>, CladJacobianCall<F, Signature>>>;
+                 CladHessian<true>::Call<F, Signature>, CladJacobianCall<F, Signature>, ErrorCall<F, Signature>>>;
 };
 
 template <CladKind Kind, int Order = 1>
@@ -68,6 +70,10 @@ struct CladCaller<Kind, F, R(Parameters...)> {
     } else if constexpr (Kind == CladKind::hessian || Kind == CladKind::diagonal) {
       static_assert(sizeof...(Given) == 1, "a Hessian takes the function's arguments, then one array for its entries");
       run(std::forward<Parameters>(arguments)..., given...);
+    } else if constexpr (Kind == CladKind::error) {
+      static_assert(sizeof...(Given) > 0, "an error estimate takes the arguments, the adjoints, and then the total");
+      estimate(std::make_index_sequence<sizeof...(Given) - 1>{}, run, named, std::forward<Parameters>(arguments)...,
+               std::forward_as_tuple(std::forward<Given>(given)...));
     } else if constexpr (Kind == CladKind::gradient && sizeof...(Given) == sizeof...(Parameters)) {
       run(std::forward<Parameters>(arguments)..., checked_adjoint<AdjointOf<Parameters>>(given)...);
     } else {
@@ -76,6 +82,18 @@ struct CladCaller<Kind, F, R(Parameters...)> {
   }
 
  private:
+  /// Clad's model takes every variable to be a float.
+  template <std::size_t... Index, class Run, class Given>
+  static void estimate(std::index_sequence<Index...>, const Run& run, ArgumentSet named, Parameters&&... arguments,
+                       const Given& given) {
+    const auto add_up = [&](auto&&... all) {
+      for (const VariableError& variable : run(std::forward<decltype(all)>(all)...).variables)
+        std::get<sizeof...(Index)>(given) += variable.sensitivity * FLT_EPSILON;
+    };
+    CladCaller<CladKind::gradient, F>::call(add_up, named, std::forward<Parameters>(arguments)...,
+                                            std::get<Index>(given)...);
+  }
+
   template <class Slot, class Given>
   static Slot checked_adjoint(Given& given) {
     static_assert(std::is_convertible_v<Given&, Slot> || std::is_integral_v<std::remove_pointer_t<Slot>> ||

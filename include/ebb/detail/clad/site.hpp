@@ -5,7 +5,7 @@
 
 namespace ebb::detail {
 
-enum class CladKind : std::uint8_t { forward, vector, gradient, hessian, diagonal, jacobian };
+enum class CladKind : std::uint8_t { forward, vector, gradient, hessian, diagonal, jacobian, error };
 
 /// `Count` numbers in a row, which start `Offset` bytes into an argument, or into what it points to.
 /// A count of zero stands for a whole array, whose length only the caller knows.
