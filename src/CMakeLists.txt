@@ -11,8 +11,9 @@ function(ebb_plugin_part name header)
 endfunction()
 
 ebb_plugin_part(ebb_frontend frontend/precompiled.hpp frontend/*.cpp)
-ebb_plugin_part(ebb_stages core/precompiled.hpp analysis/*.cpp checkpoint/*.cpp core/*.cpp cuda/*.cpp forward/*.cpp
-                nested/*.cpp parallel/*.cpp pipeline/*.cpp prepare/*.cpp reverse/*.cpp storage/*.cpp tune/*.cpp)
+ebb_plugin_part(ebb_stages core/precompiled.hpp analysis/*.cpp checkpoint/*.cpp core/*.cpp cuda/*.cpp emit/*.cpp
+                forward/*.cpp nested/*.cpp parallel/*.cpp pipeline/*.cpp prepare/*.cpp reverse/*.cpp
+                storage/*.cpp tune/*.cpp)
 
 add_library(ebb_plugin MODULE $<TARGET_OBJECTS:ebb_frontend> $<TARGET_OBJECTS:ebb_stages>)
 set_target_properties(ebb_plugin PROPERTIES LIBRARY_OUTPUT_DIRECTORY $<1:${EBB_LIB_DIR}>)

@@ -25,6 +25,9 @@ class LimitChecker : Refuser {
 
  private:
   void refuse_construct(const Instruction& at, StringRef construct) {
+    if (request_.is_text)
+      return refuse(at, "cannot write the derivative of " + construct.str() + " as C++",
+                    "use the compiled derivative, and --explain to see what it does");
     if (request_.is_nested)
       return refuse(at, "cannot take a second derivative of " + construct.str(), "call serial code on the host here");
     if (request_.carried == Carried::pattern)
@@ -52,7 +55,8 @@ class LimitChecker : Refuser {
   }
 
   void check_foreign_call(const CallBase& call) {
-    if (request_.lanes > 1) return refuse_construct(call, "a rule, an exported derivative or an unknown target");
+    if (request_.lanes > 1 || request_.is_text)
+      return refuse_construct(call, "a rule, an exported derivative or an unknown target");
     const Interface& interface = *flow_.library().describe(call).interface;
     const std::size_t half = half_of(request_.mode);
     if (interface.has_rule() && !interface.rules[pattern_rule]) return refuse_construct(call, "a kernel");
@@ -76,7 +80,8 @@ class LimitChecker : Refuser {
 std::vector<Refusal> find_limits(const Activity& activity) {
   const Request& request = activity.flow().request();
   std::vector<Refusal> refusals;
-  if (request.is_nested || request.carried != Carried::number) LimitChecker(activity, refusals).run();
+  if (request.is_nested || request.is_text || request.carried != Carried::number)
+    LimitChecker(activity, refusals).run();
   return refusals;
 }
 

@@ -111,6 +111,7 @@ class Library {
   [[nodiscard]] const Layout* buffer_layout(const llvm::CallBase& call, unsigned index) const;
 
   [[nodiscard]] bool is_for_device() const { return program_.module->getTargetTriple().isNVPTX(); }
+  [[nodiscard]] bool writes_text() const { return program_.spellings != nullptr; }
   [[nodiscard]] bool uses_mpi() const { return program_.uses_mpi; }
 
   [[nodiscard]] bool is_users_file(llvm::StringRef path) const { return program_.users_files.contains(path); }

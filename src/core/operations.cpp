@@ -11,9 +11,10 @@ namespace ebb::compiler {
 namespace {
 
 constexpr StringLiteral prefix = "ebb.op.";
-constexpr StringLiteral names[] = {"none",      "scale",      "locate",     "sink", "pullback",     "write_slot",
-                                   "read_slot", "accumulate", "add_shared", "undo", "either_order", "settle",
-                                   "take",      "shuffle",    "unshuffle",  "watch"};
+constexpr StringLiteral names[] = {"none",         "scale",     "locate",     "sink",       "pullback",
+                                   "write_slot",   "read_slot", "accumulate", "add_shared", "undo",
+                                   "either_order", "settle",    "take",       "shuffle",    "unshuffle",
+                                   "watch",        "make",      "has_thrown", "rethrow"};
 constexpr StringLiteral contention_mark = "ebb.contention";
 constexpr StringLiteral linear_mark = "ebb.linear";
 
@@ -36,8 +37,10 @@ CallInst* emit(IRBuilderBase& builder, Operation operation, Type* result, ArrayR
   std::string symbol;
   raw_string_ostream(symbol) << prefix << names[static_cast<int>(operation)] << ' ' << *type;
   auto* function = cast<Function>(builder.GetInsertBlock()->getModule()->getOrInsertFunction(symbol, type).getCallee());
-  function->setDoesNotThrow();
-  function->setWillReturn();
+  if (operation != Operation::rethrow) {
+    function->setDoesNotThrow();
+    function->setWillReturn();
+  }
   if (is_contained({Operation::scale, Operation::locate, Operation::either_order}, operation))
     function->setDoesNotAccessMemory();
   return builder.CreateCall(function, arguments, result->isVoidTy() ? "" : name);

@@ -40,6 +40,12 @@ enum class Operation : std::uint8_t {
   unshuffle,
   /// watch(linear, value, name, place): the same tangent. Its adjoint times the value is logged as a rounding error.
   watch,
+  /// make(frame, count): an array of one of the structs in a derivative's text.
+  make,
+  /// has_thrown(): in that text, whether the call before it threw.
+  has_thrown,
+  /// rethrow(): lets that exception go on.
+  rethrow,
 };
 
 /// Which other threads may update the adjoint of an access at the same time.
@@ -58,6 +64,13 @@ enum class Fallback : std::uint8_t {
   discard,  ///< Memory that nothing reads.
   look_up,  ///< The arena's shadow for that address.
 };
+
+inline Fallback fallback_of(const llvm::CallBase& locate) {
+  return static_cast<Fallback>(llvm::cast<llvm::ConstantInt>(locate.getArgOperand(5))->getZExtValue());
+}
+
+/// On the allocations and the slots of one of the tape's frames, if they are to become text. It holds the frame's size.
+inline constexpr llvm::StringLiteral frame_metadata = "ebb.frame";
 
 Operation operation_of(const llvm::Value& value);
 Operation operation_named(llvm::StringRef symbol);

@@ -16,6 +16,7 @@
 
 #include "core/kind.hpp"
 #include "core/offsets.hpp"
+#include "core/spelling.hpp"
 
 namespace ebb::compiler {
 
@@ -134,6 +135,7 @@ struct Request {
   Carried carried = Carried::number;
   unsigned lanes = 1;
   bool is_nested = false;  ///< The derivative is to be differentiated again, so it must be ordinary code.
+  bool is_text = false;    ///< It is to be written as C++, and not compiled.
   bool traps_nan = false;
   Remarks* remarks = nullptr;  ///< Null unless the request is being explained.
 
@@ -222,9 +224,10 @@ struct Program {
   const Layout* unknown_layout = nullptr;
   llvm::DenseMap<const llvm::GlobalVariable*, const Layout*> global_layouts;
   std::vector<const Layout*> buffer_layouts;
-  llvm::StringSet<> users_files;  ///< The absolute paths of those that are neither system headers nor Ebb's.
-  bool uses_mpi = false;          ///< The file includes <mpi.h>.
-  bool is_relocatable = false;    ///< Its device code may be called from other files.
+  llvm::StringSet<> users_files;         ///< The absolute paths of those that are neither system headers nor Ebb's.
+  bool uses_mpi = false;                 ///< The file includes <mpi.h>.
+  bool is_relocatable = false;           ///< Its device code may be called from other files.
+  std::unique_ptr<Spellings> spellings;  ///< Null unless the derivatives are to be written as C++.
   llvm::StringMap<Partials> elementals;
   llvm::StringMap<llvm::Function*> support;
 };

@@ -8,6 +8,7 @@
 #include "frontend/marks.hpp"
 #include "frontend/private_module.hpp"
 #include "frontend/report.hpp"
+#include "frontend/text_file.hpp"
 #include "pipeline/link.hpp"
 
 using namespace clang;
@@ -56,6 +57,7 @@ class Consumer : public SemaConsumer {
   void HandleVTable(CXXRecordDecl* type) override { record(&ASTConsumer::HandleVTable, type); }
 
   void HandleTranslationUnit(ASTContext&) override {
+    if (!options_.text_file.empty()) return write_text();
     if (!uses_ebb_ || compiler_.getDiagnostics().hasErrorOccurred() ||
         compiler_.getFrontendOpts().ProgramAction == frontend::GeneratePCH)
       return;
@@ -94,11 +96,23 @@ class Consumer : public SemaConsumer {
     return rules;
   }
 
+  void write_text() {
+    const Rules rules = uses_ebb_ && !compiler_.getDiagnostics().hasErrorOccurred() ? instantiate_rules() : Rules();
+    const TextFile file(options_.text_file, compiler_);
+    if (compiler_.getDiagnostics().hasErrorOccurred() || !file.may_be_written(uses_ebb_ && !resolver_->sites().empty()))
+      return;
+    llvm::LLVMContext context;
+    Program program = generate_private_module(compiler_, log_, *resolver_, rules, context, true);
+    if (!program.module || !file.may_be_written(!program.requests.empty())) return;
+    const Outcome outcome = differentiate(program, options_);
+    outcome.refusals.empty() ? file.write(outcome.text) : report(outcome.refusals, compiler_);
+  }
+
   void fill(Parcel& parcel, const Rules& rules) {
     const bool is_for_device = compiler_.getTarget().getTriple().isNVPTX();
     if (is_for_device && !find_detail(compiler_.getASTContext(), "device_support")) return;
     llvm::LLVMContext context;
-    Program program = generate_private_module(compiler_, log_, *resolver_, rules, context);
+    Program program = generate_private_module(compiler_, log_, *resolver_, rules, context, false);
     if (!program.module || compiler_.getDiagnostics().hasErrorOccurred() ||
         (is_for_device && program.requests.empty() && !program.is_relocatable))
       return;
@@ -133,14 +147,19 @@ class Action : public PluginASTAction {
         (argument == "explain" ? options_.explains : options_.traps_nan) = true;
         continue;
       }
+      if (argument != "emit-derivatives=" && argument.consume_front("emit-derivatives=")) {
+        options_.text_file = argument;
+        continue;
+      }
       if (argument.consume_front("dump=") && llvm::is_contained({"prepare", "forward", "reverse", "lower"}, argument)) {
         options_.dump.push_back(argument.str());
         continue;
       }
       DiagnosticsEngine& diagnostics = compiler.getDiagnostics();
-      diagnostics.Report(diagnostics.getCustomDiagID(
-          DiagnosticsEngine::Error,
-          "Ebb has no option '%0'; it takes explain, trap-nan, and dump=prepare, forward, reverse or lower"))
+      diagnostics.Report(
+          diagnostics.getCustomDiagID(DiagnosticsEngine::Error,
+                                      "Ebb has no option '%0'; it takes explain, trap-nan, emit-derivatives=FILE, and "
+                                      "dump=prepare, forward, reverse or lower"))
           << argument;
     }
     return true;

@@ -6,6 +6,7 @@
 #include <llvm/Support/SaveAndRestore.h>
 
 #include "frontend/describer.hpp"
+#include "frontend/speller.hpp"
 
 using namespace clang;
 
@@ -60,7 +61,7 @@ void hide_types_from_optimiser(llvm::Module& module) {
 }  // namespace
 
 Program generate_private_module(CompilerInstance& compiler, EventLog& log, const Resolver& resolver, const Rules& rules,
-                                llvm::LLVMContext& context) {
+                                llvm::LLVMContext& context, bool is_for_text) {
   ASTContext& ast = compiler.getASTContext();
   const llvm::SaveAndRestore no_sanitizers(const_cast<LangOptions&>(ast.getLangOpts()).Sanitize, SanitizerSet());
   DiagnosticsEngine silent(compiler.getDiagnostics().getDiagnosticIDs(), compiler.getDiagnosticOpts(),
@@ -80,6 +81,7 @@ Program generate_private_module(CompilerInstance& compiler, EventLog& log, const
   generator->HandleTranslationUnit(ast);
   if (!generator->GetModule()) return program;
   describer.describe();
+  if (is_for_text) program.spellings = std::make_unique<Spellings>(spell(ast, *generator, resolver, program));
   program.module = generator->ReleaseModule();
   if (compiler.getCodeGenOpts().RelaxedAliasing) hide_types_from_optimiser(*program.module);
   return program;

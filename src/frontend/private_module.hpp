@@ -17,6 +17,6 @@ struct EventLog {
 
 /// The module is null if code generation failed, which the compiler's own run will report.
 Program generate_private_module(clang::CompilerInstance& compiler, EventLog& log, const Resolver& resolver,
-                                const Rules& rules, llvm::LLVMContext& context);
+                                const Rules& rules, llvm::LLVMContext& context, bool is_for_text);
 
 }  // namespace ebb::compiler

@@ -200,6 +200,7 @@ void Resolver::note_class(const TagDecl& tag) {
   const auto* record = dyn_cast<CXXRecordDecl>(&tag);
   if (!record || record->isInvalidDecl() || record->isDependentType()) return;
   if (record->isPolymorphic() && !record->isAbstract()) concrete_classes_.insert(record);
+  if (!context_.getSourceManager().isInSystemHeader(record->getLocation())) users_classes_.push_back(record);
   if (record->isUnion()) unions_.push_back(record);
 }
 

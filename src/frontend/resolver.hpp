@@ -78,6 +78,8 @@ class Resolver : public clang::DynamicRecursiveASTVisitor {
   }
   [[nodiscard]] llvm::ArrayRef<CallSite> sites() const { return sites_; }
 
+  [[nodiscard]] llvm::ArrayRef<const clang::CXXRecordDecl*> users_classes() const { return users_classes_; }
+
   [[nodiscard]] const std::vector<Attachment>& attachments() const { return attachments_; }
 
   /// Whether the file has a request, or defines a function that exports its derivatives.
@@ -112,6 +114,7 @@ class Resolver : public clang::DynamicRecursiveASTVisitor {
   std::vector<Partial> partials_;
   std::vector<Attachment> attachments_;
   llvm::SetVector<const clang::CXXRecordDecl*> concrete_classes_;
+  std::vector<const clang::CXXRecordDecl*> users_classes_;
   std::vector<const clang::RecordDecl*> unions_;
   llvm::DenseSet<const void*> seen_;
 };

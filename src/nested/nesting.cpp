@@ -87,6 +87,7 @@ const Derived& Nesting::derive(const Request& request) {
   nested.is_nested = true;
   nested.carried = Carried::number;
   nested.lanes = 1;
+  nested.is_text = false;
   nested.traps_nan = false;
   nested.remarks = nullptr;
   under_way_.insert(request.thunk);

@@ -10,6 +10,7 @@
 #include "core/symbols.hpp"
 #include "cuda/derivative.hpp"
 #include "cuda/exports.hpp"
+#include "emit/emit.hpp"
 #include "nested/dispatch.hpp"
 #include "nested/nesting.hpp"
 #include "parallel/forks.hpp"
@@ -79,6 +80,7 @@ class Pipeline {
         options_(options) {}
 
   Outcome run() && {
+    if (program_.spellings) return std::move(*this).write_text();
     demand_.add_marked();
     // One request may add others
     for (std::size_t next = 0; next < program_.requests.size(); ++next) generate(program_.requests[next]);
@@ -97,6 +99,23 @@ class Pipeline {
   }
 
  private:
+  Outcome write_text() && {
+    std::vector<Derivation> derivations;
+    for (const std::size_t next : seq(program_.requests.size())) {
+      Request& request = program_.requests[next];
+      request.is_text = true;
+      auto [flow, activity, refusals] = analyse(request);
+      if (refusals.empty()) refusals = find_limits(*activity);
+      if (refusals.empty()) refusals = find_unwritable(*activity, *program_.spellings);
+      append_range(outcome_.refusals, refusals);
+      if (!refusals.empty()) continue;
+      if (auto functions = transform(*activity).functions; !functions.empty())
+        derivations.push_back({facts_of(*activity, functions), std::move(functions)});
+    }
+    outcome_.text = write_derivatives(derivations, *program_.spellings, library_, preparer_, outcome_.refusals);
+    return std::move(outcome_);
+  }
+
   /// Invalid IR would crash the compiler, or worse, not crash it.
   bool inspect(StringRef stage, ArrayRef<Function*> functions, const Request& request) {
     std::string complaint;

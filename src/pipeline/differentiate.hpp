@@ -25,10 +25,12 @@ struct Generated {
 struct Outcome {
   std::vector<Generated> derivatives;
   std::vector<Refusal> refusals;
+  std::string text;  ///< In place of the derivatives, if the program has spellings.
 };
 
 struct Options {
   std::vector<std::string> dump;  ///< The stages whose IR goes to standard error: prepare, forward, reverse or lower.
+  std::string text_file;          ///< Where the derivatives go as C++, if anywhere.
   bool explains = false;
   bool traps_nan = false;
 };

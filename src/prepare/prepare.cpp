@@ -4,6 +4,7 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
+#include "core/names.hpp"
 #include "core/nested.hpp"
 #include "parallel/reductions.hpp"
 #include "prepare/adaptors.hpp"
@@ -11,6 +12,7 @@
 #include "prepare/cuda.hpp"
 #include "prepare/normal_form.hpp"
 #include "prepare/promotion.hpp"
+#include "prepare/zeroing.hpp"
 
 using namespace llvm;
 
@@ -37,8 +39,14 @@ constexpr StringLiteral full_pipeline =
     "loop-unroll<O2;no-partial;no-peeling;no-runtime;no-upperbound;no-profile-peeling>,sroa,"
     "gvn<no-pre;no-load-pre>,loop-mssa(licm),loop(indvars,loop-deletion)";
 
+// For a reader, loops keep their bodies and their variables. Once they are rotated, simplifycfg would merge their
+// guards.
+constexpr StringLiteral text_pipeline =
+    "early-cse<memssa>,sccp,simplifycfg,sroa,gvn<no-pre;no-load-pre>,"
+    "loop-mssa(loop-instsimplify,licm<no-allowspeculation>,loop-rotate),loop(loop-deletion)";
+
 constexpr StringLiteral scalar_pipeline =
-    "scalarize-masked-mem-intrin,expand-reductions,scalarizer,early-cse<memssa>,instsimplify,adce,simplifycfg";
+    "scalarize-masked-mem-intrin,expand-reductions,scalarizer,early-cse<memssa>,instsimplify,adce";
 
 /// Gives each value the name of its source variable.
 void keep_source_names(Function& function) {
@@ -59,8 +67,9 @@ Preparer::Preparer(Program& program, const Library& library)
       calls_(*program.module, library),
       exceptions_(library),
       light_(light_pipeline),
-      full_(full_pipeline),
-      scalar_(scalar_pipeline) {
+      full_(program.spellings ? text_pipeline : full_pipeline),
+      scalar_((scalar_pipeline + (program.spellings ? "" : ",simplifycfg")).str()) {
+  if (program.spellings) shorten_zeroing(*program.module);
   for (const auto& support : program.support)
     if (!support.second->isDeclaration() && !support.first().starts_with(nested_prefix)) flatten(*support.second);
   for (const auto& elemental : program.elementals)
@@ -130,7 +139,7 @@ void Preparer::finish(Function& function) {
   }
   lift_bit_tricks(function);
   scalar_.run(function);
-  keep_source_names(function);
+  library_.writes_text() ? name_for_reading(function, library_) : keep_source_names(function);
   settle(function);
 }
 

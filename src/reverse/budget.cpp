@@ -41,7 +41,9 @@ Budget::Budget(Scope& scope, const Route& route, const LinearFunction& linear, K
            knowledge.independence.carries_memory(original);
   };
   for (auto& [loop, reversed] : scope.loops) {
-    if (loop->getParentLoop() != scope.loop || flow.request().is_on_device() || flow.request().is_nested) continue;
+    if (loop->getParentLoop() != scope.loop || flow.request().is_on_device() || flow.request().is_nested ||
+        scope.is_text)
+      continue;
     const Instruction& latch = *loop->getLoopLatch()->getTerminator();
     Candidate candidate{loop, "the loop at " + flow.place_of(latch)};
     const Instruction& original = *cast<BasicBlock>(linear.origins.lookup(loop->getHeader()))->getTerminator();

@@ -37,7 +37,7 @@ class Reversal {
     auto& exit = cast<ReturnInst>(*flow.blocks().back()->getTerminator());
     const Request& request = knowledge_.activity.flow().request();
     const bool has_scalar_seeds = !library_.is_for_device() && request.lanes == 1;
-    if (has_scalar_seeds && !request.is_nested) sink_extremes(flow, linear_, *arena_);
+    if (has_scalar_seeds && !request.is_nested && !request.is_text) sink_extremes(flow, linear_, *arena_);
     erase_useless(primal, linear_);
     SmallVector<Loop*> separated;
     if (is_joint()) {
@@ -100,7 +100,8 @@ class Reversal {
             is_joint() ? arena_ : halves_.propagate->getArg(1),
             survives,
             reloads,
-            knowledge_.activity.flow().request().is_nested};
+            knowledge_.activity.flow().request().is_nested,
+            knowledge_.activity.flow().request().is_text};
   }
 
   static void insert_before(Instruction& terminator, const Sweep& sweep) {
@@ -132,7 +133,12 @@ class Reversal {
       IRBuilder<>(&exit).CreateCall(library_.support("check_limit"), arena_);
     if (is_thunk() && knowledge_.activity.paired() != 0)
       IRBuilder<>(&exit).CreateCall(library_.support("turn"), {arena_, halves_.primal->getArg(arena_->getArgNo() + 1)});
-    for (const auto [end, sweep] : zip_equal(ends, sweeps)) insert_before(*end, sweep);
+    for (const auto [end, sweep] : zip_equal(ends, sweeps)) {
+      // The text has a comment here.
+      if (knowledge_.activity.flow().request().is_text)
+        IRBuilder<>(end).CreateIntrinsic(Intrinsic::sideeffect, ArrayRef<Type*>(), {});
+      insert_before(*end, sweep);
+    }
   }
 
   Value* parameters_adjoints(Type* type, Adjoints& adjoints, IRBuilderBase& builder) const {

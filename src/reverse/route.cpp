@@ -1,6 +1,7 @@
 #include "reverse/route.hpp"
 
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
+#include <llvm/IR/PatternMatch.h>
 #include <llvm/Transforms/Utils/ScalarEvolutionExpander.h>
 
 #include "reverse/sums.hpp"
@@ -27,6 +28,28 @@ Value* create_formula(PHINode& induction, Value& step, PHINode& counter, const L
   Value* distance = builder.CreateMul(builder.CreateTrunc(&counter, step.getType()), &step);
   return induction.getType()->isPointerTy() ? builder.CreatePtrAdd(start, distance, induction.getName())
                                             : builder.CreateAdd(start, distance, induction.getName());
+}
+
+bool has_exact_formula(const SCEVAddRecExpr& recurrence) {
+  const auto* step = dyn_cast<SCEVConstant>(recurrence.getOperand(1));
+  if (recurrence.getType()->isPointerTy()) return step && step->getAPInt().isStrictlyPositive();
+  if (recurrence.getType()->isIntegerTy(64)) return recurrence.getStart()->isZero() && step && step->isOne();
+  return recurrence.hasNoSignedWrap();
+}
+
+/// The same for one that does not wrap, in arithmetic that a reader needs no casts for.
+Value* create_exact_formula(PHINode& induction, Value& step, PHINode& counter, const Loop& loop) {
+  using namespace PatternMatch;
+  IRBuilder<> builder(loop.getHeader(), loop.getHeader()->getFirstInsertionPt());
+  if (induction.getType()->isPointerTy())
+    return builder.CreateGEP(ArrayType::get(builder.getInt8Ty(), cast<ConstantInt>(step).getZExtValue()),
+                             induction.getIncomingValueForBlock(loop.getLoopPreheader()), &counter,
+                             induction.getName());
+  Value* start = builder.CreateSExt(induction.getIncomingValueForBlock(loop.getLoopPreheader()), counter.getType());
+  Value* distance = builder.CreateNSWMul(&counter, builder.CreateSExt(&step, counter.getType()));
+  Value* exact = builder.CreateTrunc(builder.CreateNSWAdd(distance, start), induction.getType(), "", false, true);
+  (match(start, m_Zero()) && match(&step, m_One()) ? &counter : exact)->setName(induction.getName());
+  return exact;
 }
 
 }  // namespace
@@ -79,8 +102,10 @@ void Route::count_loops() {
           evolution.isSCEVable(phi->getType()) && evolution.getTypeSizeInBits(phi->getType()) <= 64;
       const auto* recurrence = is_countable ? dyn_cast<SCEVAddRecExpr>(evolution.getSCEV(phi)) : nullptr;
       if (!recurrence || recurrence->getLoop() != loop || !recurrence->isAffine()) continue;
+      const bool is_exact = scope_.is_text && has_exact_formula(*recurrence);
       if (Value* step = expand(recurrence->getOperand(1), *loop))
-        scope_.formulas[phi] = create_formula(*phi, *step, *reversed.counter, *loop);
+        scope_.formulas[phi] =
+            (is_exact ? create_exact_formula : create_formula)(*phi, *step, *reversed.counter, *loop);
     }
   }
 }

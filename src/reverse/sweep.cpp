@@ -71,11 +71,14 @@ class SweepBuilder {
     state.last = end.last;
     state.step = builder_.CreatePHI(builder_.getInt64Ty(), 2, "step");
     state.step->addIncoming(builder_.getInt64(0), state.preheader);
-    tape_.begin_iteration(loop,
-                          route_.is_unordered(loop) ? emit(builder_, Operation::either_order, builder_.getInt64Ty(),
-                                                           {state.step, end.last}, "iteration")
-                                                    : builder_.CreateSub(end.last, state.step, "iteration", true, true),
-                          builder_);
+    // The text always goes backwards, and finds its loops by this operation.
+    const StringRef name = scope_.loops.find(&loop)->second.counter->getName();
+    tape_.begin_iteration(
+        loop,
+        route_.is_unordered(loop) || scope_.is_text
+            ? emit(builder_, Operation::either_order, builder_.getInt64Ty(), {state.step, end.last}, name)
+            : builder_.CreateSub(end.last, state.step, name, true, true),
+        builder_);
 
     const auto ways_in =
         map_to_vector(reversed.exits, [&](const Loop::Edge& exit) { return destination(exit.first, &loop); });

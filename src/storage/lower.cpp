@@ -137,7 +137,7 @@ class Lowering {
   Value* locate(CallInst& call) {
     Value* present = call.getArgOperand(0);
     Value* shadow = call.getArgOperand(1);
-    const auto fallback = static_cast<Fallback>(cast<ConstantInt>(call.getArgOperand(5))->getZExtValue());
+    const auto fallback = fallback_of(call);
     if (present == builder_.getTrue()) return shadow;
     if (fallback == Fallback::look_up) {
       Value* packed = builder_.CreateSelect(present, shadow, ConstantPointerNull::get(builder_.getPtrTy()));

@@ -30,6 +30,7 @@ struct Scope {
   std::function<bool(const llvm::LoadInst&)> survives;
   std::function<void(const llvm::LoadInst&)> reloads;  ///< Is told of each load that the reverse sweep repeats.
   bool is_nested;  ///< Its tape is to be analysed, which tells the fields of records apart but not arrays in one block.
+  bool is_text;
 
   llvm::MapVector<llvm::Loop*, ReversedLoop> loops;              ///< Each comes after the one around it.
   llvm::DenseMap<const llvm::Value*, llvm::Value*> formulas{0};  ///< Induction variables, in terms of the counter.

@@ -27,7 +27,7 @@ AllocaInst* create_cursor(Function& function) {
 
 /// A long array of doubles fills whole cache lines, so that the next one is aligned too.
 Value* array_length(Value* last, const Scope& scope, IRBuilderBase& builder) {
-  if (scope.is_on_device() || scope.is_nested) return builder.CreateAdd(last, builder.getInt64(1));
+  if (scope.is_on_device() || scope.is_nested || scope.is_text) return builder.CreateAdd(last, builder.getInt64(1));
   constexpr std::uint64_t per_line = 8;
   constexpr std::uint64_t long_array = 64;
   Value* padded = builder.CreateSelect(builder.CreateICmpULT(last, builder.getInt64(long_array)), last,
@@ -50,6 +50,12 @@ Tape::Tape(const Scope& scope, const Library& library, std::pair<MDNode*, MDNode
   for (Value* value : stored) stored_[value] = add_entry(scope.level_of(*value), value->getType(), value->getName());
   for (const auto& [loop, reversed] : reverse(scope.loops)) add_loop_entries(*loop, reversed);
 
+  IRBuilder<> constants(scope.primal->getContext());
+  for (Frame& frame : make_second_range(frames_))
+    if (scope.is_text)
+      frame.label =
+          MDNode::getDistinct(constants.getContext(), ConstantAsMetadata::get(constants.getInt64(frame.bytes)));
+
   if (!keeps_registers_) open_record();
   for (const auto& [loop, reversed] : scope.loops) open_frame(*loop, reversed);
   for (const auto& [loop, reversed] : scope.loops) close_frame(*loop, reversed);
@@ -62,8 +68,8 @@ void Tape::open_record() {
   IRBuilder<> builder(first, first->getFirstInsertionPt());
   Value* base = ConstantPointerNull::get(builder.getPtrTy());
   if (top.bytes > 0)
-    base = apart(
-        builder.CreateCall(library_.support("allocate"), {scope_.primal_arena, builder.getInt64(top.bytes)}, "frame"));
+    base = apart(top, builder.CreateCall(library_.support("allocate"),
+                                         {scope_.primal_arena, builder.getInt64(top.bytes)}, "frame"));
   top.reverse = top.forward = {base, builder.getInt64(1), builder.getInt64(0)};
   if (!scope_.is_joint()) {
     top.reverse.base = scope_.propagate->getArg(0);
@@ -108,15 +114,17 @@ void Tape::open_frame(Loop& loop, const ReversedLoop& reversed) {
   Value* bytes = builder.getInt64(frame.bytes);
   if (!reversed.has_records()) {
     Value* count = array_length(reversed.last, scope_, builder);
-    Value* base = apart(builder.CreateCall(library_.support("allocate_arrays"),
-                                           {scope_.primal_arena, builder.CreateMul(count, bytes)}, "frame"));
+    Value* base = apart(frame, builder.CreateCall(library_.support("allocate_arrays"),
+                                                  {scope_.primal_arena, builder.CreateMul(count, bytes)}, "frame"));
     frame.forward = {base, count, reversed.counter};
     return write(*frame.address, base, builder);
   }
   AllocaInst* cursor = create_cursor(*scope_.primal);
   builder.CreateStore(Constant::getNullValue(cursor->getAllocatedType()), cursor);
   builder.SetInsertPoint(loop.getHeader()->getFirstInsertionPt());
-  Value* record = builder.CreateCall(library_.support("next_record"), {scope_.primal_arena, cursor, bytes}, "record");
+  CallInst* record =
+      builder.CreateCall(library_.support("next_record"), {scope_.primal_arena, cursor, bytes}, "record");
+  record->setMetadata(frame_metadata, frame.label);
   frame.forward = {record, builder.getInt64(1), builder.getInt64(0), cursor};
 }
 
@@ -149,7 +157,8 @@ void Tape::store(Value& value, const Entry& entry) {
   write(entry, &value, builder);
 }
 
-CallInst* Tape::apart(CallInst* access) const {
+CallInst* Tape::apart(const Frame& frame, CallInst* access) const {
+  access->setMetadata(frame_metadata, frame.label);
   access->setMetadata(LLVMContext::MD_alias_scope, aliasing_.first);
   access->setMetadata(LLVMContext::MD_noalias, aliasing_.second);
   return access;
@@ -167,8 +176,8 @@ void Tape::write(const Entry& entry, Value* value, IRBuilderBase& builder) {
   } else if (scope_.is_nested) {
     builder.CreateAlignedStore(value, field(entry, at, builder), Align(1));
   } else {
-    apart(emit(builder, Operation::write_slot, builder.getVoidTy(),
-               {at.base, entry.identity, builder.getInt64(entry.offset), at.count, at.index, value}));
+    apart(*entry.frame, emit(builder, Operation::write_slot, builder.getVoidTy(),
+                             {at.base, entry.identity, builder.getInt64(entry.offset), at.count, at.index, value}));
   }
 }
 
@@ -176,7 +185,8 @@ Value* Tape::read(const Entry& entry, IRBuilderBase& builder) {
   if (entry.variable) return builder.CreateLoad(entry.type, entry.variable, entry.name);
   const Position& at = entry.frame->reverse;
   if (scope_.is_nested) return builder.CreateAlignedLoad(entry.type, field(entry, at, builder), Align(1), entry.name);
-  return apart(emit(builder, Operation::read_slot, entry.type,
+  return apart(*entry.frame,
+               emit(builder, Operation::read_slot, entry.type,
                     {at.base, entry.identity, builder.getInt64(entry.offset), at.count, at.index}, entry.name));
 }
 
@@ -201,9 +211,11 @@ void Tape::begin_iteration(Loop& loop, Value* index, IRBuilderBase& builder) {
   known_[{nullptr, scope_.loops.find(&loop)->second.counter}] = index;
   if (frame.end) {
     const bool is_time_loop = scope_.loops.find(&loop)->second.is_time_loop;
-    frame.reverse.base =
+    CallInst* record =
         builder.CreateCall(library_.support(is_time_loop ? "previous_step" : "previous_record"),
                            {scope_.propagate_arena, frame.reverse.cursor, builder.getInt64(frame.bytes)}, "record");
+    record->setMetadata(frame_metadata, frame.label);
+    frame.reverse.base = record;
   } else {
     frame.reverse.index = index;
   }

@@ -71,6 +71,7 @@ class Tape {
 
   struct Frame {
     std::uint64_t bytes = 0;
+    llvm::MDNode* label = nullptr;  ///< See frame_metadata.
     Position forward;
     Position reverse;
     llvm::BasicBlock* reverse_preheader = nullptr;
@@ -91,7 +92,7 @@ class Tape {
   void write(const Entry& entry, llvm::Value* value, llvm::IRBuilderBase& builder);
   llvm::Value* read(const Entry& entry, llvm::IRBuilderBase& builder);
   llvm::Value* recompute(llvm::Instruction& instruction, llvm::Loop* level, llvm::IRBuilderBase& builder);
-  llvm::CallInst* apart(llvm::CallInst* access) const;
+  llvm::CallInst* apart(const Frame& frame, llvm::CallInst* access) const;
 
   const Scope& scope_;
   const Library& library_;

@@ -1,0 +1,13 @@
+// Takes out of generated code what a reader would not have written.
+#pragma once
+
+#include "emit/unit.hpp"
+
+namespace ebb::compiler {
+
+/// Removes landing pads, hints to the optimiser and the checks of the memory limit.
+void drop_machinery(llvm::Function& function, Unit& unit);
+
+void simplify_for_reading(llvm::Function& function, const Unit& unit);
+
+}  // namespace ebb::compiler
