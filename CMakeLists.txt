@@ -4,6 +4,7 @@ project(Ebb VERSION 0.1.0 DESCRIPTION "Automatic differentiation for C++" LANGUA
 option(EBB_BUILD_PLUGIN "Build the Clang plugin and ebb++. Without them, any compiler will do and LLVM is not needed" ON)
 option(EBB_BUILD_TESTS "Build the tests, examples and benchmarks, which need the plugin" ${PROJECT_IS_TOP_LEVEL})
 option(EBB_WARNINGS_AS_ERRORS "Treat warnings in Ebb's own code as errors" OFF)
+set(EBB_CLANG_MAJOR 22 CACHE STRING "The Clang that the plugin is built for: 22 or 19")
 
 set(EBB_WARNINGS -Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${EBB_WARNINGS_AS_ERRORS}>:-Werror>)
 
@@ -24,8 +25,7 @@ install(DIRECTORY docs examples DESTINATION share/doc/ebb PATTERN CMakeLists.txt
 install(EXPORT EbbTargets NAMESPACE Ebb:: DESTINATION lib/cmake/Ebb)
 include(CMakePackageConfigHelpers)
 write_basic_package_version_file(EbbConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
-install(FILES cmake/EbbConfig.cmake cmake/EbbCompiler.cmake ${PROJECT_BINARY_DIR}/EbbConfigVersion.cmake
-        DESTINATION lib/cmake/Ebb)
+install(FILES cmake/EbbConfig.cmake ${PROJECT_BINARY_DIR}/EbbConfigVersion.cmake DESTINATION lib/cmake/Ebb)
 
 if(PROJECT_IS_TOP_LEVEL AND EBB_BUILD_PLUGIN)
   include(cmake/EbbPackage.cmake)

@@ -1,11 +1,23 @@
 # The plugin, ebb++, and Ebb::Ebb.
-include(cmake/EbbCompiler.cmake)
+if(NOT EBB_CLANG_MAJOR MATCHES "^(19|22)$")
+  message(FATAL_ERROR "EBB_CLANG_MAJOR is '${EBB_CLANG_MAJOR}', but Ebb supports only 19 and 22.")
+endif()
+configure_file(cmake/EbbCompiler.cmake.in EbbCompiler.cmake @ONLY)
+include(${PROJECT_BINARY_DIR}/EbbCompiler.cmake)
+install(FILES ${PROJECT_BINARY_DIR}/EbbCompiler.cmake DESTINATION lib/cmake/Ebb)
 find_package(LLVM ${EBB_CLANG_MAJOR}.1 REQUIRED CONFIG HINTS /usr/lib/llvm-${EBB_CLANG_MAJOR})
 
 set(EBB_CLANG ${LLVM_TOOLS_BINARY_DIR}/clang++)
+configure_file(tools/ebb.cfg lib/ebb/ebb.cfg COPYONLY)
+if(EBB_CLANG_MAJOR EQUAL 19)
+  # Its configuration files cannot put an option last, so ebb++ does.
+  file(STRINGS tools/ebb.cfg options REGEX "^[^$]")
+  list(JOIN options "\n" options)
+  file(WRITE ${EBB_LIB_DIR}/ebb/ebb.cfg "${options}\n")
+  set(EBB_LAST_OPTIONS " --start-no-unused-arguments -lebb_runtime --end-no-unused-arguments")
+endif()
 configure_file(tools/ebb++.in bin/ebb++ @ONLY FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ
                GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
-configure_file(tools/ebb.cfg lib/ebb/ebb.cfg COPYONLY)
 configure_file(tools/ebb.pc.in lib/pkgconfig/ebb.pc @ONLY)
 
 # ebb.cfg says why these links are needed.

@@ -1,9 +1,18 @@
 # shellcheck shell=bash
 # What the scripts share: installing Debian packages, and configuring and building build/.
+# With EBB_CLANG=19 they build for that Clang, in build-19/.
 set -euo pipefail
 
 root=$(cd -- "$(dirname -- "${BASH_SOURCE[0]}")/.." && pwd -P)
-build_dir=$root/build
+clang_major=${EBB_CLANG:-22}
+case $clang_major in
+  22) build_dir=$root/build ;;
+  19) build_dir=$root/build-19 ;;
+  *)
+    echo "error: EBB_CLANG is '$clang_major', but Ebb supports only 19 and 22" >&2
+    exit 2
+    ;;
+esac
 
 is_installed() {
   [[ $(dpkg-query --show --showformat='${db:Status-Status}\n' "$1" 2>/dev/null) == installed* ]]
@@ -35,11 +44,14 @@ install_packages() {
 
 # Arguments go to CMake.
 configure() {
-  install_packages clang-22 libclang-22-dev libclang-cpp22-dev llvm-22-dev zlib1g-dev cmake ninja-build ccache git \
-    libopenmpi-dev openmpi-bin libomp-22-dev
+  # Debian installs one version of libomp at a time, and Clang 19 can use that of 22.
+  local openmp=libomp-22-dev
+  is_installed $openmp || openmp=libomp-$clang_major-dev
+  install_packages "clang-$clang_major" "libclang-$clang_major-dev" "libclang-cpp$clang_major-dev" \
+    "llvm-$clang_major-dev" zlib1g-dev cmake ninja-build ccache git libopenmpi-dev openmpi-bin "$openmp"
   # -O1 keeps the first build short. Without the sloppiness, ccache skips files that use a precompiled header.
   cmake -S "$root" -B "$build_dir" -G Ninja --log-level=WARNING \
-    -DCMAKE_C_COMPILER=clang-22 -DCMAKE_CXX_COMPILER=clang++-22 \
+    -DEBB_CLANG_MAJOR="$clang_major" -DCMAKE_C_COMPILER="clang-$clang_major" -DCMAKE_CXX_COMPILER="clang++-$clang_major" \
     -DCMAKE_CXX_COMPILER_LAUNCHER='env;CCACHE_SLOPPINESS=pch_defines,time_macros;ccache' \
     -DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_FLAGS_RELEASE=-O1 -DCMAKE_EXPORT_COMPILE_COMMANDS=ON "$@"
 }

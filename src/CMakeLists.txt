@@ -11,6 +11,7 @@ function(ebb_plugin_part name header)
 endfunction()
 
 ebb_plugin_part(ebb_frontend frontend/precompiled.hpp frontend/*.cpp)
+target_compile_definitions(ebb_frontend PRIVATE EBB_FRONTEND)
 ebb_plugin_part(ebb_stages core/precompiled.hpp analysis/*.cpp checkpoint/*.cpp core/*.cpp cuda/*.cpp forward/*.cpp
                 nested/*.cpp parallel/*.cpp pipeline/*.cpp prepare/*.cpp reverse/*.cpp storage/*.cpp tune/*.cpp)
 

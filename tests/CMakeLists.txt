@@ -82,15 +82,19 @@ foreach(name IN ITEMS activity collectives messages)
   ebb_mpi_test(${name} gcc g++)
 endforeach()
 
+# Debian installs one version of libomp at a time, so Clang 19 may have to borrow the header of 22.
+set(openmp -fopenmp -latomic -idirafter /usr/lib/llvm-22/lib/clang/22/include)
 foreach(source IN ITEMS openmp/constructs.cpp openmp/tape_size.cpp)
-  ebb_test_program(${source} unoptimised -O0 -fopenmp -latomic)
-  ebb_test_program(${source} native -O3 -march=native -g -fopenmp -latomic)
+  ebb_test_program(${source} unoptimised -O0 ${openmp})
+  ebb_test_program(${source} native -O3 -march=native -g ${openmp})
   # The sanitizers keep even the plain `omp simd` loop from vectorising.
-  ebb_test_program(${source} sanitized -O1 ${sanitizers} -fopenmp -latomic -Wno-pass-failed)
+  ebb_test_program(${source} sanitized -O1 ${sanitizers} ${openmp} -Wno-pass-failed)
 endforeach()
 cmake_path(GET EBB_CLANG PARENT_PATH llvm_programs)
-add_test(NAME openmp/thread_sanitizer COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/openmp/thread_sanitizer.sh ${ebb}
-         ${llvm_programs}/../lib/libarcher.so)
+if(EBB_CLANG_MAJOR EQUAL 22)
+  add_test(NAME openmp/thread_sanitizer COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/openmp/thread_sanitizer.sh ${ebb}
+           ${llvm_programs}/../lib/libarcher.so)
+endif()
 
 foreach(level IN ITEMS 0 2)
   ebb_test_program(kokkos/views.cpp level${level} -O${level} -isystem /usr/include/trilinos -ltrilinos_kokkoscore)
@@ -118,9 +122,12 @@ endforeach()
 
 add_test(NAME driver COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/driver/run.sh ${ebb} ${EBB_CLANG} ${PROJECT_SOURCE_DIR}/include)
 
-add_subdirectory(docs)
 add_subdirectory(packaging)
-add_subdirectory(cuda)
+# The manual's commands name Clang 22, and CUDA needs it.
+if(EBB_CLANG_MAJOR EQUAL 22)
+  add_subdirectory(docs)
+  add_subdirectory(cuda)
+endif()
 
 foreach(name IN ITEMS custom_derivatives objects requests)
   ebb_test_program(clad/${name}.cpp unoptimised -O0)

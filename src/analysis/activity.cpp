@@ -6,6 +6,7 @@
 #include <set>
 
 #include "analysis/unseen_calls.hpp"
+#include "core/compatibility.hpp"
 #include "parallel/sharing.hpp"
 #include "parallel/sync.hpp"
 

@@ -8,6 +8,7 @@
 #include "analysis/byte_moves.hpp"
 #include "analysis/foreign_calls.hpp"
 #include "analysis/messages.hpp"
+#include "core/compatibility.hpp"
 #include "core/kokkos.hpp"
 #include "core/refusal.hpp"
 #include "parallel/sharing.hpp"
@@ -82,7 +83,7 @@ Flow::Flow(const Program& program, const Library& library, const Request& reques
     if (row && !row->sent && !row->received && !messages_.empty()) messages_.insert(call);
     if (const Function* region = called_region(*instruction))
       for (const Argument& parameter : region->args())
-        for (const Lane& lane : contents(parameter)) given_.insert_range(memory_.reachable(lane.targets));
+        for (const Lane& lane : contents(parameter)) insert_all(given_, memory_.reachable(lane.targets));
   }
 }
 

@@ -2,6 +2,8 @@
 
 #include <llvm/ADT/SmallVectorExtras.h>
 
+#include "core/compatibility.hpp"
+
 using namespace llvm;
 
 namespace ebb::compiler {

@@ -4,6 +4,7 @@
 
 #include "analysis/overwrites.hpp"
 #include "analysis/refuser.hpp"
+#include "core/compatibility.hpp"
 
 using namespace llvm;
 
@@ -82,7 +83,7 @@ class LateReadChecker : Refuser {
     if (callee.role == Role::body) return false;
     if (callee.role == Role::copy || callee.role == Role::fill) return hits(call->getArgOperand(0));
     if (callee.role == Role::deallocate || call->isLifetimeStartOrEnd())
-      return hits(call->getArgOperand(0)) && !overwrites_.can_wait(*call);
+      return hits(released_address(*call)) && !overwrites_.can_wait(*call);
     if (callee.role == Role::foreign)
       return any_of(enumerate(callee.interface->parameters), [&](const auto& parameter) {
         return parameter.value().writes != Interface::Writes::nothing &&

@@ -3,6 +3,7 @@
 #include <llvm/IR/Operator.h>
 
 #include "analysis/byte_moves.hpp"
+#include "core/compatibility.hpp"
 
 using namespace llvm;
 
@@ -93,7 +94,7 @@ Targets Memory::address_of(const Constant& constant) {
   const auto* global = dyn_cast<GlobalVariable>(&constant);
   if (!global) return {};
   if (!global->isConstant() || !global->hasDefinitiveInitializer())
-    return external(environment, *program_.global_layouts.lookup_or(global, program_.unknown_layout), global);
+    return external(environment, *lookup_or(program_.global_layouts, global, program_.unknown_layout), global);
   if (const auto known = by_site_.find(global); known != by_site_.end()) return Targets(known->second);
   const ObjectId id = by_site_[global] = create(Home::constant, global);
   objects_[id].holds_integers = true;

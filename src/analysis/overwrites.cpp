@@ -1,5 +1,7 @@
 #include "analysis/overwrites.hpp"
 #include <llvm/Analysis/ValueTracking.h>
+#include <llvm/TargetParser/Triple.h>
+#include "core/compatibility.hpp"
 #include "core/cuda.hpp"
 
 using namespace llvm;
@@ -29,7 +31,7 @@ Anchors::Anchors(const Flow& flow, const Function& root) : root_(&root) {
     if (const Function* callee = callee_of(anchor)) reached.insert(callee);
     for (std::size_t next = 0; next < reached.size(); ++next) {
       calls_[reached[next]].push_back(anchor);
-      reached.insert_range(callees[reached[next]]);
+      insert_all(reached, callees[reached[next]]);
     }
   }
 }
@@ -51,8 +53,9 @@ Overwrites::Overwrites(const Flow& flow, ControlFlow& root, Contract contract)
       root_(root),
       contract_(contract),
       writes_(flow.memory().size() + 1),
-      library_table_(flow.request().thunk->getParent()->getTargetTriple()),
+      library_table_(Triple(flow.request().thunk->getParent()->getTargetTriple())),
       library_(library_table_),
+      types_(type_based_aliasing()),
       by_type_(library_) {
   by_type_.addAAResult(types_);
   const Anchors anchors(flow, root.function());
@@ -85,7 +88,7 @@ void Overwrites::record(const Instruction& instruction, const Anchors& anchors) 
   if (!call) return;
   const Role role = flow_.library().role(*call);
   if (role == Role::copy || role == Role::fill) add(*call->getArgOperand(0), length_of(*call));
-  if ((role == Role::deallocate || call->isLifetimeStartOrEnd()) && !can_wait(*call)) add(*call->getArgOperand(0), 0);
+  if ((role == Role::deallocate || call->isLifetimeStartOrEnd()) && !can_wait(*call)) add(*released_address(*call), 0);
   const MessageCall* message = flow_.library().describe(*call).message;
   if (message && message->received) add(*call->getArgOperand(message->received->address), 0);
   // An argument's view loses its entries only if it is given others.
@@ -100,7 +103,7 @@ bool Overwrites::can_wait(const Instruction& end) const {
     return false;
   return end.getFunction() == flow_.request().thunk && isa<CallInst>(end) && root_.returns(end.getParent()) &&
          !root_.loops().getLoopFor(end.getParent()) &&
-         all_of(flow_.targets(*call->getArgOperand(0)),
+         all_of(flow_.targets(*released_address(*call)),
                 [&](const Target& target) { return is_private(flow_.memory()[target.object]); });
 }
 

@@ -71,7 +71,7 @@ class Overwrites {
   std::vector<std::vector<Write>> writes_;  ///< By object; the last holds those to any shared object.
   llvm::TargetLibraryInfoImpl library_table_;
   llvm::TargetLibraryInfo library_;
-  llvm::TypeBasedAAResult types_{false};
+  llvm::TypeBasedAAResult types_;
   llvm::AAResults by_type_;
 };
 

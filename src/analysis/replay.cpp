@@ -1,6 +1,7 @@
 #include "analysis/replay.hpp"
 
 #include "analysis/messages.hpp"
+#include "core/compatibility.hpp"
 #include "parallel/reductions.hpp"
 
 using namespace llvm;

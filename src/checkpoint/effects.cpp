@@ -7,6 +7,7 @@
 
 #include <llvm/IR/InlineAsm.h>
 #include "checkpoint/ranges.hpp"
+#include "core/compatibility.hpp"
 #include "core/functions.hpp"
 #include "core/operations.hpp"
 

@@ -49,7 +49,7 @@ LoopInterface::LoopInterface(Loop& loop, ControlFlow& flow, PHINode& counter, Ca
       counter_(counter),
       record_(record),
       exits_(flow.exits(loop)),
-      blocks_(from_range, loop.blocks()),
+      blocks_(loop.block_begin(), loop.block_end()),
       state_bytes_(progress_bytes) {
   for (std::size_t next = 0; next < blocks_.size(); ++next)
     for (BasicBlock* successor : successors(blocks_[next]))

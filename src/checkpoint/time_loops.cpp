@@ -6,6 +6,7 @@
 #include <llvm/Transforms/Utils/LoopUtils.h>
 
 #include "checkpoint/outline.hpp"
+#include "core/compatibility.hpp"
 #include "core/functions.hpp"
 #include "core/operations.hpp"
 
@@ -126,7 +127,7 @@ std::vector<Function*> add_checkpoints(ArrayRef<TimeLoop> loops, const AllHalves
     const bool is_followed = any_of(loops, [&](const TimeLoop& other) { return flow.follows(*other.record, loop); });
     Constant* facts = describe(time, sweeps, interface.state_bytes(), is_followed, is_light && is_bound_by_tape(loop));
     outlined.emplace_back(std::move(interface), facts);
-    late_frees.insert_range(time.replay.late_frees);
+    insert_all(late_frees, time.replay.late_frees);
   }
   for (const auto [time, entry] : zip_equal(loops, outlined)) add_hand_over(time, entry.second, entry.first, library);
   for (Instruction* call : to_vector(make_pointer_range(instructions(thunk))))

@@ -4,6 +4,7 @@
 #include <llvm/Analysis/LoopIterator.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
+#include <llvm/TargetParser/Triple.h>
 
 using namespace llvm;
 
@@ -21,7 +22,7 @@ BlockSet returning_blocks(const Function& function) {
 }
 
 ControlFlow::ControlFlow(Function& function)
-    : library_table_(function.getParent()->getTargetTriple()),
+    : library_table_(Triple(function.getParent()->getTargetTriple())),
       library_(library_table_, &function),
       assumptions_(function),
       dominators_(function),

@@ -3,6 +3,8 @@
 #include <llvm/ADT/StringSwitch.h>
 #include <llvm/IR/IntrinsicsNVPTX.h>
 
+#include "core/compatibility.hpp"
+
 using namespace llvm;
 
 namespace ebb::compiler {

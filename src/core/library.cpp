@@ -8,6 +8,7 @@
 
 #include <cstdlib>
 
+#include "core/compatibility.hpp"
 #include "core/cuda.hpp"
 #include "core/kokkos.hpp"
 #include "core/nested.hpp"
@@ -131,7 +132,7 @@ bool is_standard_operator(const Demangled& function) {
 /// Assembly with no instruction is a barrier for the optimiser. prepare has forwarded its tied operands.
 bool is_empty_assembly(const CallBase& call) {
   SmallVector<StringRef> lines;
-  cast<InlineAsm>(call.getCalledOperand())->getAsmString().split(lines, '\n');
+  StringRef(cast<InlineAsm>(call.getCalledOperand())->getAsmString()).split(lines, '\n');
   return all_of(lines, [](StringRef line) { return line.trim().empty() || line.trim().starts_with("#"); });
 }
 
@@ -250,7 +251,6 @@ Callee Library::describe_intrinsic(const Function& function) const {
       return {Role::identity};
     case Intrinsic::assume:
     case Intrinsic::experimental_noalias_scope_decl:
-    case Intrinsic::fake_use:
     case Intrinsic::fptosi_sat:
     case Intrinsic::fptoui_sat:
     case Intrinsic::invariant_end:
@@ -270,7 +270,7 @@ Callee Library::describe_intrinsic(const Function& function) const {
       break;
   }
   const StringRef name = Intrinsic::getBaseName(function.getIntrinsicID()).drop_front(StringRef("llvm.").size());
-  if (is_step_function(name, function)) return {Role::inert};
+  if (name == "fake.use" || is_step_function(name, function)) return {Role::inert};
   if (const auto callee = describe_cuda(function, *this)) return *callee;
   const Partials* partials = elemental(StringSwitch<StringRef>(name)
                                            .Cases({"maxnum", "maximum", "maximumnum"}, "fmax")

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <llvm/IR/InstrTypes.h>
+#include <llvm/TargetParser/Triple.h>
 
 #include "core/messages.hpp"
 #include "core/program.hpp"
@@ -110,7 +111,7 @@ class Library {
   /// The type to which an argument of an MPI call pointed before it became a `void*`, or null.
   [[nodiscard]] const Layout* buffer_layout(const llvm::CallBase& call, unsigned index) const;
 
-  [[nodiscard]] bool is_for_device() const { return program_.module->getTargetTriple().isNVPTX(); }
+  [[nodiscard]] bool is_for_device() const { return llvm::Triple(program_.module->getTargetTriple()).isNVPTX(); }
   [[nodiscard]] bool uses_mpi() const { return program_.uses_mpi; }
 
   [[nodiscard]] bool is_users_file(llvm::StringRef path) const { return program_.users_files.contains(path); }

@@ -4,6 +4,7 @@
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
+#include <llvm/TargetParser/Triple.h>
 
 using namespace llvm;
 
@@ -48,7 +49,9 @@ Value* adjoint_sum(Value* a, Value* b, IRBuilderBase& builder, const Twine& name
   flags.setAllowReassoc();
   flags.setAllowContract();
   flags.setNoSignedZeros();
-  return builder.CreateFAddFMF(a, b, flags, name);
+  const IRBuilderBase::FastMathFlagGuard guard(builder);
+  builder.setFastMathFlags(flags);
+  return builder.CreateFAdd(a, b, name);
 }
 
 void position_calls(Function& function) {
@@ -60,7 +63,7 @@ void position_calls(Function& function) {
 
 Align shadow_alignment(Type* type, const IRBuilderBase& builder) {
   const Module& module = *builder.GetInsertBlock()->getModule();
-  return module.getTargetTriple().isNVPTX() ? module.getDataLayout().getABITypeAlign(type) : Align(1);
+  return Triple(module.getTargetTriple()).isNVPTX() ? module.getDataLayout().getABITypeAlign(type) : Align(1);
 }
 
 void set_contention(Instruction& access, Contention contention) {

@@ -1,5 +1,6 @@
 #include "core/passes.hpp"
 
+#include "core/compatibility.hpp"
 #include "core/fresh_memory.hpp"
 
 namespace ebb::compiler {
@@ -16,6 +17,7 @@ Passes::Passes(llvm::StringRef pipeline) {
   builder_.registerFunctionAnalyses(function_analyses_);
   builder_.registerLoopAnalyses(loop_analyses_);
   builder_.crossRegisterProxies(loop_analyses_, function_analyses_, call_graph_analyses_, module_analyses_);
+  register_missing_passes(builder_);
   if (llvm::Error error = builder_.parsePassPipeline(passes_, pipeline)) llvm::report_fatal_error(std::move(error));
 }
 

@@ -1,7 +1,10 @@
 #include "core/refusal.hpp"
 
+#include <llvm/ADT/SmallString.h>
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/Support/Path.h>
+
+#include "core/compatibility.hpp"
 
 namespace ebb::compiler {
 

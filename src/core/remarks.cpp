@@ -4,6 +4,7 @@
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/DebugInfo.h>
 
+#include "core/compatibility.hpp"
 #include "core/refusal.hpp"
 
 using namespace llvm;

@@ -1,5 +1,6 @@
 #include "cuda/grid.hpp"
 
+#include "core/compatibility.hpp"
 #include "parallel/sharing.hpp"
 #include "parallel/sync.hpp"
 
@@ -28,7 +29,7 @@ Grid::Grid(const Activity& activity) : flow_(activity.flow()) {
 
 Contention Grid::contention(const Instruction& access, const Value& address) const {
   if (space_of(flow_.targets(address), flow_) == Space::stack) return Contention::none;
-  return contentions_.lookup_or({&access, &address}, Contention::possible);
+  return lookup_or(contentions_, {&access, &address}, Contention::possible);
 }
 
 void Grid::find_stragglers(const Uniformity& in_block) {
@@ -58,7 +59,7 @@ void Grid::find_intervals(const Uniformity& in_block) {
       } else if (sync_of(*at, flow_) != Sync::barrier) {
         reached.insert(at->getNextNode());
       }
-    covered.insert_range(reached);
+    insert_all(covered, reached);
     for (Touch& touch : touches_) touch.intervals.push_back(reached.contains(touch.instruction));
   }
 }

@@ -29,7 +29,7 @@ void guard_access(Instruction& access, CallInst& locate, const Library& library)
     value->addIncoming(&access, guarded->getParent());
     value->addIncoming(Constant::getNullValue(access.getType()), before);
   }
-  access.moveBefore(guarded->getIterator());
+  access.moveBefore(*guarded->getParent(), guarded->getIterator());
 }
 
 StringRef manner_of(const CallInst& update) {

@@ -21,7 +21,7 @@ bool is_shared_variable(const Value* value) {
 /// Reading a special register is the only assembly with an effect that is known to be harmless.
 bool may_order_threads(const CallBase& call) {
   const auto* assembly = dyn_cast<InlineAsm>(call.getCalledOperand());
-  const StringRef text = assembly && assembly->hasSideEffects() ? assembly->getAsmString().trim() : "";
+  const StringRef text = assembly && assembly->hasSideEffects() ? StringRef(assembly->getAsmString()).trim() : "";
   return !text.empty() && !(text.starts_with("mov.") && text.count(';') <= 1);
 }
 

@@ -41,7 +41,8 @@ void hoist_uniform_loads(Function& linear) {
       continue;
     }
     moves.insert(load);
-    for (Instruction* moved : moves) moved->moveBefore(linear.getEntryBlock().getTerminator()->getIterator());
+    for (Instruction* moved : moves)
+      moved->moveBefore(linear.getEntryBlock(), linear.getEntryBlock().getTerminator()->getIterator());
   }
 }
 

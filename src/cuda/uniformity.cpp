@@ -5,6 +5,7 @@
 #include <llvm/Analysis/TargetTransformInfoImpl.h>
 #include <llvm/IR/PassInstrumentation.h>
 
+#include "core/compatibility.hpp"
 #include "core/cuda.hpp"
 
 using namespace llvm;
@@ -13,10 +14,12 @@ namespace ebb::compiler {
 namespace {
 
 /// Tells LLVM's analysis where differences start.
-class Sources : public TargetTransformInfoImplCRTPBase<Sources> {
+class Sources : public WithUniformity<TargetTransformInfoImplCRTPBase<Sources>> {
  public:
   Sources(const Flow& flow, Uniformity::Group group)
-      : TargetTransformInfoImplCRTPBase(flow.request().thunk->getDataLayout()), flow_(flow), group_(group) {}
+      : WithUniformity<TargetTransformInfoImplCRTPBase>(flow.request().thunk->getDataLayout()),
+        flow_(flow),
+        group_(group) {}
 
   bool hasBranchDivergence(const Function*) const override { return true; }
 
@@ -71,7 +74,7 @@ Uniformity::Uniformity(const Flow& flow, Group group) : kernel_(*flow.request().
   analyses_.registerPass([] { return UniformityInfoAnalysis(); });
   analyses_.registerPass([&] {
     return TargetIRAnalysis(
-        [&flow, group](const Function&) { return TargetTransformInfo(std::make_unique<Sources>(flow, group)); });
+        [&flow, group](const Function&) { return TargetTransformInfo(make_target_model<Sources>(flow, group)); });
   });
   facts_ = &analyses_.getResult<UniformityInfoAnalysis>(kernel_);
 }
@@ -89,7 +92,7 @@ BlockSet Uniformity::divergent_code() const {
     for (std::size_t next = 0; next < between.size(); ++next)
       if (between[next] != join) {
         divergent.insert(between[next]);
-        between.insert_range(successors(between[next]));
+        insert_all(between, successors(between[next]));
       }
   }
   return divergent;

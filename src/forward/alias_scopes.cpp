@@ -3,6 +3,8 @@
 #include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/IR/MDBuilder.h>
 
+#include "core/compatibility.hpp"
+
 using namespace llvm;
 
 namespace ebb::compiler {

@@ -3,6 +3,7 @@
 #include <llvm/Analysis/InstructionSimplify.h>
 #include <llvm/IR/PatternMatch.h>
 
+#include "core/compatibility.hpp"
 #include "core/operations.hpp"
 
 using namespace llvm;
@@ -52,7 +53,7 @@ class Algebra {
     for (const auto [parameter, argument] : zip_equal(rule.args(), arguments)) copies[&parameter] = argument;
     for (const Instruction& step : drop_end(rule.front())) {
       Instruction* copy = step.clone();
-      for (Use& operand : copy->operands()) operand.set(copies.lookup_or(operand, operand));
+      for (Use& operand : copy->operands()) operand.set(lookup_or(copies, operand, operand));
       builder_.Insert(copy)->setDebugLoc(builder_.getCurrentDebugLocation());
       if (auto* call = dyn_cast<CallInst>(copy)) {
         call->setDoesNotAccessMemory();  // errno stays as the plain call leaves it
@@ -65,7 +66,7 @@ class Algebra {
       copies[&step] = simpler ? simpler : copy;
     }
     Value* result = rule.front().getTerminator()->getOperand(0);
-    return copies.lookup_or(result, result);
+    return lookup_or(copies, result, result);
   }
 
   IRBuilderBase& builder_;

@@ -1,9 +1,9 @@
 #include "frontend/buffers.hpp"
 
-#include <clang/AST/DynamicRecursiveASTVisitor.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/InstrTypes.h>
 
+#include "core/compatibility.hpp"
 #include "core/messages.hpp"
 
 using namespace clang;

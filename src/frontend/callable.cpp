@@ -5,6 +5,7 @@
 #include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/ADT/StringExtras.h>
 
+#include "core/compatibility.hpp"
 #include "frontend/report.hpp"
 
 using namespace clang;
@@ -72,7 +73,7 @@ const FunctionDecl* call_operator(const CXXRecordDecl& record, const FunctionPro
   for (const NamedDecl* found : record.lookup(record.getASTContext().DeclarationNames.getCXXOperatorName(OO_Call))) {
     const FunctionDecl* candidate = found->getUnderlyingDecl()->getAsFunction();
     if (!candidate || (chosen && candidate->getNumParams() != chosen->getNumParams())) continue;
-    const auto is_same = [](QualType a, QualType b) { return ASTContext::hasSameType(a, b); };
+    const auto is_same = [&](QualType a, QualType b) { return record.getASTContext().hasSameType(a, b); };
     if (!best || (chosen && llvm::equal(candidate->getType()->castAs<FunctionProtoType>()->param_types(),
                                         chosen->param_types(), is_same)))
       best = candidate;

@@ -52,7 +52,7 @@ class InputReader {
 
   bool read(const Expr* list) {
     if (!(list ? read_list(*list) : read_all())) return false;
-    llvm::stable_sort(inputs, [](const CladInput& a, const CladInput& b) {
+    llvm::sort(inputs, [](const CladInput& a, const CladInput& b) {
       return std::pair(a.argument, a.offset) < std::pair(b.argument, b.offset);
     });
     for (const auto [a, b] : llvm::zip(inputs, llvm::drop_begin(inputs, inputs.empty() ? 0 : 1)))

@@ -1,9 +1,9 @@
 #include "frontend/clad_marks.hpp"
 
 #include <clang/AST/Attr.h>
-#include <clang/AST/DynamicRecursiveASTVisitor.h>
 #include <clang/AST/ExprCXX.h>
 
+#include "core/compatibility.hpp"
 #include "frontend/marks.hpp"
 #include "frontend/report.hpp"
 
@@ -26,7 +26,7 @@ bool may_carry_derivative(QualType type, llvm::SmallPtrSetImpl<const Type*>& see
   const Type* bare = type->getBaseElementTypeUnsafe()->getCanonicalTypeUnqualified().getTypePtr();
   if (!seen.insert(bare).second) return false;
   if (bare->hasFloatingRepresentation()) return true;
-  if (bare->isPointerOrReferenceType()) return may_carry_derivative(bare->getPointeeType(), seen);
+  if (is_pointer_or_reference(QualType(bare, 0))) return may_carry_derivative(bare->getPointeeType(), seen);
   const CXXRecordDecl* record = bare->getAsCXXRecordDecl();
   if (!record || !record->hasDefinition() || has_own_mark(*record)) return false;
   const auto carries = [&](QualType part) { return may_carry_derivative(part, seen); };
@@ -147,7 +147,7 @@ class Marker : public DynamicRecursiveASTVisitor {
     for (NamedDecl* found :
          find_detail(context_, "Unresolved")->getDeclContext()->lookup(&context_.Idents.get("without_derivative"))) {
       auto* stop = cast<FunctionDecl>(found);
-      if (!ASTContext::hasSameUnqualifiedType(stop->getReturnType(), read.getType())) continue;
+      if (!context_.hasSameUnqualifiedType(stop->getReturnType(), read.getType())) continue;
       stop->markUsed(context_);
       Expr* name = DeclRefExpr::Create(context_, {}, {}, stop, false, read.getExprLoc(), stop->getType(), VK_LValue);
       return CallExpr::Create(context_, sema_.DefaultFunctionArrayConversion(name, false).get(), {&read},

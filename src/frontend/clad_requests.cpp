@@ -5,6 +5,7 @@
 #include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/ADT/StringExtras.h>
 
+#include "core/compatibility.hpp"
 #include "core/symbols.hpp"
 #include "frontend/clad_inputs.hpp"
 #include "frontend/clad_marks.hpp"
@@ -103,8 +104,7 @@ std::optional<CladRequest> resolve_clad_request(CallExpr& call, Resolver& resolv
   SmallVector<QualType> types(prototype.param_types());
   const auto* member = pointer->getAs<MemberPointerType>();
   if (member)
-    types.insert(types.begin(),
-                 context.getLValueReferenceType(context.getCanonicalTagType(member->getMostRecentCXXRecordDecl())));
+    types.insert(types.begin(), context.getLValueReferenceType(tag_type(*member->getMostRecentCXXRecordDecl())));
   const Expr* list = call.getArg(1)->isDefaultArgument() ? nullptr : call.getArg(1);
   const auto inputs = read_clad_inputs(list, kind, callable, types, (list ? list : &call)->getExprLoc(), context);
   if (!inputs) return std::nullopt;

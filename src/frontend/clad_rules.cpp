@@ -5,6 +5,7 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/Regex.h>
 
+#include "core/compatibility.hpp"
 #include "frontend/clad_marks.hpp"
 #include "frontend/clad_signatures.hpp"
 #include "frontend/report.hpp"
@@ -155,7 +156,7 @@ class RuleFinder {
     const FunctionDecl& first = **llvm::find_if(customs, [](const FunctionDecl* custom) { return custom; });
     const auto* method = dyn_cast<CXXMethodDecl>(&function);
     const std::string name = "'" + function.getQualifiedNameAsString() + "'";
-    if (function.getReturnType()->isPointerOrReferenceType()) {
+    if (is_pointer_or_reference(function.getReturnType())) {
       fail(first, name + " returns a pointer or a reference",
            "remove it; Ebb follows those through the function's body");
     } else if (function.getBuiltinID() != 0) {

@@ -3,6 +3,7 @@
 #include <clang/Sema/Overload.h>
 #include <llvm/ADT/SmallVectorExtras.h>
 
+#include "core/compatibility.hpp"
 #include "frontend/callable.hpp"
 
 using namespace clang;
@@ -17,13 +18,13 @@ QualType without_const(QualType type, const ASTContext& context) {
 
 /// What is left without references, pointers and qualifiers.
 QualType core_of(QualType type) {
-  while (type->isPointerOrReferenceType()) type = type->getPointeeType();
+  while (is_pointer_or_reference(type)) type = type->getPointeeType();
   return type.getCanonicalType().getUnqualifiedType();
 }
 
 /// A class with a copy constructor of its own is taken to copy deeply, as Clad requires.
 bool borrows_memory(QualType type) {
-  if (type->isPointerOrReferenceType()) return !type->isFunctionPointerType();
+  if (is_pointer_or_reference(type)) return !type->isFunctionPointerType();
   const CXXRecordDecl* record = type->getBaseElementTypeUnsafe()->getAsCXXRecordDecl();
   if (!record) return false;
   if (!record->hasDefinition() || record->isPolymorphic()) return true;
@@ -54,7 +55,7 @@ SmallVector<QualType> expected_types(const FunctionDecl& function, Flavour flavo
   if (types.size() > function.getNumParams()) types.front() = context.getPointerType(types.front()->getPointeeType());
   const SmallVector<QualType> primals = types;
   const QualType result = function.getReturnType();
-  if (flavour == pullback && !result->isVoidType() && !result->isPointerOrReferenceType())
+  if (flavour == pullback && !result->isVoidType() && !is_pointer_or_reference(result))
     types.push_back(result.getUnqualifiedType());
   for (const QualType type : primals) {
     const QualType own = without_const(type.getNonReferenceType(), context);

@@ -8,6 +8,7 @@
 
 #include <clang/AST/Attr.h>
 #include "analysis/late_reads.hpp"
+#include "core/compatibility.hpp"
 #include "core/refusal.hpp"
 #include "frontend/buffers.hpp"
 #include "frontend/clad_rules.hpp"

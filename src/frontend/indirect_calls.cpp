@@ -1,9 +1,10 @@
 #include "frontend/indirect_calls.hpp"
 
-#include <clang/AST/DynamicRecursiveASTVisitor.h>
 #include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/InstrTypes.h>
+
+#include "core/compatibility.hpp"
 
 using namespace clang;
 

@@ -2,6 +2,7 @@
 
 #include <clang/CodeGen/CodeGenABITypes.h>
 
+#include "core/compatibility.hpp"
 #include "frontend/callable.hpp"
 #include "frontend/marks.hpp"
 
@@ -118,7 +119,7 @@ std::optional<Interface> Interfaces::describe(const Declared& declared, llvm::Fu
   std::vector<std::string> names = declared.function ? parameter_names(*declared.function) : std::vector<std::string>();
   names.resize(types.size());
   if (declared.owner) {
-    const QualType object = context.getCanonicalTagType(declared.owner);
+    const QualType object = tag_type(*declared.owner);
     types.insert(types.begin(), context.getLValueReferenceType(prototype->isConst() ? object.withConst() : object));
     names.insert(names.begin(), "this");
   }

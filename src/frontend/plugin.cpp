@@ -3,6 +3,7 @@
 #include <clang/Sema/SemaConsumer.h>
 
 #include <clang/Basic/TargetInfo.h>
+#include "core/compatibility.hpp"
 #include "frontend/clad_marks.hpp"
 #include "frontend/launches.hpp"
 #include "frontend/marks.hpp"
@@ -102,6 +103,7 @@ class Consumer : public SemaConsumer {
     if (!program.module || compiler_.getDiagnostics().hasErrorOccurred() ||
         (is_for_device && program.requests.empty() && !program.is_relocatable))
       return;
+    if (is_for_device && !supports_cuda) return refuse_cuda(program, compiler_);
     parcel.identities = identities_of(*program.module);
     parcel.sanitizers = sanitizer_attributes(compiler_.getLangOpts().Sanitize);
     Outcome outcome = differentiate(program, options_);

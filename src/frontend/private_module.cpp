@@ -5,6 +5,7 @@
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/Support/SaveAndRestore.h>
 
+#include "core/compatibility.hpp"
 #include "frontend/describer.hpp"
 
 using namespace clang;
@@ -25,10 +26,8 @@ CodeGenOptions fixed_options(const CodeGenOptions& users) {
   options.setDebugInfo(llvm::codegenoptions::DebugInfoConstructor);
   options.setAssignmentTrackingMode(CodeGenOptions::AssignmentTrackingOpts::Disabled);
   options.DebugColumnInfo = true;
-  options.DebugKeyInstructions = false;
   if (users.getDebugInfo() == llvm::codegenoptions::NoDebugInfo) options.DebugPrefixMap.clear();
-  options.setProfileInstr(llvm::driver::ProfileInstrKind::ProfileNone);
-  options.setProfileUse(llvm::driver::ProfileInstrKind::ProfileNone);
+  disable_profiles_and_stepping(options);
   options.ProfileInstrumentUsePath.clear();
   options.CoverageMapping = false;
   options.CoverageNotesFile.clear();
@@ -63,13 +62,13 @@ Program generate_private_module(CompilerInstance& compiler, EventLog& log, const
                                 llvm::LLVMContext& context) {
   ASTContext& ast = compiler.getASTContext();
   const llvm::SaveAndRestore no_sanitizers(const_cast<LangOptions&>(ast.getLangOpts()).Sanitize, SanitizerSet());
-  DiagnosticsEngine silent(compiler.getDiagnostics().getDiagnosticIDs(), compiler.getDiagnosticOpts(),
-                           new IgnoringDiagConsumer);
+  DiagnosticsEngine silent(compiler.getDiagnostics().getDiagnosticIDs(),
+                           diagnostic_options(compiler.getDiagnosticOpts()), new IgnoringDiagConsumer);
   silent.setSourceManager(&compiler.getSourceManager());
   const CodeGenOptions options = fixed_options(compiler.getCodeGenOpts());
-  const std::unique_ptr<CodeGenerator> generator =
-      CreateLLVMCodeGen(silent, "ebb", compiler.getVirtualFileSystemPtr(), compiler.getHeaderSearchOpts(),
-                        compiler.getPreprocessorOpts(), options, context);
+  const std::unique_ptr<CodeGenerator> generator(CreateLLVMCodeGen(silent, "ebb", &compiler.getVirtualFileSystem(),
+                                                                   compiler.getHeaderSearchOpts(),
+                                                                   compiler.getPreprocessorOpts(), options, context));
   generator->Initialize(ast);
   const llvm::SaveAndRestore<ASTConsumer*> listening(log.listener, generator.get());
   for (const auto& event : log.events) event(*generator);
@@ -80,7 +79,7 @@ Program generate_private_module(CompilerInstance& compiler, EventLog& log, const
   generator->HandleTranslationUnit(ast);
   if (!generator->GetModule()) return program;
   describer.describe();
-  program.module = generator->ReleaseModule();
+  program.module = std::unique_ptr<llvm::Module>(generator->ReleaseModule());
   if (compiler.getCodeGenOpts().RelaxedAliasing) hide_types_from_optimiser(*program.module);
   return program;
 }

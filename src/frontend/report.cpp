@@ -5,6 +5,8 @@
 #include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/ADT/StringSet.h>
 
+#include "core/compatibility.hpp"
+
 using namespace clang;
 
 namespace ebb::compiler {
@@ -50,6 +52,15 @@ void report(ArrayRef<Refusal> refusals, CompilerInstance& compiler) {
          compiler);
     emit(DiagnosticsEngine::Note, nullptr, refusal.remedy, compiler);
   }
+}
+
+void refuse_cuda(const Program& program, CompilerInstance& compiler) {
+  std::vector<Refusal> refusals;
+  for (const Request& request : program.requests)
+    refusals.push_back({.problem = "cannot differentiate CUDA code under Clang " + std::to_string(LLVM_VERSION_MAJOR),
+                        .remedy = "build Ebb for Clang 22",
+                        .request = &request});
+  report(refusals, compiler);
 }
 
 void report_error(const ASTContext& context, SourceLocation location, const std::string& problem,

@@ -9,6 +9,9 @@ namespace ebb::compiler {
 /// Reports each refusal once, at the innermost of its places that is in the user's own code.
 void report(llvm::ArrayRef<Refusal> refusals, clang::CompilerInstance& compiler);
 
+/// Refuses every request of a device's compilation.
+void refuse_cuda(const Program& program, clang::CompilerInstance& compiler);
+
 /// An error in the source, with its remedy as a note.
 void report_error(const clang::ASTContext& context, clang::SourceLocation location, const std::string& problem,
                   const std::string& remedy);

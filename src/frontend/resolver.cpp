@@ -5,6 +5,7 @@
 #include <clang/AST/RecordLayout.h>
 
 #include <clang/AST/Attr.h>
+#include "core/compatibility.hpp"
 #include "frontend/clad_requests.hpp"
 #include "frontend/marks.hpp"
 
@@ -34,7 +35,7 @@ void list_fields(const CXXRecordDecl& record, CharUnits start, FieldList& fields
 /// A base with virtual bases is laid out differently as a part, so it is listed by its own parts.
 void list_base(const CXXRecordDecl& base, CharUnits start, FieldList& fields) {
   if (base.getNumVBases() > 0) return list_fields(base, start, fields);
-  if (!base.isEmpty()) fields.emplace_back(base.getASTContext().getCanonicalTagType(&base), start);
+  if (!base.isEmpty()) fields.emplace_back(tag_type(base), start);
 }
 
 void list_fields(const CXXRecordDecl& record, CharUnits start, FieldList& fields) {
@@ -66,9 +67,8 @@ TemplateArgument integer_argument(const ASTContext& context, std::uint64_t value
 
 TemplateArgument address_argument(const ASTContext& context, const FunctionDecl* function, bool is_member) {
   if (!function) return {context.NullPtrTy, true};
-  const QualType pointer = is_member ? context.getMemberPointerType(function->getType(), std::nullopt,
-                                                                    cast<CXXMethodDecl>(function)->getParent())
-                                     : context.getPointerType(function->getType());
+  const QualType pointer =
+      is_member ? member_pointer_type(*cast<CXXMethodDecl>(function)) : context.getPointerType(function->getType());
   return {const_cast<FunctionDecl*>(function->getCanonicalDecl()), pointer.getCanonicalType()};
 }
 
@@ -155,7 +155,7 @@ QualType Resolver::site_of(const CallExpr& call, const FunctionDecl& request) {
   if (partials_.empty()) instantiate_partials(call.getExprLoc());
 
   const QualType site = site_for(target, type->isMemberPointerType(), *named);
-  const Mode mode = llvm::StringSwitch<Mode>(request.getName())
+  const Mode mode = StringSwitch<Mode>(request.getName())
                         .Case("gradient", Mode::gradient)
                         .Cases({"split", "check_gradient"}, Mode::split)
                         .Default(Mode::forward);
@@ -208,7 +208,7 @@ QualType Resolver::classes_from(QualType base) {
   note_class(*root);
   SmallVector<TemplateArgument> classes;
   for (const CXXRecordDecl* record : concrete_classes_)
-    if (record == root || record->isDerivedFrom(root)) classes.emplace_back(context_.getCanonicalTagType(record));
+    if (record == root || record->isDerivedFrom(root)) classes.emplace_back(tag_type(*record));
   return specialise("Classes", TemplateArgument::CreatePackCopy(context_, classes));
 }
 
@@ -217,12 +217,10 @@ QualType Resolver::specialise(StringRef name, ArrayRef<TemplateArgument> argumen
   void* place = nullptr;
   ClassTemplateSpecializationDecl* instance = pattern->findSpecialization(arguments, place);
   if (!instance) {
-    instance = ClassTemplateSpecializationDecl::Create(context_, pattern->getTemplatedDecl()->getTagKind(),
-                                                       pattern->getDeclContext(), pattern->getBeginLoc(),
-                                                       pattern->getLocation(), pattern, arguments, false, nullptr);
+    instance = create_specialisation(*pattern, arguments);
     pattern->AddSpecialization(instance, place);
   }
-  return context_.getCanonicalTagType(instance);
+  return tag_type(*instance);
 }
 
 FunctionDecl* Resolver::instantiate(FunctionTemplateDecl* pattern, ArrayRef<TemplateArgument> arguments,

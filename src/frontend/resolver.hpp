@@ -4,10 +4,10 @@
 //   with_fields<Point, Use, Unresolved>(use)   =>   with_fields<Point, Use, Fields<true, Field<double, 0>, ...>>(use)
 #pragma once
 
-#include <clang/AST/DynamicRecursiveASTVisitor.h>
 #include <clang/Sema/EnterExpressionEvaluationContext.h>
 #include <clang/Sema/Sema.h>
 
+#include "core/compatibility.hpp"
 #include "frontend/callable.hpp"
 
 namespace ebb::compiler {

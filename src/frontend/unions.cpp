@@ -5,6 +5,8 @@
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 
+#include "core/compatibility.hpp"
+
 using namespace clang;
 
 namespace ebb::compiler {
@@ -20,7 +22,7 @@ bool is_mixed(const RecordDecl& record, Layouts& layouts) {
   const auto fills_it = [&](const FieldDecl* field) {
     const QualType type = field->getType();
     return (type->isScalarType() || type->isVectorType()) &&
-           context.getTypeSize(type) == context.getTypeSize(context.getCanonicalTagType(&record));
+           context.getTypeSize(type) == context.getTypeSize(tag_type(record));
   };
   const auto has_number = [&](const FieldDecl* field) {
     return !context.getBaseElementType(field->getType())->isIntegralOrEnumerationType() &&
@@ -51,8 +53,7 @@ void pin(llvm::AllocaInst& variable) {
 void pin_mixed_unions(ArrayRef<const RecordDecl*> unions, CodeGenerator& generator, Layouts& layouts) {
   llvm::DenseMap<llvm::Type*, bool> known;
   for (const RecordDecl* record : unions)
-    if (is_mixed(*record, layouts))
-      known[CodeGen::convertTypeForMemory(generator.CGM(), layouts.context().getCanonicalTagType(record))] = true;
+    if (is_mixed(*record, layouts)) known[CodeGen::convertTypeForMemory(generator.CGM(), tag_type(*record))] = true;
   if (known.empty()) return;
   for (llvm::Function& function : *generator.GetModule())
     for (llvm::Instruction& instruction : llvm::instructions(function))

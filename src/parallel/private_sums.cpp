@@ -11,6 +11,7 @@
 
 #include <ebb/detail/teams.hpp>
 
+#include "core/compatibility.hpp"
 #include "core/operations.hpp"
 #include "tune/loop_accesses.hpp"
 #include "tune/versioning.hpp"

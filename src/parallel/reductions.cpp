@@ -4,6 +4,7 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/PatternMatch.h>
 
+#include "core/compatibility.hpp"
 #include "core/functions.hpp"
 #include "core/program.hpp"
 
@@ -29,7 +30,8 @@ Type* reduced_type(const Argument& parameter) {
   if (!parameter.hasNUses(2) || store == parameter.user_end()) return nullptr;
   Value* sum = store->getOperand(0);
   Instruction* old = nullptr;
-  if (!match(sum, m_OneUse(m_FAdd(m_OneUse(m_Instruction(old, m_Load(m_Specific(&parameter)))), m_Value()))))
+  if (!match(sum,
+             m_OneUse(m_FAdd(m_OneUse(m_CombineAnd(m_Load(m_Specific(&parameter)), m_Instruction(old))), m_Value()))))
     return nullptr;
   const Instruction* lock = old;
   while (lock && !isa<CallBase>(lock)) lock = lock->getPrevNode();

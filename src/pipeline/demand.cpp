@@ -3,6 +3,7 @@
 #include <llvm/ADT/SmallVectorExtras.h>
 #include "analysis/foreign_calls.hpp"
 #include "analysis/messages.hpp"
+#include "core/compatibility.hpp"
 #include "prepare/adaptors.hpp"
 
 using namespace llvm;

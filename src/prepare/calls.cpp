@@ -8,6 +8,7 @@
 #include <llvm/Transforms/Utils/Cloning.h>
 #include <llvm/Transforms/Utils/Local.h>
 
+#include "core/compatibility.hpp"
 #include "core/functions.hpp"
 #include "parallel/openmp.hpp"
 #include "prepare/adaptors.hpp"
@@ -40,9 +41,9 @@ void expand_sincos_intrinsic(CallBase& call) {
 
 void expand_modf(CallBase& call) {
   IRBuilder<> builder(&call);
-  Value* parts = builder.CreateIntrinsic(Intrinsic::modf, call.getType(), call.getArgOperand(0));
-  builder.CreateStore(builder.CreateExtractValue(parts, 1), call.getArgOperand(1));
-  replace(call, builder.CreateExtractValue(parts, 0));
+  const auto [fraction, whole] = create_modf(call.getArgOperand(0), builder);
+  builder.CreateStore(whole, call.getArgOperand(1));
+  replace(call, fraction);
 }
 
 void expand_realloc(CallBase& call) {
@@ -139,7 +140,7 @@ void CallNormaliser::normalise(CallBase& original) {
 
   const StringRef name = call->getCalledFunction()->getName();
   if (is_contained({"sincos", "sincosf", "sincosl"}, name)) return expand_sincos(*call);
-  if (call->getIntrinsicID() == Intrinsic::sincos) return expand_sincos_intrinsic(*call);
+  if (name.starts_with("llvm.sincos.")) return expand_sincos_intrinsic(*call);
   if (is_contained({"modf", "modff", "modfl"}, name)) return expand_modf(*call);
   if (name == "realloc") return expand_realloc(*call);
   if (name == "posix_memalign") return expand_posix_memalign(*call);

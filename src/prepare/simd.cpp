@@ -6,6 +6,7 @@
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/Transforms/Utils/Local.h>
 
+#include "core/compatibility.hpp"
 #include "core/library.hpp"
 #include "prepare/stand_ins.hpp"
 
@@ -105,13 +106,14 @@ class Expansion {
     Value* term = at(is_fused ? 2 : 1, index);
     if (index % 2 == 0) term = builder_.CreateFNeg(term);
     Value* first = at(0, index);
-    return is_fused ? builder_.CreateFMA(first, at(1, index), term) : builder_.CreateFAdd(first, term);
+    return is_fused ? builder_.CreateIntrinsic(Intrinsic::fma, first->getType(), {first, at(1, index), term})
+                    : builder_.CreateFAdd(first, term);
   }
 
   Value* fused(unsigned index) {
     Value* a = at(1, index);
     Value* b = at(2, index);
-    return builder_.CreateFMA(a, b, at(0, index));
+    return builder_.CreateIntrinsic(Intrinsic::fma, a->getType(), {a, b, at(0, index)});
   }
 
   Value* permuted(unsigned index) {
@@ -161,7 +163,7 @@ Value* expand_intrinsic(CallBase& call) {
 /// "vminpd $1, $2, $0" has its result last. With two operands, or in a fused one, the result is also the first input.
 Value* expand_assembly(CallBase& call) {
   const auto* assembly = cast<InlineAsm>(call.getCalledOperand());
-  auto [operation, list] = assembly->getAsmString().split(' ');
+  auto [operation, list] = StringRef(assembly->getAsmString()).split(' ');
   operation.consume_front("v");
   const auto constraints = assembly->ParseConstraints();
   if (!(operation.consume_back("ps") || operation.consume_back("pd")) ||

@@ -1,6 +1,7 @@
 #include "prepare/stand_ins.hpp"
 
 #include <llvm/ADT/SmallVectorExtras.h>
+#include <llvm/TargetParser/Triple.h>
 
 #include "core/functions.hpp"
 #include "core/program.hpp"
@@ -50,7 +51,7 @@ StringRef precision_suffix(const Type* type) {
 
 Value* call_maths(IRBuilderBase& builder, StringRef stem, ArrayRef<Value*> arguments) {
   Type* type = arguments.front()->getType();
-  const StringRef prefix = builder.GetInsertBlock()->getModule()->getTargetTriple().isNVPTX() ? "__nv_" : "";
+  const StringRef prefix = Triple(builder.GetInsertBlock()->getModule()->getTargetTriple()).isNVPTX() ? "__nv_" : "";
   CallInst* call = call_c(builder, (prefix + stem + precision_suffix(type)).str(), type, arguments);
   call->setDoesNotAccessMemory();
   call->addFnAttr(Attribute::WillReturn);

@@ -1,5 +1,6 @@
 #include "reverse/explain.hpp"
 
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/InstIterator.h>
 
 #include "core/operations.hpp"

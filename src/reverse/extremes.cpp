@@ -60,7 +60,7 @@ void sink(const Extreme& extreme, const Loop& loop, BasicBlock& exit, LinearSet&
     if (!isa<Constant>(place[index])) place[index] = of_winner(place[index]);
 
   extreme.candidate->setOperand(0, emit(builder, Operation::locate, builder.getPtrTy(), place));
-  extreme.candidate->moveBefore(builder.GetInsertPoint());
+  extreme.candidate->moveBefore(*builder.GetInsertBlock(), builder.GetInsertPoint());
   Value* result = builder.CreateSelect(has_winner, extreme.candidate,
                                        extreme.running->getIncomingValueForBlock(loop.getLoopPreheader()));
   linear.insert(result);

@@ -5,6 +5,7 @@
 #include <llvm/IR/Instructions.h>
 #include <llvm/Transforms/Utils/LoopUtils.h>
 
+#include "core/compatibility.hpp"
 #include "core/control_flow.hpp"
 #include "core/operations.hpp"
 
@@ -57,7 +58,7 @@ void erase_linear(Function& function, const LinearSet& linear) {
 
 void simplify_phis(Function& function) {
   SetVector<PHINode*> pending;
-  for (BasicBlock& block : function) pending.insert_range(make_pointer_range(block.phis()));
+  for (BasicBlock& block : function) insert_all(pending, make_pointer_range(block.phis()));
   while (!pending.empty()) {
     PHINode* phi = pending.pop_back_val();
     Value* only = phi->hasConstantValue();

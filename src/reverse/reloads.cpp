@@ -2,6 +2,7 @@
 
 #include <llvm/IR/InstIterator.h>
 
+#include "core/compatibility.hpp"
 #include "core/functions.hpp"
 #include "core/operations.hpp"
 
@@ -41,7 +42,7 @@ void undo_stores(ControlFlow& flow, LinearSet& linear, ArrayRef<Loop*> separated
       };
       if (!stores || !all_of(*stores, pays)) continue;
       knowledge.restored.insert(load);
-      chosen.insert_range(*stores);
+      insert_all(chosen, *stores);
     }
   for (const StoreInst* original : chosen) {
     auto& store = cast<StoreInst>(*copies[original]);
@@ -63,7 +64,7 @@ void prolong_reloaded(Function& thunk, const LinearFunction& function, const Kno
   for (Instruction& end : make_early_inc_range(instructions(thunk))) {
     const auto* original = dyn_cast_or_null<CallBase>(function.origins.lookup(&end));
     if (!original || !knowledge.overwrites.can_wait(*original) ||
-        none_of(flow.targets(*original->getArgOperand(0)),
+        none_of(flow.targets(*released_address(*original)),
                 [&](const Target& target) { return knowledge.reloaded.contains(target.object); }))
       continue;
     if (!end.isLifetimeStartOrEnd()) {

@@ -5,6 +5,7 @@
 #include <list>
 
 #include "analysis/late_reads.hpp"
+#include "core/compatibility.hpp"
 #include "core/operations.hpp"
 #include "reverse/budget.hpp"
 #include "reverse/explain.hpp"
@@ -182,7 +183,7 @@ std::vector<Function*> transpose(const Linearization& linearization, const Activ
     functions.push_back(halves.primal);
     if (halves.propagate != halves.primal) functions.push_back(halves.propagate);
   }
-  knowledge.reloaded.insert_range(objects_read_late(activity.flow()));
+  insert_all(knowledge.reloaded, objects_read_late(activity.flow()));
   prolong_reloaded(*functions.front(), *all.front().second.linear, knowledge);
   if (Remarks* remarks = activity.flow().request().remarks)
     for (const Function* function : functions) explain_updates(*function, *remarks);

@@ -3,6 +3,7 @@
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
 #include <llvm/Transforms/Utils/ScalarEvolutionExpander.h>
 
+#include "core/compatibility.hpp"
 #include "reverse/sums.hpp"
 
 using namespace llvm;
@@ -135,7 +136,7 @@ BasicBlock* Route::idle_dominator(BasicBlock& block) const {
   for (std::size_t next = 0; next < between.size(); ++next) {
     if (between[next] == dominator->getBlock()) continue;
     if (busy_.contains(between[next])) return nullptr;
-    between.insert_range(predecessors(between[next]));
+    insert_all(between, predecessors(between[next]));
   }
   return dominator->getBlock();
 }

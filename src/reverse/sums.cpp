@@ -3,6 +3,7 @@
 #include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/IR/IRBuilder.h>
 
+#include "core/compatibility.hpp"
 #include "core/operations.hpp"
 
 using namespace llvm;
@@ -113,7 +114,7 @@ class Separator {
       const BasicBlock* block = reached[index];
       if (block == &to || !flow_.returns(block)) continue;
       if (isa<ReturnInst>(block->getTerminator()) || (level && block == level->getLoopLatch())) return false;
-      reached.insert_range(successors(block));
+      insert_all(reached, successors(block));
     }
     return true;
   }

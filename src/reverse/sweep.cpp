@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/SmallVectorExtras.h>
 
+#include "core/compatibility.hpp"
 #include "core/operations.hpp"
 
 using namespace llvm;

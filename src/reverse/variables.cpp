@@ -5,6 +5,7 @@
 #include <llvm/IR/Dominators.h>
 #include <llvm/Transforms/Utils/SSAUpdater.h>
 
+#include "core/compatibility.hpp"
 #include "core/functions.hpp"
 
 using namespace llvm;

@@ -29,7 +29,8 @@ constexpr unsigned most_lanes = 16;
 void gather_variables(Function& function) {
   BasicBlock& entry = function.getEntryBlock();
   for (Instruction& variable : make_early_inc_range(drop_begin(entry)))
-    if (isa<AllocaInst>(variable) && cast<AllocaInst>(variable).isStaticAlloca()) variable.moveBefore(entry.begin());
+    if (isa<AllocaInst>(variable) && cast<AllocaInst>(variable).isStaticAlloca())
+      variable.moveBefore(entry, entry.begin());
 }
 
 class Lowering {

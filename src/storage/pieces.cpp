@@ -6,6 +6,7 @@
 #include <llvm/Transforms/Utils/CodeExtractor.h>
 #include <llvm/Transforms/Utils/Local.h>
 
+#include "core/compatibility.hpp"
 #include "core/control_flow.hpp"
 
 using namespace llvm;
@@ -81,7 +82,7 @@ std::vector<Piece> find_pieces(Function& function) {
       size = 0;
     }
     if (!is_movable) continue;
-    pieces.back().insert_range(unit);
+    insert_all(pieces.back(), unit);
     size += size_of(unit);
   }
   pieces.pop_back();

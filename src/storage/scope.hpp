@@ -3,6 +3,7 @@
 
 #include <llvm/ADT/MapVector.h>
 #include <llvm/IR/Instructions.h>
+#include <llvm/TargetParser/Triple.h>
 
 #include <functional>
 
@@ -37,7 +38,7 @@ struct Scope {
 
   [[nodiscard]] bool is_joint() const { return primal == propagate; }
 
-  [[nodiscard]] bool is_on_device() const { return primal->getParent()->getTargetTriple().isNVPTX(); }
+  [[nodiscard]] bool is_on_device() const { return llvm::Triple(primal->getParent()->getTargetTriple()).isNVPTX(); }
 
   /// Whether what is needed from outside inner loops stays in registers. Register allocation takes time
   /// quadratic in the number of values that are live at once, so long straight code uses the tape.

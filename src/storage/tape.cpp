@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "core/compatibility.hpp"
 #include "core/functions.hpp"
 #include "core/operations.hpp"
 #include "storage/plan.hpp"
@@ -211,7 +212,7 @@ void Tape::begin_iteration(Loop& loop, Value* index, IRBuilderBase& builder) {
 
 Value* Tape::get(Value& value, Loop* level, IRBuilderBase& builder) {
   if (&value == scope_.primal_arena) return scope_.propagate_arena;
-  if (scope_.has(value)) return known_.lookup_or({nullptr, &value}, &value);
+  if (scope_.has(value)) return lookup_or(known_, {nullptr, &value}, &value);
   // What does not change in a loop is fetched before its reverse starts.
   if (level != scope_.level_of(value)) {
     IRBuilder<> before(frames_[level].reverse_preheader->getTerminator());

@@ -54,7 +54,7 @@ void gather(const Stencil& stencil) {
     total = waiting;
   }
   kept->setOperand(1, total);
-  kept->moveBefore(latch->getIterator());
+  kept->moveBefore(*latch->getParent(), latch->getIterator());
   for (Instruction* point : make_second_range(drop_begin(stencil.points))) point->eraseFromParent();
 }
 

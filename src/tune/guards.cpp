@@ -71,7 +71,10 @@ Value* guarded_product(Factors factors, IRBuilderBase& builder) {
   flags.setAllowContract();
   flags.setNoSignedZeros();
   Value* first = masked(factors[0], factors[1]);
-  return builder.CreateFMulFMF(first, masked(factors[1], factors[0]), flags);
+  Value* second = masked(factors[1], factors[0]);
+  const IRBuilderBase::FastMathFlagGuard guard(builder);
+  builder.setFastMathFlags(flags);
+  return builder.CreateFMul(first, second);
 }
 
 std::optional<Factors> unguarded_factors(const Instruction& product) {

@@ -3,6 +3,8 @@
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
 #include <llvm/Transforms/Utils/ScalarEvolutionExpander.h>
 
+#include "core/compatibility.hpp"
+
 using namespace llvm;
 
 namespace ebb::compiler {

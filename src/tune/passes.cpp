@@ -1,5 +1,6 @@
 #include "tune/passes.hpp"
 
+#include "core/compatibility.hpp"
 #include "tune/prefetch.hpp"
 #include "tune/speculation.hpp"
 
@@ -31,7 +32,7 @@ void add_tuning(PassBuilder& builder, const std::function<bool()>& has_derivativ
   builder.registerVectorizerStartEPCallback([is_wanted](FunctionPassManager& passes, OptimizationLevel level) {
     if (is_wanted(level)) passes.addPass(BeforeVectorisers());
   });
-  builder.registerVectorizerEndEPCallback([is_wanted](FunctionPassManager& passes, OptimizationLevel level) {
+  register_after_vectorisers(builder, [is_wanted](FunctionPassManager& passes, OptimizationLevel level) {
     if (is_wanted(level)) passes.addPass(AfterVectorisers());
   });
 }

@@ -11,6 +11,7 @@
 
 #include <deque>
 
+#include "core/compatibility.hpp"
 #include "core/control_flow.hpp"
 #include "tune/guards.hpp"
 
@@ -63,7 +64,7 @@ class Speculation {
     Instruction* end = block_.getTerminator();
     const std::vector<Phase> phases = find_phases();
     for (const Phase& phase : phases)
-      for (Instruction* instruction : phase.all) instruction->moveBefore(end->getIterator());
+      for (Instruction* instruction : phase.all) instruction->moveBefore(*end->getParent(), end->getIterator());
     for (const auto [index, phase] : enumerate(phases))
       settle(phase, index + 1 < phases.size() ? *phases[index + 1].all.front() : *end);
     return true;
@@ -147,7 +148,7 @@ class Speculation {
 
   /// Tests the phase's results before `next`, and where one is NaN computes them again with the guards.
   void settle(const Phase& phase, Instruction& next) {
-    const auto is_outside = [&](Use& use) { return !phase.doubtful.contains(cast<Instruction>(use.getUser())); };
+    const auto is_outside = [&](const Use& use) { return !phase.doubtful.contains(cast<Instruction>(use.getUser())); };
     const auto results =
         filter_to_vector(phase.doubtful, [&](Instruction* value) { return any_of(value->uses(), is_outside); });
     const std::size_t guards = count_if(phase.doubtful, [&](Instruction* value) { return products_.contains(value); });
@@ -156,7 +157,8 @@ class Speculation {
 
     SmallVector<SmallVector<Use*>> uses;
     for (Instruction* result : results)
-      uses.emplace_back(make_pointer_range(make_filter_range(result->uses(), is_outside)));
+      uses.emplace_back(
+          filter_to_vector(make_pointer_range(result->uses()), [&](const Use* use) { return is_outside(*use); }));
     BasicBlock* usual = next.getParent();
     builder_.SetInsertPoint(&next);
     builder_.SetInsertPoint(SplitBlockAndInsertIfThen(any_is_nan(tested), &next, false,
@@ -164,7 +166,7 @@ class Speculation {
     DenseMap<Value*, Value*> again;
     for (Instruction* value : phase.doubtful) {
       Instruction* copy = builder_.Insert(value->clone());
-      for (Use& operand : copy->operands()) operand.set(again.lookup_or(operand, operand));
+      for (Use& operand : copy->operands()) operand.set(lookup_or(again, operand, operand));
       again[value] = products_.contains(value) ? guarded(*copy) : copy;
     }
     BasicBlock* rare = builder_.GetInsertBlock();
@@ -213,7 +215,7 @@ bool speculate_products(Function& function, const LoopInfo* to_vectorise) {
   };
   BlockSet later;
   for (const Loop* loop : to_vectorise ? to_vectorise->getLoopsInPreorder() : SmallVector<Loop*, 4>())
-    if (may_vectorise(*loop)) later.insert_range(loop->blocks());
+    if (may_vectorise(*loop)) insert_all(later, loop->blocks());
   for (BasicBlock* block : to_vector(make_pointer_range(function)))
     if (!later.contains(block) && !has_late_variable(*block) && !block->getTerminatingMustTailCall())
       changed |= Speculation(*block).run();

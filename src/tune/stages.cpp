@@ -4,6 +4,7 @@
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
 #include <llvm/IR/IntrinsicInst.h>
 
+#include "core/compatibility.hpp"
 #include "core/operations.hpp"
 #include "tune/loop_accesses.hpp"
 

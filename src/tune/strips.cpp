@@ -4,6 +4,7 @@
 #include <llvm/Transforms/Utils/LoopUtils.h>
 #include <llvm/Transforms/Utils/ScalarEvolutionExpander.h>
 
+#include "core/compatibility.hpp"
 #include "core/functions.hpp"
 #include "tune/loop_accesses.hpp"
 #include "tune/stages.hpp"
@@ -62,7 +63,7 @@ class Stripper {
     return BasicBlock::Create(body_.getContext(), name, body_.getParent(), &body_);
   }
 
-  Value* final_value(Value* value) const { return finals_.lookup_or(value, value); }
+  Value* final_value(Value* value) const { return lookup_or(finals_, value, value); }
 
   /// What a stage repeats but does not need is dead code.
   void add_stage(unsigned stage, Value* last) {
@@ -76,12 +77,12 @@ class Stripper {
     };
     DenseMap<Value*, Value*> copies;
     for (Instruction& original : drop_end(body_)) {
-      if (stages_.of.lookup_or(&original, stage) != stage) continue;
+      if (lookup_or(stages_.of, &original, stage) != stage) continue;
       Instruction* copy = original.clone();
       for (Use& operand : copy->operands()) {
         if (buffers_.contains(operand) && stages_.of.lookup(operand) < stage && !copies.contains(operand))
           copies[operand] = builder_.CreateLoad(operand->getType(), entry_of(operand));
-        if (!isa<PHINode>(copy)) operand.set(copies.lookup_or(operand, operand));
+        if (!isa<PHINode>(copy)) operand.set(lookup_or(copies, operand, operand));
       }
       finals_[&original] = copies[&original] = builder_.Insert(copy, original.getName());
     }
@@ -89,11 +90,11 @@ class Stripper {
       if (stages_.of.lookup(value) == stage) builder_.CreateStore(copies[value], entry_of(value));
     for (PHINode& original : body_.phis()) {
       auto* phi = cast_or_null<PHINode>(copies.lookup(&original));
-      if (!phi || stages_.of.lookup_or(&original, stage) != stage) continue;
+      if (!phi || lookup_or(stages_.of, &original, stage) != stage) continue;
       Value* next = original.getIncomingValueForBlock(&body_);
       phi->removeIncomingValueIf([](unsigned) { return true; }, false);
       phi->addIncoming(starts_[&original], before);
-      phi->addIncoming(copies.lookup_or(next, next), block);
+      phi->addIncoming(lookup_or(copies, next, next), block);
     }
     index->addIncoming(builder_.getInt64(0), before);
     index->addIncoming(builder_.CreateAdd(index, builder_.getInt64(1), "", true, true), block);

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The Debian package needs Clang 22, keeps to /usr, and works where it is unpacked.
+# The Debian package needs its Clang, keeps to /usr, and works where it is unpacked.
 # shellcheck source=tests/packaging/common.sh
 source "$(dirname -- "$0")/common.sh"
 set -x
@@ -7,8 +7,8 @@ set -x
 "$CPACK_COMMAND" --config "$EBB_BINARY_DIR/CPackConfig.cmake" -B "$PWD"
 package=./ebb_${EBB_VERSION}_amd64.deb
 dpkg-deb --field "$package" Depends | tr ',' '\n' | sed 's/^ //' >depends
-grep -xF 'clang-22 (>= 1:22.1)' depends
-grep -xF 'clang-22 (<< 1:22.2)' depends
+grep -xF "clang-$EBB_CLANG_MAJOR (>= 1:$EBB_CLANG_MAJOR.1)" depends
+grep -xF "clang-$EBB_CLANG_MAJOR (<< 1:$EBB_CLANG_MAJOR.2)" depends
 grep '^libstdc++6 ' depends
 apt-get install --simulate --reinstall --no-install-recommends "$package" | grep '^Inst ebb '
 

@@ -14,5 +14,6 @@ git -C repository -c user.name=test -c user.email=test@example.invalid commit --
 
 # The clone's files are always new, which ccache would take for a reason to distrust them.
 export CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_ctime,include_file_mtime
-configure_consumer -DEBB_URL="file://$PWD/repository" -DEBB_LAUNCHER="$(command -v ccache || true)"
+configure_consumer -DEBB_URL="file://$PWD/repository" -DEBB_LAUNCHER="$(command -v ccache || true)" \
+  -DEBB_CLANG_MAJOR="$EBB_CLANG_MAJOR"
 build_and_run_consumer

@@ -12,9 +12,10 @@ expect_error() {
   grep -q "$3" errors
 }
 
-expect_error clang++-19 "$EBB_BINARY_DIR/lib/libebb_plugin.so" \
-  '^error: the Ebb plugin needs Clang 22.1, but was loaded into .*clang version 19\.'
-grep -qF 'note: compile with ebb++, or with clang++-22' errors
+other=$((EBB_CLANG_MAJOR == 22 ? 19 : 22))
+expect_error "clang++-$other" "$EBB_BINARY_DIR/lib/libebb_plugin.so" \
+  "^error: the Ebb plugin needs Clang $EBB_CLANG_MAJOR.1, but was loaded into .*clang version $other\."
+grep -qF "note: compile with ebb++, or with clang++-$EBB_CLANG_MAJOR" errors
 
 cp "$EBB_BINARY_DIR/lib/libebb_plugin.so" .
 expect_error "$CXX" "$PWD/libebb_plugin.so" '^error: cannot load the Ebb plugin: .*libebb_compiler.so'

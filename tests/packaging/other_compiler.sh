@@ -10,9 +10,10 @@ expect_refusal() {
   fi
   cat output
   # CMake wraps its messages.
-  tr -s '\n ' ' ' <output | grep 'Ebb needs Clang 22, but this project uses GNU .*-DCMAKE_CXX_COMPILER=clang++-22' >/dev/null
+  tr -s '\n ' ' ' <output |
+    grep "Ebb needs Clang $EBB_CLANG_MAJOR, but this project uses GNU .*-DCMAKE_CXX_COMPILER=clang++-$EBB_CLANG_MAJOR" >/dev/null
 }
 
 "$CMAKE_COMMAND" --install "$EBB_BINARY_DIR" --prefix "$PWD/prefix" >/dev/null
 expect_refusal configure_consumer -DCMAKE_PREFIX_PATH="$PWD/prefix"
-expect_refusal "$CMAKE_COMMAND" -S "$EBB_SOURCE_DIR" -B build_of_ebb
+expect_refusal "$CMAKE_COMMAND" -S "$EBB_SOURCE_DIR" -B build_of_ebb -DEBB_CLANG_MAJOR="$EBB_CLANG_MAJOR"
