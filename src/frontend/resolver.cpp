@@ -155,9 +155,10 @@ QualType Resolver::site_of(const CallExpr& call, const FunctionDecl& request) {
   if (partials_.empty()) instantiate_partials(call.getExprLoc());
 
   const QualType site = site_for(target, type->isMemberPointerType(), *named);
-  const Mode mode = StringSwitch<Mode>(request.getName())
+  const Mode mode = llvm::StringSwitch<Mode>(request.getName())
                         .Case("gradient", Mode::gradient)
-                        .Cases({"split", "check_gradient"}, Mode::split)
+                        .Case("split", Mode::split)
+                        .Case("check_gradient", Mode::split)
                         .Default(Mode::forward);
   sites_.push_back({site, type, mode, call.getExprLoc(), callable, target});
   return site;
