@@ -56,6 +56,7 @@ void report(ArrayRef<Refusal> refusals, CompilerInstance& compiler) {
 
 void refuse_cuda(const Program& program, CompilerInstance& compiler) {
   std::vector<Refusal> refusals;
+  refusals.reserve(program.requests.size());
   for (const Request& request : program.requests)
     refusals.push_back({.problem = "cannot differentiate CUDA code under Clang " + std::to_string(LLVM_VERSION_MAJOR),
                         .remedy = "build Ebb for Clang 22",
