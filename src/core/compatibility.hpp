@@ -215,12 +215,11 @@ class DynamicRecursiveASTVisitorBase {
   }
   bool TraverseStmt(Pointer<Stmt> node) { return Walker{{}, *this}.TraverseStmt(const_cast<Stmt*>(node)); }
 
+  // clang-format off
 #define EBB_VISITED_NODES(EACH) \
-  EACH(CallExpr)                \
-  EACH(CXXConstructExpr)        \
-  EACH(CXXDefaultInitExpr)      \
-  EACH(CXXDeleteExpr)           \
-  EACH(CXXMethodDecl) EACH(DeclRefExpr) EACH(FunctionDecl) EACH(LambdaExpr) EACH(MemberExpr) EACH(StaticAssertDecl)
+  EACH(CallExpr) EACH(CXXConstructExpr) EACH(CXXDefaultInitExpr) EACH(CXXDeleteExpr) EACH(CXXMethodDecl) \
+  EACH(DeclRefExpr) EACH(FunctionDecl) EACH(LambdaExpr) EACH(MemberExpr) EACH(StaticAssertDecl)
+  // clang-format on
 #define EBB_DECLARE(Node) \
   virtual bool Visit##Node(Pointer<Node>) { return true; }
 #define EBB_FORWARD(Node) \
