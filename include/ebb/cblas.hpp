@@ -1,7 +1,10 @@
 // Rules for CBLAS in single and double precision: dot, nrm2, axpy, scal, copy, gemv and gemm.
 #pragma once
 
+// ATLAS's header does not say this itself.
+extern "C" {
 #include <cblas.h>
+}
 
 #include <array>
 #include <cstdlib>

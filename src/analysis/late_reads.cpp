@@ -4,6 +4,7 @@
 
 #include "analysis/overwrites.hpp"
 #include "analysis/refuser.hpp"
+#include "core/compatibility.hpp"
 
 using namespace llvm;
 
@@ -57,6 +58,7 @@ class LateReadChecker : Refuser {
       return false;
     bool is_changed = false;
     flow_.for_each_instruction([&](const Instruction& instruction) {
+      if (changes(instruction, read.object) && may_follow(instruction, *read.call)) errs() << instruction << "\n";
       is_changed = is_changed || (changes(instruction, read.object) && may_follow(instruction, *read.call));
     });
     return !is_changed;
@@ -82,7 +84,7 @@ class LateReadChecker : Refuser {
     if (callee.role == Role::body) return false;
     if (callee.role == Role::copy || callee.role == Role::fill) return hits(call->getArgOperand(0));
     if (callee.role == Role::deallocate || call->isLifetimeStartOrEnd())
-      return hits(call->getArgOperand(0)) && !overwrites_.can_wait(*call);
+      return hits(released_address(*call)) && !overwrites_.can_wait(*call);
     if (callee.role == Role::foreign)
       return any_of(enumerate(callee.interface->parameters), [&](const auto& parameter) {
         return parameter.value().writes != Interface::Writes::nothing &&

@@ -5,6 +5,7 @@
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/Support/SaveAndRestore.h>
 
+#include "core/compatibility.hpp"
 #include "frontend/describer.hpp"
 #include "frontend/speller.hpp"
 
@@ -26,10 +27,8 @@ CodeGenOptions fixed_options(const CodeGenOptions& users) {
   options.setDebugInfo(llvm::codegenoptions::DebugInfoConstructor);
   options.setAssignmentTrackingMode(CodeGenOptions::AssignmentTrackingOpts::Disabled);
   options.DebugColumnInfo = true;
-  options.DebugKeyInstructions = false;
   if (users.getDebugInfo() == llvm::codegenoptions::NoDebugInfo) options.DebugPrefixMap.clear();
-  options.setProfileInstr(llvm::driver::ProfileInstrKind::ProfileNone);
-  options.setProfileUse(llvm::driver::ProfileInstrKind::ProfileNone);
+  disable_profiles_and_stepping(options);
   options.ProfileInstrumentUsePath.clear();
   options.CoverageMapping = false;
   options.CoverageNotesFile.clear();
@@ -64,13 +63,13 @@ Program generate_private_module(CompilerInstance& compiler, EventLog& log, const
                                 llvm::LLVMContext& context, bool is_for_text) {
   ASTContext& ast = compiler.getASTContext();
   const llvm::SaveAndRestore no_sanitizers(const_cast<LangOptions&>(ast.getLangOpts()).Sanitize, SanitizerSet());
-  DiagnosticsEngine silent(compiler.getDiagnostics().getDiagnosticIDs(), compiler.getDiagnosticOpts(),
-                           new IgnoringDiagConsumer);
+  DiagnosticsEngine silent(compiler.getDiagnostics().getDiagnosticIDs(),
+                           diagnostic_options(compiler.getDiagnosticOpts()), new IgnoringDiagConsumer);
   silent.setSourceManager(&compiler.getSourceManager());
   const CodeGenOptions options = fixed_options(compiler.getCodeGenOpts());
-  const std::unique_ptr<CodeGenerator> generator =
-      CreateLLVMCodeGen(silent, "ebb", compiler.getVirtualFileSystemPtr(), compiler.getHeaderSearchOpts(),
-                        compiler.getPreprocessorOpts(), options, context);
+  const std::unique_ptr<CodeGenerator> generator(CreateLLVMCodeGen(silent, "ebb", &compiler.getVirtualFileSystem(),
+                                                                   compiler.getHeaderSearchOpts(),
+                                                                   compiler.getPreprocessorOpts(), options, context));
   generator->Initialize(ast);
   const llvm::SaveAndRestore<ASTConsumer*> listening(log.listener, generator.get());
   for (const auto& event : log.events) event(*generator);
@@ -82,7 +81,7 @@ Program generate_private_module(CompilerInstance& compiler, EventLog& log, const
   if (!generator->GetModule()) return program;
   describer.describe();
   if (is_for_text) program.spellings = std::make_unique<Spellings>(spell(ast, *generator, resolver, program));
-  program.module = generator->ReleaseModule();
+  program.module = std::unique_ptr<llvm::Module>(generator->ReleaseModule());
   if (compiler.getCodeGenOpts().RelaxedAliasing) hide_types_from_optimiser(*program.module);
   return program;
 }

@@ -3,6 +3,7 @@
 #include <clang/AST/RecordLayout.h>
 #include <clang/CodeGen/CodeGenABITypes.h>
 
+#include "core/compatibility.hpp"
 #include "frontend/marks.hpp"
 
 using namespace clang;
@@ -39,7 +40,7 @@ class Speller {
   }
 
   void add_class(const CXXRecordDecl& record) {
-    const QualType type = context_.getCanonicalTagType(&record);
+    const QualType type = tag_type(record);
     spellings.classes[in_memory(type)] = of(type).shape;
   }
 

@@ -73,7 +73,7 @@ class Pipeline {
   Pipeline(Program& program, const Options& options)
       : program_(program),
         library_(program),
-        preparer_(program, library_),
+        preparer_(program, library_, options.traps_nan && !library_.is_for_device()),
         demand_(program, library_),
         nesting_(program, library_, preparer_, demand_,
                  [this](const Request& request) { return derive_nested(request); }),

@@ -45,8 +45,16 @@ constexpr StringLiteral text_pipeline =
     "early-cse<memssa>,sccp,simplifycfg,sroa,gvn<no-pre;no-load-pre>,"
     "loop-mssa(loop-instsimplify,licm<no-allowspeculation>,loop-rotate),loop(loop-deletion)";
 
+// An instruction that is hoisted loses its line.
+constexpr StringLiteral lines_pipeline = "early-cse<memssa>,sccp,loop-mssa(loop-instsimplify,loop-rotate),sroa";
+
 constexpr StringLiteral scalar_pipeline =
     "scalarize-masked-mem-intrin,expand-reductions,scalarizer,early-cse<memssa>,instsimplify,adce";
+
+StringRef pipeline_for(const Program& program, bool keeps_lines) {
+  if (program.spellings) return text_pipeline;
+  return keeps_lines ? lines_pipeline : full_pipeline;
+}
 
 /// Gives each value the name of its source variable.
 void keep_source_names(Function& function) {
@@ -62,12 +70,12 @@ void keep_source_names(Function& function) {
 
 }  // namespace
 
-Preparer::Preparer(Program& program, const Library& library)
+Preparer::Preparer(Program& program, const Library& library, bool keeps_lines)
     : library_(library),
       calls_(*program.module, library),
       exceptions_(library),
       light_(light_pipeline),
-      full_(program.spellings ? text_pipeline : full_pipeline),
+      full_(pipeline_for(program, keeps_lines)),
       scalar_((scalar_pipeline + (program.spellings ? "" : ",simplifycfg")).str()) {
   if (program.spellings) shorten_zeroing(*program.module);
   for (const auto& support : program.support)

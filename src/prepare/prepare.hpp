@@ -20,7 +20,7 @@ namespace ebb::compiler {
 
 class Preparer {
  public:
-  Preparer(Program& program, const Library& library);
+  Preparer(Program& program, const Library& library, bool keeps_lines);
 
   /// Simplifies a function, and inlines its callees.
   void flatten(llvm::Function& function);

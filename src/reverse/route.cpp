@@ -4,6 +4,7 @@
 #include <llvm/IR/PatternMatch.h>
 #include <llvm/Transforms/Utils/ScalarEvolutionExpander.h>
 
+#include "core/compatibility.hpp"
 #include "reverse/sums.hpp"
 
 using namespace llvm;
@@ -160,7 +161,7 @@ BasicBlock* Route::idle_dominator(BasicBlock& block) const {
   for (std::size_t next = 0; next < between.size(); ++next) {
     if (between[next] == dominator->getBlock()) continue;
     if (busy_.contains(between[next])) return nullptr;
-    between.insert_range(predecessors(between[next]));
+    insert_all(between, predecessors(between[next]));
   }
   return dominator->getBlock();
 }
