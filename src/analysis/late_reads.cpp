@@ -58,7 +58,6 @@ class LateReadChecker : Refuser {
       return false;
     bool is_changed = false;
     flow_.for_each_instruction([&](const Instruction& instruction) {
-      if (changes(instruction, read.object) && may_follow(instruction, *read.call)) errs() << instruction << "\n";
       is_changed = is_changed || (changes(instruction, read.object) && may_follow(instruction, *read.call));
     });
     return !is_changed;
