@@ -2,6 +2,7 @@
 
 #include <llvm/Analysis/CFG.h>
 
+#include "analysis/foreign_calls.hpp"
 #include "analysis/overwrites.hpp"
 #include "analysis/refuser.hpp"
 #include "core/compatibility.hpp"
@@ -53,7 +54,7 @@ class LateReadChecker : Refuser {
   bool survives(const LateRead& read) {
     const Object& object = memory_[read.object];
     const auto* variable = object.home == Home::stack ? cast<AllocaInst>(object.site) : nullptr;
-    if (flow_.request().mode != Mode::gradient || object.is_volatile ||
+    if (flow_.request().mode != Mode::gradient ||
         (variable && (variable->getFunction() != &root_.function() || !variable->isStaticAlloca())))
       return false;
     bool is_changed = false;
@@ -84,6 +85,9 @@ class LateReadChecker : Refuser {
     if (callee.role == Role::copy || callee.role == Role::fill) return hits(call->getArgOperand(0));
     if (callee.role == Role::deallocate || call->isLifetimeStartOrEnd())
       return hits(released_address(*call)) && !overwrites_.can_wait(*call);
+        // Unseen code may reach it through a global, or through a pointer that it kept. A rule declares its arguments.
+    const bool follows_rule = callee.role == Role::foreign && rule_of(*call, flow_);
+    if (writes_unseen(*call, flow_) && (!follows_rule || (memory_[id].groups & environment) != 0)) return true;
     if (callee.role == Role::foreign)
       return any_of(enumerate(callee.interface->parameters), [&](const auto& parameter) {
         return parameter.value().writes != Interface::Writes::nothing &&

@@ -12,8 +12,10 @@ namespace {
 /// With more writes than this to look at, storing the value is cheaper than the search.
 constexpr std::size_t most_writes = 2000;
 
+bool dies_with_call(const Object& object) { return object.is_internal() && !object.is_shared(); }
+
 /// Nothing outside the derivative can tell what happens to it.
-bool is_private(const Object& object) { return object.is_internal() && !object.is_shared() && !object.is_volatile; }
+bool is_private(const Object& object) { return dies_with_call(object) && !object.is_volatile; }
 
 }  // namespace
 
@@ -104,7 +106,7 @@ bool Overwrites::can_wait(const Instruction& end) const {
   return end.getFunction() == flow_.request().thunk && isa<CallInst>(end) && root_.returns(end.getParent()) &&
          !root_.loops().getLoopFor(end.getParent()) &&
          all_of(flow_.targets(*released_address(*call)),
-                [&](const Target& target) { return is_private(flow_.memory()[target.object]); });
+                [&](const Target& target) { return dies_with_call(flow_.memory()[target.object]); });
 }
 
 std::optional<SmallVector<const StoreInst*>> Overwrites::stores_to_undo(const LoadInst& load) const {

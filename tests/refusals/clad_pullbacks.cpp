@@ -23,6 +23,14 @@ double reuses(double x, int n) {
   return sum;
 }
 
+EBB_CONSTANT void refresh_inputs();
+
+double lets_others_write(const double* x) {
+  const double before = norm(x);  // error: cannot use the custom pullback of 'norm' here
+  refresh_inputs();
+  return before;
+}
+
 void rows(const double* x, double* y) {
   y[0] = norm(x);  // error: cannot use the custom pullback of 'norm' here
 }
@@ -30,6 +38,7 @@ void rows(const double* x, double* y) {
 void request() {
   clad::gradient(overwrites);
   clad::gradient(reuses);
+  clad::gradient(lets_others_write);
   clad::jacobian(rows);
 }
 // also: write an EBB_RULE that keeps what it needs
