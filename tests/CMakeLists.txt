@@ -120,6 +120,17 @@ foreach(source IN LISTS refusals)
   set_tests_properties(${name} PROPERTIES LABELS quick)
 endforeach()
 
+set(emit ${CMAKE_CURRENT_SOURCE_DIR}/emit)
+add_test(NAME emit/cases COMMAND ${emit}/run.sh ${ebb} ${emit}/cases.cpp)
+add_test(NAME emit/random COMMAND ${emit}/random.sh ${ebb} $<TARGET_FILE:generate_programs> 0 10)
+add_test(NAME emit/refusals COMMAND ${support}/expect_errors.sh ${emit}/refusals.cpp ${ebb} -fopenmp --emit-derivatives -)
+set_tests_properties(emit/refusals PROPERTIES LABELS quick)
+set(gmm_instance ${emit}/mixture.txt)
+foreach(workload IN ITEMS bundle gmm heat lstm mlp nbody polyfit softmax)
+  add_test(NAME emit/${workload} COMMAND ${emit}/run.sh ${ebb} ${emit}/workload.cpp -I${PROJECT_SOURCE_DIR}/benchmarks
+           "-DEBB_WORKLOAD=\"workloads/${workload}.hpp\"" "-DINSTANCE=\"${${workload}_instance}\"")
+endforeach()
+
 add_test(NAME driver COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/driver/run.sh ${ebb} ${EBB_CLANG} ${PROJECT_SOURCE_DIR}/include)
 
 add_subdirectory(packaging)

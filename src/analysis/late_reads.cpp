@@ -85,7 +85,7 @@ class LateReadChecker : Refuser {
     if (callee.role == Role::copy || callee.role == Role::fill) return hits(call->getArgOperand(0));
     if (callee.role == Role::deallocate || call->isLifetimeStartOrEnd())
       return hits(released_address(*call)) && !overwrites_.can_wait(*call);
-        // Unseen code may reach it through a global, or through a pointer that it kept. A rule declares its arguments.
+    // Unseen code may reach it through a global, or through a pointer that it kept. A rule declares its arguments.
     const bool follows_rule = callee.role == Role::foreign && rule_of(*call, flow_);
     if (writes_unseen(*call, flow_) && (!follows_rule || (memory_[id].groups & environment) != 0)) return true;
     if (callee.role == Role::foreign)

@@ -30,6 +30,26 @@ bool has_goto(const Statement& statement) {
          any_of(statement.otherwise, has_goto);
 }
 
+using Mentions = std::map<std::size_t, unsigned>;
+
+void count_mentions(const Block& block, Mentions& mentions) {
+  for (const Statement& statement : block) {
+    scan(
+        statement.start + statement.text + statement.step, [](StringRef) {},
+        [&](std::size_t variable) { ++mentions[variable]; });
+    count_mentions(statement.body, mentions);
+    count_mentions(statement.otherwise, mentions);
+  }
+}
+
+std::size_t drop_sole_mentions(Block& block, const Mentions& mentions) {
+  std::size_t dropped = std::erase_if(
+      block, [&](const Statement& statement) { return statement.defines && mentions.at(*statement.defines) == 1; });
+  for (Statement& statement : block)
+    dropped += drop_sole_mentions(statement.body, mentions) + drop_sole_mentions(statement.otherwise, mentions);
+  return dropped;
+}
+
 class Printer {
  public:
   Printer(ArrayRef<Variable> variables, const StringSet<>& taken)
@@ -213,6 +233,12 @@ class Printer {
 std::string comment_for(std::string text) {
   std::ranges::replace_if(text, [](char letter) { return isASCII(letter) && !isPrint(letter); }, '?');
   return text;
+}
+
+void drop_unread(Block& body) {
+  Mentions mentions;
+  count_mentions(body, mentions);
+  if (drop_sole_mentions(body, mentions) > 0) drop_unread(body);
 }
 
 std::string print_function(const std::string& head, const Block& body, ArrayRef<Variable> variables,

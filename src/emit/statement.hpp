@@ -38,13 +38,17 @@ struct Statement {
   std::vector<Statement> otherwise;
   std::string start;  ///< The other two parts of a `for`.
   std::string step;
-  std::string counter;  ///< Its mark, until the start is found.
+  std::string counter;                 ///< Its mark, until the start is found.
+  std::optional<std::size_t> defines;  ///< The variable that it sets, if it does nothing else.
 };
 
 /// The user's text, as it may stand within a line's comment.
 std::string comment_for(std::string text);
 
 using Block = std::vector<Statement>;
+
+/// The text needs fewer values than the IR: a `for` makes its own first test, for one.
+void drop_unread(Block& body);
 
 /// `head` is the function's signature, and the first variable is the tape. `taken` has the names that variables must
 /// not hide.

@@ -263,7 +263,9 @@ class Structurer {
 }  // namespace
 
 Block structure(Function& function, Writer& writer) {
-  return Structurer(function, writer).run(function.getEntryBlock());
+  Block body = Structurer(function, writer).run(function.getEntryBlock());
+  drop_unread(body);
+  return body;
 }
 
 }  // namespace ebb::compiler

@@ -17,6 +17,8 @@ class Variables {
   /// Whether the value is written out where it is used.
   [[nodiscard]] bool is_folded(const llvm::Value& value) const { return folded_.contains(&value); }
 
+  [[nodiscard]] bool is_pure(const llvm::Instruction& instruction) const;
+
   /// The values that share this one's variable. The first stands for them all.
   [[nodiscard]] llvm::ArrayRef<const llvm::Value*> sharers(const llvm::Value& value) const {
     return groups_[group_of_.find(&value)->second];
@@ -33,7 +35,6 @@ class Variables {
   };
 
   void fold(const llvm::Instruction& instruction);
-  [[nodiscard]] bool is_pure(const llvm::Instruction& instruction) const;
   [[nodiscard]] bool writes(const llvm::Instruction& instruction) const;
   void add_use(const llvm::Value& value, const llvm::Instruction& statement);
   void extend(const llvm::Value& value, const llvm::BasicBlock& block);

@@ -351,8 +351,9 @@ void Writer::add(const Instruction& instruction, Block& block) {
              instruction.use_empty() || instruction.getType()->isEmptyTy()) {
     block.push_back({call && call->doesNotReturn() ? Statement::Kind::leaves : Statement::Kind::plain, result.text});
   } else {
-    declare(instruction, result.sign, better_stem(instruction));
+    const std::size_t variable = declare(instruction, result.sign, better_stem(instruction));
     block.push_back(assign(instruction, result));
+    if (variables_.is_pure(instruction)) block.back().defines = variable;
   }
   if (call && call->hasFnAttr(watched_attribute))
     block.back() = {.text = "try { " + block.back().text + "; } catch (...) { " + thrown_ +

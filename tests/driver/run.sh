@@ -30,6 +30,17 @@ done
 
 "$ebb" -Werror -E "$here/subsets.cpp" -o /dev/null
 
+# The text of derivatives replaces its own earlier version, and nothing else.
+cp "$here/subsets.cpp" "my source.cpp"
+"$ebb" --emit-derivatives "my text.hpp" "my source.cpp"
+"$ebb" "my source.cpp" "--emit-derivatives=my text.hpp"
+grep 'area_gradient_width(' "my text.hpp"
+if "$ebb" --emit-derivatives "my source.cpp" "$here/subsets.cpp" 2>errors; then exit 1; fi
+grep 'will not replace' errors
+cmp "my source.cpp" "$here/subsets.cpp"
+if "$ebb" --emit-derivatives - "$here/plain.cpp" 2>errors; then exit 1; fi
+grep 'requests no derivative' errors
+
 # Without the plugin, requests give one error, which names the remedy.
 for compiler in "$clang" g++; do
   if "$compiler" -std=c++17 -I"$include" -c "$here/subsets.cpp" -o /dev/null 2>errors; then exit 1; fi

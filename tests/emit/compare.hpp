@@ -15,13 +15,13 @@
 
 namespace check {
 
-inline void same(const char* name, const std::vector<double>& numbers, [[maybe_unused]] double tolerance = 1e-11) {
+inline void same(const char* name, const std::vector<double>& numbers, [[maybe_unused]] double tolerance = 1e-13) {
 #ifdef FROM_TEXT
   std::vector<double> expected(numbers.size());
-  double scale = 0;
+  double scale = 0;  // The two add in different orders, and a sum's rounding grows with the size of all its terms.
   for (double& number : expected) {
     std::cin >> number;
-    scale = std::max(scale, std::fabs(number));
+    scale += std::fabs(number);
   }
   const auto is_near = [&](double a, double b) { return std::fabs(a - b) <= tolerance * scale; };
   that(std::cin && std::equal(numbers.begin(), numbers.end(), expected.begin(), is_near), name);
@@ -33,7 +33,7 @@ inline void same(const char* name, const std::vector<double>& numbers, [[maybe_u
 
 /// Each of the three takes the point, its size and a companion, and returns the value. The second adds the tangent.
 template <class Gradient, class Jvp, class Split>
-void same_in_all_modes(const char* name, Gradient gradient, Jvp jvp, Split split, double tolerance = 1e-11) {
+void same_in_all_modes(const char* name, Gradient gradient, Jvp jvp, Split split, double tolerance = 1e-13) {
   constexpr int size = 12;
   const std::vector<double> x = {0.375,   0.90625, 1.21875, 0.53125, 1.40625, 0.75,
                                  1.09375, 0.4375,  0.96875, 1.3125,  0.625,   0.84375};
@@ -80,4 +80,4 @@ void same_in_all_modes(const char* name, Gradient gradient, Jvp jvp, Split split
       },                                                                                          \
       __VA_ARGS__)
 #endif
-#define SAME(f) SAME_AS(f, f, 1e-11)
+#define SAME(f) SAME_AS(f, f, 1e-13)

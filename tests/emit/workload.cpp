@@ -3,12 +3,8 @@
 
 #include "compare.hpp"
 
-#ifndef ARGUMENT
-#define ARGUMENT ""
-#endif
-
 int main() {
-  const Data data = make_data(ARGUMENT);
+  const Data data = make_data(INSTANCE);
   const std::vector<double> x = make_input(data);
   std::vector<double> dx(x.size());
 #ifdef FROM_TEXT

@@ -4,10 +4,6 @@
 #include "../../benchmarks/workloads/gmm.hpp"
 #include "../support/check.hpp"
 
-#ifndef INSTANCE
-#define INSTANCE ""
-#endif
-
 int main() {
   const Data data = make_data(INSTANCE ".txt");
   std::vector<double> gradient(data.start.size());
