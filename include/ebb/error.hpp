@@ -1,3 +1,4 @@
+// The exception that Ebb throws.
 #pragma once
 
 #include <stdexcept>

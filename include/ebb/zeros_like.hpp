@@ -1,3 +1,4 @@
+// Makes an adjoint or a tangent of the same shape as a value.
 #pragma once
 
 #include <cstring>

@@ -123,8 +123,7 @@ void Flow::find_regions() {
             call && library_.role(*call) == Role::body && !called_region(*call))
           functions->insert(call->getCalledFunction());
   uses_openmp_ = !in_regions_.empty() || any_of(numbered_, [](const Instruction* instruction) {
-    return isa<CallBase>(instruction) &&
-           cast<CallBase>(instruction)->getCalledOperand()->getName().starts_with("__kmpc_");
+    return isa<CallBase>(instruction) && family_of(*cast<CallBase>(instruction)->getCalledOperand()) == Family::openmp;
   });
 }
 

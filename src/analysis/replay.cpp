@@ -59,8 +59,7 @@ class Classifier {
       const auto* call = dyn_cast<CallBase>(&instruction);
       if (call && flow_.library().describe(*call).may_free && (!flow_.keeps_views() || memory_.effects().reshaped != 0))
         refuse(*call, "a Kokkos::View that may be freed");
-      if (call && forks && call->getCalledOperand()->getName().starts_with("omp_set_"))
-        refuse(*call, "a lock, or a change to OpenMP's settings");
+      if (call && forks && sets_openmp(*call)) refuse(*call, "a lock, or a change to OpenMP's settings");
     });
     for (const Instruction* instruction : after_)
       if (const auto* call = dyn_cast<CallBase>(instruction)) check_late_call(*call);
@@ -170,8 +169,7 @@ class Classifier {
   Effect classify_heap(const CallBase& call, const Value& block, Effect effect) {
     if (!is_shadowed(block) && leads_outside(block))
       return leads_outside(block, true) ? Effect::once : refuse(call, mixed_memory);
-    if (call.getModule()->getFunction("malloc_usable_size") && !call.getCalledFunction()->getName().starts_with("_Z"))
-      return refuse(call, "memory from malloc in a file that uses realloc");
+    if (usable_size_of(call)) return refuse(call, "memory from malloc in a file that uses realloc");
     return effect;
   }
 
@@ -208,8 +206,7 @@ class Classifier {
       case Role::relink:
         return refuse(call, "a std::map, std::set or std::list");
       default:
-        if (call.getCalledOperand()->getName().starts_with("__kmpc_push_"))
-          return Effect::none;  // it is for the next fork
+        if (callee.is_for_next_fork) return Effect::none;
         return callee.is_pure || flow_.has_known_targets(call) ? Effect::none : once(call);
     }
   }

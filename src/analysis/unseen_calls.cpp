@@ -69,11 +69,11 @@ class CallChecker : Refuser {
   }
 
   void note_text(const CallBase& call) {
-    const auto is_standard_stream = [&](const Target& target) {
+    const auto is_terminal = [&](const Target& target) {
       const Value* site = memory_[target.object].site;
-      return site && is_contained({"_ZSt4cout", "_ZSt4cerr", "_ZSt4clog", "stdout", "stderr"}, site->getName());
+      return site && is_standard_stream(*site);
     };
-    if (call.arg_empty() || any_of(flow_.targets(*call.getArgOperand(0)), is_standard_stream)) return;
+    if (call.arg_empty() || any_of(flow_.targets(*call.getArgOperand(0)), is_terminal)) return;
     for (const Use& argument : call.args()) {
       if (const Lane* lane = flow_.contents(*argument).find_number()) written_as_text_ |= lane->origins;
       for (const Target& target :
@@ -131,8 +131,7 @@ class CallChecker : Refuser {
       return refuse(call, "cannot differentiate inline assembly", "write it in C++, or " + constant_remedy.str(),
                     subject, origins);
     const auto* maker = dyn_cast<CallBase>(call.getCalledOperand());
-    if (const StringRef name = (maker ? *maker : call).getCalledOperand()->getName();
-        name == "ebb_generated" || name.starts_with("_ZN3ebb6detail"))
+    if (family_of(*(maker ? *maker : call).getCalledOperand()) == Family::ebb)
       return refuse(call, "cannot differentiate this part of Ebb",
                     "call it outside the derivative, or mark the function around it EBB_CONSTANT", subject, origins);
     if (!callee) {
@@ -143,15 +142,15 @@ class CallChecker : Refuser {
                     subject, origins);
     }
     const std::string opening = "cannot differentiate the call to '" + readable_name(*callee) + "': ";
-    if (callee->isIntrinsic() || callee->getName().starts_with("__nv_"))
+    if (callee->isIntrinsic() || family_of(*callee) == Family::libdevice)
       return refuse(call, opening + "Ebb has no rule for it",
                     "use plain arithmetic and <cmath>, or " + constant_remedy.str(), subject, origins);
-    if (callee->getName().starts_with("MPI_") || callee->getName().starts_with("PMPI_"))
+    if (family_of(*callee) == Family::mpi)
       return refuse(call, opening + "Ebb has no derivative for this MPI function",
                     "use the calls that docs/mpi.md lists (and offsetof for MPI_Get_address), or give it a copy made "
                     "with ebb::constant",
                     subject, origins);
-    if (callee->getName().starts_with("cuda"))
+    if (family_of(*callee) == Family::cuda)
       return refuse(
           call, opening + "Ebb has no derivative for this CUDA function",
           "launch kernels by name with <<<...>>>, and move numbers with cudaMemcpy; Kokkos::Cuda is not covered",
@@ -160,7 +159,7 @@ class CallChecker : Refuser {
       return refuse(call, opening + "its body is not in this file",
                     "mark its declaration EBB_DIFFERENTIABLE, define it in a header, or mark it EBB_CONSTANT", subject,
                     origins);
-    if (callee->getName().starts_with("_ZNSt6thread") || callee->getName() == "pthread_create")
+    if (family_of(*callee) == Family::threads)
       return refuse(call, opening + "Ebb cannot follow derivatives into a thread",
                     "use OpenMP, or call the derivative from each thread", subject, origins);
     if (callee->isVarArg())

@@ -19,10 +19,6 @@ constexpr StringLiteral bookkeeping[] = {
 };
 // clang-format on
 
-bool starts_with_any(StringRef name, ArrayRef<StringLiteral> starts) {
-  return any_of(starts, [&](StringRef start) { return name.starts_with(start); });
-}
-
 /// Under --default-stream=per-thread a function has a suffix.
 StringRef without_stream_suffix(StringRef name) { return name.take_front(name.find("_pt")); }
 

@@ -27,10 +27,6 @@ constexpr StringLiteral back_ends[] = {"Serial::",
 
 constexpr StringLiteral handles[] = {"Serial::", "OpenMP::", "Impl::HostSharedPtr<", "Impl::SharedAllocationTracker::"};
 
-bool starts_with_any(StringRef name, ArrayRef<StringLiteral> starts) {
-  return any_of(starts, [&](StringRef start) { return name.starts_with(start); });
-}
-
 }  // namespace
 
 bool is_kokkos_allocation(StringRef name) {

@@ -78,13 +78,14 @@ constexpr StringLiteral releasers[] = {"__kmpc_end_critical", "__kmpc_end_ordere
                                        "pthread_mutex_unlock"};
 // clang-format on
 
-constexpr StringLiteral sinks[] = {"printf", "fprintf", "__printf_chk",    "__fprintf_chk",
-                                   "memcmp", "bcmp",    "std::_Hash_bytes"};
-constexpr StringLiteral parsers[] = {"atof",           "strtod",
-                                     "strtof",         "strtold",
-                                     "sscanf",         "__isoc99_sscanf",
-                                     "fread",          "std::from_chars",
-                                     "std::istream::", "std::basic_istream<"};
+constexpr StringLiteral sinks[] = {"printf", "__printf_chk", "memcmp", "bcmp", "std::_Hash_bytes"};
+// clang-format off
+constexpr StringLiteral parsers[] = {
+    "atof", "strtod", "strtof", "strtold", "sscanf", "__isoc99_sscanf", "__isoc23_sscanf", "fscanf", "__isoc99_fscanf",
+    "__isoc23_fscanf", "fread", "std::from_chars", "std::istream::", "std::basic_istream<",
+};
+// clang-format on
+constexpr StringLiteral standard_streams[] = {"_ZSt4cout", "_ZSt4cerr", "_ZSt4clog", "stdout", "stderr"};
 constexpr StringLiteral stream_parameters[] = {"(std::basic_ostream<", "(std::ostream&"};
 
 bool is_listed(ArrayRef<StringLiteral> table, StringRef name) {
@@ -92,6 +93,11 @@ bool is_listed(ArrayRef<StringLiteral> table, StringRef name) {
     return entry.ends_with("<") || entry.ends_with("::") || entry.ends_with("_") ? name.starts_with(entry)
                                                                                  : name == entry;
   });
+}
+
+/// The other rows of elementals.hpp are the plugin's own or a device's, so a user's function may have their names.
+bool is_in_c_library(StringRef row) {
+  return !is_contained({"carry", "masked", "powi", "scale"}, row) && !row.starts_with("nv");
 }
 
 bool is_text(const Demangled& function) {
@@ -159,6 +165,29 @@ Demangled demangled(StringRef symbol) {
           take(demangler.getFunctionParameters(nullptr, nullptr))};
 }
 
+bool starts_with_any(StringRef name, ArrayRef<StringLiteral> starts) {
+  return any_of(starts, [&](StringRef start) { return name.starts_with(start); });
+}
+
+Family family_of(const Value& callee) {
+  const StringRef symbol = callee.getName();
+  if (symbol == generated_marker || symbol.starts_with("_ZN3ebb6detail")) return Family::ebb;
+  if (symbol.starts_with("__kmpc_")) return Family::openmp;
+  if (symbol.starts_with("MPI_") || symbol.starts_with("PMPI_")) return Family::mpi;
+  if (symbol.starts_with("cuda")) return Family::cuda;
+  if (symbol.starts_with("__nv_")) return Family::libdevice;
+  return symbol.starts_with("_ZNSt6thread") || symbol == "pthread_create" ? Family::threads : Family::other;
+}
+
+bool is_standard_stream(const Value& global) { return is_contained(standard_streams, global.getName()); }
+
+bool sets_openmp(const CallBase& call) { return call.getCalledOperand()->getName().starts_with("omp_set_"); }
+
+Function* usable_size_of(const CallBase& call) {
+  const bool is_of_cpp = call.getCalledFunction()->getName().starts_with("_Z");
+  return is_of_cpp ? nullptr : call.getModule()->getFunction("malloc_usable_size");
+}
+
 const Partials* Library::elemental(StringRef name) const {
   const auto found = program_.elementals.find(name);
   return found == program_.elementals.end() ? nullptr : &found->second;
@@ -203,13 +232,17 @@ Callee Library::describe(const Function& function) const {
   if (known.parameters.empty() && function.isDeclaration()) {
     StringRef stem = name;
     stem.consume_back("_r");  // lgamma_r
+    if (!elemental(stem) && (stem.ends_with("f") || stem.ends_with("l"))) stem = stem.drop_back();
     const Partials* partials = elemental(stem);
-    if (!partials && (stem.ends_with("f") || stem.ends_with("l"))) partials = elemental(stem.drop_back());
-    if (partials) return {Role::elemental, partials};
+    if (partials && is_in_c_library(stem)) return {Role::elemental, partials};
     if (const MessageCall* message = find_message_call(name)) return {.role = Role::message, .message = message};
     if (is_mpi_bookkeeping(name)) return {.role = Role::text, .is_sink = true};
     if (const auto sync = sync_of(name))
-      return {.role = Role::text, .is_sink = true, .is_repeatable = is_listed(repeatable, name), .sync = *sync};
+      return {.role = Role::text,
+              .is_sink = true,
+              .is_repeatable = is_listed(repeatable, name),
+              .is_for_next_fork = name.starts_with("__kmpc_push_"),
+              .sync = *sync};
   }
   // A C++ function that shares a C function's name is the user's own.
   if (known.parameters.empty() || name.contains("::") || name.starts_with("operator")) {

@@ -1,4 +1,5 @@
-// All that Ebb knows about functions whose bodies it does not differentiate.
+// What the stages know about functions whose bodies Ebb does not differentiate. A pass that rewrites or prints a call
+// names that function itself.
 #pragma once
 
 #include <llvm/IR/InstrTypes.h>
@@ -55,6 +56,7 @@ struct Callee {
   bool leads_to_scratch = false;  ///< The pointers that it gives may lead to memory for numbers, and not only to text.
   bool may_free = false;          ///< It lets go of such an allocation.
   bool is_repeatable = false;     ///< OpenMP's bookkeeping that goes the same way each time.
+  bool is_for_next_fork = false;  ///< It gives the next parallel region a clause.
   bool is_on_device = false;      ///< The host allocates, frees, copies or fills memory that may be a device's.
   bool is_per_block = false;      ///< Its allocation is a kernel's shared memory.
   bool is_of_arena = false;       ///< It works on an inner derivative's arena, which frees what it gives or is given.
@@ -72,6 +74,24 @@ struct Demangled {
 };
 
 Demangled demangled(llvm::StringRef symbol);
+
+bool starts_with_any(llvm::StringRef name, llvm::ArrayRef<llvm::StringLiteral> starts);
+
+/// The library to which a function belongs, going by its symbol.
+enum class Family : std::uint8_t { other, ebb, openmp, mpi, cuda, libdevice, threads };
+Family family_of(const llvm::Value& callee);
+
+/// Whether it is `std::cout`, `stderr` or the like.
+bool is_standard_stream(const llvm::Value& global);
+
+/// Whether it takes one of OpenMP's locks, or changes a setting.
+bool sets_openmp(const llvm::CallBase& call);
+
+/// The function that measures the block of an allocation or a release, if `realloc` may be given that block.
+llvm::Function* usable_size_of(const llvm::CallBase& call);
+
+/// A call of it stands for a derivative, or for a fact about one, until the link.
+inline constexpr llvm::StringLiteral generated_marker = "ebb_generated";
 
 class Library {
  public:

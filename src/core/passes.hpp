@@ -1,3 +1,4 @@
+// Runs LLVM's own passes on one function.
 #pragma once
 
 #include <llvm/IR/Function.h>

@@ -1,8 +1,8 @@
 // Derivatives across the files of relocatable device code. A device has no table of loaded files, so they go by name.
 //
-//   call @adaptor(@f, %p, %y)     =>     call @reserve(%thread, 1024)
-//                                        %frame = call @ebb1_primal_1024_f(null, %p, %y, %thread, null, %p.shadow,
-//                                        %y.shadow) pullback(@ebb1_propagate_1024_f, %frame, %thread)
+//   call @adaptor(@f, %p, %y)  =>  call @reserve(%thread, 1024)
+//                                  %frame = @ebb1_primal_1024_f(null, %p, %y, %thread, null, %p.shadow, %y.shadow)
+//                                  pullback(@ebb1_propagate_1024_f, %frame, %thread)
 //
 // The name has the format's version, and the most that the callee takes from its caller's tape.
 #pragma once

@@ -87,7 +87,7 @@ class Measurer {
     const Function* callee = call.getCalledFunction();
     if (!callee) return !call.isInlineAsm();
     return !callee->isIntrinsic() && !library_.is_support(*callee) && operation_of(call) == Operation::none &&
-           !callee->getName().starts_with("__nv_");
+           family_of(*callee) != Family::libdevice;
   }
 
   /// A failed assertion is left to the derivative.

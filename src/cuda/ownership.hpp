@@ -1,8 +1,7 @@
 // Proves that no two threads of a kernel have the same address at an access.
 //
 //   x = blockIdx.x * blockDim.x + threadIdx.x;  y = likewise
-//   if (x < w) a[y * w + x]       =>       threadIdx.x: 1,  blockIdx.x: blockDim.x,  threadIdx.y: w,  blockIdx.y: w *
-//   blockDim.y
+//   if (x < w) a[y * w + x]  =>  threadIdx.x: 1,  blockIdx.x: blockDim.x,  threadIdx.y: w,  blockIdx.y: w * blockDim.y
 //
 // The coordinates and the loop counters are *digits*. If each one's place value is at least the span of those below it,
 // the address is a number in mixed radix, and gives back its digits. Index arithmetic is taken not to wrap in 32 bits

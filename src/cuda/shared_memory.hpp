@@ -1,8 +1,7 @@
 // Gives a kernel's shared memory its shadows.
 //
 //   %tile = call @ebb.shared(@tile, 512)                  =>     @tile
-//   %tile.shadow = call @ebb.shared.shadow(@tile, 512)    =>     @tile.shadow, which the reverse sweep starts by
-//   clearing
+//   %tile.shadow = call @ebb.shared.shadow(@tile, 512)    =>     @tile.shadow, which the reverse sweep first clears
 //
 // Dynamic shared memory holds the user's, its shadow, and then the shadows for which the static kind has no room.
 #pragma once

@@ -38,7 +38,7 @@ class Sources : public WithUniformity<TargetTransformInfoImplCRTPBase<Sources>> 
     // Any other code may read the thread's index.
     const Function* callee = call.getCalledFunction();
     const bool is_arithmetic =
-        callee && (callee->isIntrinsic() ? !callee->isTargetIntrinsic() : callee->getName().starts_with("__nv_"));
+        callee && (callee->isIntrinsic() ? !callee->isTargetIntrinsic() : family_of(*callee) == Family::libdevice);
     return !is_arithmetic || !call.doesNotAccessMemory();
   }
 

@@ -76,7 +76,11 @@ Expression Writer::named_call(const std::string& name, const CallBase& call, uns
     const bool is_read = isa<MemTransferInst>(call) && index == 1;
     if (argument.getType()->isIntegerTy() && argument.getType()->getIntegerBitWidth() < 64)
       return as_signed(value(argument), argument.getType()->getIntegerBitWidth());
-    return is_text || is_read ? value(argument) : fitted(argument, nullptr);
+    if (is_text || is_read) return value(argument);
+    const Expression fit = fitted(argument, nullptr);
+    // GCC warns of raw writes to a class.
+    const bool is_class = fit.pointee.shape && !fit.pointee.shape->scalar && fit.pointee.shape->name != "void";
+    return isa<MemIntrinsic>(call) && is_class ? cast_to("void*", fit) : fit;
   });
   return typed(compiler::call(name, arguments).text, *call.getType(), nullptr);
 }

@@ -147,9 +147,12 @@ std::string write_unit(const Derivation& derivation, Unit& unit, Preparer& prepa
     if (!is_contained(unit.entries, function)) declarations += StringRef(text).split(" {\n").first.str() + ";\n";
     definitions += (definitions.empty() ? "" : "\n") + text;
   }
-  declarations += declare_symbols(unit);
-  return "\n// " + comment_for(short_text(unit.request.place) + ": " + unit.request.title()) + ".\n" +
-         structs_of(unit, pointees) + declarations + (declarations.empty() ? "" : "\n") + definitions;
+  const auto [external, constants] = declare_symbols(unit);
+  declarations += constants;
+  // Two files may have different functions of one name, and so derivatives of one name.
+  return "\n// " + comment_for(short_text(unit.request.place) + ": " + unit.request.title()) + ".\n" + external +
+         "namespace {\n\n" + structs_of(unit, pointees) + declarations + (declarations.empty() ? "" : "\n") +
+         definitions + "\n}  // namespace\n";
 }
 
 }  // namespace

@@ -1,4 +1,7 @@
 // Takes out of generated code what a reader would not have written.
+//
+//   invoke @f() unwind %frees     =>     call @f()
+//   call @llvm.assume(%c)         =>     nothing
 #pragma once
 
 #include "emit/unit.hpp"

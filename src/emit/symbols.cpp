@@ -106,14 +106,15 @@ std::string parameter_list(const FunctionType& type, const AttributeList& attrib
   return join(parameters, ", ");
 }
 
-std::string declare_symbols(Unit& unit) {
+Declarations declare_symbols(Unit& unit) {
+  std::string external;
   std::string declarations;
   std::string tables;
   // A table may name more symbols.
   for (std::size_t next = 0; next < unit.symbols.size(); ++next) {
     const auto [symbol, name] = *(unit.symbols.begin() + static_cast<std::ptrdiff_t>(next));
     const auto* constant = dyn_cast<GlobalVariable>(symbol);
-    if (symbol->isDeclaration()) declarations += declaration_of(*symbol, name);
+    if (symbol->isDeclaration()) external += declaration_of(*symbol, name);
     if (symbol->isDeclaration() || !constant) continue;
     const SmallVector<std::string> entries = entries_of(*constant, unit);
     const Type& type = *entry_type(*constant);
@@ -125,7 +126,7 @@ std::string declare_symbols(Unit& unit) {
         "alignas(" + utostr(constant->getDataLayout().getPreferredAlign(constant).value()) + ") inline " + array +
         " = {" + join(entries, ", ") + "};\n";
   }
-  return declarations + tables;
+  return {external, declarations + tables};
 }
 
 }  // namespace ebb::compiler

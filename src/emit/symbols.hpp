@@ -14,8 +14,13 @@ llvm::Type* entry_type(const llvm::GlobalVariable& constant);
 /// By the calling convention, for a function that is known only by its symbol or its address.
 std::string parameter_list(const llvm::FunctionType& type, const llvm::AttributeList& attributes);
 
+struct Declarations {
+  std::string external;
+  std::string constants;
+};
+
 /// All that have been named, except the functions with bodies.
-std::string declare_symbols(Unit& unit);
+Declarations declare_symbols(Unit& unit);
 
 /// In quotes, with all but plain ASCII escaped.
 std::string string_literal(llvm::StringRef text);

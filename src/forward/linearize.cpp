@@ -404,9 +404,7 @@ class Linearizer {
     if (!clone.hasRetAttr(Attribute::NonNull))
       bytes = builder_.CreateSelect(builder_.CreateIsNull(&clone), builder_.getInt64(0), bytes);
     // realloc copies all the usable bytes.
-    Function* usable_size = clone.getModule()->getFunction("malloc_usable_size");
-    if (usable_size && !clone.getCalledFunction()->getName().starts_with("_Z"))
-      bytes = builder_.CreateCall(usable_size, &clone);
+    if (Function* usable_size = usable_size_of(clone)) bytes = builder_.CreateCall(usable_size, &clone);
     if (activity_.owns_shadow(object))
       define(call, {0, Kind::pointer}, {memory_.allocate_on_heap(bytes), builder_.getTrue()});
     memory_.copy(address_of(call), nullptr, bytes, activity_.plan(call));

@@ -1,4 +1,7 @@
 // The tangent of each arithmetic instruction.
+//
+//   y = a * b      =>     dy = scale(b, da) + scale(a, db)
+//   y = sin(x)     =>     dy = scale(cos(x), dx)
 #pragma once
 
 #include <llvm/IR/IRBuilder.h>

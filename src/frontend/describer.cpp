@@ -84,9 +84,9 @@ void Describer::describe() {
   llvm::SmallPtrSet<const llvm::Value*, 8> thunks;
   for (llvm::Function& function : module)
     for (llvm::Instruction& instruction : llvm::instructions(function))
-      if (auto* call = dyn_cast<llvm::CallBase>(&instruction); call &&
-                                                               call->getCalledOperand()->getName() == "ebb_generated" &&
-                                                               thunks.insert(call->getArgOperand(0)).second)
+      if (auto* call = dyn_cast<llvm::CallBase>(&instruction);
+          call && call->getCalledOperand()->getName() == generated_marker &&
+          thunks.insert(call->getArgOperand(0)).second)
         describe_request(*call);
   program_.uses_mpi = context_.Idents.get("MPI_VERSION").hadMacroDefinition();
   program_.is_relocatable = context_.getLangOpts().GPURelocatableDeviceCode;
@@ -136,7 +136,7 @@ void Describer::describe_target(llvm::Function& function, const FunctionDecl& de
   const bool is_derivative =
       declaration.getIdentifier() && llvm::is_contained({"entry", "without_state"}, declaration.getName());
   const bool is_target =
-      is_marked || (function.hasAddressTaken() && (is_derivative || !function.getName().starts_with("_ZN3ebb6detail")));
+      is_marked || (function.hasAddressTaken() && (is_derivative || family_of(function) != Family::ebb));
   const auto adaptors = object_offset == 0 ? rules_.lookup(declaration.getCanonicalDecl()) : Rules::value_type().second;
   const bool is_device = context_.getLangOpts().CUDAIsDevice;
   if ((!is_target && !adaptors[0] && !adaptors[1]) || (is_device && declaration.hasAttr<CUDAGlobalAttr>())) return;

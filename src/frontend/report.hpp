@@ -1,3 +1,4 @@
+// Turns refusals into Clang's diagnostics.
 #pragma once
 
 #include <clang/Frontend/CompilerInstance.h>

@@ -1,3 +1,4 @@
+// Reductions by the user's own operation, in a compiled derivative.
 #pragma once
 
 #include <ebb/detail/plugin.hpp>

@@ -36,7 +36,7 @@ Constant* value_of(Part part, const Exported& facts, Module& module) {
 }  // namespace
 
 SmallVector<CallInst*> Nesting::markers_behind(Function& start) const {
-  const Function* marker = program_.module->getFunction("ebb_generated");
+  const Function* marker = program_.module->getFunction(generated_marker);
   SmallVector<CallInst*> markers;
   SetVector<Constant*> named;
   named.insert(&start);

@@ -41,8 +41,7 @@ void finish_device_link(Module& module, ArrayRef<std::string> libraries) {
       function.setName(name.str());
       function.setLinkage(GlobalValue::ExternalLinkage);
     }
-    if (function.isDeclaration() ||
-        !(is_generated || (is_kernel(function) && function.getName().starts_with("_ZN3ebb6detail"))))
+    if (function.isDeclaration() || !(is_generated || (is_kernel(function) && family_of(function) == Family::ebb)))
       continue;
     function.setConvergent();
     function.removeFnAttr(Attribute::OptimizeNone);

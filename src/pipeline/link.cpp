@@ -9,6 +9,7 @@
 #include <llvm/Transforms/IPO/GlobalDCE.h>
 #include <llvm/Transforms/Utils/ModuleUtils.h>
 
+#include "core/library.hpp"
 #include "pipeline/device_link.hpp"
 #include "pipeline/exports.hpp"
 #include "tune/inlining.hpp"
@@ -87,7 +88,7 @@ Constant* value_of(Part part, const Generated& generated, Module& module) {
 
 /// Replaces each call of ebb_generated with what it asks for.
 void resolve_markers(Module& module, function_ref<const Generated*(StringRef)> generated_for) {
-  Function* marker = module.getFunction("ebb_generated");
+  Function* marker = module.getFunction(generated_marker);
   if (!marker) return;
   for (User* user : to_vector(marker->users())) {
     auto* call = cast<CallInst>(user);
@@ -101,7 +102,7 @@ void resolve_markers(Module& module, function_ref<const Generated*(StringRef)> g
 }
 
 void report_unresolved(Module& module) {
-  for (const StringRef name : {"ebb_generated", "ebb_unresolved"})
+  for (const StringRef name : {generated_marker, StringLiteral("ebb_unresolved")})
     if (const Function* marker = module.getFunction(name); marker && !marker->use_empty())
       module.getContext().emitError(
           "Ebb cannot resolve a request that is not a direct call: write ebb::gradient(f), and do not take its "

@@ -14,8 +14,8 @@
 #include "prepare/adaptors.hpp"
 #include "prepare/complex.hpp"
 #include "prepare/cuda.hpp"
+#include "prepare/eigen.hpp"
 #include "prepare/kokkos.hpp"
-#include "prepare/products.hpp"
 #include "prepare/simd.hpp"
 #include "prepare/stand_ins.hpp"
 

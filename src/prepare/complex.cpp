@@ -2,7 +2,6 @@
 
 #include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/ADT/StringSwitch.h>
-#include <llvm/Transforms/Utils/Local.h>
 
 #include "core/functions.hpp"
 #include "core/program.hpp"
@@ -174,7 +173,7 @@ bool expand_complex(CallBase& original) {
   const bool is_real = result == part;
   if (is_real ? stem != "abs" && stem != "arg" : rule == std::end(rules)) return false;
 
-  CallBase& call = isa<InvokeInst>(original) ? *changeToCall(cast<InvokeInst>(&original)) : original;
+  CallBase& call = as_plain_call(original);
   Algebra algebra(call, part);
   const auto operands = algebra.operands_of(call);
   const Complex z = operands.front();

@@ -20,7 +20,7 @@ constexpr StringLiteral kept_mark = "ebb.kept";
 constexpr StringLiteral not_unrolled = "llvm.loop.unroll.disable";
 
 void expand_allocation(CallBase& original, const Library& library) {
-  CallBase& call = isa<InvokeInst>(original) ? *changeToCall(cast<InvokeInst>(&original)) : original;
+  CallBase& call = as_plain_call(original);
   IRBuilder<> builder(&call);
   Value* pointer = call.getArgOperand(0);
   AllocaInst* copy = create_variable(*call.getFunction(), builder.getPtrTy(), "allocated");

@@ -1,9 +1,9 @@
 // The normal form of CUDA.
 //
-//   %y = call @__shfl_down_sync(%mask, %x, 1, 32)     =>     %y = call @shuffle_double(%x, source_of_shfl_down(1, 32),
-//   %mask) %i = call @__nv_float_as_int(%x)                  =>     %i = bitcast %x load @tile =>     %tile = call
-//   @ebb.shared(@tile, 512);  load %tile call @cudaMalloc(%p, %n)                          =>     call @cudaMalloc(%q,
-//   %n);  *%p = note_device_allocation(*%q, %n)
+//   %y = @__shfl_down_sync(%mask, %x, 1, 32)  =>  %y = @shuffle_double(%x, source_of_shfl_down(1, 32), %mask)
+//   %i = @__nv_float_as_int(%x)               =>  %i = bitcast %x
+//   load @tile                                =>  %tile = @ebb.shared(@tile, 512);  load %tile
+//   @cudaMalloc(%p, %n)                       =>  @cudaMalloc(%q, %n);  *%p = note_device_allocation(*%q, %n)
 //
 // So shared and device memory are allocations like any other.
 #pragma once

@@ -1,13 +1,10 @@
 #include "prepare/simd.hpp"
 
-#include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/ADT/StringSwitch.h>
 #include <llvm/IR/InlineAsm.h>
-#include <llvm/Transforms/Utils/Local.h>
 
 #include "core/compatibility.hpp"
-#include "core/library.hpp"
 #include "prepare/stand_ins.hpp"
 
 using namespace llvm;
@@ -155,7 +152,7 @@ Value* expand_intrinsic(CallBase& call) {
   name.consume_front("mask.");
   const auto [operation, types] = name.split('.');
   if (operation == "cvt" && !types.starts_with("pd2.ps")) return nullptr;
-  const bool is_scalar = types == "ss" || types == "sd" || operation == "cvtsd2ss";
+  const bool is_scalar = is_contained({"ss", "sd"}, types.split('.').first) || operation == "cvtsd2ss";
   if (is_scalar && operation.ends_with("14")) return nullptr;
   return Expansion(call, operation, is_scalar, to_vector_of<Value*>(call.args())).run();
 }
@@ -188,35 +185,6 @@ bool expand_simd(CallBase& call) {
   Value* value = call.isInlineAsm() ? expand_assembly(call) : expand_intrinsic(call);
   if (value) replace(call, call.getType()->isVoidTy() ? nullptr : value);
   return value != nullptr;
-}
-
-bool expand_eigen_kernel(CallBase& original) {
-  Type* type = original.getType();
-  if (!type->isVectorTy() || !kind_of(type->getScalarType()) ||
-      !original.getCalledFunction()->getName().starts_with("_ZN5Eigen8internal"))
-    return false;
-  const Demangled kernel = demangled(original.getCalledFunction()->getName());
-  // Two complex floats are returned like four real ones.
-  if (!StringRef(kernel.parameters).contains(" vector[")) return false;
-  StringRef name = StringRef(kernel.name).rsplit("::").second;
-  name = StringSwitch<StringRef>(name).Case("generic_pow", "ppow").Case("pabs", "pfabs").Default(name);
-  if (!name.consume_front("p") || !is_contained({"exp", "expm1", "log", "log1p", "log2", "sin", "cos", "tanh", "erf",
-                                                 "sqrt", "rsqrt", "pow", "fabs", "floor", "ceil", "rint", "round"},
-                                                name))
-    return false;
-
-  CallBase& call = isa<InvokeInst>(original) ? *changeToCall(cast<InvokeInst>(&original)) : original;
-  IRBuilder<> builder(&call);
-  const auto packets = map_to_vector(call.args(), [&](Value* argument) {
-    return argument->getType()->isPointerTy() ? builder.CreateAlignedLoad(type, argument, Align(1)) : argument;
-  });
-  replace(call, by_lane(type, builder, [&](unsigned index) {
-            const auto lanes = map_to_vector(packets, [&](Value* packet) { return lane_of(packet, index, builder); });
-            if (name != "sqrt" && name != "rsqrt") return call_maths(builder, name, lanes);
-            Value* root = builder.CreateUnaryIntrinsic(Intrinsic::sqrt, lanes.front());
-            return name == "sqrt" ? root : builder.CreateFDiv(ConstantFP::get(root->getType(), 1), root);
-          }));
-  return true;
 }
 
 }  // namespace ebb::compiler

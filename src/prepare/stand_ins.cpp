@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/TargetParser/Triple.h>
+#include <llvm/Transforms/Utils/Local.h>
 
 #include "core/functions.hpp"
 #include "core/program.hpp"
@@ -83,6 +84,10 @@ Value* by_lane(Type* type, IRBuilderBase& builder, function_ref<Value*(unsigned)
 
 Value* lane_of(Value* value, unsigned index, IRBuilderBase& builder) {
   return value->getType()->isVectorTy() ? builder.CreateExtractElement(value, index) : value;
+}
+
+CallBase& as_plain_call(CallBase& call) {
+  return isa<InvokeInst>(call) ? *changeToCall(cast<InvokeInst>(&call)) : call;
 }
 
 void replace(Instruction& instruction, Value* value) {

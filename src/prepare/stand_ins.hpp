@@ -26,6 +26,9 @@ llvm::Value* carry(llvm::StringRef row, llvm::Value* value, llvm::Value* x, llvm
 llvm::Value* by_lane(llvm::Type* type, llvm::IRBuilderBase& builder, llvm::function_ref<llvm::Value*(unsigned)> lane);
 llvm::Value* lane_of(llvm::Value* value, unsigned index, llvm::IRBuilderBase& builder);
 
+/// Turns an invoke into a call, for a stand-in that does not throw.
+llvm::CallBase& as_plain_call(llvm::CallBase& call);
+
 /// `value` is null for a void call.
 void replace(llvm::Instruction& instruction, llvm::Value* value);
 

@@ -1,4 +1,6 @@
-// libstdc++ zeroes a new vector's first number, and copies that in a loop. For a reader, one memset says the same.
+// Shortens libstdc++'s zeroing of a new vector, for the reader of --emit-derivatives.
+//
+//   p[0] = 0;  for (i = 1; i < n; ++i) p[i] = p[0]     =>     memset(p, 0, 8 n)
 #pragma once
 
 #include <llvm/IR/Module.h>

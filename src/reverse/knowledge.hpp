@@ -1,3 +1,4 @@
+// What the parts of the reverse stage know about the original code.
 #pragma once
 
 #include "analysis/independence.hpp"

@@ -1,4 +1,8 @@
 // The transpose of each linear instruction.
+//
+//   dy = scale(b, da)     =>     da += scale(b, dy)
+//   dy = load %shadow     =>     *%shadow += dy
+//   store dx, %shadow     =>     dx += *%shadow;  *%shadow = 0
 #pragma once
 
 #include <llvm/IR/IRBuilder.h>

@@ -1,3 +1,4 @@
+// The memory of one derivative: its tape, its shadows, and the blocks that it frees late.
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>

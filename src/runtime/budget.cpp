@@ -1,3 +1,4 @@
+// A gradient's memory limit, and its default from the machine's.
 #include <sys/resource.h>
 #include <unistd.h>
 

@@ -1,3 +1,4 @@
+// Throws for generated code, which may be compiled without exceptions.
 #include <ebb/error.hpp>
 #include <string>
 

@@ -1,3 +1,4 @@
+// The run-time parts of the stand-ins for the C library's functions.
 #include <algorithm>
 #include <cstdlib>
 #include <ebb/detail/replacements.hpp>

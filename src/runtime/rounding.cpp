@@ -1,3 +1,4 @@
+// Sums each variable's share of an error estimate.
 #include <algorithm>
 #include <cmath>
 #include <ebb/rounding.hpp>

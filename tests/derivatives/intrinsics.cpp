@@ -60,6 +60,12 @@ double avx512(const double* x, int n) {
   const __m512d mixed = _mm512_mask_mul_pd(_mm512_sqrt_pd(first), is_large, first, _mm512_max_pd(first, rest));
   return _mm512_reduce_add_pd(_mm512_fmadd_pd(mixed, _mm512_abs_pd(rest), mixed));
 }
+
+// The upper lane is the first operand's, although the second's is larger.
+double scalar_with_rounding(const double* x, int /*n*/) {
+  const __m128d pair = _mm_max_round_sd(_mm_loadu_pd(x + 2), _mm_loadu_pd(x), _MM_FROUND_NO_EXC);
+  return pair[0] * pair[1];
+}
 #endif
 
 int main() {
@@ -71,6 +77,7 @@ int main() {
 #endif
 #ifdef __AVX512F__
   CHECK_MODES(avx512);
+  CHECK_MODES(scalar_with_rounding);
 #endif
   return check::failures;
 }

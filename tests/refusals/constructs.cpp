@@ -1,5 +1,6 @@
 // Constructs that have no derivative.
 #include <cstdarg>
+#include <cstdio>
 #include <cstring>
 #include <ebb/ebb.hpp>
 #include <sstream>
@@ -37,7 +38,18 @@ double through_bytes(const double* x) {
   return back[1];
 }
 
+double through_file(double x) {
+  std::FILE* file = std::fopen("scratch", "w+");
+  std::fprintf(file, "%a", x);
+  std::fflush(file);
+  std::FILE* again = std::fopen("scratch", "r");
+  double back = 0;
+  const int found = std::fscanf(again, "%la", &back);  // error: reading numbers back // NOLINT(bugprone-*-conversion)
+  return found * back;
+}
+
 void request() {
+  ebb::gradient(through_file);
   ebb::gradient(variadic);
   ebb::gradient(through_text);
   ebb::gradient(through_stream);

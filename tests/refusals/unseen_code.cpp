@@ -45,7 +45,17 @@ double overwritten(double x) {
   return x;
 }
 
+// Ebb's table of partial derivatives has rows of these names.
+extern "C" double scale(double a, double b);
+extern "C" float powif(float a, int n);
+
+double not_of_the_c_library(double x) {
+  const double a = scale(x, 2);  // error: the call to 'scale'
+  return a + powif(x, 2);        // error: the call to 'powif'
+}
+
 void request() {
+  ebb::gradient(not_of_the_c_library);
   ebb::gradient(by_value);
   ebb::jvp(by_pointer);
   ebb::split(kept_for_later);
