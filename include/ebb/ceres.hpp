@@ -124,7 +124,7 @@ template <int Residuals, int... Sizes, class F, class Site = detail::Unresolved>
 EBB_DETAIL_MARK(request)
 [[nodiscard]] ceres::CostFunction* ceres_cost(F f, int residuals = Residuals) {
   if constexpr (std::is_same_v<Site, detail::Unresolved>) {
-    detail::unresolved<Site>(f, residuals);
+    detail::unresolved<Site>(F(std::move(f)), residuals);
   } else {
     return new detail::CeresCost<Site, F, Residuals, Sizes...>(std::move(f), residuals);
   }

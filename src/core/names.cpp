@@ -28,7 +28,7 @@ std::string fields_at(const DIType* type, std::uint64_t bit) {
         is_contained({dwarf::DW_TAG_member, dwarf::DW_TAG_inheritance}, part->getTag()))
       holder = part;
   if (!holder) return "";
-  const std::string rest = fields_at(holder->getBaseType(), bit - holder->getOffsetInBits());
+  std::string rest = fields_at(holder->getBaseType(), bit - holder->getOffsetInBits());
   if (holder->getName().empty()) return rest;
   if (!holder->getName().starts_with("_")) return "_" + holder->getName().str() + rest;
   return holder->getOffsetInBits() > 0 ? "_end" : rest;

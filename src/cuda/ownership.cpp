@@ -74,7 +74,7 @@ std::optional<Numeral> Ownership::as_numeral(const std::optional<Polynomial>& po
   if (!polynomial) return std::nullopt;
   const auto is_digit = [&](Unknown unknown) { return unknown < uniformity_.group() || counters_.contains(unknown); };
   Numeral numeral;
-  for (auto [product, coefficient] : polynomial->terms()) {
+  for (const auto& [product, coefficient] : polynomial->terms()) {
     if (count_if(product, is_digit) > 1) return std::nullopt;
     Polynomial::Product others = product;
     erase_if(others, is_digit);

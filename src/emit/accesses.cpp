@@ -156,7 +156,7 @@ Expression Writer::located(const CallBase& locate) {
 
 Expression Writer::load(const Value& address, Type& type, const void* key) {
   if (const CallBase* shadow = optional_shadow(address)) {
-    const Expression zero = constant(*Constant::getNullValue(&type));
+    Expression zero = constant(*Constant::getNullValue(&type));
     if (match(shadow->getArgOperand(0), m_Zero())) return zero;
     return conditional(condition(*shadow->getArgOperand(0)), load(*shadow->getArgOperand(1), type, key), zero);
   }

@@ -187,7 +187,7 @@ std::string prelude_for(StringRef text) {
     const auto is_used = [&](StringRef use) { return text.contains(use) || StringRef(prelude).contains(use); };
     const std::string guard = "EBB_DERIVATIVES_" + piece.guard.str();
     if (any_of(split(piece.uses, ' '), is_used))
-      prelude.insert(0, ("\n#ifndef " + guard + "\n#define " + guard + piece.code + "#endif\n").str());
+      prelude.insert(0, ("\n#ifndef " + Twine(guard) + "\n#define " + guard + piece.code + "#endif\n").str());
   }
   return prelude;
 }

@@ -94,7 +94,7 @@ Expression Writer::typed(std::string text, Type& type, const void* key) {
 }
 
 Expression Writer::fitted(const Value& value, const void* key) {
-  const Expression own = this->value(value);
+  Expression own = this->value(value);
   if (value.getType()->isIntegerTy()) return isPowerOf2_32(bits_of(value)) ? own : as_signed(own, bits_of(value));
   if (!value.getType()->isPointerTy()) return own;
   if (key) return pointer_to(pointees_.of(key), own);

@@ -156,7 +156,7 @@ void keep_tile_loops(Function& kernel, const Library& library, function_ref<void
     if (!parent || !has(*parent, is_barrier) || has(loop, is_barrier) || !has(loop, reads_shared) ||
         getBooleanLoopAttribute(&loop, not_unrolled))
       return;
-    for (const StringLiteral mark : {kept_mark, not_unrolled}) addStringMetadataToLoop(&loop, mark.data(), 1);
+    for (const StringRef mark : {kept_mark, not_unrolled}) addStringMetadataToLoop(&loop, mark.str().c_str(), 1);
   });
   optimise();
   for_each_loop([&](Loop& loop) {

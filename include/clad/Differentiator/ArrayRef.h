@@ -24,9 +24,12 @@ class array_ref : public ebb::detail::Entries<array_ref<T>, T> {
   /// One that refers to nothing yet takes over the other's entries.
   array_ref& operator=(const array_ref& other) {
     if (this == &other) return *this;
-    if (entries_) return this->assign(other);
-    entries_ = other.entries_;
-    size_ = other.size_;
+    if (entries_) {
+      this->assign(other);
+    } else {
+      entries_ = other.entries_;
+      size_ = other.size_;
+    }
     return *this;
   }
 

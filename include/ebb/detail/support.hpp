@@ -36,8 +36,8 @@ struct CopyPattern {
 inline const void* stretched(const void* primal, Plane plane, std::size_t lanes) {
   const auto address = reinterpret_cast<std::uintptr_t>(primal);
   const std::uintptr_t misalignment = address & (size_of(plane) - 1);
-  return reinterpret_cast<const void*>(((address - misalignment) * lanes) +
-                                       misalignment);  // NOLINT(performance-no-int-to-ptr)
+  const std::uintptr_t key = ((address - misalignment) * lanes) + misalignment;
+  return reinterpret_cast<const void*>(key);  // NOLINT(performance-no-int-to-ptr)
 }
 
 class Pairings;
