@@ -128,6 +128,7 @@ ebb_emit_test(control_flow assignment_in_condition loop_local_denominator runtim
               nested_exits switches two_entry_loop newton_until_converged swapped_variables mutual_recursion)
 ebb_emit_test(elementals unused_nan pow_at_zero special_functions)
 ebb_emit_test(indirect_calls captured_references virtual_call shared_terms callback_with_data)
+ebb_emit_test(intrinsics sse vector_extensions)
 ebb_emit_test(library growing_vector captured_by_value vector_of_structs nested_vectors complex_numbers)
 ebb_emit_test(memory zero_fill_heap stack_array_in_loop global_workspace aliased_pointers overlapping_moves linked_list)
 ebb_emit_test(node_containers ordered_map)

@@ -140,7 +140,9 @@ Expression Writer::support(const CallBase& call, StringRef name) {
   if (name == "free_later")
     if (const auto* release = standard_function(call.getArgOperand(1)->getName()))
       return of_tape("release_later", {argument(2), {std::get<1>(*release).str()}});
-  if (name == "check_mask") return unsupported("a bitwise operation on a number");
+  if (name == "check_mask")
+    return conditional(condition(*call.getArgOperand(1)),
+                       {"throw std::domain_error(\"a bitwise operation kept only a part of a number\")"}, {"void()"});
   if (name == "unknown_target")
     return {"throw std::logic_error(\"this indirect call reached a function that has no derivative\")"};
   return unsupported("a call that needs Ebb's runtime");
