@@ -137,9 +137,11 @@ add_test(NAME emit/random COMMAND ${emit}/random.sh ${ebb} $<TARGET_FILE:generat
 add_test(NAME emit/refusals COMMAND ${support}/expect_errors.sh ${emit}/refusals.cpp ${ebb} -fopenmp --emit-derivatives -)
 set_tests_properties(emit/refusals PROPERTIES LABELS quick)
 set(gmm_instance ${emit}/mixture.txt)
+# The largest input's entry, 8e-6, has the rounding of 1 minus a million terms, which the two add in different orders.
+set(softmax_flags -DTOLERANCE=1e-10)
 foreach(workload IN ITEMS bundle gmm heat lstm mlp nbody polyfit softmax)
   add_test(NAME emit/${workload} COMMAND ${emit}/run.sh ${ebb} ${emit}/workload.cpp -I${PROJECT_SOURCE_DIR}/benchmarks
-           "-DEBB_WORKLOAD=\"workloads/${workload}.hpp\"" "-DINSTANCE=\"${${workload}_instance}\"")
+           "-DEBB_WORKLOAD=\"workloads/${workload}.hpp\"" "-DINSTANCE=\"${${workload}_instance}\"" ${${workload}_flags})
 endforeach()
 
 add_test(NAME driver COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/driver/run.sh ${ebb} ${EBB_CLANG} ${PROJECT_SOURCE_DIR}/include)

@@ -18,11 +18,15 @@ namespace check {
 inline void same(const char* name, const std::vector<double>& numbers, [[maybe_unused]] double tolerance = 1e-13) {
 #ifdef FROM_TEXT
   std::vector<double> expected(numbers.size());
-  double scale = 0;  // The two add in different orders, and a sum's rounding grows with the size of all its terms.
+  double sum = 0;
+  double largest = 0;
   for (double& number : expected) {
     std::cin >> number;
-    scale += std::fabs(number);
+    sum += std::fabs(number);
+    largest = std::max(largest, std::fabs(number));
   }
+  // Rounding grows with the number of terms, but a long vector must not hide a wrong entry.
+  const double scale = std::min(sum, 100 * largest);
   const auto is_near = [&](double a, double b) { return std::fabs(a - b) <= tolerance * scale; };
   that(std::cin && std::equal(numbers.begin(), numbers.end(), expected.begin(), is_near), name);
 #else

@@ -3,6 +3,10 @@
 
 #include "compare.hpp"
 
+#ifndef TOLERANCE
+#define TOLERANCE 1e-13
+#endif
+
 int main() {
   const Data data = make_data(INSTANCE);
   const std::vector<double> x = make_input(data);
@@ -13,6 +17,6 @@ int main() {
   const double value = ebb::gradient(loss<double>, "x")(x.data(), data, dx.data(), nullptr);
 #endif
   check::same("the value", {value});
-  check::same("the gradient", dx);
+  check::same("the gradient", dx, TOLERANCE);
   return check::failures;
 }
