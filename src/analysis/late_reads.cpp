@@ -1,11 +1,13 @@
 #include "analysis/late_reads.hpp"
 
 #include <llvm/Analysis/CFG.h>
+#include <llvm/IR/InstIterator.h>
 
 #include "analysis/foreign_calls.hpp"
 #include "analysis/overwrites.hpp"
 #include "analysis/refuser.hpp"
 #include "core/compatibility.hpp"
+#include "core/functions.hpp"
 
 using namespace llvm;
 
@@ -30,6 +32,38 @@ SmallVector<LateRead> find_late_reads(const Flow& flow) {
           if (!is_contained({Home::constant, Home::code}, flow.memory()[id].home)) reads.push_back({call, index, id});
   }
   return reads;
+}
+
+/// The C++ runtime's virtual tables are declared as variables too, and the C library has reserved names.
+bool is_users_variable(const GlobalVariable& global) {
+  return !global.isConstant() && !is_standard_stream(global) && !starts_with_any(global.getName(), {"_ZTV", "__"});
+}
+
+/// Whether a call in `caller` may run code of the user's that Ebb cannot see.
+bool is_unseen(const CallBase& call, const Function& caller, const Library& library) {
+  const Function* callee = call.getCalledFunction();
+  const Function& owner = callee ? *callee : caller;
+  if (family_of(owner) == Family::ebb || owner.hasFnAttribute(system_attribute)) return false;
+  return !callee || (callee->isDeclaration() && !callee->isIntrinsic() &&
+                     is_contained({Role::opaque, Role::constant}, library.role(call)));
+}
+
+/// Whether a rule, with all that it calls, reaches memory only through its arguments.
+bool keeps_to_arguments(Function& rule, const Library& library) {
+  SetVector<Constant*> named;
+  named.insert(&rule);
+  for (std::size_t next = 0; next < named.size(); ++next) {
+    if (const auto* global = dyn_cast<GlobalVariable>(named[next]); global && is_users_variable(*global)) return false;
+    auto* function = dyn_cast<Function>(named[next]);
+    if (!function) add_named(*named[next], named);
+    if (!function) continue;
+    for (Instruction& instruction : instructions(function)) {
+      if (const auto* call = dyn_cast<CallBase>(&instruction); call && is_unseen(*call, *function, library))
+        return false;
+      add_named(instruction, named);
+    }
+  }
+  return true;
 }
 
 class LateReadChecker : Refuser {
@@ -64,9 +98,11 @@ class LateReadChecker : Refuser {
     return !is_changed;
   }
 
-  /// Memory that is older than the call is told apart by the arguments that lead to it.
+  /// Two arguments that overlap are an error at run time, but any of them may point into a global.
   [[nodiscard]] bool is_same(ObjectId a, ObjectId b) const {
-    return a == b || (memory_[a].groups & memory_[b].groups) != 0;
+    const Groups first = memory_[a].groups;
+    const Groups second = memory_[b].groups;
+    return a == b || (first & second) != 0 || (first != 0 && second != 0 && ((first | second) & environment) != 0);
   }
 
   [[nodiscard]] bool changes(const Instruction& instruction, ObjectId id) const {
@@ -85,9 +121,9 @@ class LateReadChecker : Refuser {
     if (callee.role == Role::copy || callee.role == Role::fill) return hits(call->getArgOperand(0));
     if (callee.role == Role::deallocate || call->isLifetimeStartOrEnd())
       return hits(released_address(*call)) && !overwrites_.can_wait(*call);
-    // Unseen code may reach it through a global, or through a pointer that it kept. A rule declares its arguments.
-    const bool follows_rule = callee.role == Role::foreign && rule_of(*call, flow_);
-    if (writes_unseen(*call, flow_) && (!follows_rule || (memory_[id].groups & environment) != 0)) return true;
+    // Unseen code may reach it through a global, or through a pointer that it kept there.
+    Function* rule = callee.role == Role::foreign ? rule_of(*call, flow_) : nullptr;
+    if (writes_unseen(*call, flow_) && !(rule && keeps_to_arguments(*rule, flow_.library()))) return true;
     if (callee.role == Role::foreign)
       return any_of(enumerate(callee.interface->parameters), [&](const auto& parameter) {
         return parameter.value().writes != Interface::Writes::nothing &&

@@ -91,6 +91,11 @@ Function* create_unpacking(Function& callee, unsigned parameters,
   return function;
 }
 
+void add_named(User& user, SetVector<Constant*>& named) {
+  for (Value* operand : user.operand_values())
+    if (auto* constant = dyn_cast<Constant>(operand); constant && !isa<ConstantData>(constant)) named.insert(constant);
+}
+
 Value* create_array(ArrayRef<Value*> pointers, IRBuilderBase& builder) {
   AllocaInst* array = create_variable(*builder.GetInsertBlock()->getParent(),
                                       ArrayType::get(builder.getPtrTy(), pointers.size()), "pointers");

@@ -1,6 +1,7 @@
 // Making functions, and calls of them.
 #pragma once
 
+#include <llvm/ADT/SetVector.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/Transforms/Utils/ValueMapper.h>
 
@@ -34,6 +35,9 @@ llvm::AllocaInst* create_variable(llvm::Function& function, llvm::Type* type, co
 llvm::Function* create_unpacking(
     llvm::Function& callee, unsigned parameters,
     llvm::function_ref<llvm::SmallVector<llvm::Value*>(llvm::Function&, llvm::IRBuilderBase&)> arrange);
+
+/// Adds the functions, globals and tables that are among its operands.
+void add_named(llvm::User& user, llvm::SetVector<llvm::Constant*>& named);
 
 /// A variable that holds these pointers.
 llvm::Value* create_array(llvm::ArrayRef<llvm::Value*> pointers, llvm::IRBuilderBase& builder);

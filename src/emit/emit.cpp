@@ -4,6 +4,7 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
+#include "core/functions.hpp"
 #include "core/names.hpp"
 #include "core/operations.hpp"
 #include "emit/entry.hpp"
@@ -75,14 +76,11 @@ bool inline_small_calls(Function& function, const Derivation& derivation, const 
 /// Finds all the functions that the entries name, directly or through tables.
 void gather_functions(const Derivation& derivation, Unit& unit, Preparer& preparer) {
   SetVector<Constant*> named(unit.entries.begin(), unit.entries.end());
-  const auto add_operands = [&](User& user) {
-    for (Value* operand : user.operand_values())
-      if (auto* constant = dyn_cast<Constant>(operand); constant && !isa<ConstantData>(constant))
-        named.insert(constant);
-  };
+
   for (std::size_t next = 0; next < named.size() && !unit.refusal; ++next) {
     auto* function = dyn_cast<Function>(named[next]);
-    if (!function && !unit.spellings.globals.contains(dyn_cast<GlobalValue>(named[next]))) add_operands(*named[next]);
+    if (!function && !unit.spellings.globals.contains(dyn_cast<GlobalValue>(named[next])))
+      add_named(*named[next], named);
     if (!function || function->isDeclaration() || unit.library.is_support(*function)) continue;
     if (!is_contained(derivation.functions, function) && !is_contained(unit.entries, function))
       preparer.finish(*function);
@@ -91,7 +89,7 @@ void gather_functions(const Derivation& derivation, Unit& unit, Preparer& prepar
     unit.functions.push_back(function);
     drop_machinery(*function, unit);
     if (!unit.refusal) simplify_for_reading(*function, unit);
-    for_each(instructions(function), add_operands);
+    for (Instruction& instruction : instructions(function)) add_named(instruction, named);
   }
 }
 

@@ -3,6 +3,7 @@
 #include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/IR/InstIterator.h>
 
+#include "core/functions.hpp"
 #include "core/operations.hpp"
 #include "nested/dispatch.hpp"
 #include "nested/ordinary.hpp"
@@ -40,18 +41,14 @@ SmallVector<CallInst*> Nesting::markers_behind(Function& start) const {
   SmallVector<CallInst*> markers;
   SetVector<Constant*> named;
   named.insert(&start);
-  const auto add_operands = [&](User& user) {
-    for (Value* operand : user.operand_values())
-      if (auto* constant = dyn_cast<Constant>(operand); constant && !isa<ConstantData>(constant))
-        named.insert(constant);
-  };
+
   for (std::size_t next = 0; marker && next < named.size(); ++next) {
     auto* function = dyn_cast<Function>(named[next]);
-    if (!function) add_operands(*named[next]);
+    if (!function) add_named(*named[next], named);
     if (!function || function->hasFnAttribute(constant_attribute)) continue;
     for (Instruction& instruction : instructions(function)) {
       auto* call = dyn_cast<CallInst>(&instruction);
-      call && call->getCalledOperand() == marker ? markers.push_back(call) : add_operands(instruction);
+      call && call->getCalledOperand() == marker ? markers.push_back(call) : add_named(instruction, named);
     }
   }
   return markers;

@@ -3,8 +3,17 @@
 
 double norm(const double* x);
 
+double inputs[1];
+double* cursor = inputs;
+
+double wipe(double y) {
+  *cursor = 0;
+  return y;
+}
+
 namespace clad::custom_derivatives {
 void norm_pullback(const double* x, double seed, double* dx) { dx[0] += 2 * seed * x[0]; }
+void wipe_pullback(double /*y*/, double seed, double* dy) { *dy += seed; }
 }  // namespace clad::custom_derivatives
 
 double overwrites(double* x) {
@@ -31,6 +40,17 @@ double lets_others_write(const double* x) {
   return before;
 }
 
+// The argument of these two may be `inputs`.
+double writes_global(const double* x) {
+  const double before = norm(x);  // error: cannot use the custom pullback of 'norm' here
+  inputs[0] = 0;
+  return before;
+}
+
+double lets_rule_write(const double* x) {
+  return wipe(norm(x));  // error: cannot use the custom pullback of 'norm' here
+}
+
 void rows(const double* x, double* y) {
   y[0] = norm(x);  // error: cannot use the custom pullback of 'norm' here
 }
@@ -38,6 +58,8 @@ void rows(const double* x, double* y) {
 void request() {
   clad::gradient(overwrites);
   clad::gradient(reuses);
+  clad::gradient(writes_global);
+  clad::gradient(lets_rule_write);
   clad::gradient(lets_others_write);
   clad::jacobian(rows);
 }
