@@ -5,19 +5,34 @@ target_include_directories(ebb_tape INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE
 target_compile_features(ebb_tape INTERFACE cxx_std_17)
 set_target_properties(ebb_tape PROPERTIES EXPORT_NAME Tape)
 
-function(ebb_library name exported folder)
+function(ebb_sources name folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
-  add_library(${name} STATIC ${sources})
-  add_library(Ebb::${exported} ALIAS ${name})
+  target_sources(${name} PRIVATE ${sources})
   target_include_directories(${name} PRIVATE src)
   target_link_libraries(${name} PUBLIC ebb_tape)
   # Users' gradients run this code, so it is optimised in any kind of build.
-  target_compile_options(${name} PRIVATE -O2 ${EBB_WARNINGS})
-  set_target_properties(${name} PROPERTIES EXPORT_NAME ${exported} POSITION_INDEPENDENT_CODE ON
+  target_compile_options(${name} PRIVATE -O2 -fno-lto ${EBB_WARNINGS})
+  set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+endfunction()
+
+# The runtime is one object, so that a program gets all of it or none. Otherwise the linker would take some of its
+# parts from a shared library that an earlier release built.
+add_library(ebb_runtime_parts OBJECT)
+ebb_sources(ebb_runtime_parts src/runtime)
+set(runtime_object ${PROJECT_BINARY_DIR}/runtime.o)
+add_custom_command(OUTPUT ${runtime_object} COMMAND_EXPAND_LISTS VERBATIM
+                   COMMAND ${CMAKE_CXX_COMPILER} -r -nostdlib -o ${runtime_object} $<TARGET_OBJECTS:ebb_runtime_parts>
+                   DEPENDS ebb_runtime_parts $<TARGET_OBJECTS:ebb_runtime_parts>)
+
+function(ebb_library name exported)
+  add_library(${name} STATIC ${runtime_object})
+  add_library(Ebb::${exported} ALIAS ${name})
+  target_link_libraries(${name} PUBLIC ebb_tape)
+  set_target_properties(${name} PROPERTIES EXPORT_NAME ${exported} LINKER_LANGUAGE CXX
                         ARCHIVE_OUTPUT_DIRECTORY $<1:${EBB_LIB_DIR}>)
 endfunction()
 
-ebb_library(ebb_runtime Runtime src/runtime)
+ebb_library(ebb_runtime Runtime)
 install(TARGETS ebb_tape ebb_runtime EXPORT EbbTargets DESTINATION lib)
 configure_file(tools/ebb-tape.pc.in lib/pkgconfig/ebb-tape.pc @ONLY)
 install(FILES ${EBB_LIB_DIR}/pkgconfig/ebb-tape.pc DESTINATION lib/pkgconfig)
@@ -32,9 +47,10 @@ if(MPI_FOUND)
   endblock()
 endif()
 if(EBB_HAS_OPEN_MPI)
-  ebb_library(ebb_mpi MPI src/mpi)
-  # `-lebb_mpi` alone must do, and the wrappers lead to the compiled engine.
-  target_sources(ebb_mpi PRIVATE $<TARGET_OBJECTS:ebb_runtime>)
+  # It has the runtime too: `-lebb_mpi` alone must do, and the wrappers lead to the compiled engine.
+  ebb_library(ebb_mpi MPI)
+  ebb_sources(ebb_mpi src/mpi)
+  add_dependencies(ebb_mpi ebb_runtime)
   target_compile_definitions(ebb_mpi PRIVATE OMPI_SKIP_MPICXX)
   target_link_libraries(ebb_mpi PUBLIC MPI::MPI_CXX)
   install(TARGETS ebb_mpi EXPORT EbbMpiTargets DESTINATION lib)

@@ -3,9 +3,10 @@ set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_NAME ebb)
 set(CPACK_PACKAGE_CONTACT "The Ebb project")
 set(CPACK_PACKAGE_DESCRIPTION
-    "Ebb compiles exact derivatives of ordinary C++ functions, from gradients to
-sparse Hessians. This package has the compiler ebb++, its Clang plugin, the
-headers, the runtime and MPI libraries, and the manual.")
+    "Ebb compiles exact derivatives of ordinary C and C++, from gradients to
+sparse Hessians. This package has the compilers ebb++ and ebbcc, their Clang
+plugin and link step, the headers, the runtime and MPI libraries, and the
+manual.")
 set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)

@@ -14,6 +14,11 @@ set_tests_properties(${demo_tests} PROPERTIES LABELS "demo;quick")
 ebb_add_program(implicit_solver implicit/main.cpp)
 add_test(NAME example.implicit_solver COMMAND implicit_solver)
 
+if(CMAKE_C_COMPILER_VERSION STREQUAL CMAKE_CXX_COMPILER_VERSION)
+  ebb_add_program(fit_cooling cooling/main.c cooling/cup.cpp cooling/integrate.c)
+  add_test(NAME example.cooling COMMAND fit_cooling)
+endif()
+
 ebb_add_program(recover_conductivity conductivity/main.cpp common/lbfgs.cpp)
 target_link_libraries(recover_conductivity PRIVATE Ebb::MPI)
 target_compile_options(recover_conductivity PRIVATE ${EBB_FAST_OPTIONS})

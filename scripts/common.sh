@@ -48,12 +48,8 @@ configure() {
   local openmp=libomp-22-dev
   is_installed $openmp || openmp=libomp-$clang_major-dev
   install_packages "clang-$clang_major" "libclang-$clang_major-dev" "libclang-cpp$clang_major-dev" \
-    "llvm-$clang_major-dev" zlib1g-dev cmake ninja-build ccache git libopenmpi-dev openmpi-bin "$openmp"
-  # -O1 keeps the first build short. Without the sloppiness, ccache skips files that use a precompiled header.
-  cmake -S "$root" -B "$build_dir" -G Ninja --log-level=WARNING \
-    -DEBB_CLANG_MAJOR="$clang_major" -DCMAKE_C_COMPILER="clang-$clang_major" -DCMAKE_CXX_COMPILER="clang++-$clang_major" \
-    -DCMAKE_CXX_COMPILER_LAUNCHER='env;CCACHE_SLOPPINESS=pch_defines,time_macros;ccache' \
-    -DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_FLAGS_RELEASE=-O1 -DCMAKE_EXPORT_COMPILE_COMMANDS=ON "$@"
+    "llvm-$clang_major-dev" "llvm-$clang_major-tools" zlib1g-dev cmake ninja-build ccache git libopenmpi-dev openmpi-bin "$openmp"
+  cmake -S "$root" --preset "clang-$clang_major" --log-level=WARNING "$@"
 }
 
 # Builds the named targets, and what ebb++ needs.

@@ -1,20 +1,64 @@
-# The plugin links to nothing: the compiler that loads it has all of LLVM and Clang.
-function(ebb_plugin_part name header)
-  file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
-  add_library(${name} OBJECT ${sources})
-  target_include_directories(${name} PRIVATE . ../include)
-  target_include_directories(${name} SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
-  target_compile_options(${name} PRIVATE ${EBB_WARNINGS} -fno-exceptions "SHELL:-Xclang -fno-pch-timestamp")
-  target_precompile_headers(${name} PRIVATE ${header})
-  set_target_properties(${name} PROPERTIES CXX_STANDARD 20 CXX_SCAN_FOR_MODULES OFF POSITION_INDEPENDENT_CODE ON
+# Each folder is a library that may include only the folders before it, which tests/layers checks. An extension may
+# include every stage, but no other extension.
+set(EBB_LAYERS ir model prepare analysis short_cuts forward storage reverse checkpoint tune lower nested emit)
+file(GLOB extensions CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} extensions/*)
+
+function(ebb_folder folder type)
+  cmake_path(GET folder FILENAME name)
+  set(name ebb_${name})
+  if(folder MATCHES ^extensions/)
+    string(APPEND name _extension)
+  endif()
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_library(${name} ${type} ${sources})
+  target_link_libraries(${name} PUBLIC ${ARGN})
+  set_target_properties(${name} PROPERTIES CXX_SCAN_FOR_MODULES OFF POSITION_INDEPENDENT_CODE ON
                         VISIBILITY_INLINES_HIDDEN ON)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/precompiled.hpp)
+    target_precompile_headers(${name} PRIVATE ${folder}/precompiled.hpp)
+  else()
+    target_precompile_headers(${name} REUSE_FROM ebb_ir)
+  endif()
+  set(library ${name} PARENT_SCOPE)
 endfunction()
 
-ebb_plugin_part(ebb_frontend frontend/precompiled.hpp frontend/*.cpp)
-target_compile_definitions(ebb_frontend PRIVATE EBB_FRONTEND)
-ebb_plugin_part(ebb_stages core/precompiled.hpp analysis/*.cpp checkpoint/*.cpp core/*.cpp cuda/*.cpp emit/*.cpp
-                forward/*.cpp nested/*.cpp parallel/*.cpp pipeline/*.cpp prepare/*.cpp reverse/*.cpp
-                storage/*.cpp tune/*.cpp)
+add_library(ebb_llvm INTERFACE)
+target_include_directories(ebb_llvm INTERFACE . ../include)
+target_include_directories(ebb_llvm SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
+target_compile_features(ebb_llvm INTERFACE cxx_std_20)
+target_compile_options(ebb_llvm INTERFACE ${EBB_WARNINGS} -fno-exceptions "SHELL:-Xclang -fno-pch-timestamp")
 
-add_library(ebb_plugin MODULE $<TARGET_OBJECTS:ebb_frontend> $<TARGET_OBJECTS:ebb_stages>)
-set_target_properties(ebb_plugin PROPERTIES LIBRARY_OUTPUT_DIRECTORY $<1:${EBB_LIB_DIR}>)
+set(library ebb_llvm)
+foreach(folder IN LISTS EBB_LAYERS)
+  ebb_folder(${folder} STATIC ${library})
+endforeach()
+set(stages ${library})
+foreach(folder IN LISTS extensions)
+  ebb_folder(${folder} STATIC ${stages})
+  list(APPEND extension_libraries ${library})
+endforeach()
+ebb_folder(pipeline STATIC ${extension_libraries})
+ebb_folder(linker STATIC ebb_pipeline)
+set_property(SOURCE linker/command.cpp PROPERTY COMPILE_DEFINITIONS "EBB_CLANG=\"${EBB_CLANG}\"")
+ebb_folder(frontend OBJECT ebb_pipeline)
+target_compile_definitions(ebb_frontend PRIVATE EBB_FRONTEND)
+
+# The plugin must know which functions have stand-ins before it parses their headers.
+file(GLOB stand_ins CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/ebb/detail/stand_ins/*.hpp)
+set(names ${CMAKE_CURRENT_BINARY_DIR}/generated/stand_in_names.inc)
+add_custom_command(OUTPUT ${names} VERBATIM
+                   COMMAND ${CMAKE_COMMAND} -DCLANG=${EBB_CLANG} -DINCLUDE=${PROJECT_SOURCE_DIR}/include
+                           -DOUTPUT=${names} -P ${PROJECT_SOURCE_DIR}/cmake/StandInNames.cmake
+                   DEPENDS ${stand_ins} ${PROJECT_SOURCE_DIR}/cmake/StandInNames.cmake)
+target_sources(ebb_frontend PRIVATE ${names})
+set_property(SOURCE frontend/late_stand_ins.cpp PROPERTY INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR}/generated)
+
+# The plugin does not link to LLVM or Clang, since the compiler that loads it has both.
+add_library(ebb_plugin MODULE)
+target_link_libraries(ebb_plugin PRIVATE ebb_frontend)
+
+get_directory_property(archives BUILDSYSTEM_TARGETS)
+list(REMOVE_ITEM archives ebb_llvm ebb_linker ebb_frontend ebb_plugin)
+list(TRANSFORM archives REPLACE ".+" "$<TARGET_FILE:\\0>")
+set(EBB_PLUGIN_ARCHIVES ${archives} PARENT_SCOPE)
+set(EBB_LAYERS ${EBB_LAYERS} PARENT_SCOPE)

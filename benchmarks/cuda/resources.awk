@@ -12,7 +12,7 @@ function version_of(name) {
   if (index(name, kernel "(") == 1) return "plain"
   if (index(name, kernel "_by_hand(") == 1) return "by hand"
   if (index(name, "ebb::detail::cuda::derivative<") == 0) return ""
-  return name ~ /Venue\)3/ ? "Ebb, separate allocations" : name ~ /Venue\)2/ ? "Ebb, general" : ""
+  return name ~ /RunsOn\)3/ ? "Ebb, separate allocations" : name ~ /RunsOn\)2/ ? "Ebb, general" : ""
 }
 
 function number_before(words) {

@@ -1,4 +1,4 @@
-// The signature rule: which pointer goes with each parameter.
+// Gives the type of the adjoint and of the tangent that a derivative takes for each parameter of the function.
 #pragma once
 
 #include <cstddef>
@@ -9,8 +9,8 @@
 
 namespace ebb {
 
-/// `type` is `T` with `const` dropped at every level. Specialise it for a handle to constant data;
-/// `type` must be laid out like the start of `T`.
+/// `Adjoint<T>::type` is the type of a `T`'s adjoint: `T` with `const` dropped at every level. Specialise it for a
+/// handle to constant data; `type` must then be laid out like the start of `T`.
 template <class T>
 struct Adjoint {
   using type = T;
@@ -24,7 +24,7 @@ struct Adjoint<T*> {
   using type = typename Adjoint<T>::type*;
 };
 
-/// Eigen's Map and Ref.
+/// The adjoint of an Eigen Map or Ref of a constant matrix is a writable Map or Ref.
 template <template <class, int, class> class View, class Matrix, int Options, class Stride>
 struct Adjoint<View<const Matrix, Options, Stride>> {
   using type = View<Matrix, Options, Stride>;
@@ -42,7 +42,7 @@ namespace detail {
 template <class Parameter>
 using ObjectOf = std::remove_reference_t<Parameter>;
 
-/// A pointer parameter has an array as its adjoint; any other has one object.
+/// The adjoint of a pointer parameter is an array. The adjoint of any other parameter is one object, passed by address.
 template <class Parameter>
 using AdjointOf = std::conditional_t<std::is_pointer_v<Parameter>, typename Adjoint<ObjectOf<Parameter>>::type,
                                      typename Adjoint<ObjectOf<Parameter>>::type*>;

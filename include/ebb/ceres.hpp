@@ -1,17 +1,27 @@
-// A cost function for the Ceres solver, from a residual on plain doubles.
+// Makes a cost function for the Ceres solver from a residual that is written for plain doubles.
 #pragma once
 
 #include <ceres/sized_cost_function.h>
 
 #include <array>
+#include <cstdint>
 #include <ebb/ebb.hpp>
 
 namespace ebb {
 namespace detail {
 
-/// The fewest lanes, a power of two up to `most`, that hold all the directions.
+/// Returns the smallest power of two that is at least `directions`, but no more than `most`.
 constexpr unsigned lanes_for(int directions, int most) {
   return most > 1 && directions <= most / 2 ? lanes_for(directions, most / 2) : most;
+}
+
+/// Returns whether floating-point traps are on. `feenableexcept` also clears the masks in the x87 unit's control word,
+/// which is quick to read.
+inline bool has_traps() {
+  constexpr std::uint16_t masks = 0x3f;
+  std::uint16_t word = 0;
+  asm volatile("fnstcw %0" : "=m"(word));
+  return (word & masks) != masks;
 }
 
 template <class Site, class F, int Residuals, int... Sizes>
@@ -24,7 +34,21 @@ class CeresCost final : public ceres::SizedCostFunction<Residuals, Sizes...> {
   }
 
   bool Evaluate(const double* const* blocks, double* residuals, double** jacobians) const override {
-    return evaluate(std::make_index_sequence<sizeof...(Sizes)>{}, blocks, residuals, jacobians);
+    const auto run = [&] {
+      return evaluate(std::make_index_sequence<sizeof...(Sizes)>{}, blocks, residuals, jacobians);
+    };
+    if (!jacobians || !has_traps()) return run();
+    // The plain call raises the function's own traps, and the derivative runs without any.
+    if (!Evaluate(blocks, residuals, nullptr)) return false;
+    std::pair task(&run, false);
+    support::call_without_traps(
+        [](void* pack) {
+          auto& [work, is_valid] = *static_cast<decltype(task)*>(pack);
+          is_valid = (*work)();
+          return 0;
+        },
+        &task);
+    return task.second;
   }
 
  private:
@@ -32,6 +56,10 @@ class CeresCost final : public ceres::SizedCostFunction<Residuals, Sizes...> {
   using Block = const double*;
 
   struct Residual {
+    /// This tag tells the plugin that `Evaluate` turns traps off. The plugin then omits its own code for that, through
+    /// which the local arrays would escape.
+    struct CallerMasksTraps;
+
     const F* f;
     bool is_valid = true;
 
@@ -52,7 +80,7 @@ class CeresCost final : public ceres::SizedCostFunction<Residuals, Sizes...> {
   using Sweep = WideSweep<AroundAll<Site, F>, reverses ? Mode::gradient : Mode::forward, most_lanes, Residual,
                           Block<Sizes>..., double*>;
 
-  /// Where each block starts among the inputs.
+  /// The index of each parameter block's first entry among all the inputs.
   static constexpr auto starts = [] {
     std::array<int, sizeof...(Sizes)> sums{};
     for (std::size_t block = 1; block < sums.size(); ++block) sums[block] = sums[block - 1] + sizes[block - 1];
@@ -84,6 +112,7 @@ class CeresCost final : public ceres::SizedCostFunction<Residuals, Sizes...> {
     (std::copy_n(blocks[Index], Sizes, &x[starts[Index]]), ...);
     const int lanes = static_cast<int>(Sweep::lanes());
     const int seeded = reverses ? outputs() : inputs;
+    Drift drift;
     for (int first = 0; first < seeded && residual.is_valid; first += lanes) {
       const int count = std::min(lanes, seeded - first);
       std::array<double, inputs * most_lanes> dx{};
@@ -91,15 +120,21 @@ class CeresCost final : public ceres::SizedCostFunction<Residuals, Sizes...> {
       auto dy = zero_outputs<most_lanes>();
       for (int lane = 0; lane < count; ++lane) (reverses ? dy.data() : dx.data())[((first + lane) * lanes) + lane] = 1;
       Sweep::run(residual, &x[starts[Index]]..., y.data(), &dx[starts[Index] * lanes]..., dy.data());
-      std::copy(y.begin(), y.end(), residuals);
+      if (first == 0) std::copy(y.begin(), y.end(), residuals);
+      if (first > 0) drift.add(residuals, y.data(), y.size());
       (copy_out<Sizes>(jacobians[Index], reverses ? &dx[starts[Index] * lanes] : dy.data(),
                        reverses ? first : first - starts[Index], count, lanes),
        ...);
     }
+    const auto terms = [&](std::size_t i) {
+      return ((jacobians[Index] ? terms_of(jacobians[Index] + (i * Sizes), blocks[Index], Sizes) : 0) + ...);
+    };
+    if (seeded > lanes && residual.is_valid) drift.require_none(Sweep::place(), terms);
     return residual.is_valid;
   }
 
-  /// The lanes hold a block's rows from `first` on, or in forward mode its columns.
+  /// Copies one sweep's results into a block's Jacobian. The lanes of `found` hold the rows from `first` on, or in
+  /// forward mode the columns.
   template <int Size>
   void copy_out(double* jacobian, const double* found, int first, int count, int lanes) const {
     if (!jacobian) return;
@@ -118,8 +153,9 @@ class CeresCost final : public ceres::SizedCostFunction<Residuals, Sizes...> {
 
 }  // namespace detail
 
-/// Stands in for `new ceres::AutoDiffCostFunction<F, Residuals, Sizes...>`. `f` takes a `const double*` for each block,
-/// then `double* residuals`, and returns whether it succeeded, or nothing.
+/// Returns a new cost function, to be used in place of `new ceres::AutoDiffCostFunction<F, Residuals, Sizes...>`. `f`
+/// takes a `const double*` for each block, then `double* residuals`, and returns whether it succeeded, or nothing. If
+/// `Residuals` is ceres::DYNAMIC, pass their number as the second argument.
 template <int Residuals, int... Sizes, class F, class Site = detail::Unresolved>
 EBB_DETAIL_MARK(request)
 [[nodiscard]] ceres::CostFunction* ceres_cost(F f, int residuals = Residuals) {

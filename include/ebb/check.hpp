@@ -1,7 +1,7 @@
 // Compares a derivative with finite differences.
 #pragma once
 
-#include <ebb/detail/trial.hpp>
+#include <ebb/detail/objects/trial.hpp>
 #include <ebb/forward.hpp>
 #include <ebb/split.hpp>
 #include <functional>
@@ -9,26 +9,27 @@
 
 namespace ebb {
 
-/// What `check_gradient` or `check_jvp` found. It converts to true if every entry agrees.
+/// The result of `check_gradient` or `check_jvp`. It converts to true if every entry agrees with finite differences.
 struct Check {
   struct Disagreement {
-    std::size_t argument;  ///< Its position.
-    std::size_t entry;     ///< Among the argument's numbers, in the order of its members and elements.
+    std::size_t argument;  ///< The position of the argument, counting from zero.
+    std::size_t entry;     ///< The index among the argument's numbers, in the order of its members and elements.
     double derivative;
     double finite_difference;
   };
 
-  std::size_t entries = 0;  ///< How many were compared.
+  std::size_t entries = 0;  ///< The number of entries that were compared.
   std::vector<Disagreement> disagreements;
 
   explicit operator bool() const { return disagreements.empty(); }
-  /// One line for each disagreement, or one that says there is none.
+  /// Returns a report with one line for each disagreement, or one line that says there is none.
   [[nodiscard]] std::string text() const;
 };
 
 namespace detail {
 
-/// `outputs` calls the function, and `slope` gives the derivative of their weighted sum in one input.
+/// Compares a derivative with finite differences at `point`. `outputs` calls the function, and `slope(i)` returns the
+/// derivative of the outputs' weighted sum with respect to input i.
 Check compare_with_differences(const Numbers& point, const std::function<Numbers(const Numbers&)>& outputs,
                                const std::function<long double(std::size_t)>& slope);
 
@@ -64,6 +65,9 @@ class Checker<TheMode, F, R(Parameters...)> {
     const auto at = [&](const Numbers& values, const auto& use) {
       Numbers source = values;
       std::tuple<Trial<Parameters>...> trials{Trial<Parameters>(position(Index, source), arguments)...};
+      Linker all;
+      (std::get<Index>(trials).add_to(all), ...);
+      (std::get<Index>(trials).connect_to(all), ...);
       return std::apply(use, trials);
     };
     const auto outputs = [&](const Numbers& values) {
@@ -147,7 +151,8 @@ detail::Checker<detail::Mode::split, F, detail::SignatureOf<Signature, F>> check
   return detail::make_checker<detail::Mode::split, Signature, Site>(std::move(f));
 }
 
-/// The same for forward mode.
+/// `check_jvp(f, names)(arguments...)` compares forward mode with finite differences at one point.
+/// Where f takes a pointer to numbers, give a container, an array, or `{pointer, size}`.
 template <class Signature = void, class F, class Site = detail::Unresolved>
 EBB_DETAIL_MARK(request)
 detail::Checker<detail::Mode::forward, F, detail::SignatureOf<Signature, F>> check_jvp(F f, detail::Names = {}) {

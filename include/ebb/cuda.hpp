@@ -1,4 +1,4 @@
-// Derivatives of CUDA kernels, of functions within them, and of host functions that launch them.
+// Provides derivatives of CUDA kernels, of device functions, and of host functions that launch kernels.
 #pragma once
 
 #ifndef __CUDA__

@@ -1,4 +1,4 @@
-// Forward mode by overloading, for any compiler. <ebb/tape.hpp> includes this.
+// Forward mode by operator overloading, which needs no plugin. <ebb/tape.hpp> includes this header.
 #pragma once
 
 #include <ebb/detail/tape/libraries.hpp>
@@ -23,9 +23,11 @@ class Dual : public detail::maths::Variable<Dual<T, Width>> {
   [[nodiscard]] constexpr const Tangent& tangent() const { return tangent_; }
   constexpr Tangent& tangent() { return tangent_; }
 
-  // The rest is for ebb::detail::maths.
+  // The remaining members are for the operators and functions in ebb::detail::maths, and not for users.
 
   static constexpr bool replays = false;
+
+  [[nodiscard]] constexpr const T& unwatched() const { return value_; }
 
   template <class Op, class... Operands>
   EBB_DETAIL_INLINE static Dual apply(const Operands&... operands) {

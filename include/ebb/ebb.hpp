@@ -8,6 +8,7 @@
 #include <ebb/error.hpp>
 #include <ebb/forward.hpp>
 #include <ebb/gradient.hpp>
+#include <ebb/implicit.hpp>
 #include <ebb/lanes.hpp>
 #include <ebb/matrices.hpp>
 #include <ebb/memory.hpp>

@@ -1,4 +1,4 @@
-// Jacobians and Hessians of functions of an Eigen vector or matrix, as Eigen matrices.
+// Computes the Jacobian or Hessian of a function of an Eigen vector or matrix, and returns it as an Eigen matrix.
 #pragma once
 
 #include <Eigen/SparseCore>
@@ -8,7 +8,7 @@
 namespace ebb {
 namespace eigen {
 
-/// Valid for as long as `matrix` is.
+/// Returns an Eigen view of `matrix`. The view copies nothing, so `matrix` must outlive it.
 inline Eigen::Map<const Eigen::SparseMatrix<double, Eigen::RowMajor>> view(const Csr& matrix) {
   const auto entries = static_cast<Eigen::Index>(matrix.value.size());
   return {matrix.rows, matrix.columns, entries, matrix.row_start.data(), matrix.column.data(), matrix.value.data()};
@@ -33,7 +33,7 @@ struct EigenSignature<R(Parameter)> {
 template <class F>
 using PointOf = typename EigenSignature<SignatureOf<void, F>>::Point;
 
-/// The user's callable, as a function of a flat array: the argument in its own order, and the result by columns.
+/// Adapts the user's callable to flat arrays. The argument keeps its own storage order, and the result is column-major.
 template <class Site, class F>
 struct OnEigen {
   using Argument = typename EigenSignature<SignatureOf<void, F>>::Argument;
@@ -43,7 +43,7 @@ struct OnEigen {
   Eigen::Index columns;
   Eigen::Index outputs;
 
-  /// The number of outputs takes a plain call to learn.
+  /// Calls `f` once at `x` to learn the number of outputs.
   static OnEigen residual(F f, const PointOf<F>& x) {
     const Argument argument = x;
     const Eigen::Index outputs = call_written<Site>(f, argument).size();
@@ -84,7 +84,7 @@ auto make_eigen_hessian(F f) {
   };
 }
 
-/// Keeps the matrix that `make` gives for the first point.
+/// Returns a callable that makes a SparseMatrix at the first point and reuses it, with its pattern, at later points.
 template <class Point, class Make>
 auto keep_pattern(Make make) {
   return [make = std::move(make), matrix = std::optional<SparseMatrix>(),
@@ -129,7 +129,8 @@ namespace eigen {
     }                                                            \
   }
 
-/// For a Jacobian, `f` returns a dense vector or matrix, and for a Hessian a number.
+/// Each of these requests returns a function that computes the matrix at a point. `f` takes one dense vector or matrix
+/// of doubles. For a Jacobian it returns a dense vector or matrix, and for a Hessian a number.
 EBB_DETAIL_EIGEN_REQUEST(jacobian, Eigen::MatrixXd)
 EBB_DETAIL_EIGEN_REQUEST(hessian, Eigen::MatrixXd)
 EBB_DETAIL_EIGEN_REQUEST(sparse_jacobian, Eigen::SparseMatrix<double>)

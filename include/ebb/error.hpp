@@ -5,7 +5,7 @@
 
 namespace ebb {
 
-/// Thrown for every fault that cannot be caught at compile time.
+/// Ebb throws this for every fault that it cannot detect at compile time.
 class Error : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;

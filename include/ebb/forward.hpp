@@ -1,12 +1,13 @@
-// Forward mode.
+// Forward mode: `ebb::jvp` and `ebb::differentiate`.
 #pragma once
 
 #include <algorithm>
-#include <ebb/detail/request.hpp>
-#include <ebb/detail/result.hpp>
+#include <ebb/detail/requests/request.hpp>
+#include <ebb/detail/requests/result.hpp>
 
 namespace ebb {
 
+/// The result of a `jvp` call: the function's value and its directional derivative.
 template <class T>
 struct ValueAndTangent {
   T value;
@@ -38,12 +39,18 @@ struct JvpCall<F, R(Parameters...)> {
         alignas(Value) char zeros[sizeof(Value)] = {};
         Result<Value> result(Request::facts(), sizeof...(Parameters), zeros);
         Request::template run<void>(arena, nullptr, f, bounds..., result);
-        Value& value = result.take_over();
+        Value& value = result.get();
         (bounds.store_tangent(arena), ...);
-        Value tangent = std::move(Zeros<Value>(value).get());
-        for_each_number(result.subject(), tangent, value,
-                        [&](auto& out, auto& number) { out = result.locator().of(arena, &number); });
-        return {std::move(value), std::move(tangent)};
+        // A plain number bypasses Zeros, which takes the result's address and would so stop an outer derivative from
+        // keeping the number in a register.
+        if constexpr (std::is_floating_point_v<Value>) {
+          return {value, result.locator().of(arena, &value)};
+        } else {
+          Value tangent = std::move(Zeros<Value>(value).get());
+          for_each_number(result.subject(), tangent, value,
+                          [&](auto& out, auto& number) { out = result.locator().of(arena, &number); });
+          return {std::move(value), std::move(tangent)};
+        }
       }
     };
     return with_bound<Parameters...>(std::index_sequence_for<Parameters...>{}, Request::facts(), call, arguments...,
@@ -61,7 +68,7 @@ struct DifferentiateCall<F, R(Parameters...)> {
   template <class Parameter>
   static constexpr bool is_number = std::is_floating_point_v<ValueOf<Parameter>>;
 
-  /// The tangent of one argument: 1 for the number that is named, none for the rest.
+  /// Supplies one argument's tangent, which is 1 for the named number and null for every other argument.
   template <class Parameter>
   struct Direction {
     std::conditional_t<is_number<Parameter>, ValueOf<Parameter>, int> one = 1;
@@ -90,7 +97,7 @@ struct DifferentiateCall<F, R(Parameters...)> {
   }
 };
 
-/// The code doubles with each order, at least.
+/// The order is limited because the generated code at least doubles with each order.
 inline constexpr int highest_order = 8;
 
 template <int Order>
@@ -127,10 +134,12 @@ struct HigherOrder {
 
 }  // namespace detail
 
-/// `jvp(f, names)(arguments..., tangents...)` returns the value of f and its directional derivative.
+/// `jvp(f, names)(arguments..., tangents...)` returns the value of f and its directional derivative. There is one
+/// pointer to a tangent for each argument.
 EBB_DETAIL_REQUEST(, detail, jvp, DerivativeOf, JvpCall)
 
-/// `differentiate<order>(f, name)(arguments...)` returns a derivative of f in one number.
+/// `differentiate<order>(f, name)(arguments...)` returns the derivative of f with respect to one floating-point
+/// argument. The order is from 1 to 8, and f must return a value.
 template <int Order = 1, class F, class Site = detail::Unresolved>
 EBB_DETAIL_MARK(request)
 detail::DerivativeOf<detail::DifferentiateCall, void, F> differentiate(F f, detail::Names = {}) {

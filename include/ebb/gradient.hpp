@@ -1,7 +1,7 @@
-// Reverse mode in one call.
+// Reverse mode in one call: `ebb::gradient`.
 #pragma once
 
-#include <ebb/detail/request.hpp>
+#include <ebb/detail/requests/request.hpp>
 #include <functional>
 
 namespace ebb {
@@ -41,10 +41,11 @@ struct GradientCall<F, R(Parameters...)> {
 
 }  // namespace detail
 
-/// `gradient(f, names)(arguments..., adjoints...)` returns the value of f and adds its gradient to the adjoints.
+/// `gradient(f, names)(arguments..., adjoints. There is one pointer to an adjoint for each argument. f must return a
+/// floating-point number or void...)` returns the value of f and adds its gradient to the adjoints.
 EBB_DETAIL_REQUEST(, detail, gradient, DerivativeOf, GradientCall)
 
-/// Holds the gradient of any callable with this signature.
+/// A std::function that can hold the gradient of any callable with this signature.
 template <class Signature>
 class Gradient : public std::function<typename detail::GradientCall<void, Signature>::Signature> {
  public:

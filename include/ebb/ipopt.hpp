@@ -1,4 +1,4 @@
-// A problem for Ipopt, with exact sparse derivatives, from an objective and constraints on plain doubles.
+// Makes an Ipopt problem with exact sparse derivatives from an objective and constraints written for plain doubles.
 #pragma once
 
 #include <IpIpoptApplication.hpp>
@@ -34,7 +34,7 @@ Objective make_objective(const G& g) {
           [g](std::size_t n) { return make_sparse_hessian<Site>(g, n); }};
 }
 
-/// The sum of the constraints, each times its multiplier.
+/// Computes the sum of the constraints, each times its multiplier.
 template <class G>
 struct Weighted {
   G g;
@@ -55,7 +55,7 @@ Constraints make_constraints(const G& g, std::size_t m) {
           }};
 }
 
-/// A sparse matrix as Ipopt's triplets, whose places are fixed for a solve.
+/// Presents a sparse matrix as Ipopt's triplets (row, column, value). The rows and columns are fixed during a solve.
 class Triplets {
  public:
   enum class Part : std::uint8_t { whole, lower_triangle };
@@ -64,7 +64,7 @@ class Triplets {
 
   void add_pattern_at(const double* x) { pattern_ = &matrix_.add_pattern_at(x); }
 
-  /// Returns the number of triplets.
+  /// Fixes the sparsity pattern for a solve, and returns the number of triplets.
   int fix_pattern() {
     fixed_entries_ = pattern_->column.size();
     int count = 0;
@@ -72,7 +72,7 @@ class Triplets {
     return count;
   }
 
-  /// These two move the pointers past what they write.
+  /// `write_places` and `write_values` advance their pointers past what they write.
   void write_places(Ipopt::Index*& rows, Ipopt::Index*& columns) const {
     for_each_entry([&](int row, int entry) {
       *rows++ = row;
@@ -107,7 +107,7 @@ class Triplets {
 
 namespace ipopt {
 
-/// `double f(const double* x)`, to be minimised.
+/// Makes a Problem's objective from `double f(const double* x)`, which is to be minimised.
 template <class F, class Site = detail::Unresolved>
 EBB_DETAIL_MARK(request)
 detail::Objective objective(F f) {
@@ -118,14 +118,14 @@ detail::Objective objective(F f) {
   }
 }
 
-/// `f(const double* x, double* y)` writes m values.
+/// Makes a Problem's constraints from `f(const double* x, double* y)`, which writes m values to y.
 template <class F, class Site = detail::Unresolved>
 EBB_DETAIL_MARK(request)
 detail::Constraints constraints(F f, detail::Count m) {
   EBB_DETAIL_MATRIX(make_constraints, AsResidual, m)
 }
 
-/// Make it with `new`, and hold it in an `Ipopt::SmartPtr`.
+/// An optimisation problem for Ipopt. Create it with `new`, and hold it in an `Ipopt::SmartPtr`.
 class Problem : public Ipopt::TNLP {
   using Index = Ipopt::Index;
   using Vector = std::vector<double>;
@@ -152,19 +152,19 @@ class Problem : public Ipopt::TNLP {
   Vector x;  ///< The starting point, and after a solve the solution.
   Vector lower;
   Vector upper;
-  Vector constraint_lower;  ///< Both are zero at first, which makes equations.
+  Vector constraint_lower;  ///< Both bounds start at zero, which makes the constraints equations.
   Vector constraint_upper;
-  int probes = 8;  ///< How many points within the bounds are searched for branches before a solve.
+  int probes = 8;  ///< The number of points within the bounds that are searched for branches before a solve.
 
-  double value = NAN;  ///< The objective and the constraints' multipliers at the solution.
+  double value = NAN;  ///< The objective at the solution. `multipliers` holds the constraints' multipliers there.
   Vector multipliers;
 
-  /// Adds the entries that the model has at this point to the patterns.
+  /// Adds the entries that the model has at `point` to the sparsity patterns.
   void add_pattern_at(const double* point) {
     for (detail::Triplets& matrix : matrices_) matrix.add_pattern_at(point);
   }
 
-  /// As `application.OptimizeTNLP(this)`, but an exception from the model or from Ebb reaches the caller.
+  /// Solves the problem like `application.OptimizeTNLP(this)`, but rethrows an exception from the model or from Ebb.
   Ipopt::ApplicationReturnStatus solve(Ipopt::IpoptApplication& application) {
     if (ReferenceCount() == 0) detail::fail("make an ebb::ipopt::Problem with new, and hold it in an Ipopt::SmartPtr");
     failure_ = nullptr;
@@ -224,7 +224,7 @@ class Problem : public Ipopt::TNLP {
     return true;
   }
 
-  /// Ipopt adds up triplets that have the same place.
+  /// Writes the triplets of both Hessians one after the other, since Ipopt adds up those with the same row and column.
   bool eval_h(Index /*n*/, const double* at, bool /*is_new*/, double factor, Index m, const double* weights,
               bool /*are_new*/, Index /*entries*/, Index* rows, Index* columns, double* values) override {
     if (!values) {
@@ -259,7 +259,8 @@ class Problem : public Ipopt::TNLP {
       detail::fail("ebb::ipopt::Problem: constraint_lower and constraint_upper need one entry for each constraint");
   }
 
-  /// Points come in opposite pairs, to fall on both sides of a comparison. The first pair lies near two corners.
+  /// Extends the patterns at sample points. The points come in opposite pairs, so that they fall on both sides of a
+  /// comparison. The first pair lies near two corners of the bounds.
   void probe() {
     std::mt19937 random;  // NOLINT(bugprone-random-generator-seed): every run must find the same pattern
     Vector fractions(inputs_, 1e-3);
@@ -267,7 +268,7 @@ class Problem : public Ipopt::TNLP {
     for (int made = 0; made < probes; ++made) {
       for (std::size_t i = 0; i < inputs_; ++i) {
         if (made > 0) fractions[i] = made % 2 == 1 ? 1 - fractions[i] : std::uniform_real_distribution<>()(random);
-        constexpr double unbounded = 1e19;  // as in Ipopt
+        constexpr double unbounded = 1e19;  // Ipopt treats a bound of this size as infinite.
         const double centre = std::fmax(lower[i], std::fmin(x[i], upper[i]));
         const double reach = 4 * (1 + std::fabs(centre));
         const double low = lower[i] > -unbounded ? lower[i] : centre - reach;
@@ -281,7 +282,7 @@ class Problem : public Ipopt::TNLP {
     }
   }
 
-  /// Ipopt prints the text of its own exceptions only.
+  /// Runs `work`, and converts an exception to an IpoptException, because Ipopt prints the text of no other kind.
   template <class Work>
   bool guarded(const Work& work) {
     try {

@@ -1,4 +1,4 @@
-// Kokkos views as arguments: the adjoint of a View is a View. See docs/kokkos.md.
+// Lets a derivative take Kokkos views as arguments. The adjoint of a View is a View. See docs/kokkos.md.
 #pragma once
 
 #include <Kokkos_Core.hpp>
@@ -22,7 +22,7 @@ struct SharedArray<Kokkos::View<Data, Properties...>> {
   static_assert(Kokkos::SpaceAccessibility<Kokkos::HostSpace, typename View::memory_space>::accessible,
                 "Ebb differentiates views in host memory only");
 
-  /// One offset must lead to an entry and to its adjoint, so the strides count too.
+  /// Compares the strides as well as the extents, because an entry and its adjoint must lie at the same offset.
   static bool have_one_shape(const View& a, const View& b) {
     for (unsigned axis = 0; axis < unsigned{View::traits::rank}; ++axis)
       if (a.extent(axis) != b.extent(axis) || (a.extent(axis) > 1 && a.stride(axis) != b.stride(axis))) return false;
@@ -36,7 +36,7 @@ struct SharedArray<Kokkos::View<Data, Properties...>> {
       fail(
           "a Kokkos::View has padding between its rows, so Ebb cannot make another like it; pass a view without, or a "
           "subview of the whole view's adjoint");
-    // Integers are copied, and numbers are then set to zero.
+    // The copy keeps the integers. The caller then sets the floating-point numbers to zero.
     if constexpr (!std::is_floating_point_v<typename View::value_type>) Kokkos::deep_copy(made, model);
     return made;
   }
@@ -52,14 +52,17 @@ struct SharedArray<Kokkos::View<Data, Properties...>> {
 
 }  // namespace detail
 
-/// A writable view that owns its zeros. An unmanaged adjoint can be made from it.
+/// Returns a writable view of the same shape as `model`, which owns its zeros. If `model` is unmanaged, make an
+/// unmanaged adjoint from the result.
 template <class Data, class... Properties>
 auto zeros_like(const Kokkos::View<Data, Properties...>& model) {
   using Owner = typename detail::SharedArray<Kokkos::View<Data, Properties...>>::Owner;
   const Owner made = detail::SharedArray<Kokkos::View<Data, Properties...>>::owner_like(model);
-  detail::Zeroing zeroing{{}, nullptr};
+  detail::Workshop shop;
+  detail::Zeroing zeroing(shop);
   detail::walk_elements(zeroing, model.data(), static_cast<decltype(model.data())>(made.data()),
                         made.data() ? made.span() : 0);
+  shop.build_nodes();
   if constexpr (Kokkos::View<Data, Properties...>::memory_traits::is_unmanaged) {
     return made;
   } else {

@@ -2,15 +2,16 @@
 #pragma once
 
 #include <array>
-#include <ebb/detail/request.hpp>
+#include <ebb/detail/requests/request.hpp>
 #include <vector>
 
 namespace ebb {
 
-/// The tangents or adjoints of one number.
+/// The `Count` tangents or adjoints of one number.
 template <class T, std::size_t Count>
 using Lanes = std::array<T, Count>;
 
+/// The result of a `vector_jvp` call: the function's value and its derivative in each direction.
 template <class T, std::size_t Count>
 struct ValueAndLanes {
   T value;
@@ -21,7 +22,7 @@ namespace detail {
 
 inline constexpr std::size_t most_lanes = 16;
 
-/// A type with Lanes in place of its numbers, or void if it is not made of numbers alone.
+/// `type` is `T` with Lanes in place of each number, or void if `T` holds anything but numbers.
 template <class T, std::size_t Count>
 struct Stretched : std::conditional<std::is_floating_point_v<T>, Lanes<T, Count>, void> {};
 
@@ -37,7 +38,7 @@ inline constexpr bool is_vector_of_numbers = false;
 template <class T>
 inline constexpr bool is_vector_of_numbers<std::vector<T>> = std::is_floating_point_v<T>;
 
-/// One argument with its lanes, as the generated code takes them.
+/// Binds one argument to its tangents or adjoints (its `Companion`), in the form that the generated code takes.
 template <class Parameter, std::size_t Count, Mode TheMode>
 class LaneBound {
   using Object = std::remove_cv_t<ObjectOf<Parameter>>;
@@ -69,7 +70,8 @@ class LaneBound {
       lanes_ = const_cast<Own*>(companion);
       if constexpr (is_vector_of_numbers<Object>) {
         if (companion->size() != primal.size()) subject.fail("has another size than its lanes");
-        // A vector is three pointers: to its first entry, past its last, and past its capacity.
+        // A std::vector is three pointers: to its first entry, past its last, and past its capacity. In the shadow,
+        // each offset is multiplied by Count.
         pointers_[0] = lanes_->data();
         pointers_[Count] = lanes_->data() + primal.size();
         pointers_[2 * Count] = pointers_[Count];
@@ -132,7 +134,8 @@ struct InLanes {
     }
   };
 
-  /// The result goes through one more parameter, whose lanes take the tangents or hold the seeds.
+  /// A function that returns a number is wrapped to write it to one more parameter, whose lanes receive the tangents or
+  /// hold the seeds.
   template <class F, class R, class... Parameters>
   struct Call<F, R(Parameters...)> {
     using Value = ValueOf<R>;
@@ -177,7 +180,8 @@ struct InLanes {
 
 }  // namespace detail
 
-/// `vector_jvp<count>(f, names)(arguments..., tangents...)` is `jvp` with Lanes in place of each tangent's numbers.
+/// `vector_jvp<count>(f, names)(arguments..., tangents...)` is `jvp` with Lanes in place of each tangent's numbers. The
+/// count is 2, 4, 8 or 16, and f must return a floating-point number or void.
 template <std::size_t Count, class F, class Site = detail::Unresolved>
 EBB_DETAIL_MARK(request)
 detail::DerivativeOf<detail::InLanes<Count, detail::Mode::forward>::template Call, void, F> vector_jvp(
@@ -187,7 +191,8 @@ detail::DerivativeOf<detail::InLanes<Count, detail::Mode::forward>::template Cal
 }
 
 /// `vector_gradient<count>(f, names)(arguments..., adjoints..., seeds)` is `gradient` with Lanes in place of each
-/// adjoint's numbers. A void function takes no seeds but those in the adjoints of its outputs.
+/// adjoint's numbers. The count is 2, 4, 8 or 16. A void function has no `seeds` argument: its seeds are the adjoints
+/// of its outputs.
 template <std::size_t Count, class F, class Site = detail::Unresolved>
 EBB_DETAIL_MARK(request)
 detail::DerivativeOf<detail::InLanes<Count, detail::Mode::gradient>::template Call, void, F> vector_gradient(

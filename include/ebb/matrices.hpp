@@ -2,21 +2,27 @@
 #pragma once
 
 #include <algorithm>
-#include <ebb/detail/sweeps.hpp>
+#include <ebb/detail/matrices/sweeps.hpp>
 #include <functional>
 #include <vector>
 
 namespace ebb {
 
-/// Takes x, and overwrites a matrix by rows, or a diagonal.
+/// A function that computes a dense matrix at x. It overwrites `entries` with the matrix by rows, or with its diagonal.
 using DenseMatrix = std::function<void(const double* x, double* entries)>;
 
-/// Takes x and v, and overwrites H v.
+/// A function that overwrites `product` with H v, where H is the Hessian at x. `product` must not overlap x or v.
 using HessianProduct = std::function<void(const double* x, const double* v, double* product)>;
 
 namespace detail {
 
-/// Sweeps over the columns, or in reverse over the rows, as many at a time as there are lanes.
+inline void require_apart(const double* x, std::size_t n, const double* entries, std::size_t count) {
+  const Region given(x, entries, n * sizeof(double));
+  if (overlap(given.primal, given.bytes, given.companion, count * sizeof(double)))
+    fail("a matrix overlaps the point at which it is wanted; give it storage of its own");
+}
+
+/// Fills the Jacobian by columns, or in reverse mode by rows. Each sweep computes as many as it has lanes.
 template <class Sweep, bool Reverses, class G>
 void fill_jacobian(G& g, std::size_t n, std::size_t m, const double* x, double* entries) {
   const std::size_t lanes = Sweep::lanes();
@@ -25,15 +31,21 @@ void fill_jacobian(G& g, std::size_t n, std::size_t m, const double* x, double* 
   std::vector<double> y(m);
   std::vector<double> seeds(seeded * lanes);
   std::vector<double> results(found * lanes);
+  if (seeded > lanes) require_apart(x, n, entries, n * m);
+  std::vector<double> first_y;
+  Drift drift;
   for (std::size_t first = 0; first < seeded; first += lanes) {
     const std::size_t count = std::min(lanes, seeded - first);
     for (std::size_t lane = 0; lane < count; ++lane) seeds[((first + lane) * lanes) + lane] = 1;
     Sweep::run(g, x, y.data(), (Reverses ? results : seeds).data(), (Reverses ? seeds : results).data());
+    if (first == 0 && seeded > lanes) first_y = y;
+    if (first > 0) drift.add(first_y.data(), y.data(), m);
     for (std::size_t i = 0; i < found; ++i)
       for (std::size_t lane = 0; lane < count; ++lane)
         entries[Reverses ? ((first + lane) * n) + i : (i * n) + first + lane] = results[(i * lanes) + lane];
     for (std::vector<double>* buffer : {&y, &seeds, &results}) std::fill(buffer->begin(), buffer->end(), 0);
   }
+  drift.require_none(Sweep::place(), [&](std::size_t i) { return terms_of(entries + (i * n), x, n); });
 }
 
 template <class Site, class G>
@@ -61,35 +73,64 @@ HessianProduct make_hvp(G g, std::size_t n) {
   };
 }
 
+/// Runs `fill`, which calls g once for each of its n inputs, and checks that g gives the same value each time. The
+/// sweeps omit all work that only the value needs, so the check uses a plain call before and after. `terms_of_row(i)`
+/// is `terms_of` for row i of the matrix.
+template <class G, class Fill, class TermsOfRow>
+void fill_repeatably(G& g, const double* x, std::size_t n, const char* place, const Fill& fill,
+                     const TermsOfRow& terms_of_row) {
+  if (n < 2) return fill();
+  const double before = g(x);
+  fill();
+  const double after = g(x);
+  Drift drift;
+  drift.add(&before, &after, 1);
+  drift.require_none(place, [&](std::size_t) {
+    double sum = 0;
+    for (std::size_t i = 0; i < n; ++i) sum += terms_of_row(i) * reach_of(x[i]);
+    return sum;
+  });
+}
+
 template <class Site, class G>
 DenseMatrix make_hessian(G g, std::size_t n) {
   return [g = std::move(g), n](const double* x, double* entries) mutable {
-    std::vector<double> unit(n);
-    std::fill_n(entries, n * n, 0);
-    for (std::size_t i = 0; i < n; ++i) {
-      unit[i] = 1;
-      SecondOrder<Site, G>::add_product(g, x, unit.data(), entries + (i * n));
-      unit[i] = 0;
-      for (std::size_t j = 0; j < i; ++j) entries[(j * n) + i] = entries[(i * n) + j];  // symmetric to the last bit
-    }
+    require_apart(x, n, entries, n * n);
+    const auto fill = [&] {
+      std::vector<double> unit(n);
+      std::fill_n(entries, n * n, 0);
+      for (std::size_t i = 0; i < n; ++i) {
+        unit[i] = 1;
+        SecondOrder<Site, G>::add_product(g, x, unit.data(), entries + (i * n));
+        unit[i] = 0;
+        for (std::size_t j = 0; j < i; ++j) entries[(j * n) + i] = entries[(i * n) + j];  // Make it exactly symmetric.
+      }
+    };
+    fill_repeatably(g, x, n, SecondOrder<Site, G>::template place<Mode::gradient>(), fill,
+                    [&](std::size_t i) { return terms_of(entries + (i * n), x, n); });
   };
 }
 
 template <class Site, class G>
 DenseMatrix make_hessian_diagonal(G g, std::size_t n) {
   return [g = std::move(g), n](const double* x, double* entries) mutable {
-    std::vector<double> unit(n);
-    for (std::size_t i = 0; i < n; ++i) {
-      unit[i] = 1;
-      entries[i] = SecondOrder<Site, G>::curvature(g, x, unit.data());
-      unit[i] = 0;
-    }
+    if (n > 1) require_apart(x, n, entries, n);
+    const auto fill = [&] {
+      std::vector<double> unit(n);
+      for (std::size_t i = 0; i < n; ++i) {
+        unit[i] = 1;
+        entries[i] = SecondOrder<Site, G>::curvature(g, x, unit.data());
+        unit[i] = 0;
+      }
+    };
+    fill_repeatably(g, x, n, SecondOrder<Site, G>::template place<Mode::forward>(), fill,
+                    [&](std::size_t i) { return terms_of(entries + i, x + i, 1); });
   };
 }
 
 }  // namespace detail
 
-// The body of a request. `Wrapper` is AsResidual or AsObjective.
+// Expands to the body of a request for a matrix. `Wrapper` is AsResidual or AsObjective.
 #define EBB_DETAIL_MATRIX(make, Wrapper, ...)                                                             \
   if constexpr (std::is_same_v<Site, detail::Unresolved>) {                                               \
     detail::unresolved<Site>(f, __VA_ARGS__);                                                             \
@@ -97,28 +138,30 @@ DenseMatrix make_hessian_diagonal(G g, std::size_t n) {
     return detail::make<detail::AroundAll<Site, F>>(detail::Wrapper<Site, F>{std::move(f)}, __VA_ARGS__); \
   }
 
-/// The m by n Jacobian of `f(const double* x, double* y)`, in forward or reverse mode by its shape.
+/// Returns a function that computes the m by n Jacobian of `f(const double* x, double* y)`. The shape decides between
+/// forward and reverse mode.
 template <class F, class Site = detail::Unresolved>
 EBB_DETAIL_MARK(request)
 DenseMatrix jacobian(F f, detail::Count n, detail::Count m) {
   EBB_DETAIL_MATRIX(make_jacobian, AsResidual, n, m)
 }
 
-/// The n by n Hessian of `double f(const double* x)`.
+/// Returns a function that computes the n by n Hessian of `double f(const double* x)`.
 template <class F, class Site = detail::Unresolved>
 EBB_DETAIL_MARK(request)
 DenseMatrix hessian(F f, detail::Count n) {
   EBB_DETAIL_MATRIX(make_hessian, AsObjective, n)
 }
 
-/// Its n diagonal entries.
+/// Returns a function that computes the n diagonal entries of the Hessian of `double f(const double* x)`.
 template <class F, class Site = detail::Unresolved>
 EBB_DETAIL_MARK(request)
 DenseMatrix hessian_diagonal(F f, detail::Count n) {
   EBB_DETAIL_MATRIX(make_hessian_diagonal, AsObjective, n)
 }
 
-/// Its product with a vector.
+/// Returns a function that multiplies the Hessian of `double f(const double* x)` by a vector, without forming the
+/// matrix.
 template <class F, class Site = detail::Unresolved>
 EBB_DETAIL_MARK(request)
 HessianProduct hvp(F f, detail::Count n) {

@@ -16,7 +16,7 @@ MPI_Datatype datatype();
 
 namespace detail::mpi {
 
-/// These are committed, and last until MPI_Finalize.
+/// These three functions return committed datatypes, which last until MPI_Finalize.
 MPI_Datatype make_number_datatype(const NumberType& type);
 MPI_Datatype make_array_datatype(int count, MPI_Datatype element);
 MPI_Datatype make_located_datatype(MPI_Datatype value, std::size_t location_offset, std::size_t bytes);
@@ -46,7 +46,8 @@ inline MPI_Datatype make(const std::pair<long double, int>*) { return MPI_LONG_D
 
 template <class Options>
 MPI_Datatype make(const BasicReal<Options>*) {
-  static const Taping* const taping = new TapingOf<Options>;  // it must outlive every request
+  // It is never freed, since it must outlive every MPI request.
+  static const Taping* const taping = new TapingOf<Options>;
   static MPI_Datatype made = describe<typename Options::Value>(sizeof(BasicReal<Options>), taping);
   return made;
 }
@@ -76,8 +77,8 @@ MPI_Datatype make(const std::pair<T, int>*) {
 
 }  // namespace detail::mpi
 
-/// For a floating-point type, a BasicReal or a Dual; a std::complex of one; or, for MPI_MINLOC and MPI_MAXLOC, a
-/// std::pair of one and an int.
+/// Returns the MPI datatype of `T`. `T` is a floating-point type, a BasicReal or a Dual; a std::complex of such a
+/// number; or, for MPI_MINLOC and MPI_MAXLOC, a std::pair of such a number and an int.
 template <class T>
 MPI_Datatype mpi::datatype() {
   return detail::mpi::make(static_cast<const T*>(nullptr));

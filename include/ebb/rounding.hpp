@@ -1,4 +1,4 @@
-// A first-order estimate of a function's rounding error, variable by variable.
+// Estimates a function's rounding error to first order, variable by variable.
 #pragma once
 
 #include <ebb/gradient.hpp>
@@ -8,13 +8,15 @@
 
 namespace ebb {
 
+/// One variable's contribution to the rounding error.
 struct VariableError {
   std::string name;
-  std::string place;       ///< The file and line of its declaration.
-  double sensitivity = 0;  ///< The sum of |adjoint * value| over all its values.
-  double error = 0;        ///< That times the machine epsilon of its type.
+  std::string place;       ///< The file and line of the variable's declaration.
+  double sensitivity = 0;  ///< The sum of |adjoint * value| over all the values that the variable takes.
+  double error = 0;        ///< `sensitivity` times the machine epsilon of the variable's type.
 };
 
+/// The result of an `estimate_error` call: the function's value, its estimated error, and the error's sources.
 struct ErrorEstimate {
   long double value = 0;
   double error = 0;
@@ -23,7 +25,7 @@ struct ErrorEstimate {
 
 namespace detail {
 
-/// Collects what `support::add_rounding` is told on this thread, for as long as it lives.
+/// Collects the calls of `support::add_rounding` on this thread during the log's lifetime.
 class RoundingLog {
  public:
   RoundingLog();

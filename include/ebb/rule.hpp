@@ -1,7 +1,7 @@
 // Custom rules: derivatives that replace the ones Ebb would generate.
 #pragma once
 
-#include <ebb/detail/rule_adaptor.hpp>
+#include <ebb/detail/rules/adaptor.hpp>
 #include <ebb/differentiable.hpp>
 
 /// `EBB_RULE(function, Rule);` attaches a class with any of these static functions, which may be overloaded
@@ -11,13 +11,3 @@
 ///   primal(arguments..., adjoints...)   returns {value, closure(seed)}, or for void a closure()
 ///   extents(arguments...)               returns, for each argument, how many numbers it points to
 #define EBB_RULE(function, ...) static_assert(::ebb::detail::attach<__VA_ARGS__>(#function))
-
-namespace ebb::detail {
-
-template <class Rule>
-EBB_DETAIL_MARK(rule)
-constexpr bool attach(const char* /*function*/) {
-  return true;
-}
-
-}  // namespace ebb::detail

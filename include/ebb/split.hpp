@@ -1,8 +1,8 @@
-// Reverse mode in two steps: the primal now, and its propagation later.
+// Reverse mode in two steps: `ebb::split` runs the function now, and its Context runs the reverse sweep later.
 #pragma once
 
-#include <ebb/detail/request.hpp>
-#include <ebb/detail/result.hpp>
+#include <ebb/detail/requests/request.hpp>
+#include <ebb/detail/requests/result.hpp>
 
 namespace ebb {
 namespace detail {
@@ -10,7 +10,7 @@ namespace detail {
 template <class F, class Signature>
 struct SplitCall;
 
-/// What a context is, whatever the result's type.
+/// The part of a Context that does not depend on the result's type.
 class Recording {
  public:
   using Propagate = void(void* frame, Arena* arena);
@@ -33,7 +33,7 @@ class Recording {
 
   ~Recording() = default;
 
-  /// The size of the stored values and shadows.
+  /// Returns the size of the stored values and shadows, in bytes.
   [[nodiscard]] std::size_t bytes() const noexcept { return arena_.bytes(); }
 
  protected:
@@ -49,6 +49,7 @@ class Recording {
     propagate_(frame_, &arena_);
     pairings_.each(&Pairing::after_propagate, arena_);
     arena_.clear_looked_up();
+    arena_.repeat_failure();
   }
 
  private:
@@ -65,7 +66,7 @@ class Recording {
 
 }  // namespace detail
 
-/// Everything that the reverse sweep of one call needs. Only the adjoints must outlive it.
+/// Holds everything that the reverse sweep of one call needs. The adjoints must outlive it, but the arguments need not.
 template <class R>
 class Context : detail::Recording {
  public:
@@ -95,7 +96,7 @@ class Context<void> : detail::Recording {
  public:
   using Recording::bytes;
 
-  /// Consumes the output adjoints, and adds to the input adjoints.
+  /// Runs the reverse sweep, which consumes the output adjoints and adds to the input adjoints.
   void propagate() {
     sweep([](detail::Arena&) {});
   }
@@ -107,6 +108,7 @@ class Context<void> : detail::Recording {
   friend struct detail::KernelCall;
 };
 
+/// The result of `split(f).primal`: the function's value, and the Context for its reverse sweep.
 template <class T>
 struct ValueAndContext {
   T value;
@@ -142,7 +144,7 @@ struct SplitCall<F, R(Parameters...)> {
       } else {
         Result<Value> result(Request::facts(), sizeof...(Parameters), context.arena_.allocate_shadow(sizeof(Value)));
         record<Request>(context, f, bounds..., result);
-        Value& value = result.take_over();
+        Value& value = result.get();
         context.pairings_.each(&Pairing::after_primal, false);
         context.result_ = result.locator();
         if constexpr (!std::is_floating_point_v<Value>)

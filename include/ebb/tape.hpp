@@ -1,4 +1,4 @@
-// Reverse mode by overloading: headers only, for any C++17 compiler. See docs/tape.md.
+// Reverse mode by operator overloading. It is header-only, and works with any C++17 compiler. See docs/tape.md.
 #pragma once
 
 #include <ebb/detail/tape/kernel.hpp>
@@ -7,23 +7,25 @@
 
 namespace ebb {
 
-/// Derive from it, and hide what is to differ.
+/// The default options of a tape. To change one, derive from this struct and declare that member again.
 struct TapeOptions {
-  using Value = double;  ///< Or float, long double, a Dual, or a BasicReal with other options.
+  using Value = double;  ///< It may also be float, long double, a Dual, or a BasicReal with other options.
   using Index = std::uint32_t;
-  static constexpr int width = 1;                ///< How many directions an adjoint or a tangent has.
-  static constexpr bool stores_primals = false;  ///< In place of partial derivatives. It allows `replay`.
+  static constexpr int width = 1;  ///< The number of directions in an adjoint or a tangent.
+  /// Stores values in place of partial derivatives, which allows `replay`.
+  static constexpr bool stores_primals = false;
   static constexpr bool reuses_indices = false;
 };
 
+/// The size of a tape, as `BasicTape::statistics` reports it.
 struct TapeStatistics {
-  std::size_t statements = 0;  ///< With inputs and outputs.
-  std::size_t externals = 0;   ///< External functions, kernels, and the starts and ends of MPI calls.
+  std::size_t statements = 0;  ///< The count includes inputs and outputs.
+  std::size_t externals = 0;   ///< Counts external functions, kernels, and the starts and ends of MPI calls.
   std::size_t indices = 0;
-  std::size_t bytes = 0;  ///< Of all these, and of the adjoints.
+  std::size_t bytes = 0;  ///< The memory of the statements, the externals and the adjoints.
 };
 
-/// Records the arithmetic of BasicReal<Options> on the thread that makes it, until a newer one is made there.
+/// Records the arithmetic of BasicReal<Options> on the thread that creates it, until that thread creates a newer tape.
 template <class Options>
 class BasicTape {
   using Journal = detail::Journal<Options>;
@@ -33,10 +35,10 @@ class BasicTape {
  public:
   using Real = BasicReal<Options>;
   using Value = typename Options::Value;
-  using Adjoint = detail::AdjointIn<Options>;  ///< A Value, or a std::array of `width`.
+  using Adjoint = detail::AdjointIn<Options>;  ///< A Value, or a std::array of `width` Values.
   using Position = detail::TapePosition;
 
-  /// Names an input or an output, whatever becomes of its variable.
+  /// Identifies an input or an output, even after its variable is overwritten or destroyed.
   class Handle {
    public:
     Handle() = default;
@@ -49,36 +51,46 @@ class BasicTape {
 
   BasicTape() = default;
 
-  /// Makes `x` independent of all that came before.
-  Handle input(Real& x) { return add_end(x, journal_.close(journal_.cursor(), {}, journal_.indices.unused())); }
-
-  /// Gives `y` an adjoint of its own, which its earlier copies do not share.
-  Handle output(Real& y) {
-    static_cast<void>(journal_.is_active(detail::Inside::id(y)));
-    return add_end(y, Journal::Trailer::write_copy(journal_, y, journal_.indices.unused()));
+  /// Makes `x` an input, which is independent of everything recorded before.
+  Handle input(Real& x) {
+    const Id id = journal_.close(journal_.cursor(), {}, journal_.indices.unused());
+    if constexpr (Options::stores_primals) sweeps_.replayed.set(id.index, x.unwatched());
+    return add_end(x, id);
   }
 
-  /// The references hold until more is recorded.
+  /// Makes `y` an output, with an adjoint of its own that earlier copies of `y` do not share.
+  Handle output(Real& y) {
+    static_cast<void>(journal_.is_active(detail::Inside::id(y)));
+    const Id id = Journal::Trailer::write_copy(journal_, y, journal_.indices.unused());
+    if constexpr (Options::stores_primals)
+      if (!sweeps_.replayed.has_moved) sweeps_.replayed.set(id.index, y.unwatched());
+    return add_end(y, id);
+  }
+
+  /// Returns the adjoint of an input or an output. The reference, like that of `tangent`, is valid until more is
+  /// recorded.
   Adjoint& adjoint(Handle end, Line line = Line::here()) { return sweeps_.adjoints()[index_of_end(end, line)]; }
   Adjoint& tangent(Handle end, Line line = Line::here()) { return sweeps_.tangents()[index_of_end(end, line)]; }
 
   void clear_adjoints() { sweeps_.clear_adjoints(); }
 
-  /// Consumes the outputs' adjoints, and adds to the inputs'. Two positions may come in either order.
+  /// Runs the reverse sweep, which consumes the outputs' adjoints and adds to the inputs'. Given two positions, in
+  /// either order, it sweeps only the statements between them.
   void reverse(Line line = Line::here()) { reverse(start(), position(), line); }
   void reverse(const Position& a, const Position& b, Line line = Line::here()) {
     const auto [from, to] = ordered(a, b, line);
     sweeps_.reverse(from, to, line);
   }
 
-  /// Sets the outputs' tangents from the inputs'.
+  /// Runs the forward sweep, which sets the outputs' tangents from the inputs'.
   void forward(Line line = Line::here()) { forward(start(), position(), line); }
   void forward(const Position& a, const Position& b, Line line = Line::here()) {
     const auto [from, to] = ordered(a, b, line);
     sweeps_.forward(from, to, line);
   }
 
-  /// Computes all values again, from those given to `set_value`. Throws BranchChanged if that is not the same program.
+  /// Recomputes all values from the inputs given to `set_value`. It needs the option `stores_primals`, and throws
+  /// BranchChanged if the program would have taken another path.
   void replay(Line line = Line::here()) { replay(start(), position(), line); }
   void replay(const Position& a, const Position& b, Line line = Line::here()) {
     static_assert(Options::stores_primals, "replay needs a tape whose options have stores_primals");
@@ -86,53 +98,60 @@ class BasicTape {
     sweeps_.replay(from, to);
   }
 
+  /// Gives an input a new value for the next `replay`. It needs the option `stores_primals`.
   void set_value(Handle input, const Value& value, Line line = Line::here()) {
     static_assert(Options::stores_primals, "set_value needs a tape whose options have stores_primals");
     sweeps_.replayed.set(index_of_end(input, line), value);
-    sweeps_.is_outdated = true;
+    sweeps_.replayed.is_outdated = true;
   }
 
-  /// After a replay, variables still have their old values, and this has the new ones.
+  /// Returns the value of an input or an output after a replay. The program's variables still have their old values.
   [[nodiscard]] Value value(Handle end, Line line = Line::here()) const {
     static_assert(Options::stores_primals, "value needs a tape whose options have stores_primals");
     sweeps_.require_current(line);
     return sweeps_.replayed.values[index_of_end(end, line)];
   }
 
+  /// Stops recording until `resume` is called. The results of arithmetic in between have no derivative.
   void pause() { journal_.set_recording(false); }
   void resume() { journal_.set_recording(true); }
   [[nodiscard]] bool is_recording() const { return journal_.is_recording(); }
 
+  /// `start` and `position` return the two ends of the recording so far, for partial sweeps and for `reset`.
   [[nodiscard]] Position start() const { return journal_.start(); }
   [[nodiscard]] Position position() const { return journal_.position(); }
 
-  /// Forgets everything, or all from a position on. Using a number from the forgotten part is an error.
+  /// Discards the whole recording, or everything from a position on. Using a number from the discarded part is an
+  /// error.
   void reset() {
     sweeps_.restart();
     journal_.restart();
   }
   void reset(const Position& at, Line line = Line::here()) {
     require(at, line);
+    journal_.require_spare_stamp(line);
     sweeps_.drop_from(at, line);
     journal_.cut(at);
     journal_.indices.cut(at.count);
   }
 
-  /// Replaces the statements since `from` with the Jacobian of `results`, which are numbers or ranges of them.
-  /// It leaves them as they are if the tape stores primals, or if they include an external function.
+  /// Replaces the statements since `from` with the Jacobian of `results`, which are numbers or ranges of them. It
+  /// leaves the statements as they are if the tape stores primals, or if they include an external function.
   template <class... Results>
   void preaccumulate(detail::WithLine<Position> from, Results&&... results) {
     require(from.item, from.line);
     if constexpr (!Options::stores_primals) {
       if (journal_.has_entries_from(from.item)) return;
+      journal_.require_spare_stamp(from.line);
       std::vector<Real*> all;
       (detail::list_numbers(results, all), ...);
       preaccumulation_.run(journal_, sweeps_, from.item, all, from.line);
     }
   }
 
-  /// Calls `function.primal(x, y)`, and keeps the function for its `reverse(dy, dx)` and `forward(dx, dy)`.
-  /// `inputs` and `outputs` are numbers or ranges of them.
+  /// Records a function with hand-written derivatives. It calls `function.primal(x, y)` now, and keeps the function so
+  /// that the sweeps can call its `reverse(dy, dx)` and `forward(dx, dy)`. `inputs` and `outputs` are numbers or ranges
+  /// of numbers.
   template <class Function, class Inputs, class Outputs>
   void external(Function function, const Inputs& inputs, Outputs&& outputs, Line line = Line::here()) {
     std::vector<const Real*> read;
@@ -152,7 +171,7 @@ class BasicTape {
     };
   }
 
-  /// It reads the whole tape.
+  /// Returns the tape's counts and size. It reads the whole tape to find them.
   [[nodiscard]] TapeStatistics statistics() const {
     TapeStatistics total{0, 0, journal_.indices.count(), position().place + sweeps_.bytes()};
     const auto count_statement = [&](auto trailer, std::size_t, char*& cursor) {
@@ -166,7 +185,7 @@ class BasicTape {
     return total;
   }
 
-  /// Frees the memory that ended and reset tapes have left for later ones.
+  /// Frees the memory that destroyed and reset tapes have left for reuse.
   static void release_memory() {
     detail::Spares<detail::Stream::Memory>::release();
     detail::Spares<detail::Pages<Adjoint>>::release();
@@ -176,7 +195,6 @@ class BasicTape {
   Handle add_end(Real& variable, Id id) {
     sweeps_.ends.insert(id.index);
     if constexpr (Options::reuses_indices) journal_.indices.retain(id.index);
-    if constexpr (Options::stores_primals) sweeps_.replayed.set(id.index, variable.value());
     detail::Inside::id(variable) = id;
     return variable;
   }
@@ -208,6 +226,7 @@ class BasicTape {
   detail::Preaccumulation<Options> preaccumulation_;
 };
 
+/// The tape with the default options. It records the arithmetic of `Real`, which takes the place of `double`.
 using Tape = BasicTape<TapeOptions>;
 using Real = BasicReal<TapeOptions>;
 

@@ -4,7 +4,7 @@
 #include <llvm/IR/Metadata.h>
 
 #include "analysis/byte_moves.hpp"
-#include "core/compatibility.hpp"
+#include "ir/compatibility.hpp"
 
 using namespace llvm;
 

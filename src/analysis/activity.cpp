@@ -5,10 +5,10 @@
 #include <numeric>
 #include <set>
 
-#include "analysis/unseen_calls.hpp"
-#include "core/compatibility.hpp"
-#include "parallel/sharing.hpp"
-#include "parallel/sync.hpp"
+#include "analysis/outside_accesses.hpp"
+#include "analysis/sync.hpp"
+#include "ir/compatibility.hpp"
+#include "ir/member_pointers.hpp"
 
 using namespace llvm;
 
@@ -29,9 +29,12 @@ bool overlap(const Range& sorted) {
 
 Activity::Activity(const Flow& flow)
     : flow_(flow),
+      usefulness_(flow),
+      escapes_(flow),
+      witnesses_(flow, escapes_),
       shadowed_(flow.memory().size()),
       by_address_(flow.memory().size()),
-      paired_(flow.memory().effects().reshaped) {
+      paired_(flow.memory().effects().reshaped | flow.memory().effects().packed) {
   const Memory& memory = flow.memory();
   for (ObjectId id = 0; id < memory.size(); ++id) {
     by_address_[id] = (memory[id].is_internal() && (memory[id].is_shared() || memory[id].is_relinked)) ||
@@ -39,24 +42,24 @@ Activity::Activity(const Flow& flow)
     shadowed_[id] = memory[id].is_exposed;
     if (memory[id].home == Home::external &&
         (memory[id].layout->has_nodes || (memory[id].is_relinked && memory[id].layout->is_open)))
-      paired_ |= memory[id].groups;
+      paired_ |= memory[id].reached_from;
   }
   do {
     while (spread_shadows()) {
     }
   } while (resolve_overlaps());
-  paired_ &= argument_groups;
+  paired_ &= argument_origins;
   find_active_functions();
 }
 
 bool Activity::may_have_shadow(ObjectId id) const {
   const Object& object = flow_.memory()[id];
-  // Code that was differentiated apart reads the shadow of every pointer, so even a null one must be stored.
+  // Separately differentiated code reads the shadow of every pointer, so even a null one must be stored.
   if (object.is_internal() && object.is_exposed) return true;
   if (flow_.memory().effects().is_open && object.is_shared())
     return object.is_internal() || object.layout->reaches_numbers;
   const bool is_direct =
-      object.home == Home::external && (object.groups & flow_.memory().effects().named & ~paired_) != 0;
+      object.home == Home::external && (object.reached_from & flow_.memory().effects().named & ~paired_) != 0;
   return is_direct ? shadowed_[id] : owns_shadow(id);
 }
 
@@ -67,8 +70,8 @@ bool Activity::has_slot(const Payload& payload) const {
 
 Slots Activity::slots(const Contents& contents) const {
   Slots found;
-  for (const Lane& lane : contents)
-    if (has_slot(lane)) found.push_back({lane.offset, lane.kind});
+  for (const Field& field : contents)
+    if (has_slot(field)) found.push_back({field.offset, field.kind});
   return found;
 }
 
@@ -83,24 +86,21 @@ Reach Activity::reach(const Targets& targets) const {
     if (object.home != Home::external) continue;
     reach.may_be_users |= may_have_shadow(target.object);
     if (flow_.request().is_on_device()) {
-      reach.looks_up |= (effects.dirty & object.groups) != 0 && !flow_.is_kernel_array(target.object);
+      reach.looks_up |= (effects.dirty & object.reached_from) != 0 && !flow_.is_kernel_array(target.object);
       continue;
     }
-    reach.looks_up |= effects.is_open || (effects.dirty & (object.groups | environment)) != 0 ||
-                      (object.groups & paired_ & effects.named) != 0 || object.received_pointer;
+    reach.looks_up |= effects.is_open || (effects.dirty & (object.reached_from | environment)) != 0 ||
+                      (object.reached_from & paired_ & effects.named) != 0 || object.received_pointer;
   }
   return reach;
 }
 
-/// The cells with slots that lie at an address, by their distance from it.
+/// Returns the cells that have slots in the objects at an address, with offsets relative to that address.
 SmallVector<std::pair<Offsets, Kind>> Activity::cells_at(const Targets& address) const {
   SmallVector<std::pair<Offsets, Kind>> found;
-  for (const Target& target : address) {
-    const Object& object = flow_.memory()[target.object];
-    for (const Cell& cell : object.cells)
-      if (flow_.memory().is_live(object, cell) && has_slot(cell))
-        found.emplace_back(cell.offsets - target.offsets, cell.kind);
-  }
+  for (const Target& target : address)
+    for (const Cell& cell : flow_.memory().cells_from(target))
+      if (has_slot(cell)) found.emplace_back(cell.offsets, cell.kind);
   return found;
 }
 
@@ -111,9 +111,17 @@ std::uint8_t Activity::planes(const Value& pointer) const {
   return found;
 }
 
+bool Activity::has_derivative(const RoutineArray& array) const {
+  const auto is_open = [&](const Target& target) {
+    return flow_.memory().is_open_to_derivatives(flow_.memory()[target.object]);
+  };
+  return array.kind && ((planes(*array.address) >> static_cast<unsigned>(*array.kind) & 1U) != 0 ||
+                        any_of(flow_.targets(*array.address), is_open));
+}
+
 Slots Activity::stored_slots(const StoreInst& store) const {
   Slots found = slots(*store.getValueOperand());
-  for (const Target& target : flow_.targets(*store.getPointerOperand())) {
+  for (const Target& target : flow_.accessed(store, 1)) {
     const Object& object = flow_.memory()[target.object];
     const Access access = Memory::seen_in(object, Access(store));
     if (access.element && is_number(*access.element) && flow_.memory().is_open_to_derivatives(object))
@@ -134,34 +142,43 @@ Slots Activity::stored_slots(const StoreInst& store) const {
 
 CopyPlan Activity::plan(const CallBase& call) const {
   const Role role = flow_.library().role(call);
-  const Targets& address = flow_.targets(*(role == Role::allocate ? &call : call.getArgOperand(0)));
+  const Targets address = role == Role::allocate ? flow_.targets(call) : flow_.accessed(call, 0);
   auto target_cells = cells_at(address);
   if (role == Role::allocate) {
-    // Looked-up memory may have had another life, and may be handed to a paired argument.
+    // Looked-up memory may still have shadows from an earlier use of its address, and may end up in an argument that is
+    // copied in and out.
     const ObjectId id = address.begin()->object;
-    const bool is_handed_out = (flow_.memory()[id].groups & ~environment) != 0;
+    const bool is_handed_out = (flow_.memory()[id].reached_from & ~environment) != 0;
     // Memory that starts with values has adjoints to consume, like any that is stored to.
     const Callee allocator = flow_.library().describe(call);
-    if (!is_handed_out && !allocator.zeroes && !allocator.is_freed_unseen) return {};
+    if (!is_handed_out && !allocator.zeroes && !allocator.is_counted_allocation()) return {};
     for (ObjectId other = 0; is_handed_out && other < flow_.memory().size(); ++other)
       for (const Cell& cell : flow_.memory()[other].cells)
-        if (is_number(cell.kind) && (flow_.memory()[other].groups & flow_.memory()[id].groups) != 0)
+        if (is_number(cell.kind) && (flow_.memory()[other].reached_from & flow_.memory()[id].reached_from) != 0)
           target_cells.emplace_back(Offsets::multiples_of(stride_of(cell.kind)), cell.kind);
   }
-  const auto source_cells =
-      role == Role::copy ? cells_at(flow_.targets(*call.getArgOperand(1))) : decltype(target_cells)();
+  const auto source_cells = role == Role::copy ? cells_at(flow_.accessed(call, 1)) : decltype(target_cells)();
 
   const std::int64_t length = role == Role::allocate ? Offsets::endless : length_of(call);
   CopyPlan plan;
   if (length > longest_listed_copy)
     for (const auto& [offsets, kind] :
          concat<const std::pair<Offsets, Kind>>(std::as_const(target_cells), source_cells)) {
-      const std::int64_t period = offsets.is_endless() ? offsets.step() : offsets.period();
+      // An array that reaches the end of the copy needs no end of its own.
+      const bool is_endless = offsets.is_endless() || (offsets.step() != 0 && offsets.period() == 0 &&
+                                                       offsets.last() + offsets.step() + size_of(kind) > length);
+      const std::int64_t period = is_endless ? offsets.step() : offsets.period();
       if (period != 0) plan.period = plan.period == 0 ? period : std::lcm(plan.period, period);
       if (offsets.period() == 0)
-        plan.repeats_from = std::max(plan.repeats_from, offsets.is_endless() ? offsets.first() : offsets.last() + 1);
+        plan.repeats_from = std::max(plan.repeats_from, is_endless ? offsets.first() : offsets.last() + 1);
     }
   plan.repeats_from = plan.period == 0 ? length : static_cast<std::int64_t>(alignTo(plan.repeats_from, plan.period));
+  const auto is_too_long = [&](const std::pair<Offsets, Kind>& cell) {
+    const auto part = cell.first.within(0, std::min(plan.repeats_from + plan.period, length));
+    return part && part->step() != 0 && (part->last() - part->first()) / part->step() > CopyPlan::most_entries;
+  };
+  plan.is_too_long = any_of(target_cells, is_too_long) || (!target_cells.empty() && any_of(source_cells, is_too_long));
+  if (plan.is_too_long || target_cells.empty()) return plan;
   const auto list = [&](ArrayRef<std::pair<Offsets, Kind>> cells) {
     std::set<Slot> listed;
     for (const auto& cell : cells)
@@ -192,10 +209,15 @@ SmallVector<Activity::Traffic, 2> Activity::traffic(const Instruction& instructi
       if (address && planes(*address) != 0) found.push_back({address, writes, true, false, false});
     };
     add_buffer(row.sent, false);
-    add_buffer(row.received, false);  // for MPI_IN_PLACE
+    add_buffer(row.received, false);  // A reduction may work in place.
     add_buffer(row.received, true);
   }
   const Role role = call ? flow_.library().role(*call) : Role::inert;
+  for (const RoutineArray& array : role == Role::routine ? arrays_of(*call) : RoutineArrays())
+    if (has_derivative(array)) {
+      found.push_back({array.address, false, true, false, false});
+      if (array.is_written) found.push_back({array.address, true, true, false, false});
+    }
   if (!is_contained({Role::copy, Role::fill, Role::allocate}, role)) return found;
   auto entries = plan(*call).entries;
   add(role == Role::allocate ? call : call->getArgOperand(0), true, entries);
@@ -226,11 +248,12 @@ bool Activity::has_overlapping_cells(const Object& object) const {
   return false;
 }
 
-/// A shadow of the same shape cannot hold two things in the same bytes. The arena's table can.
+/// Finds the objects whose slots overlap, and returns whether any is new. A shadow of the same shape cannot hold two
+/// things in the same bytes, but the runtime's table can.
 bool Activity::resolve_overlaps() {
   const auto before = std::pair(by_address_.count(), paired_);
   BitVector ambiguous(by_address_.size());
-  Groups unpairable = 0;
+  Origins unpairable = 0;
   for (const ObjectId id : shadowed_.set_bits())
     ambiguous[id] = owns_shadow(id) && has_overlapping_cells(flow_.memory()[id]);
   flow_.for_each_instruction([&](const Instruction& instruction) {
@@ -238,12 +261,14 @@ bool Activity::resolve_overlaps() {
       for (const Target& target : access.is_ambiguous ? flow_.targets(*access.address) : Targets()) {
         const Object& object = flow_.memory()[target.object];
         if (object.is_internal()) ambiguous.set(target.object);
-        if (object.is_internal() || (object.groups & argument_groups) == 0 || !may_have_shadow(target.object)) continue;
-        // Reading an adjoint as a pointer too does no harm, since only one of the two is ever used.
+        if (object.is_internal() || (object.reached_from & argument_origins) == 0 || !may_have_shadow(target.object))
+          continue;
+        // Reading an adjoint both as a number and as a pointer does no harm, since only one of the two is ever used.
         if (!access.writes && !access.has_ambiguous_numbers && !object.layout->has_union) continue;
         // An export's caller looks such memory up by address, or is refused when it calls.
-        if (object.layout->is_open && !flow_.request().exported) untyped_.insert(&instruction);
-        unpairable |= object.groups;
+        if (object.layout->is_open && !flow_.request().exported && !flow_.memory().is_coarse())
+          untyped_.insert(&instruction);
+        unpairable |= object.reached_from;
       }
   });
   by_address_ |= ambiguous;
@@ -252,11 +277,18 @@ bool Activity::resolve_overlaps() {
 }
 
 bool Activity::may_read_foreign_globals(const CallBase& call) const {
-  if (!flow_.memory().effects().is_open || !call.getCalledFunction() || call.getIntrinsicID() ||
-      call.hasFnAttr(system_attribute) || call.doesNotAccessMemory() || flow_.library().role(call) != Role::opaque)
+  const Callee callee = flow_.library().describe(call);
+  if (!flow_.memory().effects().is_open || !call.getCalledFunction() || callee.role != Role::opaque ||
+      callee.effects.reads != CallEffects::Scope::everything)
     return false;
-  return may_return_number(call) ||
-         any_of(call.args(), [&](const Use& argument) { return may_write(call, argument, flow_); });
+  return usefulness_.is_useful(call) || (call.getType()->isPointerTy() && !call.use_empty()) ||
+         any_of(call.args(), [&](const Use& argument) { return !written_through(call, argument, flow_).empty(); });
+}
+
+bool Activity::may_be_bit_trick(const Instruction& instruction) const {
+  return instruction.hasMetadata(integer_metadata) && isa<BinaryOperator>(instruction) &&
+         usefulness_.is_useful(instruction) &&
+         (instruction.getType()->isIntegerTy(32) || instruction.getType()->isIntegerTy(64));
 }
 
 void Activity::find_active_functions() {
@@ -268,16 +300,18 @@ void Activity::find_active_functions() {
   for (const Function* function : flow_.functions())
     if (function == flow_.request().thunk || !slots(flow_.result(*function)).empty())
       add_with_callers(active_functions_, function);
-  for (const CallBase* call : concat<const CallBase* const>(flow_.active_foreign_calls(), flow_.messages())) {
+  for (const auto& entry : find_outside_accesses(*this)) add_with_callers(active_functions_, entry.first);
+  for (const CallBase* call : concat<const CallBase* const>(flow_.active_separate_calls(), flow_.messages())) {
     add_with_callers(active_functions_, call->getFunction());
     add_with_callers(moving_functions_, call->getFunction());
   }
   flow_.for_each_instruction([&](const Instruction& instruction) {
-    // An indirect call gets a guard, which needs a version of the function to stand in.
+    // An indirect call gets a check at run time, and only a derivative of the function can hold that check.
     if (const auto* call = dyn_cast<CallBase>(&instruction); call && flow_.has_known_targets(*call))
       add_with_callers(active_functions_, call->getFunction());
     if (const auto* call = dyn_cast<CallBase>(&instruction);
-        (call && (may_read_foreign_globals(*call) || flow_.library().describe(*call).is_freed_unseen)) ||
+        (call && (may_read_foreign_globals(*call) || flow_.library().describe(*call).is_counted_allocation())) ||
+        witnesses_.is_told_of(instruction) || may_be_bit_trick(instruction) || is_of_plain_member_call(instruction) ||
         sync_of(instruction, flow_) != Sync::none)
       add_with_callers(active_functions_, instruction.getFunction());
     for (const Traffic& access : traffic(instruction)) {

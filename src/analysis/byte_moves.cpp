@@ -110,7 +110,8 @@ Offsets integer_values(const Value& value, const DataLayout& layout, unsigned de
       if (const auto* factor = dyn_cast<ConstantInt>(instruction->getOperand(1));
           factor && factor->getBitWidth() <= 64) {
         const bool shifts = instruction->getOpcode() == Instruction::Shl;
-        return scaled(operand(0), shifts ? std::int64_t{1} << factor->getLimitedValue(32) : factor->getSExtValue());
+        if (!shifts) return scaled(operand(0), factor->getSExtValue());
+        if (factor->getValue().ule(32)) return scaled(operand(0), std::int64_t{1} << factor->getZExtValue());
       }
       [[fallthrough]];
     default:

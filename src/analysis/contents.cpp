@@ -2,14 +2,16 @@
 
 #include <llvm/ADT/STLExtras.h>
 
+#include <cassert>
+
 namespace ebb::compiler {
 namespace {
 
 /// After this much growth, a pointer is taken to advance without end.
 constexpr unsigned growth_limit = 3;
 
-const Lane* first_where(const Contents& contents, llvm::function_ref<bool(const Lane&)> matches) {
-  const Lane* found = llvm::find_if(contents, matches);
+const Field* first_where(const Contents& contents, llvm::function_ref<bool(const Field&)> matches) {
+  const Field* found = llvm::find_if(contents, matches);
   return found == contents.end() ? nullptr : found;
 }
 
@@ -43,6 +45,7 @@ Targets Targets::anywhere(const Offsets& offsets) const {
 }
 
 bool Payload::merge(const Payload& other) {
+  assert(kind == other.kind && "payloads of different kinds stay apart");
   const bool is_new = (other.origins & ~origins) != 0 || (other.is_computed && !is_computed);
   origins |= other.origins;
   is_computed |= other.is_computed;
@@ -50,16 +53,17 @@ bool Payload::merge(const Payload& other) {
 }
 
 bool Contents::add(std::int64_t offset, const Payload& payload) {
-  Lane* place = llvm::partition_point(
-      lanes_, [&](const Lane& lane) { return std::pair(lane.offset, lane.kind) < std::pair(offset, payload.kind); });
-  if (place != lanes_.end() && place->offset == offset && place->kind == payload.kind) return place->merge(payload);
-  lanes_.insert(place, {payload, offset});
+  Field* place = llvm::partition_point(fields_, [&](const Field& field) {
+    return std::pair(field.offset, field.kind) < std::pair(offset, payload.kind);
+  });
+  if (place != fields_.end() && place->offset == offset && place->kind == payload.kind) return place->merge(payload);
+  fields_.insert(place, {payload, offset});
   return true;
 }
 
 bool Contents::merge(const Contents& other) {
   bool changed = false;
-  for (const Lane& lane : other) changed |= add(lane.offset, lane);
+  for (const Field& field : other) changed |= add(field.offset, field);
   return changed;
 }
 
@@ -69,16 +73,16 @@ void Contents::scramble(std::int64_t begin, std::int64_t end, const Payload& sou
     add(offset, {Kind::bits, {}, source.origins, source.cause ? source.cause : &cause, source.is_computed || computes});
 }
 
-const Lane* Contents::find(std::int64_t offset, Kind kind) const {
-  return first_where(*this, [&](const Lane& lane) { return lane.offset == offset && lane.kind == kind; });
+const Field* Contents::find(std::int64_t offset, Kind kind) const {
+  return first_where(*this, [&](const Field& field) { return field.offset == offset && field.kind == kind; });
 }
 
-const Lane* Contents::find(Kind kind) const {
-  return first_where(*this, [&](const Lane& lane) { return lane.kind == kind; });
+const Field* Contents::find(Kind kind) const {
+  return first_where(*this, [&](const Field& field) { return field.kind == kind; });
 }
 
-const Lane* Contents::find_number() const {
-  return first_where(*this, [](const Lane& lane) { return is_number(lane.kind); });
+const Field* Contents::find_number() const {
+  return first_where(*this, [](const Field& field) { return is_number(field.kind); });
 }
 
 }  // namespace ebb::compiler

@@ -3,6 +3,8 @@
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
 #include <llvm/IR/PatternMatch.h>
 
+#include <cassert>
+
 #include "analysis/prover.hpp"
 
 using namespace llvm;
@@ -33,6 +35,7 @@ class Coverage {
       return written && prover_.at_most(written->begin, needed->begin) && prover_.at_most(needed->end, written->end);
     };
     const Loop* loop = thunk_.loops().getLoopFor(write.at->getParent());
+    assert(loop && "the write lies in the loop whose iterations are in question");
     if (loop->contains(read_.at))
       return thunk_.precedes(*write.at, *read_.at) && must_run(*write.at->getParent()) && is_enough(range_of(write));
     const bool comes_first =
@@ -51,7 +54,7 @@ class Coverage {
                                      : Access(*touch.at).size)};
   }
 
-  /// The size of the object, if `base` is its start and the object is allocated just once.
+  /// Returns the size of the object, if `base` is its start and the object is allocated just once.
   std::optional<Affine> size_from(const SCEVUnknown& base) {
     const Targets& targets = flow_.targets(*base.getValue());
     const auto* site = cast<Instruction>(flow_.memory()[object_].site);
@@ -75,7 +78,8 @@ class Coverage {
                                                    : bytes);
   }
 
-  /// A read stays within its object, which is all that is known of one through another pointer.
+  /// Returns the bytes that the read takes, relative to `base`. Of a read through another pointer, we know only that it
+  /// stays within its object.
   std::optional<Range> read_range(const SCEVUnknown& base) {
     const bool has_same_base = read_.address && evolution_.getPointerBase(evolution_of(*read_.address)) == &base;
     const auto size = size_from(base);
@@ -90,8 +94,8 @@ class Coverage {
     return range;
   }
 
-  /// Whether every way to the read from the start of the iteration around `block` either passes
-  /// through `block`, or takes a branch against what is known at the read.
+  /// Whether every path to the read, from the start of the iteration around `block`, either passes through `block` or
+  /// takes a branch that contradicts what is known at the read.
   bool must_run(const BasicBlock& block) {
     const Loop* level = thunk_.loops().getLoopFor(&block);
     SetVector<const BasicBlock*> reached;
@@ -110,7 +114,7 @@ class Coverage {
     return true;
   }
 
-  /// What a store that runs in every iteration and leaves no gap has written when its loop ends.
+  /// Returns the bytes that a store has written when its loop ends, if it runs in every iteration and leaves no gap.
   std::optional<Range> swept_range(const Touch& write, const Loop& loop) {
     const auto* offset = dyn_cast<SCEVAddRecExpr>(offset_of(write));
     const SCEV* last = thunk_.last_iteration(loop);

@@ -1,11 +1,13 @@
-// Whether a read of scratch memory sees only what the same iteration wrote.
+// Decides whether a read of scratch memory sees only what the same iteration of a loop wrote.
 //
 //   for (p ...) {
 //     for (i = 0; i < n; ++i) w[i] = ...;      writes [0, 8n) if n > 0
 //     for (j = k + 1; j < n; ++j) ... w[j];    runs only if n > 0, and 0 <= 8j < 8n
 //   }
 //
-// MemorySSA cannot show this, since no single store kills the previous iteration's.
+// A write *covers* a read if it must run before the read in the same iteration, and its range of bytes includes the
+// read's range. The ranges come from ScalarEvolution, and prover.hpp compares them. A proof that fails gives the answer
+// "no", which is safe. MemorySSA cannot show this, since no single store kills the previous iteration's stores.
 #pragma once
 
 #include "analysis/flow.hpp"

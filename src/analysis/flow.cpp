@@ -5,13 +5,16 @@
 #include <llvm/IR/Operator.h>
 
 #include <llvm/Analysis/ValueTracking.h>
+
+#include <cassert>
+
 #include "analysis/byte_moves.hpp"
-#include "analysis/foreign_calls.hpp"
-#include "analysis/messages.hpp"
-#include "core/compatibility.hpp"
-#include "core/kokkos.hpp"
-#include "core/refusal.hpp"
-#include "parallel/sharing.hpp"
+#include "analysis/member_arrays.hpp"
+#include "analysis/routines.hpp"
+#include "analysis/separate_calls.hpp"
+#include "ir/compatibility.hpp"
+#include "ir/member_pointers.hpp"
+#include "ir/refusal.hpp"
 
 using namespace llvm;
 
@@ -24,41 +27,38 @@ Contents pointer_to(const Targets& targets) {
   return contents;
 }
 
-/// Each pointer in a value of this type points to `targets`.
+/// Returns the contents of a value of this type in which each pointer points to `targets`.
 Contents pointers_in(Type* type, const DataLayout& layout, const Targets& targets) {
   auto* record = dyn_cast<StructType>(type);
   if (!record) return type->isPointerTy() ? pointer_to(targets) : Contents();
   Contents contents;
   for (const auto [index, member] : enumerate(record->elements()))
-    for (const Lane& lane : pointers_in(member, layout, targets))
-      contents.add(static_cast<std::int64_t>(layout.getStructLayout(record)->getElementOffset(index)) + lane.offset,
-                   lane);
+    for (const Field& field : pointers_in(member, layout, targets))
+      contents.add(static_cast<std::int64_t>(layout.getStructLayout(record)->getElementOffset(index)) + field.offset,
+                   field);
   return contents;
 }
-
-Groups named_groups(const Request& request) { return (request.named << 1) & argument_groups; }
 
 }  // namespace
 
 std::int64_t length_of(const CallBase& call) {
+  assert(call.arg_size() >= 3 && "the third argument of a copy or a fill is its length");
   const auto* length = dyn_cast<ConstantInt>(call.getArgOperand(2));
   return length ? static_cast<std::int64_t>(length->getLimitedValue(Offsets::endless)) : Offsets::endless;
 }
 
-Flow::Flow(const Program& program, const Library& library, const Request& request)
+Flow::Flow(const Library& library, const Request& request, bool is_coarse)
     : library_(library),
       request_(request),
-      memory_(program, named_groups(request), [this](const Instruction& reader) { revisit(reader); }) {
+      memory_(library.program(), request, is_coarse, [this](const Instruction& reader) { revisit(reader); }) {
+  assert(request.thunk->arg_size() > request.arguments.size() && "a thunk takes the callable and each argument");
   if (const bool catches = reach_functions(false); catches) reach_functions(true);
   for_each_instruction([&](const Instruction& instruction) {
     numbers_[&instruction] = numbered_.size();
     numbered_.push_back(&instruction);
   });
   find_regions();
-  keeps_views_ = request.mode == Mode::gradient && program.module->getFunction(retain_view) &&
-                 none_of(numbered_, [](const Instruction* call) {
-                   return isa<CallBase>(call) && cast<CallBase>(call)->getCalledOperand()->getName() == finalize_kokkos;
-                 });
+  find_retained();
   pending_.resize(numbered_.size(), true);
   for (const Instruction* instruction : numbered_) {
     const auto* call = dyn_cast<CallBase>(instruction);
@@ -69,8 +69,9 @@ Flow::Flow(const Program& program, const Library& library, const Request& reques
   contents_[request.thunk->getArg(0)] = pointer_to(memory_.external(environment, *request.callable));
   for (const auto [index, argument] : enumerate(request.arguments))
     contents_[request.thunk->getArg(index + 1)] =
-        pointer_to(memory_.external(group_of_argument(index), *argument.layout).shifted(Offsets::at(argument.offset)));
-  if (request.exported && !request.is_on_device()) memory_.open();
+        pointer_to(memory_.external(origin_of_argument(index), *argument.layout).shifted(Offsets::at(argument.offset)));
+  if ((request.exported && !request.is_on_device()) || is_coarse) memory_.open();
+  memory_.limit_guesses(kinds_in_use());
   solve();
   // A pointer made from an integer that came from no pointer may lead anywhere outside.
   for (const Instruction* instruction : numbered_)
@@ -83,11 +84,12 @@ Flow::Flow(const Program& program, const Library& library, const Request& reques
     if (row && !row->sent && !row->received && !messages_.empty()) messages_.insert(call);
     if (const Function* region = called_region(*instruction))
       for (const Argument& parameter : region->args())
-        for (const Lane& lane : contents(parameter)) insert_all(given_, memory_.reachable(lane.targets));
+        for (const Field& field : contents(parameter)) insert_all(given_, memory_.reachable(field.targets));
   }
 }
 
-/// Returns whether an exception can be caught, in which case the code that throws it matters too.
+/// Lists the reachable functions and their bodies. Returns whether an exception can be caught, in which case the code
+/// that throws it matters too.
 bool Flow::reach_functions(bool with_exceptions) {
   functions_.clear();
   order_ = {request_.thunk};
@@ -112,6 +114,23 @@ bool Flow::reach_functions(bool with_exceptions) {
   return catches;
 }
 
+/// Returns one bit for each Kind of number that the code uses. A number of another kind could only be copied from one
+/// place of unknown type to another, and such a copy is refused.
+unsigned Flow::kinds_in_use() const {
+  unsigned kinds = 0;
+  const auto add = [&](std::optional<Kind> kind) {
+    kinds |= kind && is_number(*kind) ? 1U << static_cast<int>(*kind) : 0;
+  };
+  for (const Instruction* instruction : numbered_) {
+    const auto* call = dyn_cast<CallBase>(instruction);
+    if (call && is_contained({Role::separate, Role::message, Role::routine}, library_.role(*call))) return ~0U;
+    for (const Value* operand : instruction->operand_values()) add(kind_of(operand->getType()->getScalarType()));
+  }
+  for (const ObjectId id : seq<ObjectId>(memory_.size()))
+    for (const Cell& cell : memory_[id].cells) add(cell.is_guess ? std::nullopt : std::optional(cell.kind));
+  return kinds == 0 ? ~0U : kinds;
+}
+
 void Flow::find_regions() {
   for (const Function* function : order_)
     if (function->hasFnAttribute(region_attribute)) in_regions_.insert(function);
@@ -122,8 +141,22 @@ void Flow::find_regions() {
         if (const auto* call = dyn_cast<CallBase>(instruction);
             call && library_.role(*call) == Role::body && !called_region(*call))
           functions->insert(call->getCalledFunction());
-  uses_openmp_ = !in_regions_.empty() || any_of(numbered_, [](const Instruction* instruction) {
-    return isa<CallBase>(instruction) && family_of(*cast<CallBase>(instruction)->getCalledOperand()) == Family::openmp;
+  has_teams_ = !in_regions_.empty() || any_of(numbered_, [&](const Instruction* instruction) {
+    return isa<CallBase>(instruction) && library_.describe(*cast<CallBase>(instruction)).needs_team;
+  });
+}
+
+/// Finds the reference-counting libraries whose allocations the derivative keeps alive. It can hold a reference until
+/// after the reverse sweep only if that sweep follows at once, and the code does not finalise the library.
+void Flow::find_retained() {
+  if (request_.mode != Mode::gradient) return;
+  SmallPtrSet<const Value*, 16> called;
+  for (const Instruction* instruction : numbered_)
+    if (const auto* call = dyn_cast<CallBase>(instruction); call && called.insert(call->getCalledOperand()).second)
+      if (const ReferenceCounting* counting = library_.describe(*call).counting) retained_.insert(counting);
+  const Module& module = *request_.thunk->getParent();
+  retained_.remove_if([&](const ReferenceCounting* counting) {
+    return !module.getFunction(counting->retain) || called.contains(module.getFunction(counting->finalize));
   });
 }
 
@@ -135,8 +168,9 @@ bool Flow::is_threads_own(ObjectId id) const {
 
 bool Flow::is_kernel_array(ObjectId id) const {
   const Object& object = memory_[id];
-  if (!request_.is_kernel() || object.home != Home::external || (object.groups & ~argument_groups) != 0) return false;
-  const Request::Argument& argument = request_.arguments[countr_zero(object.groups) - 1];
+  if (!request_.is_kernel() || object.home != Home::external || (object.reached_from & ~argument_origins) != 0)
+    return false;
+  const Request::Argument& argument = request_.arguments[countr_zero(object.reached_from) - 1];
   return argument.is_pointer &&
          any_of(argument.layout->members,
                 [&](const Layout::Member& member) { return member.pointee == object.layout; }) &&
@@ -144,7 +178,7 @@ bool Flow::is_kernel_array(ObjectId id) const {
 }
 
 bool Flow::are_apart(ObjectId a, ObjectId b) const {
-  return request_.venue == Venue::kernel_apart && a != b && is_kernel_array(a) && is_kernel_array(b);
+  return request_.runs_on == RunsOn::kernel_apart && a != b && is_kernel_array(a) && is_kernel_array(b);
 }
 
 bool Flow::is_in_parameter(const Value& address) const {
@@ -175,13 +209,23 @@ const Contents& Flow::contents(const Value& value) const {
 
 const Targets& Flow::targets(const Value& pointer) const {
   static const Targets nowhere;
-  const Lane* lane = contents(pointer).find(0, Kind::pointer);
-  return lane ? lane->targets : nowhere;
+  const Field* field = contents(pointer).find(0, Kind::pointer);
+  return field ? field->targets : nowhere;
+}
+
+Targets Flow::accessed(const Instruction& instruction, unsigned address) const {
+  assert((isa<LoadInst, StoreInst, CallBase>(instruction)) && "only a load, a store, a copy or a fill has an extent");
+  const auto* call = dyn_cast<CallBase>(&instruction);
+  const Align alignment = call ? call->getParamAlign(address).valueOrOne() : getLoadStoreAlignment(&instruction);
+  return fitting(targets(*instruction.getOperand(address)), call ? length_of(*call) : Access(instruction).size,
+                 static_cast<std::int64_t>(alignment.value()), memory_);
 }
 
 void Flow::solve() {
-  while (pending_.any())
-    for (int next = pending_.find_first(); next >= 0; next = pending_.find_next(next)) {
+  assert(pending_.size() == numbered_.size() && "the worklist has one bit for each instruction");
+  const auto has_stopped = [&] { return memory_.has_pool() && !request_.is_on_device(); };
+  while (pending_.any() && !has_stopped())
+    for (int next = pending_.find_first(); next >= 0 && !has_stopped(); next = pending_.find_next(next)) {
       pending_.reset(next);
       update(*numbered_[next], transfer(*numbered_[next]));
     }
@@ -196,26 +240,28 @@ void Flow::update(const Value& value, const Contents& added) {
   for (const User* user : value.users()) revisit(*cast<Instruction>(user));
 }
 
+/// Applies an instruction's effect to memory, and returns what its result may hold.
 Contents Flow::transfer(const Instruction& instruction) {
   const auto operand = [&](unsigned index) -> const Value& { return *instruction.getOperand(index); };
+  if (is_of_plain_member_call(instruction) && !request_.is_text)
+    return isa<LoadInst>(instruction) ? Contents() : contents(operand(0));
   Contents merged;
   switch (instruction.getOpcode()) {
     case Instruction::Alloca:
       return pointer_to(memory_.allocation(instruction));
     case Instruction::GetElementPtr:
-      return pointer_to(
-          targets(operand(0)).shifted(added_offsets(cast<GEPOperator>(instruction), instruction.getDataLayout())));
+      return pointer_to(memory_.index(targets(operand(0)), cast<GEPOperator>(instruction)));
     case Instruction::Load:
-      return memory_.load(targets(operand(0)), Access(instruction));
+      return memory_.load(accessed(instruction, 0), Access(instruction));
     case Instruction::Store:
-      memory_.store(targets(operand(1)), Access(instruction), contents(operand(0)));
+      memory_.store(accessed(instruction, 1), Access(instruction), contents(operand(0)));
       return {};
     case Instruction::AtomicCmpXchg:
     case Instruction::AtomicRMW:
       memory_.hand_over(targets(operand(0)), 0);
       if (is_atomic_sum(instruction)) {
         memory_.overwrite(targets(operand(0)), 0);
-        for (const Lane& lane : contents(operand(1))) memory_.add(targets(operand(0)), Offsets(), lane);
+        for (const Field& field : contents(operand(1))) memory_.add(targets(operand(0)), Offsets(), field);
       }
       memory_.hand_over(targets(operand(instruction.getNumOperands() - 1)), environment);
       return pointers_in(instruction.getType(), instruction.getDataLayout(), memory_.unknown());
@@ -261,24 +307,26 @@ Contents Flow::transfer_call(const CallBase& call) {
       for (const Use& argument : call.args()) memory_.hand_over(targets(*argument), 0);
       return library_.describe(call).partials->front().empty() ? Contents() : arithmetic(call);
     case Role::allocate:
-      if (const Callee callee = library_.describe(call);
-          callee.is_of_arena || (callee.is_freed_unseen && !keeps_views_))
+      if (const Callee callee = library_.describe(call); callee.is_of_arena || (callee.counting && !retains(callee)))
         memory_.hand_over(memory_.allocation(call), 0);
       return pointer_to(memory_.allocation(call));
     case Role::table:
       return transfer_table(call);
 
     case Role::copy:
-      memory_.copy(targets(*call.getArgOperand(0)), targets(*call.getArgOperand(1)), length_of(call), call);
+      memory_.copy(accessed(call, 0), accessed(call, 1), length_of(call), call);
       return {};
     case Role::fill:
       memory_.overwrite(targets(*call.getArgOperand(0)), length_of(call));
       return {};
-    case Role::foreign:
-      if (transfer_foreign_call(call, *this, memory_)) active_foreign_calls_.insert(&call);
+    case Role::separate:
+      if (transfer_separate_call(call, *this, memory_)) active_separate_calls_.insert(&call);
+      return {};
+    case Role::routine:
+      transfer_routine(call, *this, memory_);
       return {};
     case Role::message:
-      if (transfer_message(call, *this, memory_)) messages_.insert(&call);
+      if (library_.describe(call).messenger->transfer(call, *this, memory_)) messages_.insert(&call);
       return {};
     case Role::exception:
       return pointers_in(call.getType(), call.getDataLayout(),
@@ -301,7 +349,7 @@ Contents Flow::transfer_call(const CallBase& call) {
       if (library_.describe(call).is_of_arena) return transfer_arena_call(call);
       if (call.getIntrinsicID() && call.doesNotAccessMemory() && !call.getType()->isFPOrFPVectorTy())
         return rearranged(call);
-      return transfer_unseen_call(call, role);
+      return transfer_opaque_call(call, library_.describe(call));
   }
 }
 
@@ -336,49 +384,57 @@ SmallVector<std::pair<CallBase*, Function*>> Flow::untried_targets() const {
   return untried;
 }
 
-Contents Flow::transfer_unseen_call(const CallBase& call, Role role) {
-  const bool gives_text = role == Role::text && !library_.describe(call).leads_to_scratch;
-  const Payload foreign{Kind::pointer, gives_text ? memory_.text() : memory_.unknown()};
+Contents Flow::transfer_opaque_call(const CallBase& call, const Callee& callee) {
+  using Gives = CallEffects::Gives;
+  const CallEffects& effects = callee.effects;
+  const bool writes = effects.writes != CallEffects::Scope::nothing;
+  const Payload given{Kind::pointer, effects.gives == Gives::anything ? memory_.unknown() : memory_.text()};
   const std::int64_t pointer_size = size_of(Kind::pointer);
   for (const Use& argument : call.args()) {
     const unsigned index = argument.getOperandNo();
+    if (!writes || (callee.role == Role::constant && call.onlyReadsMemory(index))) continue;
     Type* returned = call.getParamStructRetType(index);
     // The call's own attribute may have the size of an enclosing object, from before it was inlined.
-    const Function* callee = call.getCalledFunction();
-    const auto declared = static_cast<std::int64_t>(callee ? callee->getParamDereferenceableBytes(index) : 0);
+    const Function* function = call.getCalledFunction();
+    // Only the first argument can be under construction. The others already have their pointers to library-owned
+    // memory.
+    const auto declared =
+        static_cast<std::int64_t>(function && index == 0 ? function->getParamDereferenceableBytes(index) : 0);
     const std::int64_t extent = returned ? bytes_of(returned, call.getDataLayout()) : declared;
-    for (const Lane& lane : contents(*argument)) {
-      if (role == Role::constant && call.onlyReadsMemory(index)) continue;
-      memory_.hand_over(lane.targets, role == Role::text ? 0 : environment);
-      for (const Target& target : lane.targets) {
-        if (!memory_[target.object].is_internal()) continue;
+    for (const Field& field : contents(*argument)) {
+      memory_.hand_over(field.targets, effects.keeps_pointers ? environment : 0);
+      for (const Target& target : field.targets) {
+        if (!memory_[target.object].is_internal() || effects.gives == Gives::nothing) continue;
         const Targets address(target.object, target.offsets);
-        if (role != Role::text) {
-          memory_.add(address, Offsets::multiples_of(pointer_size), foreign);
+        if (effects.keeps_pointers) {
+          memory_.add(address, Offsets::multiples_of(pointer_size), given);
         } else if (extent >= pointer_size) {
-          memory_.add(address, Offsets::range(0, ((extent / pointer_size) - 1) * pointer_size, pointer_size), foreign);
+          memory_.add(address, Offsets::range(0, ((extent / pointer_size) - 1) * pointer_size, pointer_size), given);
         }
       }
     }
   }
-  Targets returned = foreign.targets;
-  if (gives_text && !call.arg_empty() && call.getRetDereferenceableBytes() > 1)
+  Targets returned = given.targets;
+  if (effects.gives == Gives::argument) {
+    returned = targets(*call.getArgOperand(0)).shifted(Offsets::multiples_of(pointer_size));
+  } else if (effects.gives <= Gives::text && !call.arg_empty() && call.getRetDereferenceableBytes() > 1) {
     returned = targets(*call.getArgOperand(0));  // a << b << c
+  }
   return pointers_in(call.getType(), call.getDataLayout(), returned);
 }
 
 Contents Flow::transfer_table(const CallBase& call) {
-  // Derivatives that were generated apart may use the same table.
+  // Separately differentiated code may use the same table.
   memory_.watch(memory_.unknown().begin()->object, call);
   Targets slots = memory_.table(*call.getCalledFunction());
   if (memory_.effects().is_open) slots.merge(memory_.unknown());
   return pointer_to(slots);
 }
 
-/// An arena frees what it is given to own, with all that leads on from there.
+/// An arena frees the memory that it is given to own, and all that can be reached from there.
 Contents Flow::transfer_arena_call(const CallBase& call) {
-  memory_.hand_over(targets(*call.getArgOperand(0)), 0);
-  for (const Use& argument : drop_begin(call.args()))
+  if (!call.arg_empty()) memory_.hand_over(targets(*call.getArgOperand(0)), 0);
+  for (const Use& argument : drop_begin(call.args(), call.arg_empty() ? 0 : 1))
     for (const ObjectId id : memory_.reachable(call.getType()->isVoidTy() ? targets(*argument) : Targets())) {
       memory_.watch(id, call);
       if (memory_[id].home == Home::heap) memory_.hand_over(Targets(id), 0);
@@ -386,18 +442,20 @@ Contents Flow::transfer_arena_call(const CallBase& call) {
   return pointers_in(call.getType(), call.getDataLayout(), memory_.unknown());
 }
 
+/// The result of floating-point arithmetic is active if an operand is.
 Contents Flow::arithmetic(const Instruction& instruction) const {
   Type* type = instruction.getType();
   const auto kind = kind_of(type->isStructTy() ? type->getStructElementType(0) : type);
   Contents result;
   for (const Use& operand : instruction.operands()) {
     const auto operand_kind = kind_of(operand->getType());
-    const Lane* lane = operand_kind && is_number(*operand_kind) ? contents(*operand).find(0, *operand_kind) : nullptr;
-    if (lane && kind) result.add(0, {*kind, {}, lane->origins});
+    const Field* field = operand_kind && is_number(*operand_kind) ? contents(*operand).find(0, *operand_kind) : nullptr;
+    if (field && kind) result.add(0, {*kind, {}, field->origins});
   }
   return result;
 }
 
+/// Follows fields through an integer, vector or aggregate instruction. A number that does not arrive whole leaves bits.
 Contents Flow::rearranged(const Instruction& instruction) const {
   Contents result;
   if (none_of(instruction.operands(), [&](const Use& operand) { return !contents(*operand).empty(); })) return result;
@@ -405,18 +463,18 @@ Contents Flow::rearranged(const Instruction& instruction) const {
   if (!moves) {
     const std::int64_t size = bytes_of(instruction.getType(), instruction.getDataLayout());
     for (const Use& operand : instruction.operands())
-      for (const Lane& lane : contents(*operand))
-        if (lane.kind != Kind::pointer && (lane.is_computed || !instruction.hasMetadata(integer_metadata)))
-          result.scramble(0, size, lane, instruction, true);
+      for (const Field& field : contents(*operand))
+        if (field.kind != Kind::pointer && (field.is_computed || !instruction.hasMetadata(integer_metadata)))
+          result.scramble(0, size, field, instruction, true);
   }
   for (const ByteMove& move : moves.value_or(ByteMoves()))
-    for (const Lane& lane : contents(*move.source)) {
+    for (const Field& field : contents(*move.source)) {
       const std::int64_t shift = move.to - move.from;
-      if (move.carries(lane.offset, lane.end())) {
-        result.add(lane.offset + shift, lane);
-      } else if (lane.kind != Kind::pointer) {
-        result.scramble(std::max(lane.offset, move.from) + shift, std::min(lane.end(), move.from + move.size) + shift,
-                        lane, instruction, !move.is_exact);
+      if (move.carries(field.offset, field.end())) {
+        result.add(field.offset + shift, field);
+      } else if (field.kind != Kind::pointer) {
+        result.scramble(std::max(field.offset, move.from) + shift, std::min(field.end(), move.from + move.size) + shift,
+                        field, instruction, !move.is_exact);
       }
     }
   result.merge(pointer_to(as_address(instruction)));

@@ -2,7 +2,9 @@
 
 #include <llvm/ADT/SmallVectorExtras.h>
 
-#include "core/compatibility.hpp"
+#include <cassert>
+
+#include "ir/compatibility.hpp"
 
 using namespace llvm;
 
@@ -17,29 +19,29 @@ constexpr std::size_t most_proofs = 400;
 Independence::Independence(const Activity& activity, ControlFlow& root)
     : flow_(activity.flow()),
       root_(root),
-      anchors_(flow_, root.function()),
+      root_sites_(flow_, root.function()),
       touches_(flow_.memory().size() + 1),
-      has_unseen_sums_(!flow_.active_foreign_calls().empty() || !flow_.messages().empty()) {
+      has_opaque_sums_(!flow_.active_separate_calls().empty() || !flow_.messages().empty()) {
   flow_.for_each_instruction([&](const Instruction& instruction) {
     for (const Activity::Traffic& access : activity.traffic(instruction)) {
       const Targets& targets = flow_.targets(*access.address);
       const auto* call = dyn_cast<CallBase>(&instruction);
-      has_unseen_sums_ |= (activity.reach(targets).looks_up && access.has_numbers) ||
+      has_opaque_sums_ |= (activity.reach(targets).looks_up && access.has_numbers) ||
                           (call && flow_.library().describe(*call).is_on_device);
       for (const Target& target : access.has_numbers ? targets : Targets())
-        for (const Instruction* anchor : anchors_.of(instruction)) {
-          Touches& touches = flow_.memory()[target.object].is_internal() ? touches_[target.object] : touches_.back();
-          const bool is_plain = anchor == &instruction && isa<LoadInst, StoreInst, MemIntrinsic>(instruction);
-          (access.writes ? touches.writes : touches.reads).push_back({anchor, is_plain ? access.address : nullptr});
+        for (const Instruction* root_site : root_sites_.of(instruction)) {
+          Touches& touches = touches_[alias_class(target.object, flow_.memory())];
+          const bool is_plain = root_site == &instruction && isa<LoadInst, StoreInst, MemIntrinsic>(instruction);
+          (access.writes ? touches.writes : touches.reads).push_back({root_site, is_plain ? access.address : nullptr});
         }
     }
   });
   for (ObjectId id = 0; id < flow_.memory().size(); ++id)
     if (activity.owns_shadow(id))
-      append_range(touches_[id].allocations, anchors_.of(cast<Instruction>(*flow_.memory()[id].site)));
+      append_range(touches_[id].allocations, root_sites_.of(cast<Instruction>(*flow_.memory()[id].site)));
 }
 
-/// The objects that are born and die within one iteration.
+/// Returns the objects that are allocated and die within one iteration.
 BitVector Independence::local_objects(const Loop& loop) const {
   const Memory& memory = flow_.memory();
   const auto is_inside = [&](const Instruction* at) { return loop.contains(at) || !root_.returns(at->getParent()); };
@@ -48,7 +50,7 @@ BitVector Independence::local_objects(const Loop& loop) const {
   for (ObjectId id = 0; id < memory.size(); ++id) {
     if (!memory[id].is_internal() || memory[id].is_shared()) continue;
     const auto& site = cast<Instruction>(*memory[id].site);
-    local[id] = all_of(anchors_.of(site), is_inside);
+    local[id] = all_of(root_sites_.of(site), is_inside);
     const auto markers = filter_to_vector(map_range(site.users(), CastTo<Instruction>),
                                           [](const Instruction* user) { return user->isLifetimeStartOrEnd(); });
     scoped[id] = site.getFunction() == &root_.function() && !markers.empty() && all_of(markers, is_inside);
@@ -60,7 +62,7 @@ BitVector Independence::local_objects(const Loop& loop) const {
     for (const Instruction& instruction : *block) {
       const bool is_carried = (isa<PHINode>(instruction) && block == loop.getHeader()) ||
                               !all_of(map_range(instruction.users(), CastTo<Instruction>), is_inside);
-      for (const Lane& lane : is_carried ? flow_.contents(instruction) : Contents()) outlive(lane.targets);
+      for (const Field& field : is_carried ? flow_.contents(instruction) : Contents()) outlive(field.targets);
     }
   for (BitVector before; before != local;) {
     before = local;
@@ -71,6 +73,7 @@ BitVector Independence::local_objects(const Loop& loop) const {
 }
 
 bool Independence::is_scratch(ObjectId id, const Loop& loop) {
+  assert(id < touches_.size() && "the id is an alias class");
   const auto inside = [&](const std::vector<Touch>& all) {
     return filter_to_vector(all, [&](const Touch& touch) { return loop.contains(touch.at); });
   };
@@ -97,7 +100,7 @@ bool Independence::only_adds_to_adjoints(const CallBase& region) const {
   const auto is_later = [&](const Touch& touch) {
     return root_.returns(touch.at->getParent()) && root_.precedes(region, *touch.at);
   };
-  return !has_unseen_sums_ && !root_.loops().getLoopFor(region.getParent()) &&
+  return !has_opaque_sums_ && !root_.loops().getLoopFor(region.getParent()) &&
          all_of(seq<ObjectId>(touches_.size()), [&](ObjectId id) {
            const Touches& touches = touches_[id];
            if (id < flow_.memory().size() && flow_.is_threads_own(id)) return true;
@@ -107,7 +110,7 @@ bool Independence::only_adds_to_adjoints(const CallBase& region) const {
 }
 
 bool Independence::has_independent_terms(const Loop& loop) {
-  if (has_unseen_sums_) return false;
+  if (has_opaque_sums_) return false;
   const BitVector local = local_objects(loop);
   const auto is_inside = [&](const Touch& touch) { return loop.contains(touch.at); };
   for (ObjectId id = 0; id < touches_.size(); ++id) {

@@ -1,4 +1,9 @@
-// Whether memory ties a loop's iterations to each other, or to the code after the loop.
+// Decides whether memory ties a loop's iterations to each other, or to the code after the loop.
+//
+// If no memory ties them, and reverse/sums finds that the registers carry only sums, each iteration can be reversed as
+// soon as it ends. The tape then holds only one iteration. The analysis lists the reads and writes of active numbers by
+// alias class (aliasing.hpp), and then tests each class. Memory is *scratch* if a write of the same iteration covers
+// each read in the loop (coverage.hpp), and nothing reads it after the loop. overwrites.hpp defines the *root*.
 #pragma once
 
 #include "analysis/activity.hpp"
@@ -11,11 +16,12 @@ class Independence {
  public:
   Independence(const Activity& activity, ControlFlow& root);
 
-  /// Whether each iteration of a loop of the root can be reversed as soon as it ends. The active
+  /// Whether memory lets each iteration of a loop of the root be reversed as soon as it ends. The active
   /// memory that it writes must be scratch, and nothing later may overwrite the rest of what it reads.
   bool has_independent_terms(const llvm::Loop& loop);
 
-  /// The same for a parallel region outside all loops. The active memory that it writes must be its threads' own.
+  /// Whether a parallel region outside all loops can be reversed as soon as it ends. The active memory that it writes
+  /// must be its threads' own, and nothing later may overwrite what it reads.
   [[nodiscard]] bool only_adds_to_adjoints(const llvm::CallBase& region) const;
 
   /// Whether an iteration may read active memory that an earlier one wrote.
@@ -34,9 +40,11 @@ class Independence {
 
   const Flow& flow_;
   ControlFlow& root_;
-  Anchors anchors_;
-  std::vector<Touches> touches_;  ///< Of numbers, by object; the last stands for all external memory.
-  bool has_unseen_sums_;          ///< By address, in foreign calls, or on other ranks.
+  RootSites root_sites_;
+  std::vector<Touches> touches_;  ///< The accesses to active numbers, by alias class.
+  /// Some adjoints are looked up by address, or are updated by a separately differentiated call, a device or another
+  /// rank.
+  bool has_opaque_sums_;
 };
 
 }  // namespace ebb::compiler

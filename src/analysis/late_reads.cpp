@@ -3,11 +3,12 @@
 #include <llvm/Analysis/CFG.h>
 #include <llvm/IR/InstIterator.h>
 
-#include "analysis/foreign_calls.hpp"
 #include "analysis/overwrites.hpp"
 #include "analysis/refuser.hpp"
-#include "core/compatibility.hpp"
-#include "core/functions.hpp"
+#include "analysis/separate_calls.hpp"
+#include "ir/call_graph.hpp"
+#include "ir/compatibility.hpp"
+#include "ir/functions.hpp"
 
 using namespace llvm;
 
@@ -23,7 +24,7 @@ struct LateRead {
 SmallVector<LateRead> find_late_reads(const Flow& flow) {
   SmallVector<LateRead> reads;
   if (flow.request().mode == Mode::forward) return reads;
-  for (const CallBase* call : flow.active_foreign_calls()) {
+  for (const CallBase* call : flow.active_separate_calls()) {
     const auto* target = dyn_cast<Function>(call->getArgOperand(0));
     const ArgumentSet late = target ? target->getFnAttributeAsParsedInteger(late_reads_attribute) : 0;
     for (std::size_t index = 0; (late >> index) != 0; ++index)
@@ -34,36 +35,55 @@ SmallVector<LateRead> find_late_reads(const Flow& flow) {
   return reads;
 }
 
-/// The C++ runtime's virtual tables are declared as variables too, and the C library has reserved names.
+/// The C++ runtime's virtual tables are declared as variables too, and the C library and Ebb have reserved names.
 bool is_users_variable(const GlobalVariable& global) {
-  return !global.isConstant() && !is_standard_stream(global) && !starts_with_any(global.getName(), {"_ZTV", "__"});
+  return !global.isConstant() && !is_standard_stream(global) &&
+         !starts_with_any(global.getName(), {"_ZTV", "__", "_ZN3ebb6detail"});
 }
 
 /// Whether a call in `caller` may run code of the user's that Ebb cannot see.
-bool is_unseen(const CallBase& call, const Function& caller, const Library& library) {
+bool is_opaque(const CallBase& call, const Function& caller, const Library& library) {
   const Function* callee = call.getCalledFunction();
   const Function& owner = callee ? *callee : caller;
-  if (family_of(owner) == Family::ebb || owner.hasFnAttribute(system_attribute)) return false;
-  return !callee || (callee->isDeclaration() && !callee->isIntrinsic() &&
-                     is_contained({Role::opaque, Role::constant}, library.role(call)));
+  if (is_ebbs_own(owner) || owner.hasFnAttribute(system_attribute)) return false;
+  const Callee described = library.describe(call);
+  return described.is_opaque() && described.effects.writes == CallEffects::Scope::everything &&
+         (!callee || callee->isDeclaration());
 }
 
 /// Whether a rule, with all that it calls, reaches memory only through its arguments.
 bool keeps_to_arguments(Function& rule, const Library& library) {
-  SetVector<Constant*> named;
-  named.insert(&rule);
-  for (std::size_t next = 0; next < named.size(); ++next) {
-    if (const auto* global = dyn_cast<GlobalVariable>(named[next]); global && is_users_variable(*global)) return false;
-    auto* function = dyn_cast<Function>(named[next]);
-    if (!function) add_named(*named[next], named);
-    if (!function) continue;
-    for (Instruction& instruction : instructions(function)) {
-      if (const auto* call = dyn_cast<CallBase>(&instruction); call && is_unseen(*call, *function, library))
-        return false;
-      add_named(instruction, named);
+  return none_of(named_by(&rule), [&](const Constant* named) {
+    if (const auto* global = dyn_cast<GlobalVariable>(named)) return is_users_variable(*global);
+    const auto* function = dyn_cast<Function>(named);
+    return function && any_of(instructions(function), [&](const Instruction& instruction) {
+             return isa<CallBase>(instruction) && is_opaque(cast<CallBase>(instruction), *function, library);
+           });
+  });
+}
+
+bool invokes_wrapped_function(Function& rule) {
+  return any_of(functions_named_by(&rule),
+                [](const Function* function) { return function->hasFnAttribute(invoker_attribute); });
+}
+
+/// Whether a call with a rule is given code that may reach memory other than through its arguments.
+bool is_given_callback(const Instruction& instruction, const Flow& flow) {
+  const auto* call = dyn_cast<CallBase>(&instruction);
+  Function* rule = call && flow.library().role(*call) == Role::separate ? rule_of(*call, flow) : nullptr;
+  if (!rule) return false;
+  bool may_come_from_outside = false;
+  for (const Use& argument : drop_begin(call->args()))
+    for (const ObjectId id : flow.memory().reachable(flow.targets(*argument))) {
+      const Object& object = flow.memory()[id];
+      const auto* code = object.home == Home::code ? dyn_cast<Function>(object.site) : nullptr;
+      if (code && (code->isDeclaration() || !keeps_to_arguments(const_cast<Function&>(*code), flow.library())))
+        return true;
+      const auto is_pointer = [](const Cell& cell) { return cell.kind == Kind::pointer; };
+      may_come_from_outside |=
+          object.home == Home::external && (object.cells.empty() || any_of(object.cells, is_pointer));
     }
-  }
-  return true;
+  return may_come_from_outside && invokes_wrapped_function(*rule);
 }
 
 class LateReadChecker : Refuser {
@@ -71,8 +91,9 @@ class LateReadChecker : Refuser {
   LateReadChecker(const Flow& flow, std::vector<Refusal>& refusals)
       : Refuser(flow, refusals),
         root_(*flow.request().thunk),
-        anchors_(flow, root_.function()),
-        overwrites_(flow, root_, Contract::nothing_survives) {}
+        root_sites_(flow, root_.function()),
+        overwrites_(flow, root_, Contract::nothing_survives),
+        aliasing_(flow) {}
 
   void check(const LateRead& read) {
     if (survives(read)) return;
@@ -93,56 +114,44 @@ class LateReadChecker : Refuser {
       return false;
     bool is_changed = false;
     flow_.for_each_instruction([&](const Instruction& instruction) {
-      is_changed = is_changed || (changes(instruction, read.object) && may_follow(instruction, *read.call));
+      if (is_changed) return;
+      const bool may_write =
+          changes(instruction, read.object) || (object.is_shared() && is_given_callback(instruction, flow_));
+      is_changed = may_write && may_follow(instruction, *read.call);
     });
     return !is_changed;
   }
 
-  /// Two arguments that overlap are an error at run time, but any of them may point into a global.
-  [[nodiscard]] bool is_same(ObjectId a, ObjectId b) const {
-    const Groups first = memory_[a].groups;
-    const Groups second = memory_[b].groups;
-    return a == b || (first & second) != 0 || (first != 0 && second != 0 && ((first | second) & environment) != 0);
+  /// A check at run time shows that an argument which is read late overlaps no other argument. It may still point into
+  /// a global.
+  [[nodiscard]] bool may_hit(const Span& write, ObjectId id) const {
+    const Origins read = memory_[id].reached_from;
+    if (write.where != Span::Where::object) return write.where == Span::Where::shared && read != 0;
+    const Origins written = memory_[write.object].reached_from;
+    const bool are_checked = (read & written) == 0 && ((read | written) & environment) == 0;
+    return write.object == id || (!are_checked && may_alias(write.object, id, flow_));
   }
 
   [[nodiscard]] bool changes(const Instruction& instruction, ObjectId id) const {
-    const auto hits = [&](const Value* address) {
-      return any_of(flow_.targets(*address), [&](const Target& target) { return is_same(target.object, id); });
-    };
-    const auto reaches = [&](const Value* address) {
-      return any_of(memory_.reachable(flow_.targets(*address)), [&](ObjectId other) { return is_same(other, id); });
-    };
-    if (const auto* store = dyn_cast<StoreInst>(&instruction)) return hits(store->getPointerOperand());
-    if (isa<AtomicRMWInst, AtomicCmpXchgInst>(instruction)) return hits(instruction.getOperand(0));
+    if (overwrites_.can_wait(instruction)) return false;
     const auto* call = dyn_cast<CallBase>(&instruction);
-    if (!call || call->onlyReadsMemory()) return false;
-    const Callee callee = flow_.library().describe(*call);
-    if (callee.role == Role::body) return false;
-    if (callee.role == Role::copy || callee.role == Role::fill) return hits(call->getArgOperand(0));
-    if (callee.role == Role::deallocate || call->isLifetimeStartOrEnd())
-      return hits(released_address(*call)) && !overwrites_.can_wait(*call);
-    // Unseen code may reach it through a global, or through a pointer that it kept there.
-    Function* rule = callee.role == Role::foreign ? rule_of(*call, flow_) : nullptr;
-    if (writes_unseen(*call, flow_) && !(rule && keeps_to_arguments(*rule, flow_.library()))) return true;
-    if (callee.role == Role::foreign)
-      return any_of(enumerate(callee.interface->parameters), [&](const auto& parameter) {
-        return parameter.value().writes != Interface::Writes::nothing &&
-               reaches(call->getArgOperand(parameter.index() + 1));
-      });
-    return any_of(call->args(), [&](const Use& argument) {
-      return argument->getType()->isPointerTy() && !call->onlyReadsMemory(argument.getOperandNo()) && reaches(argument);
+    Function* rule = call && flow_.library().role(*call) == Role::separate ? rule_of(*call, flow_) : nullptr;
+    return any_of(aliasing_.writes(instruction), [&](const Span& write) {
+      return may_hit(write, id) &&
+             !(write.where == Span::Where::shared && rule && keeps_to_arguments(*rule, flow_.library()));
     });
   }
 
   [[nodiscard]] bool may_follow(const Instruction& change, const CallBase& call) const {
-    return any_of(anchors_.of(call), [&](const Instruction* from) {
-      return any_of(anchors_.of(change), [&](const Instruction* to) { return isPotentiallyReachable(from, to); });
+    return any_of(root_sites_.of(call), [&](const Instruction* from) {
+      return any_of(root_sites_.of(change), [&](const Instruction* to) { return isPotentiallyReachable(from, to); });
     });
   }
 
   ControlFlow root_;
-  Anchors anchors_;
+  RootSites root_sites_;
   Overwrites overwrites_;
+  Aliasing aliasing_;
 };
 
 }  // namespace

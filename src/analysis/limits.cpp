@@ -1,8 +1,7 @@
 #include "analysis/limits.hpp"
 
-#include "analysis/foreign_calls.hpp"
 #include "analysis/refuser.hpp"
-#include "parallel/sharing.hpp"
+#include "analysis/separate_calls.hpp"
 
 using namespace llvm;
 
@@ -44,18 +43,18 @@ class LimitChecker : Refuser {
     const auto* call = dyn_cast<CallBase>(&instruction);
     const Function* region = called_region(instruction);
     if (region && activity_.is_active(*region)) refuse_construct(instruction, "a parallel region");
-    if (flow_.messages().contains(call)) refuse_construct(instruction, "a call of MPI");
+    if (flow_.messages().contains(call)) refuse_construct(instruction, flow_.library().describe(*call).noun.str());
     if (call && flow_.library().describe(*call).is_on_device) refuse_construct(instruction, "device memory");
     if (is_atomic_sum(instruction) && !request_.is_nested && !activity_.traffic(instruction).empty())
       refuse_construct(instruction, "an atomic sum");
-    if (flow_.active_foreign_calls().contains(call)) check_foreign_call(*call);
+    if (flow_.active_separate_calls().contains(call)) check_separate_call(*call);
     const auto is_extended = [](const Slot& slot) { return slot.kind == Kind::extended_precision; };
-    if (request_.lanes > 1 && any_of(activity_.slots(instruction), is_extended))
+    if (request_.width > 1 && any_of(activity_.slots(instruction), is_extended))
       refuse_construct(instruction, "a long double");
   }
 
-  void check_foreign_call(const CallBase& call) {
-    if (request_.lanes > 1 || request_.is_text)
+  void check_separate_call(const CallBase& call) {
+    if (request_.width > 1 || request_.is_text)
       return refuse_construct(call, "a rule, an exported derivative or an unknown target");
     const Interface& interface = *flow_.library().describe(call).interface;
     const std::size_t half = half_of(request_.mode);

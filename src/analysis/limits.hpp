@@ -1,8 +1,9 @@
-// What has a first derivative, but no second one, no lanes, or no sparsity pattern.
+// Refuses the constructs that have a plain first derivative but not the kind that the request wants: a second
+// derivative, several directions at once, a sparsity pattern, an estimate of rounding errors, or C++ text.
 #pragma once
 
 #include "analysis/activity.hpp"
-#include "core/refusal.hpp"
+#include "ir/refusal.hpp"
 
 namespace ebb::compiler {
 

@@ -1,9 +1,11 @@
 #include "analysis/memory.hpp"
 
-#include <llvm/IR/Operator.h>
+#include <cassert>
+#include <numeric>
 
 #include "analysis/byte_moves.hpp"
-#include "core/compatibility.hpp"
+#include "analysis/member_arrays.hpp"
+#include "ir/compatibility.hpp"
 
 using namespace llvm;
 
@@ -17,14 +19,38 @@ bool declares_numbers(const Layout& layout) {
   return layout.is_open || any_of(layout.members, [](const Layout::Member& member) { return is_number(member.kind); });
 }
 
+/// Returns the declared array of numbers that includes the offsets, or null. An access that starts in such an array
+/// does not run on into bytes whose kind is only guessed.
+const Cell* declared_array_at(const Object& object, const Offsets& offsets) {
+  const auto* array = find_if(object.cells, [&](const Cell& cell) {
+    return cell.is_declared && !cell.is_guess && is_number(cell.kind) && cell.offsets.step() != 0 &&
+           cell.offsets.includes(offsets) && !object.layout->has_union;
+  });
+  return array == object.cells.end() ? nullptr : array;
+}
+
+/// Whether a copy assigns a struct with no characters in it. The ends of such a copy cannot lie inside a number.
+bool assigns_members(const Instruction& copy) {
+  const MDNode* members = copy.getMetadata(LLVMContext::MD_tbaa_struct);
+  return members && none_of(members->operands(), [](const MDOperand& operand) {
+           const auto* tag = dyn_cast<MDNode>(operand);
+           const auto* label = tag ? dyn_cast<MDString>(cast<MDNode>(tag->getOperand(1))->getOperand(0)) : nullptr;
+           return label && label->getString() == "omnipotent char";
+         });
+}
+
 }  // namespace
 
-Memory::Memory(const Program& program, Groups named, Revisit revisit)
+Memory::Memory(const Program& program, const Request& request, bool is_coarse, Revisit revisit)
     : program_(program),
+      callable_(request.callable),
+      is_coarse_(is_coarse),
       revisit_(std::move(revisit)),
-      effects_{named},
-      text_(create(Home::text)),
+      effects_{(request.named << 1) & argument_origins},
+      text_(create(Home::library_owned)),
       exception_(create(Home::exception)) {
+  if (!request.arguments.empty() && request.arguments.back().is_result)
+    result_ = origin_of_argument(request.arguments.size() - 1);
   for (const ObjectId id : {text_, exception_}) {
     objects_[id].is_volatile = objects_[id].holds_integers = true;
     objects_[id].cells.push_back({{Kind::pointer, text()}, Offsets::multiples_of(size_of(Kind::pointer)), true});
@@ -38,7 +64,14 @@ ObjectId Memory::create(Home home, const Value* site) {
 
 Targets Memory::allocation(const Instruction& site) {
   const auto [entry, is_new] = by_site_.try_emplace(&site);
-  if (is_new) entry->second = create(isa<AllocaInst>(site) ? Home::stack : Home::heap, &site);
+  if (is_new) {
+    const auto* variable = dyn_cast<AllocaInst>(&site);
+    Object& object = objects_[entry->second = create(variable ? Home::stack : Home::heap, &site)];
+    object.type = allocated_struct(site);
+    object.is_array = variable ? variable->isArrayAllocation() || variable->getAllocatedType() != object.type
+                               : object.type && !isa<Constant>(site.getOperand(0));
+    if (is_coarse_ && !variable) share(Targets(entry->second), environment);
+  }
   return Targets(entry->second);
 }
 
@@ -48,13 +81,13 @@ Targets Memory::table(const Function& giver) {
   return Targets(entry->second);
 }
 
-Targets Memory::external(Groups group, const Layout& layout, const Value* global) {
-  const auto [entry, is_new] = externals_.try_emplace({group, &layout, global});
+Targets Memory::external(Origins origin, const Layout& layout, const Value* global) {
+  const auto [entry, is_new] = externals_.try_emplace({origin, &layout, global});
   if (is_new) {
     entry->second = create(Home::external, global);
     Object& object = objects_.back();
     object.layout = &layout;
-    object.groups = group;
+    object.reached_from = origin;
     object.holds_integers = layout.has_integers || layout.is_open;
     declare_cells(entry->second);
   }
@@ -63,10 +96,12 @@ Targets Memory::external(Groups group, const Layout& layout, const Value* global
 
 void Memory::declare_cells(ObjectId id) {
   Object& object = objects_[id];
+  assert(object.home == Home::external && object.layout && "only an external object has a declared type");
   const Layout& layout = *object.layout;
-  const auto declare = [&](Offsets offsets, Kind kind, const Layout* pointee) {
-    const Targets targets = kind == Kind::pointer ? external(object.groups, *pointee, object.site) : Targets();
-    object.cells.push_back({{kind, targets, object.groups}, offsets, true});
+  const auto declare = [&](Offsets offsets, Kind kind, const Layout* pointee, bool is_guess = false) {
+    const Targets targets = kind == Kind::pointer ? external(object.reached_from, *pointee, object.site) : Targets();
+    for (const Target& target : targets) objects_[target.object].is_borrowed |= !layout.has_destructor;
+    object.cells.push_back({{kind, targets, object.reached_from}, offsets, true, is_guess});
   };
   // Any object may be an element of an array, unless its own size is not known.
   const Offsets elements = Offsets::multiples_of(layout.is_open ? 0 : layout.size);
@@ -76,8 +111,40 @@ void Memory::declare_cells(ObjectId id) {
     const std::int64_t stride = stride_of(kind);
     const auto first = static_cast<std::int64_t>(alignTo(layout.size, stride));
     declare(layout.size == 0 ? Offsets::multiples_of(stride) : Offsets::from(first, stride), kind,
-            program_.unknown_layout);
+            program_.unknown_layout, true);
   }
+}
+
+Targets Memory::index(const Targets& base, const GEPOperator& address) {
+  Targets found;
+  const DataLayout& layout = program_.module->getDataLayout();
+  auto* record = dyn_cast<StructType>(address.getSourceElementType());
+  for (const Target& target : base) {
+    if (record) learn_type(target, *record);
+    found.merge(Targets(target.object, indexed_offsets(objects_[target.object], target.offsets, address, layout)));
+  }
+  return found;
+}
+
+/// A declared type says only what memory holds at least. After a downcast, the memory holds the rest of the derived
+/// class too.
+void Memory::learn_type(const Target& target, StructType& type) {
+  Object& object = objects_[target.object];
+  const DataLayout& layout = program_.module->getDataLayout();
+  if (object.home != Home::external || !object.layout->is_record || !target.offsets.is_exact() ||
+      static_cast<std::int64_t>(layout.getTypeAllocSize(&type)) <= object.layout->size)
+    return;
+  for_each_scalar(&type, layout, target.offsets, [&](const Offsets& offsets, Type* scalar) {
+    const auto kind = kind_of(scalar);
+    const auto is_known = [&](const Cell& cell) {
+      return cell.is_declared && !cell.is_guess && cell.kind == kind && cell.offsets.includes(offsets);
+    };
+    if (!kind || any_of(object.cells, is_known)) return;
+    const Targets pointee =
+        kind == Kind::pointer ? external(object.reached_from, *program_.unknown_layout, object.site) : Targets();
+    object.cells.push_back({{*kind, pointee, object.reached_from}, offsets, true});
+    notify(object);
+  });
 }
 
 Targets Memory::address_of(const Constant& constant) {
@@ -121,23 +188,72 @@ void Memory::declare_initialiser(ObjectId id, const Constant& value, std::int64_
 bool Memory::is_open_to_derivatives(const Object& object) const {
   if (!object.is_shared()) return false;
   // Any pointer from outside may lead to a global.
-  return effects_.is_open || (effects_.dirty & (object.groups | environment)) != 0 ||
-         (object.home == Home::external && (effects_.named & object.groups) != 0);
+  return effects_.is_open || (effects_.dirty & (object.reached_from | environment)) != 0 ||
+         (object.home == Home::external && (effects_.named & object.reached_from) != 0);
+}
+
+bool Memory::is_live(const Object& object, const Cell& cell) const {
+  if (!cell.is_declared || cell.kind == Kind::pointer) return true;
+  const bool is_possible =
+      !cell.is_guess || effects_.is_open || (guessed_kinds_ >> static_cast<int>(cell.kind) & 1) != 0;
+  return is_possible && is_open_to_derivatives(object);
+}
+
+Origins Memory::origins(ObjectId id) const {
+  const Object& object = objects_[id];
+  Origins found = object.received_number && (!object.is_internal() || is_coarse_) && object.is_shared()
+                      ? object.reached_from | environment
+                      : 0;
+  for (const Cell& cell : object.cells)
+    if (cell.kind != Kind::pointer && (!cell.is_declared || (object.reached_from & effects_.named) != 0))
+      found |= cell.origins;
+  return found;
+}
+
+bool Memory::is_within_reach(const Object& object) const {
+  const bool is_callable =
+      object.layout == callable_ && !callable_->is_open && object.reached_from == environment && !object.site;
+  return (object.reached_from & ~(result_ | foreign_memory)) != 0 && !is_callable;
+}
+
+/// A separately differentiated function may have copied numbers into any array of characters.
+bool Memory::may_hold_packed_numbers(const Target& place) const {
+  const Object& object = objects_[place.object];
+  return effects_.is_open && object.home == Home::external && any_of(object.layout->bytes, [&](const Offsets& bytes) {
+           return (bytes + Offsets::multiples_of(object.layout->size)).includes(place.offsets);
+         });
+}
+
+SmallVector<Cell, 4> Memory::cells_from(const Target& place) const {
+  SmallVector<Cell, 4> found;
+  const Object& object = objects_[place.object];
+  const Cell* array = declared_array_at(object, place.offsets);
+  for (const Cell& cell : object.cells)
+    if (is_live(object, cell) && !(cell.is_guess && array && cell.kind != array->kind))
+      found.emplace_back(cell).offsets = cell.offsets - place.offsets;
+  if (may_hold_packed_numbers(place))
+    for (const Kind kind : {Kind::single_precision, Kind::double_precision})
+      found.push_back({{kind, {}, object.reached_from}, Offsets::multiples_of(size_of(kind)), true, true});
+  return found;
 }
 
 Contents Memory::load(const Targets& address, const Access& access) {
   Contents loaded;
-  for (const Target& target : address) load_from(target, seen_in(objects_[target.object], access), loaded);
+  for (const Target& target : address) load_from(target, access, loaded);
   return loaded;
 }
 
-void Memory::load_from(const Target& target, const Access& access, Contents& loaded) {
+void Memory::load_from(const Target& target, const Access& written, Contents& loaded) {
   Object& object = objects_[target.object];
+  const Access access = seen_in(object, written);
+  if (access.is_raw() && !access.element && may_hold_packed_numbers(target))
+    for (const Kind kind : {Kind::single_precision, Kind::double_precision})
+      if (access.size == size_of(kind)) loaded.add(0, {kind, {}, object.reached_from});
   object.readers.insert(&access.instruction);
   const bool trusted = trusts(object, access);
   if (access.element && is_number(*access.element) && is_open_to_derivatives(object))
     for (std::int64_t offset = 0; offset < access.size; offset += stride_of(*access.element))
-      loaded.add(offset, {*access.element, {}, object.groups});
+      loaded.add(offset, {*access.element, {}, object.reached_from});
 
   // In a tagged union, a small member shares its place with the start of a larger one.
   const bool is_alternative =
@@ -147,9 +263,9 @@ void Memory::load_from(const Target& target, const Access& access, Contents& loa
        }));
   bool found_pointer = false;
   for (const Cell& cell : object.cells) {
-    if (!access.admits(cell.kind) || !is_live(object, cell) || (access.is_integer && cell.is_declared)) continue;
+    if (!access.admits(cell.kind) || !is_live(object, cell) || (written.is_integer && cell.is_declared)) continue;
     if (trusted && cell.kind != *access.element && cell.kind != Kind::bits) continue;
-    // Reading part of a number takes it apart. So does reading a pointer byte by byte.
+    // Reading part of a number leaves bits. So does reading a pointer byte by byte.
     const bool is_guess = cell.is_declared && (!object.layout || object.layout->is_open);
     const bool scrambles = access.is_raw() && !trusted && !is_guess &&
                            (is_number(cell.kind) || (access.size == 1 && object.is_internal()));
@@ -164,15 +280,18 @@ void Memory::load_from(const Target& target, const Access& access, Contents& loa
       }
     });
   }
+  if (is_dissolved(object) && (object.is_internal() || object.layout->is_record || object.layout->is_open))
+    for (const Field& field : Contents(loaded))
+      if (field.kind == Kind::pointer) loaded.add(field.offset, {Kind::pointer, loose_targets()});
   if (object.home == Home::external && access.element == Kind::pointer && !found_pointer) {
     const Layout& pointee = object.layout->reaches_numbers ? *program_.unknown_layout : *object.layout;
-    loaded.add(0, {Kind::pointer, external(object.groups, pointee, object.site)});
+    loaded.add(0, {Kind::pointer, external(object.reached_from, pointee, object.site)});
   }
 }
 
 void Memory::store(const Targets& address, const Access& access, const Contents& value) {
   overwrite(address, access.size, access.admits(Kind::pointer) && !access.is_integer);
-  for (const Lane& lane : value) add(address, Offsets::at(lane.offset), lane);
+  for (const Field& field : value) add(address, Offsets::at(field.offset), field);
   for (const Target& target : address) objects_[target.object].holds_integers |= access.is_integer;
 }
 
@@ -182,15 +301,29 @@ void Memory::copy(const Targets& to, const Targets& from, std::int64_t size, con
     Object& object = objects_[source.object];
     object.readers.insert(&instruction);
     for (const Target& target : to) objects_[target.object].holds_integers |= object.holds_integers;
-    const auto cells = object.cells;  // the target may be the same object
+    auto cells = cells_from(source);
+    for (Cell& cell : cells)
+      if (cell.kind == Kind::pointer && is_dissolved(object)) cell.targets.merge(loose_targets());
+    // What is copied from an array of numbers fills one array, and does not run on into the next member.
+    const bool is_uniform = !object.holds_integers && all_of(cells, [&](const Cell& cell) {
+      return is_number(cell.kind) && cell.kind == cells.front().kind;
+    });
     for (const Cell& cell : cells) {
-      if (!is_live(object, cell)) continue;
-      const Offsets relative = cell.offsets - source.offsets;
-      const bool stays_periodic = size == Offsets::endless && relative.period() != 0;
-      if (const auto part = stays_periodic ? relative : relative.within(0, size - size_of(cell.kind) + 1))
+      const Offsets& relative = cell.offsets;
+      if (size == Offsets::endless && relative.period() != 0) {
+        for (const Target& target : to) {
+          const Offsets filled = is_uniform
+                                     ? within_member(objects_[target.object], target.offsets, relative, cell.kind)
+                                     : target.offsets + relative;
+          add(Targets(target.object), filled, cell);
+        }
+      } else if (const auto part = relative.within(0, size - size_of(cell.kind) + 1)) {
         add(to, *part, cell);
-      // A copy that takes a part of a number takes it apart.
-      if (!is_number(cell.kind) || !source.offsets.is_exact() || (cell.is_declared && object.layout->is_open)) continue;
+      }
+      // A copy that takes only part of a number leaves bits.
+      if (!is_number(cell.kind) || !source.offsets.is_exact() || cell.is_guess ||
+          (cell.is_declared && object.layout->is_open) || (!relative.is_exact() && assigns_members(instruction)))
+        continue;
       const std::int64_t tail = size_of(cell.kind) - 1;
       const Payload bits{Kind::bits, {}, cell.origins, &instruction};
       if (relative.meets(-tail, 0)) add(to, Offsets(), bits);
@@ -204,10 +337,11 @@ void Memory::overwrite(const Targets& address, std::int64_t size, bool may_be_po
   for (const Target& target : address) {
     const Object& object = objects_[target.object];
     if (object.home != Home::external) continue;
-    effects_.written |= object.groups;
-    extend(effects_.named, object.groups & ~environment);
+    effects_.written |= object.reached_from;
+    extend(effects_.named, object.reached_from & ~environment);
+    const bool is_in_array = declared_array_at(object, target.offsets) != nullptr;
     const auto is_replaced = [&](const Cell& cell) {
-      return cell.kind == Kind::pointer && cell.is_declared &&
+      return cell.kind == Kind::pointer && cell.is_declared && !(cell.is_guess && is_in_array) &&
              objects_[cell.targets.begin()->object].layout->reaches_numbers && size >= size_of(Kind::pointer) &&
              may_overlap(target.offsets, size, cell.offsets, size_of(Kind::pointer));
     };
@@ -215,7 +349,7 @@ void Memory::overwrite(const Targets& address, std::int64_t size, bool may_be_po
       return size > 0 && may_overlap(target.offsets, size, tag + Offsets::multiples_of(object.layout->size), 1);
     };
     if ((may_be_pointer && any_of(object.cells, is_replaced)) || any_of(object.layout->tags, is_switched))
-      effects_.reshaped |= object.groups;
+      effects_.reshaped |= object.reached_from;
   }
 }
 
@@ -225,14 +359,43 @@ void Memory::add(const Targets& address, const Offsets& offsets, const Payload& 
     if (object.home == Home::constant || object.home == Home::code) continue;
     if (is_number(payload.kind)) {
       object.received_number = true;
-      extend(effects_.dirty, object.groups);
-      if (object.home == Home::external && declares_numbers(*object.layout)) continue;
+      extend(effects_.dirty, object.reached_from);
+      if (object.home == Home::external && object.layout->is_record) pack(target, offsets, payload);
+      if ((object.home == Home::external && declares_numbers(*object.layout)) ||
+          (object.is_internal() && is_dissolved(object)))
+        continue;
     }
     if (payload.kind == Kind::pointer) {
       object.received_pointer = true;
-      share(payload.targets, object.groups);
+      share(payload.targets, object.reached_from);
+      if (is_dissolved(object)) {
+        let_loose(payload.targets);
+        continue;
+      }
     }
     add_cell(target.object, target.offsets + offsets, payload);
+  }
+}
+
+/// Records a number that is stored in a member array of characters. In the user's adjoint, that array holds whatever
+/// the argument's array did, so the adjoint cannot serve as a shadow.
+void Memory::pack(const Target& target, const Offsets& offsets, const Payload& payload) {
+  const Object& object = objects_[target.object];
+  assert(object.home == Home::external && object.layout->is_record && "only a class has member arrays");
+  const Offsets places = target.offsets + offsets;
+  const Offsets elements = Offsets::multiples_of(object.layout->size);
+  for (const Offsets& bytes : object.layout->bytes) {
+    // An unbounded index still starts from some member, and its step shows whether that is an array of bytes.
+    const bool is_in_steps_of_bytes = std::gcd(places.step(), places.period()) % size_of(Kind::single_precision) != 0;
+    const auto is_declared = [&](const Cell& cell) {
+      return cell.is_declared && !cell.is_guess && cell.kind == payload.kind && cell.offsets.includes(target.offsets);
+    };
+    const bool starts_there = (bytes + elements).includes(places) || is_in_steps_of_bytes ||
+                              ((bytes + elements).includes(target.offsets) && none_of(object.cells, is_declared));
+    const auto part = (places + elements).within(bytes.first(), bytes.last() + 2 - size_of(payload.kind));
+    if (!starts_there || !part) continue;
+    effects_.packed |= object.reached_from;
+    add_cell(target.object, *part + elements, payload);
   }
 }
 
@@ -243,6 +406,7 @@ void Memory::add_cell(ObjectId id, const Offsets& offsets, const Payload& payloa
       find_if(object.cells, [&](const Cell& cell) { return is_same_kind(cell) && cell.offsets.includes(offsets); });
   if (covering != object.cells.end()) {
     if (covering->merge(payload)) notify(object);
+    note_if_pool(object, *covering);
     return;
   }
   Cell added{payload, offsets};
@@ -276,15 +440,15 @@ Targets Memory::relink(Targets nodes, const Offsets& links, bool writes, const I
   return nodes;
 }
 
-void Memory::hand_over(const Targets& address, Groups groups) {
+void Memory::hand_over(const Targets& address, Origins origins) {
   for (const Target& target : address)
     if (objects_[target.object].home != Home::constant) objects_[target.object].is_volatile = true;
-  share(address, groups);
+  share(address, origins);
 }
 
 void Memory::expose(ObjectId id, bool is_active, bool keeps_shadow) {
   objects_[id].is_exposed |= is_active;
-  hand_over(Targets(id), keeps_shadow ? 0 : abroad);
+  hand_over(Targets(id), keeps_shadow ? 0 : foreign_memory);
 }
 
 void Memory::forget_type(ObjectId id) {
@@ -292,7 +456,7 @@ void Memory::forget_type(ObjectId id) {
   if (object.layout) return;
   object.layout = program_.unknown_layout;
   object.holds_integers = true;
-  for (const Cell& cell : objects_[external(abroad, *program_.unknown_layout).begin()->object].cells)
+  for (const Cell& cell : objects_[external(foreign_memory, *program_.unknown_layout).begin()->object].cells)
     if (cell.is_declared) object.cells.push_back(cell);
   notify(object);
 }
@@ -316,26 +480,27 @@ bool Memory::wrote_global(bool or_pointer) const {
   return any_of(objects_, [&](const Object& object) {
     const bool is_written = object.received_number ||
                             (or_pointer && object.received_pointer && object.layout && object.layout->reaches_numbers);
-    // The Itanium ABI starts the name of a function's own static variable with _ZZ.
-    return is_written && object.is_shared() && isa_and_nonnull<GlobalVariable>(object.site) &&
-           !object.site->getName().starts_with("_ZZ");
+    return is_written && object.is_shared() && isa_and_nonnull<GlobalVariable>(object.site);
   });
 }
 
-void Memory::share(const Targets& targets, Groups groups) {
+/// Makes internal objects reachable from `origins`, along with all that they point to.
+void Memory::share(const Targets& targets, Origins origins) {
   for (const Target& target : targets) {
     Object& object = objects_[target.object];
-    if (!object.is_internal() || (groups & ~object.groups) == 0) continue;
-    object.groups |= groups;
-    if (object.received_number) extend(effects_.dirty, groups);
+    if (!object.is_internal() || (origins & ~object.reached_from) == 0) continue;
+    object.reached_from |= origins;
+    if (object.received_number) extend(effects_.dirty, origins);
     notify(object);
-    for (const Cell& cell : object.cells) share(cell.targets, groups);
+    for (const Cell& cell : object.cells) share(cell.targets, origins);
+    if (is_coarse_) dissolve(target.object);
   }
 }
 
-void Memory::extend(Groups& set, Groups groups) {
-  if ((groups & ~set) == 0) return;
-  set |= groups;
+/// Adds to one of the sets that decide what a load from shared memory gives, and revisits those loads.
+void Memory::extend(Origins& set, Origins origins) {
+  if ((origins & ~set) == 0) return;
+  set |= origins;
   for (const Object& object : objects_)
     if (object.is_shared()) notify(object);
 }

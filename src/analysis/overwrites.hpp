@@ -1,24 +1,31 @@
-// Whether a loaded value is still in memory when the reverse sweep wants it.
+// Decides whether a loaded value is still in memory when the reverse sweep wants it, and so need not go on the tape.
+//
+// The analysis lists every write by alias class (aliasing.hpp), with the root's instruction through which it is
+// reached. A load *survives* if its object outlives both sweeps, no code outside the analysis is given that object to
+// write, and no write that can follow the load may change its bytes. When in doubt the answer is "no", which only costs
+// tape.
 #pragma once
 
-#include <llvm/Analysis/AliasAnalysis.h>
-#include <llvm/Analysis/TypeBasedAliasAnalysis.h>
-
-#include "analysis/flow.hpp"
+#include "analysis/aliasing.hpp"
 
 namespace ebb::compiler {
 
-/// The storage contract: what stays as it is from the end of the primal until propagate.
+/// The storage contract says what memory stays unchanged between the forward sweep and the reverse sweep.
 enum class Contract : std::uint8_t {
   memory_survives,   ///< `gradient`: the reverse sweep follows at once.
   nothing_survives,  ///< `split`: the caller may change or free anything first.
 };
 
-/// The root's own instructions through which each instruction is reached. A root is a function whose reverse sweep
-/// follows its primal at once: the thunk, or a joint region.
-class Anchors {
+inline Contract contract_of(const Request& request) {
+  return request.mode == Mode::gradient ? Contract::memory_survives : Contract::nothing_survives;
+}
+
+/// A *root* is a function whose reverse sweep follows its forward sweep at once: the thunk, or a region with fused
+/// sweeps. The *root sites* of an instruction are the root's calls through which it is reached. An instruction of the
+/// root is its own root site.
+class RootSites {
  public:
-  Anchors(const Flow& flow, const llvm::Function& root);
+  RootSites(const Flow& flow, const llvm::Function& root);
 
   [[nodiscard]] llvm::SmallVector<const llvm::Instruction*, 1> of(const llvm::Instruction& instruction) const;
 
@@ -27,22 +34,21 @@ class Anchors {
   llvm::DenseMap<const llvm::Function*, llvm::SmallVector<const llvm::Instruction*, 1>> calls_;
 };
 
-/// Whether a call runs code that the analysis does not see, and that may write any shared memory.
-bool writes_unseen(const llvm::CallBase& call, const Flow& flow);
-
 class Overwrites {
  public:
-  /// `root` describes the root's control flow.
   Overwrites(const Flow& flow, ControlFlow& root, Contract contract);
 
   /// Whether loading again gives the same value at the end of the call, or at the end of the current
   /// iteration of `scope`, which is a loop of the root.
   bool survives(const llvm::LoadInst& load, const llvm::Loop* scope);
 
+  /// Whether the bytes that any instruction reads survive in that sense. A size of zero stands for the whole object.
+  bool survives(const llvm::Instruction& load, const llvm::Value& address, std::int64_t size, const llvm::Loop* scope);
+
   /// Whether a call ends the life of some memory, and could as well do so after the reverse sweep.
   [[nodiscard]] bool can_wait(const llvm::Instruction& end) const;
 
-  /// The stores that keep a load from surviving, if undoing them in the reverse sweep would let it.
+  /// Returns the stores that keep a load from surviving, if undoing them in the reverse sweep would let it survive.
   [[nodiscard]] std::optional<llvm::SmallVector<const llvm::StoreInst*>> stores_to_undo(
       const llvm::LoadInst& load) const;
 
@@ -50,29 +56,21 @@ class Overwrites {
   bool is_written_after(const llvm::Instruction& reader, const llvm::Value& address, const llvm::Loop& loop);
 
  private:
-  struct Write {
-    const llvm::Instruction* instruction;
-    const llvm::Instruction* anchor;
-    Offsets offsets;
-    std::int64_t size;
-    std::optional<ObjectId> object;
+  struct Write : Span {
+    const llvm::Instruction* root_site;
   };
 
-  void record(const llvm::Instruction& instruction, const Anchors& anchors);
-  [[nodiscard]] bool can_follow(const llvm::Instruction& anchor, const llvm::LoadInst& load,
+  void record(const llvm::Instruction& instruction, const RootSites& root_sites);
+  [[nodiscard]] bool can_follow(const llvm::Instruction& root_site, const llvm::Instruction& load,
                                 const llvm::Loop* scope) const;
   [[nodiscard]] bool has_barrier(const llvm::Loop& loop) const;
   [[nodiscard]] bool outlives_sweeps(const Object& variable) const;
-  [[nodiscard]] std::size_t bucket_of(ObjectId id) const;
 
   const Flow& flow_;
   ControlFlow& root_;
   Contract contract_;
-  std::vector<std::vector<Write>> writes_;  ///< By object; the last holds those to any shared object.
-  llvm::TargetLibraryInfoImpl library_table_;
-  llvm::TargetLibraryInfo library_;
-  llvm::TypeBasedAAResult types_;
-  llvm::AAResults by_type_;
+  std::vector<std::vector<Write>> writes_;  ///< The writes, by alias class.
+  Aliasing aliasing_;
 };
 
 }  // namespace ebb::compiler

@@ -4,6 +4,8 @@
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
 #include <llvm/IR/PatternMatch.h>
 
+#include <cassert>
+
 using namespace llvm;
 
 namespace ebb::compiler {
@@ -41,10 +43,12 @@ Affine Affine::operator*(std::int64_t factor) const {
 }
 
 bool Affine::is_multiple_of(std::int64_t divisor) const {
+  assert(divisor != 0 && "nothing is a multiple of zero");
   return all_of(terms_, [&](const auto& term) { return term.second % divisor == 0; });
 }
 
 SmallVector<std::int64_t, 8> Affine::at_most_zero(unsigned unknowns) const {
+  assert(terms_.rbegin()->first <= unknowns && "the row has a column for each unknown");
   SmallVector<std::int64_t, 8> row(unknowns + 1);
   for (const auto& [index, factor] : terms_) row[index] = index == 0 ? -factor : factor;
   return row;
@@ -112,6 +116,7 @@ bool Prover::holds(const Value& condition, bool outcome) {
   return wanted && all_of(*wanted, [&](const auto& pair) { return at_most(pair.first, pair.second); });
 }
 
+/// Gives the expression an unknown of its own, and assumes what is known about its range.
 Affine Prover::opaque(const SCEV* expression) {
   const auto [name, is_new] = names_.try_emplace(expression, unknowns_ + 1);
   const Affine value = Affine::unknown(name->second);
@@ -130,7 +135,7 @@ Affine Prover::opaque(const SCEV* expression) {
       assume_at_most(value * *divisor, dividend);
       assume_at_most(dividend, (value * *divisor) + (dividend.is_multiple_of(*divisor) ? 0 : *divisor - 1));
     }
-  // The number of elements between two pointers.
+  // An exact division gives the number of elements between two pointers.
   Value* bytes = nullptr;
   std::uint64_t element = 0;
   using namespace PatternMatch;
@@ -155,7 +160,7 @@ Affine Prover::counter(const Loop& loop) {
   return index;
 }
 
-/// Equal to the expression modulo two to the power of its width.
+/// Returns a form that equals the expression modulo 2^n, where n is its number of bits.
 Affine Prover::translate_modular(const SCEV* expression) {
   if (const auto constant = small_constant(expression)) return *constant;
   if (isa<SCEVAddExpr>(expression)) {
@@ -182,7 +187,7 @@ Affine Prover::translate_modular(const SCEV* expression) {
   return opaque(expression);
 }
 
-/// The expression's value as a signed integer.
+/// Returns the expression's value as a signed integer.
 Affine Prover::translate(const SCEV* expression) {
   Affine modular = translate_modular(expression);
   const std::uint64_t bits = flow_.evolution().getTypeSizeInBits(expression->getType());

@@ -2,13 +2,18 @@
 
 #include <llvm/ADT/bit.h>
 
+#include <cassert>
+
+#include "ir/compatibility.hpp"
+
 using namespace llvm;
 
 namespace ebb::compiler {
 
 void Refuser::refuse(const Instruction& at, const std::string& problem, StringRef remedy, StringRef subject,
-                     Groups origins) {
+                     Origins origins) {
   if (!refused_.insert(&at).second) return;
+  assert(flow_.reaches(*at.getFunction()) && "a refusal lists the calls that lead from the thunk to its instruction");
   Refusal refusal{problem, "", remedy.str(), places_of(at), &flow_.request(), &at};
   const auto index = static_cast<std::size_t>(countr_zero(origins >> 1));
   if (index < flow_.request().arguments.size()) {
@@ -23,21 +28,11 @@ void Refuser::refuse(const Instruction& at, const std::string& problem, StringRe
   refusals_.push_back(std::move(refusal));
 }
 
-Groups Refuser::numbers_behind(const Value& value, bool transitively, bool* reaches_code) const {
+Origins Refuser::numbers_behind(const Value& value) const {
   SmallSetVector<ObjectId, 8> reached;
-  for (const Lane& lane : flow_.contents(value))
-    for (const Target& target : lane.targets) reached.insert(target.object);
-  Groups origins = 0;
-  for (std::size_t next = 0; next < reached.size(); ++next) {
-    const Object& object = memory_[reached[next]];
-    if (reaches_code) *reaches_code |= object.home == Home::code;
-    if (object.received_number && !object.is_internal()) origins |= object.groups | environment;
-    for (const Cell& cell : object.cells) {
-      if (is_number(cell.kind) && (!cell.is_declared || (object.groups & memory_.effects().named) != 0))
-        origins |= cell.origins;
-      for (const Target& target : transitively ? cell.targets : Targets()) reached.insert(target.object);
-    }
-  }
+  for (const Field& field : flow_.contents(value)) insert_all(reached, memory_.reachable(field.targets));
+  Origins origins = 0;
+  for (const ObjectId id : reached) origins |= memory_.origins(id);
   return origins;
 }
 

@@ -1,8 +1,8 @@
-// What the checks that refuse a derivative have in common.
+// The base class of the checks that refuse a derivative.
 #pragma once
 
 #include "analysis/flow.hpp"
-#include "core/refusal.hpp"
+#include "ir/refusal.hpp"
 
 namespace ebb::compiler {
 
@@ -11,12 +11,13 @@ class Refuser {
   Refuser(const Flow& flow, std::vector<Refusal>& refusals)
       : flow_(flow), memory_(flow.memory()), refusals_(refusals) {}
 
-  /// Adds the note "`subject` depends on ..." if there are origins.
+  /// Adds a refusal, unless this check has already refused the instruction. If there are origins, the refusal gets the
+  /// note "`subject` depends on ...".
   void refuse(const llvm::Instruction& at, const std::string& problem, llvm::StringRef remedy,
-              llvm::StringRef subject = "", Groups origins = 0);
+              llvm::StringRef subject = "", Origins origins = 0);
 
-  /// What the active numbers that a value's pointers lead to depend on.
-  Groups numbers_behind(const llvm::Value& value, bool transitively, bool* reaches_code = nullptr) const;
+  /// Returns the origins of the active numbers that a value's pointers lead to.
+  Origins numbers_behind(const llvm::Value& value) const;
 
   const Flow& flow_;
   const Memory& memory_;

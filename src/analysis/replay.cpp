@@ -1,19 +1,27 @@
 #include "analysis/replay.hpp"
 
-#include "analysis/messages.hpp"
-#include "core/compatibility.hpp"
-#include "parallel/reductions.hpp"
+#include "ir/compatibility.hpp"
 
 using namespace llvm;
 
 namespace ebb::compiler {
 namespace {
 
+SmallVector<const Value*> receive_buffers(const Flow& flow) {
+  SmallVector<const Value*> buffers;
+  flow.for_each_instruction([&](const Instruction& instruction) {
+    const auto* call = dyn_cast<CallBase>(&instruction);
+    if (const MessageCall* row = call ? flow.library().describe(*call).message : nullptr; row && row->received)
+      buffers.push_back(call->getArgOperand(row->received->address));
+  });
+  return buffers;
+}
+
 constexpr StringLiteral mixed_memory = "memory that is shared with code that Ebb cannot see";
 
 class Classifier {
  public:
-  Classifier(const Loop& loop, const Activity& activity, ControlFlow& thunk, const Anchors& anchors,
+  Classifier(const Loop& loop, const Activity& activity, ControlFlow& thunk, const RootSites& root_sites,
              Overwrites& overwrites)
       : loop_(loop),
         activity_(activity),
@@ -28,22 +36,22 @@ class Classifier {
         if (!returning.contains(instruction->getParent()) ||
             (!instruction->mayReadOrWriteMemory() && !isa<AllocaInst, LandingPadInst>(instruction)))
           continue;
-        const auto places = anchors.of(*instruction);
-        if (any_of(places, [&](const Instruction* anchor) { return loop.contains(anchor); }))
+        const auto places = root_sites.of(*instruction);
+        if (any_of(places, [&](const Instruction* root_site) { return loop.contains(root_site); }))
           inside_.insert(instruction);
-        if (any_of(places, [&](const Instruction* anchor) { return thunk.follows(*anchor, loop); }))
+        if (any_of(places, [&](const Instruction* root_site) { return thunk.follows(*root_site, loop); }))
           after_.push_back(instruction);
       }
     }
     for (const Loop::Edge& exit : thunk.exits(loop))
       if (exit.second->isEHPad()) refuse(*exit.first->getTerminator(), "an exception that is caught");
-    const auto is_unseen_writer = [&](const Instruction* instruction) {
-      return isa<CallBase>(instruction) && writes_unseen(cast<CallBase>(*instruction), flow_);
+    const auto is_opaque_writer = [&](const Instruction* instruction) {
+      return isa<CallBase>(instruction) && writes_everything(cast<CallBase>(*instruction), flow_);
     };
-    skips_writer_ = any_of(inside_, is_unseen_writer);
-    has_unseen_writer_ = skips_writer_ || any_of(after_, is_unseen_writer);
+    skips_writer_ = any_of(inside_, is_opaque_writer);
+    has_opaque_writer_ = skips_writer_ || any_of(after_, is_opaque_writer);
     flow_.for_each_instruction([&](const Instruction& call) {
-      has_scratch_ |= isa<CallBase>(call) && flow_.library().describe(cast<CallBase>(call)).leads_to_scratch;
+      has_scratch_ |= isa<CallBase>(call) && flow_.library().describe(cast<CallBase>(call)).gives_scratch();
     });
   }
 
@@ -57,9 +65,10 @@ class Classifier {
     const bool forks = any_of(inside_, [](const Instruction* instruction) { return called_region(*instruction); });
     flow_.for_each_instruction([&](const Instruction& instruction) {
       const auto* call = dyn_cast<CallBase>(&instruction);
-      if (call && flow_.library().describe(*call).may_free && (!flow_.keeps_views() || memory_.effects().reshaped != 0))
-        refuse(*call, "a Kokkos::View that may be freed");
-      if (call && forks && sets_openmp(*call)) refuse(*call, "a lock, or a change to OpenMP's settings");
+      if (!call) return;
+      const Callee callee = flow_.library().describe(*call);
+      const bool frees = callee.effects.may_free && (!flow_.retains(callee) || memory_.effects().reshaped != 0);
+      if (frees || (forks && callee.changes_teams)) refuse(*call, callee.noun);
     });
     for (const Instruction* instruction : after_)
       if (const auto* call = dyn_cast<CallBase>(instruction)) check_late_call(*call);
@@ -74,31 +83,32 @@ class Classifier {
     return Effect::none;
   }
 
-  /// Kokkos may free such memory in any of its calls.
+  /// Whether the object may be a library's scratch memory, which the library may free in any of its calls.
   [[nodiscard]] bool is_scratch(ObjectId id) const {
     const Object& object = memory_[id];
-    return has_scratch_ && object.home == Home::external && object.groups == environment && object.layout->is_open;
+    return has_scratch_ && object.home == Home::external && object.reached_from == environment &&
+           object.layout->is_open;
   }
 
   [[nodiscard]] bool is_outside(ObjectId id) const {
     const Object& object = memory_[id];
     return object.home != Home::constant &&
-           (object.is_volatile || is_scratch(id) || object.home == Home::text || object.home == Home::exception ||
-            (object.is_shared() && has_unseen_writer_));
+           (object.is_volatile || is_scratch(id) || object.home == Home::library_owned ||
+            object.home == Home::exception || (object.is_shared() && has_opaque_writer_));
   }
 
-  /// Whether `all` of the objects that a pointer may lead to are outside, or any.
+  /// Whether any object that a pointer may lead to is outside, or with `all`, whether every one is.
   [[nodiscard]] bool leads_outside(const Value& pointer, bool all = false) const {
     const auto test = [&](const Target& target) { return is_outside(target.object); };
     return all ? all_of(flow_.targets(pointer), test) : any_of(flow_.targets(pointer), test);
   }
 
-  /// Whether a call that replays skip may write there. Globals and unnamed arguments may have shadows only because
-  /// some other global has a derivative.
+  /// Whether a call that replays skip may write at this pointer. Globals and unnamed arguments may have shadows only
+  /// because some other global has a derivative.
   [[nodiscard]] bool may_go_stale(const Value& pointer) const {
     return skips_writer_ && any_of(flow_.targets(pointer), [&](const Target& target) {
-             const Groups groups = memory_[target.object].groups;
-             return groups != 0 && ((groups & environment) != 0 || (groups & memory_.effects().named) == 0);
+             const Origins origins = memory_[target.object].reached_from;
+             return origins != 0 && ((origins & environment) != 0 || (origins & memory_.effects().named) == 0);
            });
   }
 
@@ -109,17 +119,17 @@ class Classifier {
   Effect touch(const Value& address, Effect effect) {
     if (const auto* at = dyn_cast<Instruction>(&address);
         at && any_of(flow_.targets(address), [&](const Target& target) { return is_scratch(target.object); }))
-      refuse(*at, "numbers in Kokkos's scratch memory");
+      refuse(*at, "numbers in a library's scratch memory");
     for (const Target& target : flow_.targets(address)) touched_.set(target.object);
     touches_shared_ |=
         any_of(flow_.targets(address), [&](const Target& target) { return memory_[target.object].is_shared(); });
     return effect;
   }
 
-  /// A logged pointer is of no use if a replay puts its object elsewhere.
+  /// Logs an instruction's result. A logged pointer is of no use if a replay puts its object elsewhere.
   Effect once(const Instruction& instruction) {
-    for (const Lane& lane : flow_.contents(instruction))
-      for (const Target& target : lane.targets) {
+    for (const Field& field : flow_.contents(instruction))
+      for (const Target& target : field.targets) {
         const Object& object = memory_[target.object];
         if (object.is_internal() && inside_.contains(cast<Instruction>(object.site)) &&
             (!is_outside(target.object) || activity_.is_shadowed(target.object)))
@@ -128,7 +138,7 @@ class Classifier {
     return Effect::once;
   }
 
-  /// What has a shadow cannot be logged, so it must be the loop's own.
+  /// An access with slots cannot be logged, so its memory must be the loop's own.
   Effect classify_access(const Instruction& access, const Slots& slots) {
     const Value& address = *getLoadStorePointerOperand(&access);
     const bool is_plain = !access.isAtomic() && !access.isVolatile();
@@ -166,11 +176,23 @@ class Classifier {
                  touch(target, overwrites_.is_written_after(call, source, loop_) ? Effect::copies : Effect::writes));
   }
 
+  Effect classify_routine(const CallBase& call) {
+    Effect effect = Effect::writes;
+    for (const RoutineArray& array : arrays_of(call)) {
+      const Value& address = *array.address;
+      if (array.kind ? !holds_only_numbers(address) || may_go_stale(address) : leads_outside(address))
+        return refuse(call, mixed_memory);
+      touch(address, effect);
+      if (!array.is_written && overwrites_.is_written_after(call, address, loop_)) effect = Effect::copies;
+    }
+    return effect;
+  }
+
   Effect classify_heap(const CallBase& call, const Value& block, Effect effect) {
     if (!is_shadowed(block) && leads_outside(block))
       return leads_outside(block, true) ? Effect::once : refuse(call, mixed_memory);
-    if (usable_size_of(call)) return refuse(call, "memory from malloc in a file that uses realloc");
-    return effect;
+    const Callee callee = flow_.library().describe(call);
+    return callee.measure_in(*call.getModule()) ? refuse(call, callee.noun) : effect;
   }
 
   Effect classify_call(const CallBase& call) {
@@ -183,9 +205,10 @@ class Classifier {
       case Role::copy:
       case Role::fill:
         return classify_transfer(cast<MemIntrinsic>(call));
+      case Role::routine:
+        return classify_routine(call);
       case Role::allocate:
-        return callee.is_freed_unseen ? refuse(call, "a new Kokkos::View")
-                                      : classify_heap(call, call, Effect::allocates);
+        return callee.counting ? refuse(call, callee.noun) : classify_heap(call, call, Effect::allocates);
       case Role::deallocate:
         return classify_heap(call, *call.getArgOperand(0), Effect::frees);
       case Role::identity:
@@ -195,19 +218,20 @@ class Classifier {
         return any_of(call.args(), [](const Use& argument) { return argument->getType()->isPointerTy(); })
                    ? Effect::once
                    : Effect::none;
-      case Role::foreign:
-        return flow_.active_foreign_calls().contains(&call) ? refuse(call, "a rule or an exported derivative")
-                                                            : once(call);
-      case Role::message:  // libebb_mpi delivers the numbers again, perhaps for a request from before the loop
+      case Role::separate:
+        return flow_.active_separate_calls().contains(&call) ? refuse(call, "a rule or an exported derivative")
+                                                             : once(call);
+      case Role::message:  // Its library delivers the numbers again, perhaps for a request from before the loop.
         for (const Value* buffer : receive_buffers_) touch(*buffer, Effect::once);
         return once(call);
       case Role::exception:
         return refuse(call, "an exception that is caught");
       case Role::relink:
-        return refuse(call, "a std::map, std::set or std::list");
+        return refuse(call, callee.noun);
       default:
         if (callee.is_for_next_fork) return Effect::none;
-        return callee.is_pure || flow_.has_known_targets(call) ? Effect::none : once(call);
+        const bool is_pure = std::max(callee.effects.reads, callee.effects.writes) == CallEffects::Scope::nothing;
+        return is_pure || flow_.has_known_targets(call) ? Effect::none : once(call);
     }
   }
 
@@ -221,11 +245,11 @@ class Classifier {
     return isa<AllocaInst>(instruction) ? Effect::none : refuse(instruction, "an atomic operation");
   }
 
-  /// Threads come in no fixed order, so nothing of theirs can be logged. What is their own needs no snapshot.
+  /// Threads run in no fixed order, so nothing that they do can be logged. A thread's own memory needs no snapshot.
   Effect classify_in_region(const Instruction& instruction) {
     const auto* call = dyn_cast<CallBase>(&instruction);
     const Callee callee = call ? flow_.library().describe(*call) : Callee();
-    if (callee.is_repeatable || is_reduction_lock(instruction)) return Effect::none;
+    if (callee.effects.is_repeatable || is_reduction_lock(instruction)) return Effect::none;
 
     const Value* address = getLoadStorePointerOperand(&instruction);
     if (is_contained({Role::copy, Role::fill, Role::deallocate}, callee.role)) address = instruction.getOperand(0);
@@ -246,7 +270,7 @@ class Classifier {
                : effect;
   }
 
-  /// Of a copy into a thread's own memory.
+  /// Classifies the source of a copy into a thread's own memory.
   Effect classify_source(const CallBase& copy, const Value& source) {
     if (all_of(flow_.targets(source), [&](const Target& target) { return flow_.is_threads_own(target.object); }))
       return Effect::none;
@@ -255,7 +279,7 @@ class Classifier {
     return touch(source, Effect::none);
   }
 
-  /// What the loop uses must outlive the replays.
+  /// Checks a call after the loop. The memory that the loop uses must outlive the replays.
   void check_late_call(const CallBase& call) {
     const auto any_touched = [&](function_ref<bool(const Object&)> test) {
       return any_of(touched_.set_bits(), [&](ObjectId id) { return test(memory_[id]); });
@@ -269,8 +293,9 @@ class Classifier {
       replay_.late_frees.push_back(&call);
       if (!is_in_thunk) refuse(call, "a later call that frees its memory");
     }
-    if (flow_.active_foreign_calls().contains(&call) && any_touched([&](const Object& object) {
-          return object.home == Home::heap ? object.is_exposed : (object.groups & memory_.effects().reshaped) != 0;
+    if (flow_.active_separate_calls().contains(&call) && any_touched([&](const Object& object) {
+          return object.home == Home::heap ? object.is_exposed
+                                           : (object.reached_from & memory_.effects().reshaped) != 0;
         }))
       refuse(call, "a later rule or exported derivative, which may free its memory");
     if (is_in_thunk && call.getIntrinsicID() == Intrinsic::stackrestore && any_touched([&](const Object& object) {
@@ -291,16 +316,16 @@ class Classifier {
   SmallVector<const Value*> receive_buffers_;
   bool touches_shared_ = false;
   bool skips_writer_ = false;
-  bool has_unseen_writer_ = false;
+  bool has_opaque_writer_ = false;
   bool has_scratch_ = false;
   Replay replay_;
 };
 
 }  // namespace
 
-Replay analyse_replay(const Loop& loop, const Activity& activity, ControlFlow& thunk, const Anchors& anchors,
+Replay analyse_replay(const Loop& loop, const Activity& activity, ControlFlow& thunk, const RootSites& root_sites,
                       Overwrites& overwrites) {
-  return Classifier(loop, activity, thunk, anchors, overwrites).run();
+  return Classifier(loop, activity, thunk, root_sites, overwrites).run();
 }
 
 }  // namespace ebb::compiler

@@ -1,7 +1,9 @@
-// What it takes to run a loop's iterations again, later, without the program noticing.
+// Finds what it takes to *replay* a loop: to run its iterations again from a checkpoint, without the program noticing.
 //
-// Memory is either the loop's own, which a snapshot restores, or outside: code that Ebb does not see may change it,
-// so a replay never touches it and takes what was read there from a log.
+// The input is a loop of the thunk. The result is an Effect for each instruction that the loop reaches, or an obstacle
+// that rules out checkpoints. Memory is either the loop's own or *outside*. A snapshot restores the loop's own memory.
+// Code that Ebb does not see may change outside memory, so a replay never touches it, and takes what was read there
+// from a log. An access that may touch both kinds, and cannot be logged, is an obstacle.
 #pragma once
 
 #include "analysis/activity.hpp"
@@ -11,26 +13,26 @@ namespace ebb::compiler {
 
 enum class Effect : std::uint8_t {
   none,
-  writes,  ///< What it overwrites is saved first.
-  reads,   ///< Later code overwrites what it reads, so that is saved.
-  copies,  ///< Both.
-  undone,  ///< A write that the reverse sweep undoes, so that its final state must not be put back.
-  once,    ///< A replay skips it, and takes its result from the log.
+  writes,  ///< The bytes that the instruction overwrites are saved first.
+  reads,   ///< Later code overwrites the bytes that the instruction reads, so they are saved.
+  copies,  ///< The instruction both `writes` and `reads`.
+  undone,  ///< The reverse sweep undoes this write, so its final state must not be put back.
+  once,    ///< A replay skips the instruction, and takes its result from the log.
   allocates,
   frees,
-  calls,  ///< A function whose instructions have effects of their own.
+  calls,  ///< The instructions of the callee have effects of their own.
 };
 
 struct Replay {
   llvm::DenseMap<const llvm::Instruction*, Effect> effects{0};
   llvm::DenseSet<const llvm::Instruction*> unwatched{0};  ///< Threads' variables that no snapshot ever saves.
-  llvm::SmallVector<const llvm::CallBase*> late_frees;    ///< After the loop, of memory that it uses.
+  llvm::SmallVector<const llvm::CallBase*> late_frees;    ///< Calls after the loop that free memory which it uses.
   const llvm::Instruction* obstacle = nullptr;            ///< If not null, the loop cannot be replayed.
   llvm::StringRef reason;                                 ///< What the obstacle is.
 };
 
-/// For a loop of the thunk.
-Replay analyse_replay(const llvm::Loop& loop, const Activity& activity, ControlFlow& thunk, const Anchors& anchors,
+/// The loop must be one of the thunk's.
+Replay analyse_replay(const llvm::Loop& loop, const Activity& activity, ControlFlow& thunk, const RootSites& root_sites,
                       Overwrites& overwrites);
 
 }  // namespace ebb::compiler

@@ -9,7 +9,7 @@ using namespace llvm;
 namespace ebb::compiler {
 namespace {
 
-/// A constant with fewer bits is no number but a denormal one.
+/// A constant with fewer bits is taken to be an integer, since as a number it would be denormal.
 constexpr unsigned smallest_number_bits = 24;
 
 /// Follows one byte of a value back to where it was computed.
@@ -80,7 +80,7 @@ class Search {
   Targets places_;
 };
 
-/// Shifts and masks are what a bit trick is made of, and seldom what a program does with its integers.
+/// Shifts and masks do not count. Bit tricks are made of them, and programs seldom apply them to a tagged integer.
 bool computes_with_integers(const Instruction& instruction) {
   if (isa<SExtInst, SIToFPInst, UIToFPInst, MinMaxIntrinsic>(instruction)) return true;
   return isa<BinaryOperator>(instruction) && instruction.getType()->isIntegerTy() && !instruction.isShift() &&
@@ -96,7 +96,7 @@ SmallVector<Instruction*> find_tagged_integers(const Flow& flow) {
   });
   const auto has_bits = [&](const Value* operand) {
     return any_of(flow.contents(*operand),
-                  [](const Lane& lane) { return lane.origins != 0 && lane.kind != Kind::pointer; });
+                  [](const Field& field) { return field.origins != 0 && field.kind != Kind::pointer; });
   };
   SmallVector<Instruction*> found;
   for (const Function* function : flow.functions())

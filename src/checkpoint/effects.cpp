@@ -6,18 +6,18 @@
 #include <llvm/Transforms/Utils/Cloning.h>
 
 #include <llvm/IR/InlineAsm.h>
-#include "checkpoint/ranges.hpp"
-#include "core/compatibility.hpp"
-#include "core/functions.hpp"
-#include "core/operations.hpp"
+#include "ir/compatibility.hpp"
+#include "ir/functions.hpp"
+#include "ir/operations.hpp"
+#include "ir/ranges.hpp"
 
 using namespace llvm;
 
 namespace ebb::compiler {
 namespace {
 
-/// Leaves out an instruction if a condition holds. Its users get the value that this returns, which is then zero.
-/// The builder is left after it.
+/// Skips `instruction` when `condition` holds, and leaves the builder after it. Returns the phi that replaces its
+/// result, which is zero when it is skipped, or null if the result has no users.
 Value* skip_if(Value* condition, Instruction& instruction, IRBuilderBase& builder) {
   BasicBlock* head = instruction.getParent();
   BasicBlock* body = head->splitBasicBlock(&instruction);
@@ -35,13 +35,15 @@ Value* skip_if(Value* condition, Instruction& instruction, IRBuilderBase& builde
   return result;
 }
 
-/// For generated code. Its only other pointers are in the cursors of the tape.
+/// Whether a generated instruction loads or stores a shadow pointer. The only other pointers that generated code moves
+/// are those in the tape's cursors, which are on the stack.
 bool moves_shadow_pointer(const Instruction& access) {
   return isa<LoadInst, StoreInst>(access) && getLoadStoreType(&access)->isPointerTy() &&
          !isa<AllocaInst>(getUnderlyingObject(getLoadStorePointerOperand(&access)));
 }
 
-/// It is never widened, because its neighbours may be adjoints, which must not be restored.
+/// Returns the range to watch for a shadow pointer. The range is never widened over a loop, because the neighbouring
+/// bytes may be adjoints, which must not be restored.
 Range range_of_shadow_pointer(Value& address, IRBuilderBase& builder) {
   Value* bytes = builder.getInt64(size_of(Kind::pointer));
   auto* found = dyn_cast<CallInst>(&address);
@@ -50,6 +52,17 @@ Range range_of_shadow_pointer(Value& address, IRBuilderBase& builder) {
   return {found->getArgOperand(1), builder.CreateSelect(found->getArgOperand(0), bytes, builder.getInt64(0))};
 }
 
+/// Calls a routine's plain function instead of its primal, for a sweep that does not tape.
+void call_plainly(CallBase& call, const CallBase& original) {
+  SmallVector<Value*> arguments(call.arg_begin(), call.arg_begin() + original.arg_size());
+  arguments[1] = original.getArgOperand(1);
+  IRBuilder<> builder(&call);
+  call_instead(call, *original.getCalledFunction(), arguments, builder);
+  if (!call.use_empty()) call.replaceAllUsesWith(PoisonValue::get(call.getType()));
+  call.eraseFromParent();
+}
+
+/// Skips an instruction during a replay, and takes its result from the log of the first run.
 void run_once(Instruction& instruction, const Library& library) {
   IRBuilder<> builder(&instruction);
   Value* result = skip_if(builder.CreateCall(library.support("replays")), instruction, builder);
@@ -106,13 +119,18 @@ void Instrumenter::mark_new(Value& memory, Value* bytes, IRBuilderBase& builder)
     builder.CreateCall(InlineAsm::get(FunctionType::get(builder.getVoidTy(), false), "", "", true));
 }
 
+bool Instrumenter::is_routine(const Instruction* original) const {
+  const auto* call = dyn_cast_or_null<CallBase>(original);
+  return call && library_.role(*call) == Role::routine;
+}
+
 void Instrumenter::add_watches(Function& function, const Copies& copies, bool is_sweep) {
   ControlFlow flow(function);
   const Loop* limit = is_sweep ? flow.loops().getTopLevelLoops().front() : nullptr;
   IRBuilder<> builder(function.getContext());
   const auto weigh = [&] {
     const Loop* loop = flow.loops().getLoopFor(builder.GetInsertBlock());
-    // The threads of a region take a lock for each.
+    // In a parallel region, each added call takes a lock.
     is_light_ &=
         is_sweep ? !loop || loop == limit || !loop->isInnermost() : !loop && function.hasFnAttribute(region_attribute);
   };
@@ -128,6 +146,10 @@ void Instrumenter::add_watches(Function& function, const Copies& copies, bool is
     if (auto* transfer = dyn_cast<MemIntrinsic>(copy); transfer && effect != Effect::none && effect != Effect::once) {
       watch({transfer->getRawDest(), transfer->getLength()});
       if (effect == Effect::copies) watch({transfer->getArgOperand(1), transfer->getLength()});
+    } else if (is_routine(original)) {
+      for (const RoutineArray& array : arrays_of(cast<CallBase>(*original)))
+        if (array.is_written || effect == Effect::copies)
+          watch({copy->getOperand(array.address_position), copy->getOperand(array.bytes_position)});
     } else if (effect == Effect::undone) {
       const Range range = hoisted_range(*copy, limit, flow, builder);
       watch(range);
@@ -137,7 +159,7 @@ void Instrumenter::add_watches(Function& function, const Copies& copies, bool is
     } else if (!original && moves_shadow_pointer(*copy) && (isa<StoreInst>(copy) || is_overwritten_later)) {
       watch(range_of_shadow_pointer(*getLoadStorePointerOperand(copy), builder));
     }
-    // The accesses to shadows follow the one that they stand for.
+    // The accesses to shadows come straight after the primal access from which they were made.
     if (original) is_overwritten_later = effect == Effect::reads || effect == Effect::copies;
   }
 }
@@ -163,7 +185,9 @@ void Instrumenter::adapt_call(CallBase& call, const Instruction* original, bool 
   const Effect effect = replay_.effects.lookup(original);
   Function* callee = call.getCalledFunction();
   IRBuilder<> builder(&call);
-  if (effect == Effect::allocates) {
+  if (is_routine(original)) {
+    if (!tapes_) call_plainly(call, cast<CallBase>(*original));
+  } else if (effect == Effect::allocates) {
     allocate(call, cast<CallBase>(*original));
   } else if (effect == Effect::frees) {
     make_deferrable(call, *library_.support("keeps"), {});
@@ -194,7 +218,7 @@ void Instrumenter::run(Function& function, const Copies& all, bool is_sweep) {
                                  builder.getInt64(element)),
                builder);
     }
-  // A block that a thread makes and frees by itself is not logged.
+  // A block that a thread allocates and frees by itself is not logged.
   const bool logs_blocks =
       any_of(copies, [&](const auto& pair) { return replay_.effects.lookup(pair.second) == Effect::allocates; });
   for (const auto& [copy, original] : copies)

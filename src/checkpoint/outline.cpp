@@ -5,15 +5,15 @@
 #include <llvm/Transforms/Utils/Cloning.h>
 #include <llvm/Transforms/Utils/Local.h>
 
-#include "core/functions.hpp"
-#include "core/operations.hpp"
+#include "ir/functions.hpp"
+#include "ir/operations.hpp"
 
 using namespace llvm;
 
 namespace ebb::compiler {
 namespace {
 
-/// Those of detail::Sweep.
+/// The parameters of detail::Sweep.
 enum Parameter : std::uint8_t {
   invariants_parameter,
   state_parameter,
@@ -22,7 +22,7 @@ enum Parameter : std::uint8_t {
   until_parameter
 };
 
-// The layout of detail::Progress.
+// The state starts with a detail::Progress: the step, and then the number of the exit that was taken.
 constexpr std::uint64_t exit_offset = 8;
 constexpr std::uint64_t progress_bytes = 16;
 
@@ -63,6 +63,7 @@ LoopInterface::LoopInterface(Loop& loop, ControlFlow& flow, PHINode& counter, Ca
 }
 
 Value* LoopInterface::field(Value* state, const PHINode& phi, IRBuilderBase& builder) const {
+  assert((state_.contains(&phi) || &phi == &counter_) && "only the counter, which comes first, has no entry");
   return offset_from(state, state_.lookup(&phi), builder);
 }
 
@@ -142,6 +143,8 @@ void LoopInterface::add_ends(Function& sweep, ValueToValueMapTy& clones) const {
   }
 }
 
+/// Replaces each use of a value of the thunk with a load from the invariants. An inner loop's cursor gets a variable of
+/// the sweep's own instead.
 void LoopInterface::bind_invariants(Function& sweep, const Library& library) {
   IRBuilder<> builder(&sweep.getEntryBlock(), sweep.getEntryBlock().begin());
   const auto is_cursor = [&](const Value* value) {

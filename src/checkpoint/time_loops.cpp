@@ -5,17 +5,19 @@
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/LoopUtils.h>
 
+#include <cassert>
+
 #include "checkpoint/outline.hpp"
-#include "core/compatibility.hpp"
-#include "core/functions.hpp"
-#include "core/operations.hpp"
+#include "ir/compatibility.hpp"
+#include "ir/functions.hpp"
+#include "ir/operations.hpp"
 
 using namespace llvm;
 
 namespace ebb::compiler {
 namespace {
 
-/// The blocks of its innermost loops, and of those in its parallel regions.
+/// Returns the blocks of the innermost loops within `loop`, including those in the parallel regions that it calls.
 SmallVector<const BasicBlock*> busiest_blocks(const Loop& loop) {
   SmallVector<const BasicBlock*> blocks;
   const auto add = [&](ArrayRef<const Loop*> loops) {
@@ -47,7 +49,7 @@ bool is_bound_by_tape(const Loop& loop) {
   return balance > 0;
 }
 
-/// What callees tape during an untaped sweep is thrown away after each step.
+/// Discards, after each step of a sweep that does not tape, whatever its callees have allocated on the tape.
 void rewind_each_step(Function& sweep, const Library& library) {
   Value* arena = sweep.getArg(2);
   if (none_of(arena->users(), [](const User* user) { return cast<Instruction>(user)->mayWriteToMemory(); })) return;
@@ -59,7 +61,7 @@ void rewind_each_step(Function& sweep, const Library& library) {
       IRBuilder<>(block.getTerminator()).CreateCall(library.support("rewind"), {arena, mark});
 }
 
-/// The same as detail::TimeLoop.
+/// Builds the detail::TimeLoop that describes the loop to the runtime.
 Constant* describe(const TimeLoop& time, std::array<Function*, 2> sweeps, std::uint64_t state_bytes, bool is_followed,
                    bool is_cheap) {
   IRBuilder<> constants(time.record->getContext());
@@ -102,7 +104,7 @@ std::vector<Function*> add_checkpoints(ArrayRef<TimeLoop> loops, const AllHalves
   const Halves& halves = all.front().second;
   Function& thunk = *halves.primal;
   Value* arena = loops.front().record->getArgOperand(0);
-  // A replay uses the variables after their scopes have ended.
+  // A replay uses the variables after their scopes have ended, so the lifetime markers must go.
   for (Instruction& marker : make_early_inc_range(instructions(thunk)))
     if (marker.isLifetimeStartOrEnd()) marker.eraseFromParent();
 
@@ -110,6 +112,7 @@ std::vector<Function*> add_checkpoints(ArrayRef<TimeLoop> loops, const AllHalves
   std::vector<std::pair<LoopInterface, Constant*>> outlined;
   DenseSet<const Value*> late_frees;
   for (const TimeLoop& time : loops) {
+    assert(flow.loops().getLoopFor(time.record->getParent()) && "a record is allocated inside its loop");
     Loop& loop = *flow.loops().getLoopFor(time.record->getParent());
     formLCSSA(loop, flow.dominators(), &flow.loops(), nullptr);
     LoopInterface interface(loop, flow, *time.counter, *time.record);

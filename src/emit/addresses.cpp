@@ -2,15 +2,18 @@
 
 #include <llvm/IR/GetElementPtrTypeIterator.h>
 
-#include "core/names.hpp"
+#include <cassert>
+
+#include "prepare/names.hpp"
 
 using namespace llvm;
 
 namespace ebb::compiler {
 namespace {
 
-/// Takes the whole entries out of `bytes`.
+/// Divides `bytes` by the entry size. It returns the quotient as an index, and leaves the remainder in `bytes`.
 Displacement take_entries(Displacement& bytes, std::int64_t size, bool only_subscripts) {
+  assert(size > 0 && "an empty type cannot be indexed");
   Displacement index{divideFloorSigned(bytes.offset, size)};
   bytes.offset -= index.offset * size;
   erase_if(bytes.terms, [&](const Term& term) {

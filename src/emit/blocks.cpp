@@ -19,7 +19,7 @@ bool mentions(const Statement& statement, StringRef mark) {
                   [&](const Statement& each) { return StringRef(each.text + each.start + each.step).contains(mark); });
 }
 
-/// The two sides of "variable = value", or nothing.
+/// Returns the two sides of "variable = value". Both are empty for any other statement.
 std::pair<StringRef, StringRef> sides_of(const Statement& statement) {
   const auto sides = StringRef(statement.text).split(" = ");
   const bool is_variable = sides.first.starts_with("\1") && sides.first.find('\2') + 1 == sides.first.size();
@@ -27,7 +27,7 @@ std::pair<StringRef, StringRef> sides_of(const Statement& statement) {
                                                                                : std::pair<StringRef, StringRef>();
 }
 
-/// A constant or one variable, whose value nothing but an assignment changes.
+/// Returns whether the text is a constant or a single variable, so that only an assignment can change its value.
 bool is_simple(StringRef value) {
   return value.find_first_of(" ([*>") == StringRef::npos &&
          (!value.contains('\1') || (value.starts_with("\1") && value.ends_with("\2")));
@@ -62,7 +62,7 @@ Block take_defaults(StringRef condition, Block& body, Block& otherwise) {
   while (!otherwise.empty()) {
     const auto [target, value] = sides_of(otherwise.front());
     if (target.empty() || !is_simple(value) || condition.contains(target)) break;
-    // The body must assign it before any use, and before it can be left.
+    // Hoisting is safe only if the body overwrites the target before reading it, and before any jump or return.
     const auto first = find_if(body, [&](const Statement& statement) {
       return mentions(statement, target) || contains(statement, [](const Statement& each) {
                return each.kind == Kind::leaves && each.text.find("throw") == std::string::npos;

@@ -1,19 +1,20 @@
-// Calls of the tape, of LLVM's intrinsics, of libraries, and of the unit's other functions.
+#include "emit/calls.hpp"
+
 #include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Analysis/ValueTracking.h>
 
-#include "core/operations.hpp"
 #include "emit/integers.hpp"
+#include "emit/numbers.hpp"
 #include "emit/symbols.hpp"
-#include "emit/writer.hpp"
+#include "ir/operations.hpp"
 
 using namespace llvm;
 
 namespace ebb::compiler {
 namespace {
 
-/// The functions of the standard library that are called by their own names, and how many arguments each is given.
+/// Each row has the symbol of a standard function, the C++ that calls it, and the number of arguments that are passed.
 constexpr std::tuple<StringLiteral, StringLiteral, unsigned> standard_functions[] = {
     {"_Znwm", "::operator new", 1},
     {"_Znam", "::operator new[]", 1},
@@ -35,7 +36,7 @@ const auto* standard_function(StringRef symbol) {
   return row == std::end(standard_functions) ? nullptr : row;
 }
 
-/// The name in <math.h> of an intrinsic for doubles, or nothing.
+/// Returns the name in <math.h> of an intrinsic's version for doubles. It is empty if there is none.
 StringRef maths_name(StringRef intrinsic) {
   constexpr StringLiteral same =
       "acos asin atan atan2 ceil copysign cos cosh exp exp10 exp2 fabs floor fma ldexp llrint llround log log10 log2 "
@@ -47,7 +48,7 @@ StringRef maths_name(StringRef intrinsic) {
   return is_contained(split(same, ' '), intrinsic) ? intrinsic : "";
 }
 
-/// The test of <cmath> that picks these classes of number, or nothing.
+/// Returns the function of <cmath> that tests for exactly these floating-point classes. It is empty if there is none.
 StringRef class_test(unsigned classes) {
   constexpr std::pair<FPClassTest, StringLiteral> tests[] = {
       {fcNan, "std::isnan"}, {fcInf, "std::isinf"}, {fcFinite, "std::isfinite"}, {fcNormal, "std::isnormal"}};
@@ -62,75 +63,72 @@ std::uint64_t field(const Constant& record, unsigned index) {
 
 }  // namespace
 
-Expression Writer::untyped(Expression pointer) {
-  static const Shape nothing{.name = "void"};
-  pointer.pointee = {&nothing};
-  return pointer;
-}
-
-Expression Writer::named_call(const std::string& name, const CallBase& call, unsigned count) {
-  taken_.insert(name);
+Expression CallWriter::named_call(const std::string& name, const CallBase& call, unsigned count) {
+  locals_.reserve(name);
   const auto arguments = map_to_vector(seq(count), [&](unsigned index) {
     const Value& argument = *call.getArgOperand(index);
     const bool is_text = isa<GlobalVariable>(argument) && StringRef(name).starts_with("throw");
     const bool is_read = isa<MemTransferInst>(call) && index == 1;
     if (argument.getType()->isIntegerTy() && argument.getType()->getIntegerBitWidth() < 64)
-      return as_signed(value(argument), argument.getType()->getIntegerBitWidth());
-    if (is_text || is_read) return value(argument);
-    const Expression fit = fitted(argument, nullptr);
-    // GCC warns of raw writes to a class.
+      return as_signed(operands_.value(argument), argument.getType()->getIntegerBitWidth());
+    if (is_text || is_read) return operands_.value(argument);
+    const Expression fit = operands_.fitted(argument, nullptr);
+    // The cast to void* keeps GCC from warning about a raw write to a class.
     const bool is_class = fit.pointee.shape && !fit.pointee.shape->scalar && fit.pointee.shape->name != "void";
     return isa<MemIntrinsic>(call) && is_class ? cast_to("void*", fit) : fit;
   });
-  return typed(compiler::call(name, arguments).text, *call.getType(), nullptr);
+  return locals_.typed(compiler::call(name, arguments).text, *call.getType(), nullptr);
 }
 
-Expression Writer::called(const CallBase& call) {
+Expression CallWriter::called(const CallBase& call) {
   const Function* callee = call.getCalledFunction();
-  if (call.isInlineAsm()) return unsupported("inline assembly");
+  if (call.isInlineAsm()) return locals_.unsupported("inline assembly");
   if (!callee) {
     const std::string type = value_type_name(*call.getType()) + " (*)(" +
                              parameter_list(*call.getFunctionType(), call.getAttributes()) + ")";
-    return through_symbol(call, cast_to(type, value(*call.getCalledOperand())).within(Precedence::postfix));
+    return through_symbol(call, cast_to(type, operands_.value(*call.getCalledOperand())).within(Precedence::postfix));
   }
   if (operation_of(call) != Operation::none) return operation(call);
   if (const auto* known = dyn_cast<IntrinsicInst>(&call)) return intrinsic(*known);
-  if (const StringRef name = unit_.library.support_name(*callee); !name.empty()) return support(call, name);
+  if (const StringRef name = locals_.unit().library.support_name(*callee); !name.empty()) return support(call, name);
   if (callee->isDeclaration()) return external(call, *callee);
-  if (callee->isVarArg()) return unsupported("a function with '...'");
+  if (callee->isVarArg()) return locals_.unsupported("a function with '...'");
   const auto arguments = map_to_vector(callee->args(), [&](const Argument& parameter) {
-    return is_arena(parameter) ? Expression{tape_} : fitted(*call.getArgOperand(parameter.getArgNo()), &parameter);
+    return is_arena(parameter) ? Expression{tape_mark()}
+                               : operands_.fitted(*call.getArgOperand(parameter.getArgNo()), &parameter);
   });
-  return typed(compiler::call(unit_.symbols.lookup(callee), arguments).text, *call.getType(), nullptr);
+  return locals_.typed(compiler::call(locals_.unit().symbols.lookup(callee), arguments).text, *call.getType(), nullptr);
 }
 
-Expression Writer::operation(const CallBase& call) {
+Expression CallWriter::operation(const CallBase& call) {
   switch (operation_of(call)) {
     case Operation::scale:
-      return compiler::call("times", {value(*call.getArgOperand(0)), value(*call.getArgOperand(1))});
+      return compiler::call("times",
+                            {operands_.value(*call.getArgOperand(0)), operands_.value(*call.getArgOperand(1))});
     case Operation::locate:
-      return located(call);
+      return accesses_.located(call);
     case Operation::read_slot:
-      return typed(slot(call), *call.getType(), &unit_.frames.field_of(call));
+      return locals_.typed(accesses_.slot(call), *call.getType(), &locals_.unit().frames.field_of(call));
     case Operation::has_thrown:
-      return binary({thrown_}, "!=", {"nullptr"});
+      return binary({thrown_mark()}, "!=", {"nullptr"});
     case Operation::rethrow:
-      return compiler::call("std::rethrow_exception", Expression{thrown_});
+      return compiler::call("std::rethrow_exception", Expression{thrown_mark()});
     case Operation::make: {
-      const Shape* frame = unit_.frames.made_by(call);
-      const std::string count = value(*call.getArgOperand(1)).text;
-      return {.text = tape_ + ".make<" + frame->name + ">(" + (count == "1" ? "" : count) + ")", .pointee = {frame}};
+      const Shape* frame = locals_.unit().frames.made_by(call);
+      const std::string count = operands_.value(*call.getArgOperand(1)).text;
+      return {.text = tape_mark() + ".make<" + frame->name + ">(" + (count == "1" ? "" : count) + ")",
+              .pointee = {frame}};
     }
     default:
-      return unsupported("an operation of several threads");
+      return locals_.unsupported("an operation of several threads");
   }
 }
 
-Expression Writer::support(const CallBase& call, StringRef name) {
+Expression CallWriter::support(const CallBase& call, StringRef name) {
   const auto of_tape = [&](StringRef member, ArrayRef<Expression> arguments) {
-    return compiler::call(tape_ + "." + member.str(), arguments);
+    return compiler::call(tape_mark() + "." + member.str(), arguments);
   };
-  const auto argument = [&](unsigned index) { return value(*call.getArgOperand(index)); };
+  const auto argument = [&](unsigned index) { return operands_.value(*call.getArgOperand(index)); };
   if (is_contained({"allocate", "allocate_shadow", "allocate_block_shadow", "allocate_heap_shadow"}, name))
     return untyped(of_tape("zeros", argument(1)));
   if (name == "free_heap_shadow") return of_tape("release", argument(1));
@@ -141,16 +139,19 @@ Expression Writer::support(const CallBase& call, StringRef name) {
     if (const auto* release = standard_function(call.getArgOperand(1)->getName()))
       return of_tape("release_later", {argument(2), {std::get<1>(*release).str()}});
   if (name == "check_mask")
-    return conditional(condition(*call.getArgOperand(1)),
+    return conditional(operands_.condition(*call.getArgOperand(1)),
                        {"throw std::domain_error(\"a bitwise operation kept only a part of a number\")"}, {"void()"});
+  if (name == "check_derivative")
+    return conditional(operands_.condition(*call.getArgOperand(1)),
+                       compiler::call("throw std::domain_error", argument(3)), {"void()"});
   if (name == "unknown_target")
     return {"throw std::logic_error(\"this indirect call reached a function that has no derivative\")"};
-  return unsupported("a call that needs Ebb's runtime");
+  return locals_.unsupported("a call that needs Ebb's runtime");
 }
 
-Expression Writer::intrinsic(const IntrinsicInst& call) {
+Expression CallWriter::intrinsic(const IntrinsicInst& call) {
   const StringRef name = Intrinsic::getBaseName(call.getIntrinsicID()).drop_front(StringRef("llvm.").size());
-  const auto argument = [&](unsigned index) { return value(*call.getArgOperand(index)); };
+  const auto argument = [&](unsigned index) { return operands_.value(*call.getArgOperand(index)); };
   if (isa<MemIntrinsic>(call) && !call.isVolatile()) return named_call(name.split('.').first.str(), call, 3);
   if (name == "trap") return {"__builtin_trap()"};
   if (name == "threadlocal.address") return argument(0);
@@ -185,44 +186,46 @@ Expression Writer::intrinsic(const IntrinsicInst& call) {
       return name == "ctpop" ? count : conditional(argument(0), count, integer_literal(APInt(bits, bits)));
     }
   }
-  return unsupported("LLVM's operation '" + name + "'");
+  return locals_.unsupported("LLVM's operation '" + name + "'");
 }
 
-Expression Writer::external(const CallBase& call, const Function& callee) {
+Expression CallWriter::external(const CallBase& call, const Function& callee) {
   if (const auto* known = standard_function(callee.getName()))
     return named_call(std::get<1>(*known).str(), call, std::get<2>(*known));
-  const Callee described = unit_.library.describe(call);
+  const Callee described = locals_.unit().library.describe(call);
   const bool takes_pointer =
       any_of(call.args(), [](const Use& argument) { return argument->getType()->isPointerTy(); });
   if (described.role == Role::elemental && !takes_pointer)
     return named_call(callee.getName().str(), call, call.arg_size());
   if (StringRef(demangled(callee.getName()).name).starts_with("ebb::") || callee.getName().starts_with("ebb"))
-    return unsupported("a call that needs Ebb's runtime");
+    return locals_.unsupported("a call that needs Ebb's runtime");
   if (described.sync != Sync::none && described.sync != Sync::hidden)
-    return unsupported("an operation of several threads");
-  return through_symbol(call, name_symbol(callee, unit_));
+    return locals_.unsupported("an operation of several threads");
+  return through_symbol(call, name_symbol(callee, locals_.unit()));
 }
 
-/// The arguments are those of the calling convention.
-Expression Writer::through_symbol(const CallBase& call, const std::string& function) {
-  if (call.hasByValArgument()) return unsupported("a call that passes a large struct by value, and is not inlined,");
+/// Calls a function whose C++ declaration is unknown, with the arguments as the calling convention passes them.
+Expression CallWriter::through_symbol(const CallBase& call, const std::string& function) {
+  if (call.hasByValArgument())
+    return locals_.unsupported("a call that passes a large struct by value, and is not inlined,");
   const auto arguments = map_to_vector(call.args(), [&](const Use& argument) {
     const unsigned index = call.getArgOperandNo(&argument);
     const bool is_extra = index >= call.getFunctionType()->getNumParams() && argument->getType()->isIntegerTy();
-    return is_extra ? cast_to(plain_type_name(*argument->getType()), value(*argument)) : fitted(*argument, nullptr);
+    return is_extra ? cast_to(plain_type_name(*argument->getType()), operands_.value(*argument))
+                    : operands_.fitted(*argument, nullptr);
   });
-  return typed(compiler::call(function, arguments).text, *call.getType(), nullptr);
+  return locals_.typed(compiler::call(function, arguments).text, *call.getType(), nullptr);
 }
 
-/// The constants are a detail::CopyPattern and its detail::Runs.
-void Writer::add_copy(const CallBase& copy, bool is_backwards, Block& block) {
+/// The call's second argument is a constant detail::CopyPattern. Each of its detail::Runs becomes one statement.
+void CallWriter::add_copy(const CallBase& copy, bool is_backwards, Block& block) {
   const Constant& pattern = *cast<GlobalVariable>(copy.getArgOperand(1))->getInitializer();
   const Constant& runs = *cast<GlobalVariable>(pattern.getAggregateElement(0U))->getInitializer();
   const auto side = [&](unsigned primal, bool is_looked_up) {
-    const Expression shadow = value(*copy.getArgOperand(primal + 1));
-    return is_looked_up
-               ? Expression{"{" + shadow.text + ", &" + tape_ + ", " + value(*copy.getArgOperand(primal)).text + "}"}
-               : shadow;
+    const Expression shadow = operands_.value(*copy.getArgOperand(primal + 1));
+    return is_looked_up ? Expression{"{" + shadow.text + ", &" + tape_mark() + ", " +
+                                     operands_.value(*copy.getArgOperand(primal)).text + "}"}
+                        : shadow;
   };
   const std::uint64_t leading = field(pattern, 1);
   for (const unsigned index : seq<unsigned>(leading + field(pattern, 2))) {
@@ -231,7 +234,7 @@ void Writer::add_copy(const CallBase& copy, bool is_backwards, Block& block) {
     const std::uint64_t period = index < leading ? 0 : field(pattern, 3);
     SmallVector<Expression> arguments{side(3, field(pattern, 4) != 0),
                                       field(run, 3) == 0 ? Expression{"nullptr"} : side(5, field(pattern, 5) != 0),
-                                      value(*copy.getArgOperand(2))};
+                                      operands_.value(*copy.getArgOperand(2))};
     if (field(run, 0) != 0 || field(run, 1) * stride_of(kind) != period)
       arguments.push_back({"{" + utostr(field(run, 0)) + ", " + utostr(field(run, 1)) + ", " + utostr(period) + "}"});
     const std::string type = plain_type_name(*type_of(kind, copy.getContext()));

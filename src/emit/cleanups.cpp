@@ -5,8 +5,8 @@
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Local.h>
 
-#include "core/control_flow.hpp"
-#include "core/operations.hpp"
+#include "ir/control_flow.hpp"
+#include "ir/operations.hpp"
 
 using namespace llvm;
 
@@ -17,6 +17,7 @@ bool calls(const Instruction& instruction, StringRef name) {
   return isa<CallBase>(instruction) && cast<CallBase>(instruction).getCalledOperand()->getName() == name;
 }
 
+/// Returns whether the code after a landing pad catches the exception, instead of only cleaning up.
 bool handles(const BasicBlock& pad) {
   return any_of(depth_first(&pad), [](const BasicBlock* block) {
     return any_of(*block, [](const Instruction& instruction) {
@@ -29,7 +30,8 @@ bool handles(const BasicBlock& pad) {
   });
 }
 
-/// The standard library's destructors only free memory, unless they call one of the user's.
+/// Returns whether a cleanup's call only frees memory. A function from a system header is taken to do so if all of its
+/// own calls do, which excludes a container that runs a destructor of the user's.
 bool only_frees(const CallBase& call, const Library& library, int depth = 3) {
   const Function* callee = call.getCalledFunction();
   if (call.doesNotReturn() || isa<IntrinsicInst>(call) || operation_of(call) != Operation::none ||
@@ -52,18 +54,36 @@ bool only_frees(const BasicBlock& pad, const Library& library) {
   });
 }
 
+/// Returns whether the call can throw only because an allocation fails.
+bool fails_only_for_memory(const CallBase& call, const Library& library, DenseSet<const Function*>& seen) {
+  const Function* callee = call.getCalledFunction();
+  if (call.doesNotThrow() || operation_of(call) != Operation::none) return true;
+  if (!callee) return false;
+  if (library.is_support(*callee) || !seen.insert(callee).second) return true;
+  if (callee->isDeclaration())
+    return is_contained({"_Znwm", "_Znam", "_ZSt17__throw_bad_allocv", "_ZSt20__throw_length_errorPKc",
+                         "_ZSt28__throw_bad_array_new_lengthv", "__cxa_rethrow", "__cxa_end_catch"},
+                        callee->getName());
+  return all_of(instructions(callee), [&](const Instruction& inner) {
+    return !isa<CallBase>(inner) || fails_only_for_memory(cast<CallBase>(inner), library, seen);
+  });
+}
+
 void watch(InvokeInst& invoke) {
   IRBuilder<> builder(&invoke);
+  const bool always_throws = invoke.doesNotReturn() || calls(invoke, "__cxa_rethrow");
   if (!calls(invoke, "__cxa_rethrow")) {
     CallInst* call = builder.Insert(createCallMatchingInvoke(&invoke));
     call->takeName(&invoke);
     call->addFnAttr(Attribute::get(call->getContext(), watched_attribute));
     invoke.replaceAllUsesWith(call);
+    // The cleanups now follow the call, so `noreturn` would get them deleted as unreachable.
+    call->removeFnAttr(Attribute::NoReturn);
+    if (Function* callee = call->getCalledFunction()) callee->removeFnAttr(Attribute::NoReturn);
   }
-  builder.CreateCondBr(calls(invoke, "__cxa_rethrow")
-                           ? builder.getTrue()
-                           : cast<Value>(emit(builder, Operation::has_thrown, builder.getInt1Ty(), {})),
-                       invoke.getUnwindDest(), invoke.getNormalDest());
+  builder.CreateCondBr(
+      always_throws ? builder.getTrue() : cast<Value>(emit(builder, Operation::has_thrown, builder.getInt1Ty(), {})),
+      invoke.getUnwindDest(), invoke.getNormalDest());
   invoke.eraseFromParent();
 }
 
@@ -79,7 +99,10 @@ void lower_cleanups(Function& function, Unit& unit) {
       if (handles(*invoke->getUnwindDest()))
         return unit.refuse(invoke, "a call whose exception is caught", "catch it outside the function");
       const bool may_throw = !unwinding.contains(&block) || calls(*invoke, "__cxa_rethrow");
-      invokes.emplace_back(invoke, may_throw && !only_frees(*invoke->getUnwindDest(), unit.library));
+      DenseSet<const Function*> seen;
+      const bool is_dropped =
+          only_frees(*invoke->getUnwindDest(), unit.library) && fails_only_for_memory(*invoke, unit.library, seen);
+      invokes.emplace_back(invoke, may_throw && !is_dropped);
     }
   for (const auto [invoke, is_watched] : invokes) is_watched ? watch(*invoke) : static_cast<void>(changeToCall(invoke));
   for (Instruction& instruction : make_early_inc_range(instructions(function))) {

@@ -4,9 +4,9 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/PatternMatch.h>
 
-#include "core/control_flow.hpp"
-#include "core/names.hpp"
-#include "core/operations.hpp"
+#include "ir/control_flow.hpp"
+#include "ir/operations.hpp"
+#include "prepare/names.hpp"
 
 using namespace llvm;
 using namespace llvm::PatternMatch;
@@ -14,7 +14,7 @@ using namespace llvm::PatternMatch;
 namespace ebb::compiler {
 namespace {
 
-/// The phi's next value, if that is one more.
+/// Returns the phi's next value if that value is phi + 1, or else null.
 Instruction* increment_of(PHINode& phi, const Loop& loop) {
   if (!loop.getLoopLatch() || !loop.getLoopPreheader()) return nullptr;
   Value* next = phi.getIncomingValueForBlock(loop.getLoopLatch());
@@ -42,6 +42,7 @@ void count_down(PHINode& step, Instruction& index, Value& last, const Loop& loop
   step.replaceAllUsesWith(builder.CreateNSWSub(&last, counter));
 }
 
+/// Copies a cheap start value into the preheader, so that it can be written in the head of the `for`.
 void repeat_start(PHINode& counter, BasicBlock& preheader) {
   auto* start = dyn_cast<Instruction>(counter.getIncomingValueForBlock(&preheader));
   if (!start || is_variable(*start) ||
@@ -160,7 +161,7 @@ void sink_steps(Function& function, const Library& library) {
 }
 
 void prove_ranges(Function& function) {
-  // A count that was hoisted goes back behind its loop's guard, which shows that it does not wrap.
+  // A hoisted count is copied to its uses, where the loop's guard lets ScalarEvolution prove that it does not wrap.
   for (BasicBlock* block : post_order(&function))
     for (Instruction& count : make_early_inc_range(reverse(*block))) {
       const bool is_unproved = isa<ZExtInst>(count)

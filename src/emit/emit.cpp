@@ -4,15 +4,17 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
-#include "core/functions.hpp"
-#include "core/names.hpp"
-#include "core/operations.hpp"
 #include "emit/entry.hpp"
+#include "emit/guards.hpp"
 #include "emit/numbers.hpp"
 #include "emit/prelude.hpp"
 #include "emit/simplify.hpp"
 #include "emit/structure.hpp"
 #include "emit/symbols.hpp"
+#include "ir/call_graph.hpp"
+#include "ir/functions.hpp"
+#include "ir/operations.hpp"
+#include "prepare/names.hpp"
 
 using namespace llvm;
 
@@ -24,6 +26,7 @@ constexpr StringLiteral opening = R"(// Include this file after the declarations
 
 #include <math.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -31,15 +34,20 @@ constexpr StringLiteral opening = R"(// Include this file after the declarations
 #include <exception>
 #include <functional>
 #include <map>
+#include <memory>
 #include <new>
 #include <stdexcept>
+#include <string>
 #include <tuple>
 #include <vector>
 
-namespace derivatives {
+#if !defined(__x86_64__) || !defined(__linux__) || !defined(__GLIBCXX__)
+#error "these derivatives assume the types of x86-64 Linux with libstdc++; compile them for that"
+#endif
+
 )";
 
-/// "f_gradient", or "f_gradient_a_b" for some of the arguments.
+/// Returns a unique name such as "f_gradient", or "f_gradient_a_b" if the request names the arguments a and b.
 std::string name_for(const Request& request, StringSet<>& taken) {
   constexpr StringLiteral modes[] = {"jvp", "gradient", "split"};
   std::string stem;
@@ -54,7 +62,7 @@ std::string name_for(const Request& request, StringSet<>& taken) {
   return name;
 }
 
-/// One-liners such as ebb::constant would only clutter the text.
+/// Inlines one-line functions such as ebb::constant, which would only clutter the text. Returns whether it found any.
 bool inline_small_calls(Function& function, const Derivation& derivation, const Unit& unit, Preparer& preparer) {
   SmallVector<CallBase*> small;
   for (Instruction& instruction : instructions(function)) {
@@ -73,7 +81,7 @@ bool inline_small_calls(Function& function, const Derivation& derivation, const 
          }) > 0;
 }
 
-/// Finds all the functions that the entries name, directly or through tables.
+/// Adds to the unit every function that its entries reach, directly or through a table, and simplifies each one.
 void gather_functions(const Derivation& derivation, Unit& unit, Preparer& preparer) {
   SetVector<Constant*> named(unit.entries.begin(), unit.entries.end());
 
@@ -93,7 +101,8 @@ void gather_functions(const Derivation& derivation, Unit& unit, Preparer& prepar
   }
 }
 
-/// The end of a propagate clears the derivatives that are kept by address, if there are any.
+/// A propagate ends by clearing the derivatives that the tape looks up by address. This removes that call if the unit
+/// looks up none.
 void drop_idle_clearing(const Unit& unit) {
   SmallVector<Instruction*> clearings;
   for (Function* function : unit.functions)
@@ -113,7 +122,7 @@ std::string structs_of(const Unit& unit, const Pointees& pointees) {
   std::string text;
   for (const Shape& frame : unit.frames.structs()) {
     std::string fields;
-    for (const Field& field : unit.frames.fields())
+    for (const FrameField& field : unit.frames.fields())
       if (field.frame == &frame && field.is_read) {
         const Qualified pointee = pointees.of(&field);
         fields += std::string(unit.frames.has(*pointee.shape) ? "  struct " : "  ") +
@@ -138,16 +147,20 @@ std::string write_unit(const Derivation& derivation, Unit& unit, Preparer& prepa
   std::string declarations;
   std::string definitions;
   for (Function* function : unit.functions) {
-    Writer writer(*function, unit, pointees);
-    const Block body = structure(*function, writer);
+    Locals locals(*function, unit, pointees);
+    const Block body = structure(*function, locals);
     if (unit.refusal) return "";
-    const std::string text = print_function("inline " + writer.head(), body, writer.declared(), writer.taken());
+    const std::string text = print_function("inline " + locals.head(), body, locals.declared(), locals.taken());
     if (!is_contained(unit.entries, function)) declarations += StringRef(text).split(" {\n").first.str() + ";\n";
-    definitions += (definitions.empty() ? "" : "\n") + text;
+    if (!definitions.empty()) definitions += "\n";
+    definitions += function != unit.entries.front()
+                       ? text
+                       : "namespace unchecked {\n" + text + "}  // namespace unchecked\n\n" +
+                             checked_entry(*function, derivation.facts, unit);
   }
   const auto [external, constants] = declare_symbols(unit);
   declarations += constants;
-  // Two files may have different functions of one name, and so derivatives of one name.
+  // The unnamed namespace is needed because two files may have different functions, and so derivatives, of one name.
   return "\n// " + comment_for(short_text(unit.request.place) + ": " + unit.request.title()) + ".\n" + external +
          "namespace {\n\n" + structs_of(unit, pointees) + declarations + (declarations.empty() ? "" : "\n") +
          definitions + "\n}  // namespace\n";
@@ -189,7 +202,9 @@ std::string write_derivatives(ArrayRef<Derivation> derivations, const Spellings&
     text += write_unit(derivation, unit, preparer);
     if (unit.refusal) refusals.push_back(*unit.refusal);
   }
-  return (opening + prelude_for(text) + text + "\n}  // namespace derivatives\n").str();
+  return (opening + layout_assertions(text, spellings) + "namespace derivatives {\n" + prelude_for(text) + text +
+          "\n}  // namespace derivatives\n")
+      .str();
 }
 
 }  // namespace ebb::compiler

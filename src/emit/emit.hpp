@@ -1,25 +1,33 @@
-// Writes derivatives as C++ that needs neither the plugin nor the runtime.
+// Takes the derivatives that the reverse stage made, and writes them as C++ that needs neither the plugin nor the
+// runtime.
 //
-// It starts from the typed operations of the reverse stage, so the text is the derivative that Ebb would compile,
-// without checkpoints and tuning.
+// The text comes from the same typed operations as the compiled derivative, without checkpoints and tuning. Each
+// request becomes a *unit* (unit.hpp) in these steps:
+//
+//   1. The tape's frames become structs (frames.hpp), and the thunk gets the user's signature (entry.hpp).
+//   2. Each function that the request reaches is simplified for reading (simplify.hpp).
+//   3. Each pointer gets a C++ type (pointees.hpp).
+//   4. Each function becomes a tree of statements (structure.hpp), which is then printed (statement.hpp).
+//   5. The checks (guards.hpp), declarations (symbols.hpp) and helpers (prelude.hpp) that the text needs are added.
 #pragma once
 
 #include "analysis/activity.hpp"
-#include "core/refusal.hpp"
-#include "pipeline/exports.hpp"
+#include "ir/exports.hpp"
+#include "ir/refusal.hpp"
 #include "prepare/prepare.hpp"
 
 namespace ebb::compiler {
 
+/// The derivative of one request, with all the functions that were generated for it.
 struct Derivation {
   Exported facts;
   std::vector<llvm::Function*> functions;
 };
 
-/// What is wrong with a request as a whole.
+/// Returns a refusal if this kind of request can never be written as C++, whatever its function's body is.
 std::vector<Refusal> find_unwritable(const Activity& activity, const Spellings& spellings);
 
-/// Adds a refusal for each derivative that cannot be written.
+/// Returns the text of the whole file. Each derivative that cannot be written adds a refusal.
 std::string write_derivatives(llvm::ArrayRef<Derivation> derivations, const Spellings& spellings,
                               const Library& library, Preparer& preparer, std::vector<Refusal>& refusals);
 

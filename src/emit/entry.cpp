@@ -3,9 +3,9 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
-#include "core/functions.hpp"
-#include "core/names.hpp"
-#include "core/operations.hpp"
+#include "ir/functions.hpp"
+#include "ir/operations.hpp"
+#include "prepare/names.hpp"
 
 using namespace llvm;
 
@@ -122,7 +122,8 @@ class Entries {
     });
   }
 
-  /// The tape has the addresses of the result and of its adjoint. The seed takes the place of both.
+  /// In split mode the tape holds the addresses of the result and of its adjoint. This records their fields, so that
+  /// `add_propagate` can replace both with the address of the seed.
   void forget_result(Argument& result) {
     for (Argument* address : {&result, derivative_.entry->arg_end() - 1})
       for (User* user : address->users())
@@ -144,9 +145,9 @@ class Entries {
   const SpelledRequest& spelled_;
   IRBuilder<> builder_;
   PointerType* pointer_;
-  Type* number_;  ///< Null if the function returns nothing.
+  Type* number_;  ///< The result's type, or null if the function returns nothing.
   bool has_room_for_result_;
-  SmallVector<const Field*> result_fields_;
+  SmallVector<const FrameField*> result_fields_;
 };
 
 }  // namespace

@@ -3,6 +3,8 @@
 #include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/ADT/StringExtras.h>
 
+#include <cassert>
+
 using namespace llvm;
 
 namespace ebb::compiler {
@@ -14,7 +16,9 @@ Precedence precedence_of(StringRef symbol) {
       {"^", Precedence::bit_xor},       {"&", Precedence::bit_and},      {"== !=", Precedence::equality},
       {"< <= > >=", Precedence::order}, {"<< >>", Precedence::shift},    {"+ -", Precedence::sum},
       {"* / %", Precedence::product}};
-  return find_if(table, [&](const auto& row) { return is_contained(split(row.first, ' '), symbol); })->second;
+  const auto* found = find_if(table, [&](const auto& row) { return is_contained(split(row.first, ' '), symbol); });
+  assert(found != std::end(table) && "every binary operator of the text has a precedence");
+  return found->second;
 }
 
 Precedence tighter(Precedence precedence) { return static_cast<Precedence>(static_cast<int>(precedence) + 1); }
@@ -23,7 +27,7 @@ Precedence tighter(Precedence precedence) { return static_cast<Precedence>(stati
 
 Expression binary(const Expression& left, StringRef symbol, const Expression& right) {
   const Precedence own = precedence_of(symbol);
-  // Compilers warn where a reader might not know the order.
+  // Shifts, bitwise operators and `&&` within `||` get extra parentheses, because compilers warn without them.
   Precedence least =
       own == Precedence::shift || (own >= Precedence::bit_or && own <= Precedence::bit_and) ? Precedence::product : own;
   if (own == Precedence::equality || own == Precedence::order) least = Precedence::shift;
@@ -39,7 +43,7 @@ Expression binary(const Expression& left, StringRef symbol, const Expression& ri
 }
 
 Expression sum(const Expression& left, const Expression& right) {
-  // (-a) * b is -(a * b) exactly.
+  // The sign can move out of a product, because (-a) * b equals -(a * b) exactly.
   const auto is_negative = [](const Expression& term) {
     return term.precedence >= Precedence::product && StringRef(term.text).starts_with("-");
   };
@@ -91,6 +95,12 @@ Expression pointer_to(Qualified pointee, const Expression& pointer) {
   Expression converted = cast_to(pointer_name(pointee), pointer);
   converted.pointee = pointee;
   return converted;
+}
+
+Expression untyped(Expression pointer) {
+  static const Shape nothing{.name = "void"};
+  pointer.pointee = {&nothing};
+  return pointer;
 }
 
 }  // namespace ebb::compiler

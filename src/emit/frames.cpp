@@ -3,8 +3,10 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/PatternMatch.h>
 
-#include "core/names.hpp"
-#include "core/operations.hpp"
+#include <cassert>
+
+#include "ir/operations.hpp"
+#include "prepare/names.hpp"
 
 using namespace llvm;
 
@@ -15,7 +17,7 @@ std::int64_t constant_at(const CallBase& call, unsigned index) {
   return cast<ConstantInt>(call.getArgOperand(index))->getSExtValue();
 }
 
-/// The tape multiplies a count by the frame's size.
+/// Recovers the number of frames from an allocation's size, which the tape computes as count * frame size.
 Value* count_in(Value* bytes, const MDNode& frame) {
   const auto* total = dyn_cast<ConstantInt>(bytes);
   if (!total) return cast<BinaryOperator>(bytes)->getOperand(0);
@@ -37,7 +39,7 @@ std::size_t Frames::field_for(const MDNode& frame, std::int64_t slot, const Valu
   const Shape* owner = &structs_[struct_for(frame)];
   const std::string stem = stem_of(value);
   std::string name = stem;
-  const auto is_taken = [&](const Field& other) { return other.frame == owner && other.name == name; };
+  const auto is_taken = [&](const FrameField& other) { return other.frame == owner && other.name == name; };
   for (int number = 2; any_of(fields_, is_taken); ++number) name = stem + "_" + std::to_string(number);
   fields_.push_back({owner, name, value.getType()});
   return entry->second;
@@ -69,7 +71,7 @@ void Frames::rewrite(CallInst& call, const MDNode& frame) {
   }
   const StringRef support = library_.support_name(*call.getCalledFunction());
   Value* result = nullptr;
-  if (support.ends_with("_record")) {  // a loop of unknown length keeps a list, whose head is the cursor's `next`
+  if (support.ends_with("_record")) {  // A loop of unknown length keeps a list, headed by the cursor's `next`.
     Value* head = builder.CreateConstGEP1_32(builder.getPtrTy(), call.getArgOperand(1), 1);
     Value* last = builder.CreateLoad(builder.getPtrTy(), head, "previous.");
     result = support == "next_record" ? make(frame, builder.getInt64(1), builder) : last;
@@ -116,7 +118,11 @@ bool Frames::prune(ArrayRef<Function*> functions) {
   return !dead.empty();
 }
 
-const Field& Frames::field_of(const CallBase& access) const { return fields_[constant_at(access, slot_field)]; }
+const FrameField& Frames::field_of(const CallBase& access) const {
+  assert((operation_of(access) == Operation::read_slot || operation_of(access) == Operation::write_slot) &&
+         "only a slot has a field");
+  return fields_[constant_at(access, slot_field)];
+}
 
 const Shape* Frames::made_by(const Value& value) const {
   return operation_of(value) == Operation::make ? &structs_[constant_at(cast<CallBase>(value), 0)] : nullptr;

@@ -3,6 +3,8 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/Instructions.h>
 
+#include <cassert>
+
 using namespace llvm;
 
 namespace ebb::compiler {
@@ -10,7 +12,7 @@ namespace {
 
 constexpr unsigned int_bits = 32;
 
-/// C++ does no arithmetic in less than an int.
+/// Returns the width in which C++ computes, which is never less than that of an int.
 unsigned working_width(unsigned bits) { return std::max<unsigned>(int_bits, PowerOf2Ceil(bits)); }
 
 bool has_own_type(unsigned bits) { return bits >= 8 && isPowerOf2_32(bits); }
@@ -22,13 +24,13 @@ Expression converted(const Expression& value, unsigned bits, Sign sign) {
   return result;
 }
 
-/// In the unsigned type of the working width, whatever the bits above the value's own.
+/// Converts to the unsigned type of the working width, in which arithmetic wraps. Bits above `bits` may hold anything.
 Expression wrapping(const Expression& value, unsigned bits) {
   const unsigned width = working_width(bits);
   return value.sign == Sign::as_unsigned && value.width == width ? value : converted(value, width, Sign::as_unsigned);
 }
 
-/// The low bits of a value that is `wrapping`.
+/// Keeps the low `bits` of a value that has the unsigned type of the working width.
 Expression masked(const Expression& value, unsigned bits) {
   const unsigned spare = working_width(bits) - bits;
   if (spare == 0) return value;
@@ -42,6 +44,7 @@ Expression widened(const Expression& value, unsigned bits) {
   return converted(value, working_width(bits), value.sign == Sign::as_unsigned ? value.sign : Sign::as_signed);
 }
 
+/// Writes an operation that cannot overflow, and so needs no masking.
 Expression exact(Expression left, StringRef symbol, const Expression& right, unsigned bits) {
   if (right.width < bits) left = widened(left, bits);
   Expression result = binary(left, symbol, right);
@@ -50,6 +53,7 @@ Expression exact(Expression left, StringRef symbol, const Expression& right, uns
   return result;
 }
 
+/// Writes an operation modulo 2^bits. It uses unsigned arithmetic, because signed overflow is undefined in C++.
 Expression modular(const Expression& left, StringRef symbol, const Expression& right, unsigned bits) {
   const bool is_settled =
       right.sign == Sign::as_unsigned && right.width == working_width(bits) && left.width <= right.width;
@@ -172,6 +176,7 @@ Expression integer_arithmetic(const BinaryOperator& operation, const Expression&
 }
 
 Expression integer_conversion(const CastInst& conversion, const Expression& operand) {
+  assert((isa<ZExtInst, SExtInst, TruncInst>(conversion)) && "only extensions and truncations are written here");
   const unsigned from = conversion.getSrcTy()->getIntegerBitWidth();
   const unsigned to = conversion.getDestTy()->getIntegerBitWidth();
   if (from == 1) {
@@ -194,13 +199,15 @@ Expression integer_conversion(const CastInst& conversion, const Expression& oper
 
 Expression integer_comparison(CmpInst::Predicate predicate, unsigned bits, const Expression& left,
                               const Expression& right) {
+  assert(CmpInst::isIntPredicate(predicate) && "the predicate indexes the table of symbols");
   constexpr StringLiteral symbols[] = {"==", "!=", ">", ">=", "<", "<=", ">", ">=", "<", "<="};
   const StringRef symbol = symbols[predicate - CmpInst::ICMP_EQ];
-  if (bits == 1 && CmpInst::isSigned(predicate)) return binary(right, symbol, left);  // true is -1
+  // As a signed i1, true is -1, so the order is the reverse of C++'s.
+  if (bits == 1 && CmpInst::isSigned(predicate)) return binary(right, symbol, left);
   if (CmpInst::isSigned(predicate)) return binary(as_signed(left, bits), symbol, as_signed(right, bits));
   const bool mixes = left.sign == Sign::as_unsigned || right.sign == Sign::as_unsigned;
   if (!CmpInst::isUnsigned(predicate) && !mixes) return binary(left, symbol, right);
-  // A cast that changes nothing keeps compilers from warning of the mixed signs.
+  // A redundant cast keeps compilers from warning about a comparison of signed and unsigned.
   const auto side = [&](const Expression& value) {
     const bool is_quiet = value.sign != Sign::either || !mixes || isDigit(value.text.front());
     return is_quiet ? as_unsigned(value, bits) : wrapping(value, bits);

@@ -64,4 +64,13 @@ Expression floating_literal(const ConstantFP& constant) {
   return constant.isNegative() ? prefix("-", magnitude) : magnitude;
 }
 
+Expression scalar_of(std::string text, const Shape& shape) {
+  if (!shape.scalar->isIntegerTy()) return {.text = std::move(text), .pointee = shape.element};
+  const unsigned bits = shape.scalar->getIntegerBitWidth();
+  if (shape.form == Shape::Form::enumeration)
+    text = cast_to(integer_name(bits, Sign::as_signed), {text}).within(Precedence::postfix);
+  return integer_of(std::move(text), bits,
+                    shape.form == Shape::Form::unsigned_integer ? Sign::as_unsigned : Sign::as_signed);
+}
+
 }  // namespace ebb::compiler

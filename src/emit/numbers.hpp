@@ -1,4 +1,4 @@
-// The names of scalar types, and floating-point literals.
+// Gives LLVM's types their C++ names, and writes floating-point constants and scalar objects as expressions.
 #pragma once
 
 #include <llvm/IR/Constants.h>
@@ -7,16 +7,20 @@
 
 namespace ebb::compiler {
 
-/// Null for any other type.
+/// Returns "float", "double" or "long double", or null for any other type.
 const char* floating_name(const llvm::Type& type);
 
-/// The type of a scalar or a vector, with `void*` for any pointer. Empty for other types.
+/// Returns the name of a scalar or vector type, with `void*` for any pointer. It is empty if C++ has no such type.
 std::string plain_type_name(const llvm::Type& type);
 
-/// The same, with a tuple for several values. A pair is returned in registers, as LLVM's struct is.
+/// Extends `plain_type_name` to structs, which become tuples. A struct of two becomes a std::pair, because a pair is
+/// returned in registers, as LLVM's struct is.
 std::string value_type_name(const llvm::Type& type);
 
-/// The shortest that reads back as the same number.
+/// Returns a literal that reads back as the same number. For a float or a double it is the shortest one.
 Expression floating_literal(const llvm::ConstantFP& constant);
+
+/// Reads the object `text`, which has the user's scalar type `shape`. An enumeration is cast to an integer.
+Expression scalar_of(std::string text, const Shape& shape);
 
 }  // namespace ebb::compiler

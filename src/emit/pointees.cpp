@@ -2,16 +2,17 @@
 
 #include <llvm/IR/InstIterator.h>
 
-#include "core/operations.hpp"
 #include "emit/addresses.hpp"
 #include "emit/numbers.hpp"
+#include "ir/operations.hpp"
 
 using namespace llvm;
 
 namespace ebb::compiler {
 namespace {
 
-/// The C++ type that an access was made with, if it is a plain integer. GCC too assumes that two of those never alias.
+/// Returns the C++ type in an access's alias tag, if that is a plain integer. The text must keep the exact type,
+/// because GCC too assumes that two different integer types never alias.
 StringRef tagged_integer(const Instruction& access) {
   const MDNode* tag = access.getMetadata(LLVMContext::MD_tbaa);
   const StringRef name = tag ? cast<MDString>(cast<MDNode>(tag->getOperand(1))->getOperand(0))->getString() : "";
@@ -26,7 +27,7 @@ Pointees::Pointees(const Unit& unit)
       bytes_(scalar(*Type::getInt8Ty(unit.request.thunk->getContext()), "char")) {
   for (const Function* function : unit.functions)
     for (const Instruction& instruction : instructions(function)) join(instruction);
-  // A pointer's type tells those of the pointers that are read through it.
+  // A pointer's type gives the types of the pointers that are loaded through it, so this runs to a fixed point.
   do {
     is_changed_ = false;
     for (const Function* function : unit.functions)

@@ -1,7 +1,7 @@
-// Chooses what each pointer is declared to point to.
+// Chooses the C++ type that each of a unit's pointers is declared to point to, since LLVM's pointers have none.
 //
-// Pointers that flow into each other get one type, from the best evidence that any of them has. No choice is wrong,
-// since an access that does not fit the type is written in bytes.
+// Pointers that flow into each other form one equivalence class. The class takes the type for which any member has the
+// strongest evidence. Every choice is correct, because an access that does not fit the type is written in bytes.
 #pragma once
 
 #include <llvm/ADT/EquivalenceClasses.h>
@@ -14,18 +14,20 @@ class Pointees {
  public:
   explicit Pointees(const Unit& unit);
 
-  /// The key is a pointer value, or a Field.
+  /// Returns the chosen pointee, which is `char` if nothing better is known. The key is a pointer value or a
+  /// FrameField.
   [[nodiscard]] Qualified of(const void* key) const;
 
-  /// What a parameter or a global points to by its declaration, if it has one.
+  /// Returns the pointee that the user declared for a parameter or a global, if any.
   [[nodiscard]] std::optional<Qualified> declared(const llvm::Value& pointer) const;
 
-  /// A floating-point type, or any other by its name.
+  /// Returns the shape of a floating-point type, or of an integer type with this C++ name. It is null without a name.
   const Shape* scalar(llvm::Type& type, llvm::StringRef name = "");
 
   [[nodiscard]] const Shape* bytes() const { return bytes_; }
 
  private:
+  /// The reasons for a guess, from the weakest to the strongest.
   enum class Evidence : std::uint8_t { none, access_nearby, access, arithmetic, declaration, frame };
 
   struct Guess {

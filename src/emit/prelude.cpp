@@ -10,11 +10,12 @@ namespace {
 
 struct Piece {
   StringLiteral guard;
-  StringLiteral uses;  ///< How the text begins each use of it.
+  StringLiteral uses;  ///< The strings that show a use of the piece, separated by spaces.
   StringLiteral code;
 };
 
-// Each comes after those that it uses. A change of meaning needs a new guard and new names.
+// Each piece comes after the pieces that it uses. A piece whose meaning changes needs a new guard and new names,
+// because a program may include files from different versions of Ebb.
 constexpr Piece pieces[] = {{"TIMES", "times(", R"(
 // A product in which zero times anything is zero, so that an unused infinity does no harm.
 template <class T>
@@ -120,6 +121,104 @@ class Tape {
 
   std::vector<Block> blocks_;
   std::tuple<Table<float>, Table<double>, Table<long double>, Table<void*>> tables_;
+};
+)"},
+                            {"CHECK", "ArgumentCheck<", R"(
+enum class ArgumentUse { unnamed, read, written };
+enum class CompanionKind { tangents, adjoints };
+
+// Throws std::invalid_argument unless each adjoint or tangent has its argument's shape, and overlaps as it should.
+template <int Most>
+class ArgumentCheck {
+ public:
+  ArgumentCheck(const char* place, CompanionKind kind) : place_(place), kind_(kind) {}
+
+  // Only the first entry is known to exist.
+  template <class T, class D>
+  ArgumentCheck& array(const T* argument, const D* companion, ArgumentUse use) {
+    return add({uintptr_t(argument), use == ArgumentUse::unnamed ? 0 : uintptr_t(companion), sizeof(T), use});
+  }
+
+  template <class T, class D>
+  ArgumentCheck& object(const T& argument, const D* companion, ArgumentUse use) {
+    if (use == ArgumentUse::unnamed) companion = nullptr;
+    shape(argument, companion);
+    if constexpr (std::is_floating_point_v<decltype(entry_of(argument, 0))>) {
+      return add({uintptr_t(argument.data()), companion ? uintptr_t(companion->data()) : 0,
+                  argument.size() * sizeof *argument.data(), use});
+    } else {
+      return array(std::addressof(argument), companion, use);
+    }
+  }
+
+  template <class T, class D>
+  ArgumentCheck& shape(const T& argument, const D* companion) {
+    if (companion && !is_alike(argument, *companion, 0)) fail("an argument and its adjoint or tangent differ in shape");
+    return *this;
+  }
+
+ private:
+  struct Extent {
+    uintptr_t argument, companion;
+    size_t bytes;
+    ArgumentUse use;
+  };
+
+  template <class T>
+  static auto entry_of(const T& all, int) -> std::decay_t<decltype(all.data()[all.size()])>;
+  template <class T>
+  static char entry_of(const T&, long);
+
+  template <class T, class D>
+  static auto is_alike(const T& a, const D& b, int) -> decltype(a.data()[a.outerStride()] == 0) {
+    return a.rows() == b.rows() && a.cols() == b.cols() && (a.innerSize() < 2 || a.innerStride() == b.innerStride()) &&
+           (a.outerSize() < 2 || a.size() == 0 || a.outerStride() == b.outerStride());
+  }
+  template <class T, class D>
+  static bool is_alike([[maybe_unused]] const T& a, [[maybe_unused]] const D& b, long) {
+    using Entry = decltype(entry_of(a, 0));
+    if constexpr (!std::is_integral_v<Entry>) {
+      if (a.size() != b.size()) return false;
+      if constexpr (std::is_class_v<Entry>)
+        for (size_t i = 0; i < size_t(a.size()); ++i)
+          if (!is_alike(a.data()[i], b.data()[i], 0)) return false;
+    }
+    return true;
+  }
+
+  ArgumentCheck& add(Extent extent) {
+    extents_[count_++] = extent;
+    for (int i = 0; i < count_; ++i) {
+      const Extent &a = extents_[i], &b = extent;
+      const auto overlap = [&](uintptr_t in_a, uintptr_t in_b) {
+        return in_a && in_b && a.bytes && b.bytes && in_a < in_b + b.bytes && in_b < in_a + a.bytes;
+      };
+      const bool is_written = a.use == ArgumentUse::written || b.use == ArgumentUse::written;
+      if ((is_written || kind_ == CompanionKind::adjoints) &&
+          (overlap(a.companion, b.argument) || overlap(a.argument, b.companion)))
+        fail("an adjoint or tangent overlaps an argument; give it storage of its own");
+      const bool are_alike =
+          a.companion && b.companion ? a.companion - b.companion == a.argument - b.argument : a.companion == b.companion;
+      if (is_written && overlap(a.argument, b.argument) &&
+          (!are_alike || a.use == ArgumentUse::unnamed || b.use == ArgumentUse::unnamed))
+        fail("two arguments overlap, and one is written; name both, and pass adjoints that overlap in the same way");
+    }
+    return *this;
+  }
+
+  [[noreturn]] void fail(const char* problem) const {
+#ifdef __cpp_exceptions
+    throw std::invalid_argument(std::string(place_) + ": " + problem);
+#else
+    fprintf(stderr, "%s: %s\n", place_, problem);
+    abort();
+#endif
+  }
+
+  const char* place_;
+  CompanionKind kind_;
+  Extent extents_[Most] = {};
+  int count_ = 0;
 };
 )"},
                             {"COPIES", "copy_derivatives< pass_back<", R"(

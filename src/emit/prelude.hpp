@@ -1,4 +1,5 @@
-// The helpers that a derivative's text may use. They go at the top of each file that needs one.
+// Holds the source of the *prelude*: the helpers, such as `Tape`, that emitted text may use. A file starts with only
+// those that a search of its text finds.
 #pragma once
 
 #include <llvm/ADT/StringRef.h>
@@ -7,10 +8,11 @@
 
 namespace ebb::compiler {
 
-/// Those that `text` uses. Each has a guard, so that a program may include several files.
+/// Returns the helpers that `text` uses. Each has an include guard, so that a program may include several emitted
+/// files.
 std::string prelude_for(llvm::StringRef text);
 
-/// Whether a variable of this name would hide a helper.
+/// Returns whether a variable of this name would hide a helper.
 bool is_in_prelude(llvm::StringRef name);
 
 }  // namespace ebb::compiler

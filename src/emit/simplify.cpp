@@ -8,12 +8,12 @@
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Local.h>
 
-#include "core/control_flow.hpp"
-#include "core/names.hpp"
-#include "core/operations.hpp"
-#include "core/passes.hpp"
 #include "emit/cleanups.hpp"
 #include "emit/counters.hpp"
+#include "ir/control_flow.hpp"
+#include "ir/operations.hpp"
+#include "ir/passes.hpp"
+#include "prepare/names.hpp"
 
 using namespace llvm;
 using namespace llvm::PatternMatch;
@@ -31,7 +31,7 @@ bool is_machinery(const CallBase& call, const Library& library) {
                                                   library.support_name(*call.getCalledFunction()));
 }
 
-/// {a * b, whether it overflows}, from a product of twice the width
+/// Computes {a op b, whether it overflows} from the exact result in a type of twice the width.
 Value* checked_in_wider_type(const WithOverflowInst& checked, IRBuilderBase& builder) {
   Type* narrow = checked.getLHS()->getType();
   const auto widen = [&](Value* value) {
@@ -64,7 +64,7 @@ Value* simpler(Instruction& instruction, const Unit& unit, IRBuilderBase& builde
              [&](const Use& use) { return unit.parameters.contains(dyn_cast<Argument>(use)); }) &&
       operand(0)->getType()->isPointerTy() && operand(0)->getName() == ("d_" + operand(1)->getName()).str())
     return builder.getInt1(comparison->getPredicate() == ICmpInst::ICMP_NE);
-  // long(n - 1) + 1 is to become long(n).
+  // Rewrite long(n - 1) as long(n) - 1, so that long(n - 1) + 1 can become long(n).
   Value* narrow = nullptr;
   ConstantInt* amount = nullptr;
   const auto is_count = [](const User* user) { return match(user, m_Add(m_Value(), m_Constant())); };
@@ -77,7 +77,7 @@ Value* simpler(Instruction& instruction, const Unit& unit, IRBuilderBase& builde
   if (match(&instruction, m_NSWAdd(m_NSWAdd(m_Value(narrow), m_APInt(first)), m_APInt(second))) &&
       first->isNegative() != second->isNegative() && !is_variable(*operand(0)))
     return builder.CreateNSWAdd(narrow, builder.getInt(*first + *second));
-  // (p + n) - p, in bytes
+  // In bytes, (p + n) - p is the offset of the `getelementptr`.
   Value* start = nullptr;
   if (Value* end = nullptr; match(&instruction, m_Sub(m_PtrToInt(m_Value(end)), m_PtrToInt(m_Value(start)))))
     if (auto* step = dyn_cast<GetElementPtrInst>(end);
@@ -100,7 +100,7 @@ bool rewrite(Function& function, const Unit& unit) {
   return is_changed;
 }
 
-/// Moves integer arithmetic up to a place that its inputs reach.
+/// Hoists integer arithmetic, with its operands, so that it dominates `place`. Returns whether that succeeded.
 bool lift(Value& value, Instruction& place, const DominatorTree& dominators, int depth = 4) {
   auto* instruction = dyn_cast<Instruction>(&value);
   if (!instruction || dominators.dominates(instruction, &place)) return true;
@@ -113,7 +113,8 @@ bool lift(Value& value, Instruction& place, const DominatorTree& dominators, int
   return true;
 }
 
-/// The reverse of a branch gets its values through phis that are undefined on the other side. Cheap ones need none.
+/// Values reach the reverse of a branch through phis that are undefined on the other side. This hoists a cheap value
+/// above the branch, so that it needs no phi.
 void lift_from_branches(Function& function) {
   const DominatorTree dominators(function);
   for (BasicBlock& block : function)
@@ -125,7 +126,7 @@ void lift_from_branches(Function& function) {
     }
 }
 
-/// A slot is written once, so a read that another dominates gives the same value.
+/// Removes each read of a slot that an equal read dominates. A slot is written once, so both give the same value.
 void share_reads(Function& function) {
   const DominatorTree dominators(function);
   DenseMap<std::tuple<Value*, Value*, Value*>, SmallVector<Instruction*, 2>> earlier;
@@ -143,7 +144,7 @@ void share_reads(Function& function) {
     }
 }
 
-/// The reverse of `*p += a` takes the adjoint of *p and gives it back.
+/// The reverse of `*p += a` takes the adjoint of *p and adds it back. This removes the two steps that cancel.
 ///
 ///   d = *dp; *dp = 0; ...; *dp += d     =>     d = *dp; ...
 void keep_adjoints_of_sums(Function& function) {
@@ -165,7 +166,7 @@ void keep_adjoints_of_sums(Function& function) {
   }
 }
 
-/// Unlike simplifycfg, it neither copies nor merges branches, so the user's nesting stays.
+/// Merges straight-line blocks. Unlike simplifycfg, it neither copies nor merges branches, so the user's nesting stays.
 void merge_blocks(Function& function) {
   for (BasicBlock& block : function) ConstantFoldTerminator(&block, true);
   removeUnreachableBlocks(function);
@@ -176,7 +177,8 @@ void merge_blocks(Function& function) {
   }
 }
 
-/// The text frees memory without its size, and after its derivative.
+/// The text calls `operator delete` without a size, so this drops the size's computation. It also moves the release of
+/// a block after that of its shadow.
 void shorten_release(CallBase& call, const Library& library) {
   const StringRef support = call.getCalledFunction() ? library.support_name(*call.getCalledFunction()) : "";
   const unsigned size = support == "free_later" ? 3 : 1;

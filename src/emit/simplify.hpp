@@ -1,4 +1,5 @@
-// Takes out of generated code what a reader would not have written.
+// Rewrites a function's IR in place, to remove what a person would not have written. It alternates a few of LLVM's
+// passes with rewrites of its own and those of counters.hpp.
 //
 //   invoke @f() unwind %frees     =>     call @f()
 //   call @llvm.assume(%c)         =>     nothing

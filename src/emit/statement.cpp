@@ -3,6 +3,7 @@
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
 
+#include <cassert>
 #include <map>
 
 #include "emit/prelude.hpp"
@@ -60,7 +61,7 @@ class Printer {
   std::string run(const std::string& head, const Block& body) {
     std::vector<Position> path;
     find_uses(body, path);
-    // The tape owns memory that is used after its own last mention.
+    // The tape is declared first, because it owns memory that is still used after the tape's last mention.
     if (!uses_.front().path.empty()) uses_.front().path = {{&body, 0}};
     for (const auto [variable, uses] : enumerate(uses_))
       if (!uses.path.empty() && !variables_[variable].is_parameter) declarations_[uses.path.back()].push_back(variable);
@@ -80,7 +81,8 @@ class Printer {
   using Position = std::pair<const Block*, std::size_t>;
 
   struct Uses {
-    std::vector<Position> path;  ///< To the first statement that mentions it, in the innermost block that has them all.
+    /// The path to the first statement that mentions the variable, in the innermost block that holds all its mentions.
+    std::vector<Position> path;
     bool is_in_one_statement = true;
     unsigned assignments = 0;
   };
@@ -140,7 +142,8 @@ class Printer {
     line(depth, declared.type + " " + names_[variable] + declared.after + (is_scalar ? "{};" : ";"));
   }
 
-  /// A goto must not pass an initialiser, so those variables are declared before it.
+  /// C++ forbids a goto past an initialiser, so the variables between the first goto and the last label are declared
+  /// before that goto.
   void print(const Block& block, unsigned depth) {
     const std::size_t outer = in_sight_.size();
     const auto first_goto = static_cast<std::size_t>(find_if(block, has_goto) - block.begin());
@@ -155,7 +158,7 @@ class Printer {
     in_sight_.resize(outer);
   }
 
-  /// Declares them, and returns the one that the statement itself can declare.
+  /// Declares the variables before the statement, except one that the statement itself initialises, which is returned.
   std::optional<std::size_t> declare_before(const Statement& statement, ArrayRef<std::size_t> variables,
                                             unsigned depth) {
     const StringRef assignment = statement.kind == Kind::plain ? statement.text : statement.start;
@@ -200,7 +203,7 @@ class Printer {
     }
   }
 
-  /// Its only statement, if that is of this kind and declares nothing.
+  /// Returns the block's only statement, if it is of this kind and declares nothing. Otherwise it returns null.
   const Statement* sole(const Block& block, Kind kind) {
     return block.size() == 1 && block.front().kind == kind && declarations_[{&block, 0}].empty() ? block.data()
                                                                                                  : nullptr;
@@ -243,6 +246,7 @@ void drop_unread(Block& body) {
 
 std::string print_function(const std::string& head, const Block& body, ArrayRef<Variable> variables,
                            const StringSet<>& taken) {
+  assert(!variables.empty() && "the first variable is the tape");
   return Printer(variables, taken).run(head, body);
 }
 

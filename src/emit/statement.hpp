@@ -1,7 +1,8 @@
-// A function's body as a tree, and its text.
+// Represents a function's body as a tree of statements, and prints that tree as C++.
 //
-// Until it is printed, a variable is a numbered mark in the text. Its declaration then goes into the innermost block
-// that holds all its uses, and it gets a name that no variable in sight has.
+// Until the tree is printed, each variable appears in the text as a *mark*: its index between two control characters.
+// The printer declares the variable in the innermost block that holds all its uses. It names the variable after its
+// *stem*, with a number added if that name is already in scope.
 #pragma once
 
 #include <llvm/ADT/StringSet.h>
@@ -14,7 +15,7 @@ namespace ebb::compiler {
 struct Variable {
   std::string stem;
   std::string type;
-  std::string after;  ///< What follows the name in its declaration.
+  std::string after;  ///< The text after the name in the declaration, such as "[4]".
   bool is_parameter = false;
 };
 
@@ -24,11 +25,11 @@ struct Statement {
   enum class Kind : std::uint8_t {
     plain,
     leaves,       ///< Control never goes on to the next statement.
-    declaration,  ///< It only mentions a variable.
+    declaration,  ///< The statement only mentions a variable, so that the variable is declared here.
     comment,
     label,
-    branch,  ///< The text is its condition.
-    loop,    ///< Likewise. An empty one is true.
+    branch,  ///< The text is the condition.
+    loop,    ///< The text is the condition. An empty condition is true.
   };
 
   Kind kind = Kind::plain;
@@ -36,22 +37,22 @@ struct Statement {
   std::string place;
   std::vector<Statement> body;
   std::vector<Statement> otherwise;
-  std::string start;  ///< The other two parts of a `for`.
+  std::string start;  ///< `start` and `step` are the first and third clauses of a `for`.
   std::string step;
-  std::string counter;                 ///< Its mark, until the start is found.
-  std::optional<std::size_t> defines;  ///< The variable that it sets, if it does nothing else.
+  std::string counter;                 ///< The mark of a `for`'s counter, until `append` has looked for `start`.
+  std::optional<std::size_t> defines;  ///< The variable that the statement sets, if it has no other effect.
 };
 
-/// The user's text, as it may stand within a line's comment.
+/// Replaces control characters in the user's text, so that it cannot break out of a line comment.
 std::string comment_for(std::string text);
 
 using Block = std::vector<Statement>;
 
-/// The text needs fewer values than the IR: a `for` makes its own first test, for one.
+/// Removes the definitions that nothing reads. The text needs fewer values than the IR: for example, a `for` makes its
+/// own first test.
 void drop_unread(Block& body);
 
-/// `head` is the function's signature, and the first variable is the tape. `taken` has the names that variables must
-/// not hide.
+/// Returns the function's definition. `head` is its signature, and `taken` has the names that variables must not hide.
 std::string print_function(const std::string& head, const Block& body, llvm::ArrayRef<Variable> variables,
                            const llvm::StringSet<>& taken);
 

@@ -7,6 +7,7 @@
 
 #include "emit/blocks.hpp"
 #include "emit/counters.hpp"
+#include "emit/instructions.hpp"
 
 using namespace llvm;
 
@@ -18,7 +19,7 @@ using Blocks = SmallVector<BasicBlock*, 2>;
 
 bool leaves(const Block& block) { return !block.empty() && block.back().kind == Kind::leaves; }
 
-/// for (counter = start; counter `predicate` bound; counter = next)
+/// A loop that can be written as `for (counter = start; counter predicate bound; counter = next)`.
 struct Counted {
   const PHINode* counter;
   const Value* start;
@@ -28,11 +29,11 @@ struct Counted {
 
 class Structurer {
  public:
-  Structurer(Function& function, Writer& writer)
-      : flow_(function), loops_(flow_.loops()), dominators_(flow_.dominators()), writer_(writer) {
+  Structurer(Function& function, Locals& locals)
+      : flow_(function), loops_(flow_.loops()), dominators_(flow_.dominators()), locals_(locals), writer_(locals) {
     for (BasicBlock* block : ReversePostOrderTraversal(&function)) {
       Block& own = statements_[block];
-      for (const Instruction& instruction : *block) writer.add(instruction, own);
+      for (const Instruction& instruction : *block) writer_.add(instruction, own);
       if (!block->isEntryBlock()) place(*block);
     }
   }
@@ -44,14 +45,14 @@ class Structurer {
   }
 
  private:
-  /// Where control goes from the end of a statement.
+  /// Says where control goes from the end of a statement, after a `continue`, and after a `break`.
   struct Context {
     const BasicBlock* next = nullptr;
     const Loop* loop = nullptr;
     const BasicBlock* after_loop = nullptr;
   };
 
-  /// The exit that the text goes on from: the latch's, or else the one that leads furthest.
+  /// Returns the exit at which the text continues after the loop: the latch's exit, or else the one that comes last.
   BasicBlock* main_exit(const Loop& loop) {
     for (BasicBlock* next : successors(loop.getLoopLatch()))
       if (!loop.contains(next)) return next;
@@ -61,7 +62,8 @@ class Structurer {
     return exits.empty() ? nullptr : last->second;
   }
 
-  /// Whether an exit can stand inside its loop, since it only returns or throws, or is one block that jumps forward.
+  /// Returns whether an exit block can be written inside its loop. That is so if its code only returns or throws, or is
+  /// a single block that jumps forward.
   bool fits_inside(BasicBlock& exit) {
     SmallVector<BasicBlock*> all;
     dominators_.getDescendants(&exit, all);
@@ -91,7 +93,7 @@ class Structurer {
     }
   }
 
-  /// The first block from here on that does anything.
+  /// Follows empty blocks, and returns the first block that does anything.
   const BasicBlock* skip_empty(const BasicBlock* block) {
     while (block && statements_[block].empty() && block->getSingleSuccessor() && !loops_.isLoopHeader(block) &&
            writer_.copies(*block, *block->getSingleSuccessor()).empty())
@@ -158,7 +160,7 @@ class Structurer {
     const std::string test = writer_.condition(*branch.getCondition(), is_negated).text;
     Block all = take_defaults(test, arms[0], arms[1]);
     if (arms[0].empty() && arms[1].empty()) return all;
-    // A `for` makes its own first test.
+    // A `for` tests its condition before the first iteration, so it needs no `if` with the same test around it.
     if (arms[0].size() == 1 && arms[1].empty() && arms[0].front().kind == Kind::loop &&
         is_first_test(branch, is_negated)) {
       append(all, std::move(arms[0]));
@@ -179,7 +181,7 @@ class Structurer {
     const Counted& counted = found->second;
     const CmpInst::Predicate predicate = is_negated ? test->getInversePredicate() : test->getPredicate();
     const auto is_same = [&](unsigned first, CmpInst::Predicate order) {
-      // n > c is long(n) - c - 1 >= 0.
+      // The guard n > c is equivalent to the loop's first test, long(n) - c - 1 >= 0.
       using namespace PatternMatch;
       if (const auto* least = dyn_cast<ConstantInt>(test->getOperand(1 - first));
           least && counts_down(*counted.counter)) {
@@ -194,19 +196,20 @@ class Structurer {
     return is_same(0, predicate) || is_same(1, CmpInst::getSwappedPredicate(predicate));
   }
 
-  /// The test may move from the end of an iteration to its start if it holds before the first.
+  /// Recognises a loop that can be a `for`. The IR tests at the end of an iteration and a `for` at the start, so the
+  /// test must also hold before the first iteration.
   std::optional<Counted> count(const Loop& loop) {
     const BasicBlock& latch = *loop.getLoopLatch();
     const ICmpInst* test = latch_test(loop);
     const Instruction* next = test ? test->getPrevNode() : nullptr;
     const BasicBlock* exit = main_exit(loop);
-    if (!next || !next->hasNUses(2) || !is_contained(test->operands(), next) || !writer_.variables().is_folded(*test) ||
+    if (!next || !next->hasNUses(2) || !is_contained(test->operands(), next) || !locals_.variables().is_folded(*test) ||
         exit->getSinglePredecessor() != &latch || loops_.getLoopFor(&latch) != &loop || after_loop_[&loop].empty() ||
         after_loop_[&loop].front() != exit)
       return std::nullopt;
     const auto* counter =
         dyn_cast<PHINode>(next->user_back() == test ? *std::next(next->user_begin()) : next->user_back());
-    if (!counter || counter->getParent() != loop.getHeader() || writer_.mark(*counter) != writer_.mark(*next))
+    if (!counter || counter->getParent() != loop.getHeader() || locals_.mark(*counter) != locals_.mark(*next))
       return std::nullopt;
     const bool is_first = test->getOperand(0) == next;
     CmpInst::Predicate predicate =
@@ -214,11 +217,11 @@ class Structurer {
     const Counted counted{counter, counter->getIncomingValueForBlock(loop.getLoopPreheader()),
                           is_first ? predicate : CmpInst::getSwappedPredicate(predicate),
                           test->getOperand(is_first ? 1 : 0)};
-    // The other phis' copies come before the step and the test.
+    // A `for` runs the other phis' copies before its test, so they must not overwrite a value that the exit needs.
     const auto is_harmless = [&](const PHINode& phi) {
       const Value* source = phi.getIncomingValueForBlock(&latch);
-      return (!isa<Constant>(source) && writer_.mark(*source) == writer_.mark(phi)) ||
-             !writer_.variables().is_live(phi, latch, *exit);
+      return (!isa<Constant>(source) && locals_.mark(*source) == locals_.mark(phi)) ||
+             !locals_.variables().is_live(phi, latch, *exit);
     };
     const auto is_settled = [&](const Value* operand) { return operand == counter || loop.isLoopInvariant(operand); };
     if (!is_settled(counted.bound) || !all_of(next->operand_values(), is_settled) ||
@@ -238,7 +241,7 @@ class Structurer {
       counted_[&loop] = *counted;
       const Instruction& branch = *loop.getLoopLatch()->getTerminator();
       made.text = writer_.condition(*latch_test(loop), branch.getSuccessor(0) != loop.getHeader()).text;
-      made.counter = writer_.mark(*counted->counter);
+      made.counter = locals_.mark(*counted->counter);
       made.step = statements_[loop.getLoopLatch()].back().text;
     }
     const Blocks after = after_loop_.lookup(&loop);
@@ -251,7 +254,8 @@ class Structurer {
   ControlFlow flow_;
   LoopInfo& loops_;
   DominatorTree& dominators_;
-  Writer& writer_;
+  Locals& locals_;
+  InstructionWriter writer_;
   std::map<const BasicBlock*, Block> statements_;
   BlockSet inside_;
   DenseMap<const BasicBlock*, Blocks> after_block_;
@@ -262,8 +266,8 @@ class Structurer {
 
 }  // namespace
 
-Block structure(Function& function, Writer& writer) {
-  Block body = Structurer(function, writer).run(function.getEntryBlock());
+Block structure(Function& function, Locals& locals) {
+  Block body = Structurer(function, locals).run(function.getEntryBlock());
   drop_unread(body);
   return body;
 }

@@ -3,9 +3,9 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Analysis/ConstantFolding.h>
 
-#include "core/names.hpp"
 #include "emit/integers.hpp"
 #include "emit/numbers.hpp"
+#include "prepare/names.hpp"
 
 using namespace llvm;
 
@@ -19,7 +19,7 @@ const ConstantDataArray* string_in(const GlobalValue& symbol) {
   return text && text->isCString() && variable->hasGlobalUnnamedAddr() ? text : nullptr;
 }
 
-/// An entry of a virtual table, or of another that has addresses.
+/// Writes one entry of a table of addresses, such as a virtual table.
 std::string address_text(const Constant* entry, Unit& unit) {
   if (!entry || entry->isNullValue() || isa<UndefValue>(entry)) return "nullptr";
   if (Operator::getOpcode(entry) == Instruction::IntToPtr && isa<ConstantInt>(entry->getOperand(0)))
@@ -76,7 +76,7 @@ std::string string_literal(StringRef text) {
 std::string name_symbol(const GlobalValue& symbol, Unit& unit) {
   if (const ConstantDataArray* text = string_in(symbol)) return string_literal(text->getAsCString());
   if (const auto known = unit.symbols.find(&symbol); known != unit.symbols.end()) return known->second;
-  // A generated function is "_Z4foldPKdi.primal".
+  // A generated function has a name such as "_Z4foldPKdi.primal".
   const auto [mangled, part] = symbol.getName().split('.');
   std::string stem =
       isa<Function>(symbol) || symbol.isDeclaration() ? identifier_for(demangled(mangled).name) : "table";
@@ -110,7 +110,7 @@ Declarations declare_symbols(Unit& unit) {
   std::string external;
   std::string declarations;
   std::string tables;
-  // A table may name more symbols.
+  // Writing a table may name more symbols, so the list grows during this loop.
   for (std::size_t next = 0; next < unit.symbols.size(); ++next) {
     const auto [symbol, name] = *(unit.symbols.begin() + static_cast<std::ptrdiff_t>(next));
     const auto* constant = dyn_cast<GlobalVariable>(symbol);

@@ -4,17 +4,17 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/PatternMatch.h>
 
-#include "core/names.hpp"
-#include "core/operations.hpp"
 #include "emit/addresses.hpp"
 #include "emit/cleanups.hpp"
+#include "ir/operations.hpp"
+#include "prepare/names.hpp"
 
 using namespace llvm;
 
 namespace ebb::compiler {
 namespace {
 
-/// In operations. A longer expression gets a variable.
+/// An expression that nests more operations than this gets a variable.
 constexpr unsigned longest_expression = 8;
 
 const BasicBlock* home_of(const Value& value) {
@@ -22,7 +22,7 @@ const BasicBlock* home_of(const Value& value) {
   return instruction ? instruction->getParent() : &cast<Argument>(value).getParent()->getEntryBlock();
 }
 
-/// Those that a reader would rather see again than look up.
+/// Returns whether a value is so simple that it is written out at every use, which reads better than a variable.
 bool is_repeated(const Instruction& instruction) {
   using namespace PatternMatch;
   if (is_folded_address(instruction)) return true;
@@ -61,7 +61,7 @@ Variables::Variables(const Function& function, const Unit& unit, const Pointees&
         extend(*operand, *phi->getIncomingBlock(operand));
       }
     }
-  // A copy costs most on a back edge, which is a loop's last way in.
+  // Phis try to share with their inputs first, since each failure costs a copy. A copy costs most on a back edge.
   for (const BasicBlock* block : post_order(&function))
     for (const PHINode& phi : block->phis())
       for (const Value* incoming : phi.incoming_values())
@@ -90,7 +90,8 @@ bool Variables::is_pure(const Instruction& instruction) const {
          (unit_.library.role(*call) == Role::elemental && !writes_argument);
 }
 
-/// A slot is apart from all other memory, and is written before any read of it.
+/// Returns whether the instruction may change what a folded read sees. A `write_slot` cannot, because a slot aliases no
+/// other memory and is written before any read of it.
 bool Variables::writes(const Instruction& instruction) const {
   return instruction.mayWriteToMemory() && !is_pure(instruction) && operation_of(instruction) != Operation::write_slot;
 }
@@ -133,7 +134,7 @@ void Variables::extend(const Value& value, const BasicBlock& block) {
   }
 }
 
-/// Whether `value` is still needed once `other` is computed.
+/// Returns whether `value` is still live just after `other` is computed.
 bool Variables::outlives(const Value& value, const Value& other) const {
   const Life& life = lives_.find(&value)->second;
   const BasicBlock* block = home_of(other);

@@ -1,12 +1,16 @@
-// Decides which values get a variable, and which share one.
+// Decides which of a function's values get a C++ variable, and which share one.
+//
+// A value is *folded* if it has no variable and is written out where it is used. The other values are coalesced: a phi
+// shares a variable with its inputs, and so do successive values of a user's variable, if their live ranges are
+// disjoint.
 //
 //   %sum = phi [0, %before], [%next, %loop]             double sum = 0;
 //   %square = fmul %x, %x                       =>      for (...) sum += x * x;
 //   %next = fadd %sum, %square
 #pragma once
 
-#include "core/control_flow.hpp"
 #include "emit/pointees.hpp"
+#include "ir/control_flow.hpp"
 
 namespace ebb::compiler {
 
@@ -14,17 +18,17 @@ class Variables {
  public:
   Variables(const llvm::Function& function, const Unit& unit, const Pointees& pointees);
 
-  /// Whether the value is written out where it is used.
   [[nodiscard]] bool is_folded(const llvm::Value& value) const { return folded_.contains(&value); }
 
+  /// Returns whether the instruction only computes a value, so that it may be folded or dropped.
   [[nodiscard]] bool is_pure(const llvm::Instruction& instruction) const;
 
-  /// The values that share this one's variable. The first stands for them all.
+  /// Returns the values that share this value's variable. The first one represents the group.
   [[nodiscard]] llvm::ArrayRef<const llvm::Value*> sharers(const llvm::Value& value) const {
     return groups_[group_of_.find(&value)->second];
   }
 
-  /// Whether the variable of `value` is still needed along this edge.
+  /// Returns whether the variable of `value` is live on this edge.
   [[nodiscard]] bool is_live(const llvm::Value& value, const llvm::BasicBlock& from, const llvm::BasicBlock& to) const;
 
  private:
@@ -44,7 +48,7 @@ class Variables {
   const Unit& unit_;
   const Pointees& pointees_;
   llvm::DenseSet<const llvm::Value*> folded_;
-  /// Where a folded value is computed. Null if that is in several places.
+  /// The statement in which each folded value is written. It is null unless that is one statement of the same block.
   llvm::DenseMap<const llvm::Value*, const llvm::Instruction*> statements_;
   llvm::DenseMap<const llvm::Value*, Life> lives_;
   llvm::DenseMap<const llvm::Value*, std::size_t> group_of_;

@@ -3,14 +3,14 @@
 #include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/IR/MDBuilder.h>
 
-#include "core/compatibility.hpp"
+#include "ir/compatibility.hpp"
 
 using namespace llvm;
 
 namespace ebb::compiler {
 namespace {
 
-/// Each query of LLVM's reads a list of this length, so further classes share scopes.
+/// Each of LLVM's alias queries reads the whole list of scopes, so classes beyond this many share scopes.
 constexpr unsigned most_scopes = 12;
 
 }  // namespace
@@ -19,7 +19,7 @@ void AliasScopes::record(Instruction& access, const Targets& address, bool is_sh
   if (!address.empty()) recorded_.push_back({&access, &address, is_shadow});
 }
 
-/// All that outside code can reach is one node.
+/// Returns the target's node in the union-find. All memory that outside code can reach shares node 0.
 unsigned AliasScopes::node_of(const Target& target) const {
   const Object& object = memory_[target.object];
   return object.is_internal() && !object.is_shared() && !object.is_volatile ? target.object + 1 : 0;

@@ -7,15 +7,16 @@
 
 namespace ebb::compiler {
 
-/// Objects that one access may touch share a class. Accesses in different classes do not alias, and
-/// neither do a primal, a shadow and the tape.
+/// Collects the memory accesses of one linear function, and gives each an alias scope. Objects that a single access may
+/// touch are merged into a class, so accesses in different classes cannot alias. Each class has one scope for its
+/// primal memory and one for its shadow, and the tape has a scope of its own.
 class AliasScopes {
  public:
   explicit AliasScopes(const Memory& memory) : memory_(memory) {}
 
   void record(llvm::Instruction& access, const Targets& address, bool is_shadow);
 
-  /// Attaches the metadata. Returns the tape's scope, and all the others.
+  /// Attaches the metadata. Returns the `alias.scope` list and the `noalias` list for accesses to the tape.
   std::pair<llvm::MDNode*, llvm::MDNode*> attach(llvm::LLVMContext& context) const;
 
  private:

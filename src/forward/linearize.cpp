@@ -5,22 +5,17 @@
 #include <llvm/Transforms/Utils/Local.h>
 
 #include "analysis/byte_moves.hpp"
-#include "core/functions.hpp"
-#include "core/kokkos.hpp"
-#include "core/operations.hpp"
-#include "core/refusal.hpp"
-#include "cuda/exports.hpp"
-#include "cuda/meetings.hpp"
-#include "cuda/uniform_loads.hpp"
-#include "forward/foreign_calls.hpp"
-#include "forward/messages.hpp"
+#include "forward/guards.hpp"
+#include "forward/linear_call.hpp"
+#include "forward/overlaps.hpp"
 #include "forward/patterns.hpp"
 #include "forward/rounding.hpp"
+#include "forward/separate_calls.hpp"
 #include "forward/shadow_memory.hpp"
 #include "forward/tangents.hpp"
-#include "parallel/forks.hpp"
-#include "parallel/sharing.hpp"
-#include "parallel/sync.hpp"
+#include "forward/witness.hpp"
+#include "ir/functions.hpp"
+#include "ir/operations.hpp"
 
 using namespace llvm;
 
@@ -51,20 +46,21 @@ std::unique_ptr<LinearFunction> declare(const Function& original, const Activity
 
 class Linearizer {
  public:
-  Linearizer(const Activity& activity, const Sharing& sharing, const Linearization& all, LinearFunction& linear)
+  Linearizer(const Activity& activity, const Threads& threads, const Linearization& all, LinearFunction& linear)
       : activity_(activity),
-        sharing_(sharing),
+        threads_(threads),
         flow_(activity.flow()),
         all_(all),
         linear_(linear),
         builder_(linear.function->getContext()),
         scopes_(flow_.memory()),
-        memory_(activity, builder_, *linear.arena(), scopes_) {}
+        memory_(activity, builder_, *linear.arena(), scopes_),
+        witness_(activity, *linear.arena()) {}
 
-  void run() {
+  void run(const OutsideAccesses& outside) {
     copy_original();
     bind_parameters();
-    if (opens_log()) enter_messages(*linear_.arena(), flow_, builder_);
+    if (const MessagePassing* messenger = outermost_messenger()) messenger->enter(*linear_.arena(), flow_, builder_);
     const auto body = flow_.body(*linear_.original);
     const auto phis = make_filter_range(body, IsaPred<PHINode>);
     for (const Instruction* phi : phis) create_phis(cast<PHINode>(*phi));
@@ -74,22 +70,27 @@ class Linearizer {
         if (shadows_.count({instruction, slot})) define(*instruction, slot, watched(*instruction, *instruction, slot));
     }
     for (const Instruction* phi : phis) complete_phis(cast<PHINode>(*phi));
-    // No access is in the scopes that these declare, and they would count as effects.
+    check_overlaps(linear_, outside, activity_,
+                   {[&](const Value& value) { return primal(value); },
+                    [&](const Value& pointer) { return shadow(pointer, {0, Kind::pointer}); }});
+    // No access is left in the scopes that these intrinsics declare, and the intrinsics would count as side effects.
     for (const Instruction* declaration : make_filter_range(body, IsaPred<NoAliasScopeDeclInst>))
       cast<Instruction>(primal(*declaration))->eraseFromParent();
     std::tie(linear_.tape_scope, linear_.other_scopes) = scopes_.attach(builder_.getContext());
+    witness_.finish(linear_.original == flow_.request().thunk);
     position_calls(*linear_.function);
     inherit_region(*linear_.original, *linear_.function);
-    hoist_uniform_loads(*linear_.function);
-    if (sharing_.takes_turns()) linear_.function->addFnAttr(turns_attribute);
-    if (lanes() > 1) linear_.function->addFnAttr(lanes_attribute, std::to_string(lanes()));
+    if (threads_.reverse_serially()) linear_.function->addFnAttr(serial_attribute);
+    if (width() > 1) linear_.function->addFnAttr(width_attribute, std::to_string(width()));
   }
 
  private:
-  [[nodiscard]] unsigned lanes() const { return flow_.request().lanes; }
+  [[nodiscard]] unsigned width() const { return flow_.request().width; }
 
-  [[nodiscard]] bool opens_log() const {
-    return linear_.original == flow_.request().thunk && !flow_.messages().empty();
+  /// Returns the library that passes the derivative's messages, if this function is the thunk and there are any.
+  [[nodiscard]] const MessagePassing* outermost_messenger() const {
+    if (linear_.original != flow_.request().thunk || flow_.messages().empty()) return nullptr;
+    return flow_.library().describe(*flow_.messages().front()).messenger;
   }
 
   void copy_original() {
@@ -97,7 +98,7 @@ class Linearizer {
     linear_.arena()->setName("arena");
     for (const BasicBlock& block : *linear_.original) {
       linear_.origins[primal(block)] = &block;
-      for (Instruction& clone : *cast<BasicBlock>(primal(block))) {  // Ebb's own scopes take their place
+      for (Instruction& clone : *cast<BasicBlock>(primal(block))) {  // Ebb's own scopes replace these.
         clone.setMetadata(LLVMContext::MD_alias_scope, nullptr);
         clone.setMetadata(LLVMContext::MD_noalias, nullptr);
         // LLVM would warn that it cannot vectorise the derivative of `omp simd`.
@@ -132,7 +133,7 @@ class Linearizer {
             is_number(slot.kind) ? nullptr : builder_.getFalse()};
   }
 
-  /// The shadow of a value that `at` computes or stores.
+  /// Returns the shadow of a value that `at` computes or stores, marked for ebb::estimate_error (rounding.hpp).
   Shadow watched(const Instruction& at, const Value& value, Slot slot) {
     const Shadow own = shadow(value, slot);
     return is_number(slot.kind) ? Shadow{watch_rounding(at, *primal(value), *own.value, flow_, builder_)} : own;
@@ -146,10 +147,11 @@ class Linearizer {
   }
 
   [[nodiscard]] Reach reach_of(const Value& original, Slot slot) const {
-    const Lane* lane = flow_.contents(original).find(slot.offset, slot.kind);
-    return activity_.reach(lane ? lane->targets : Targets());
+    const Field* field = flow_.contents(original).find(slot.offset, slot.kind);
+    return activity_.reach(field ? field->targets : Targets());
   }
 
+  /// Undoes ShadowMemory::packed: a shadow pointer that may be absent is present if it is not null.
   Shadow unpacked(const Value& original, Slot slot, Value* value) {
     if (is_number(slot.kind)) return {value};
     return {value, reach_of(original, slot).may_be_null ? builder_.CreateIsNotNull(value) : builder_.getTrue()};
@@ -157,7 +159,7 @@ class Linearizer {
 
   Address address_of(const Value& pointer) {
     return {primal(pointer), shadow(pointer, {0, Kind::pointer}), flow_.targets(pointer),
-            sharing_.contention(*current_, pointer)};
+            threads_.contention(*current_, pointer)};
   }
 
   void create_phis(const PHINode& phi) {
@@ -190,11 +192,10 @@ class Linearizer {
     const auto* invoke = dyn_cast<InvokeInst>(&clone);
     builder_.SetInsertPoint(invoke ? invoke->getNormalDest()->getFirstInsertionPt() : std::next(clone.getIterator()));
     builder_.SetCurrentDebugLocation(clone.getDebugLoc());
-    if (const Grid* grid = sharing_.grid()) {
-      if (linearize_meeting(original, clone, *linear_.arena(), *grid, builder_)) return;
-    } else {
-      linearize_sync(original, clone, *linear_.arena(), flow_, builder_);
-    }
+    if (threads_.linearize_sync(original, clone, *linear_.arena(), builder_)) return;
+    const auto has_shadow = [&](const Value& pointer) { return shadow(pointer, {0, Kind::pointer}).present; };
+    witness_.tell(original, clone, has_shadow, builder_);
+    add_guards(original, clone, *linear_.arena(), activity_);
     if (const auto* load = dyn_cast<LoadInst>(&original)) return visit_load(*load, clone);
     if (const auto* store = dyn_cast<StoreInst>(&original)) return visit_store(*store, clone);
     if (is_atomic_sum(original)) return visit_atomic_sum(cast<AtomicRMWInst>(original));
@@ -202,6 +203,7 @@ class Linearizer {
     for (const Slot& slot : activity_.slots(original)) define(original, slot, derive(original, clone, slot));
   }
 
+  /// Computes one slot's shadow for an instruction that does not access memory. An empty result stands for zero.
   Shadow derive(const Instruction& original, Instruction& clone, Slot slot) {
     if (auto* local = dyn_cast<AllocaInst>(&clone)) {
       if (!activity_.owns_shadow(flow_.targets(original).begin()->object)) return {};
@@ -210,7 +212,7 @@ class Linearizer {
     }
     if (auto* address = dyn_cast<GetElementPtrInst>(&clone)) {
       const Shadow base = shadow(*original.getOperand(0), slot);
-      if (lanes() > 1) return displaced(base, emitGEPOffset(&builder_, clone.getDataLayout(), address, true));
+      if (width() > 1) return displaced(base, emitGEPOffset(&builder_, clone.getDataLayout(), address, true));
       const GEPNoWrapFlags flags =
           base.present == builder_.getTrue() ? address->getNoWrapFlags() : GEPNoWrapFlags::none();
       return {builder_.CreateGEP(address->getSourceElementType(), base.value, to_vector_of<Value*>(address->indices()),
@@ -268,7 +270,8 @@ class Linearizer {
     for (const Slot& slot : activity_.slots(load)) {
       Shadow loaded = unpacked(load, slot, memory_.load(address, slot));
       if (!is_number(slot.kind) && reach_of(load, slot).may_be_users && flow_.request().mode != Mode::forward) {
-        // An adjoint that was copied from its argument may still point into it. That means "none".
+        // An adjoint that the user copied from its argument may still point into that argument. Such a pointer counts
+        // as having no shadow.
         Value* pointer = &clone;
         if (!clone.getType()->isPointerTy())
           pointer = builder_.CreateAlignedLoad(builder_.getPtrTy(),
@@ -284,7 +287,7 @@ class Linearizer {
   void visit_store(const StoreInst& store, Instruction& clone) {
     const Address address = address_of(*store.getPointerOperand());
     scopes_.record(clone, address.targets, false);
-    if (sharing_.grid()) set_contention(clone, address.contention);
+    if (flow_.request().is_on_device()) set_contention(clone, address.contention);
     for (const Slot& slot : activity_.stored_slots(store))
       memory_.store(address, slot, memory_.packed(watched(store, *store.getValueOperand(), slot)));
   }
@@ -297,22 +300,22 @@ class Linearizer {
     }
   }
 
-  /// Returns whether the call's result has been dealt with.
+  /// Returns false if the caller must still derive the shadows of the call's result.
   bool visit_call(const CallBase& call, CallBase& clone) {
-    if (flow_.has_known_targets(call)) guard_untried_target(call, clone);
-    if (activity_.may_read_foreign_globals(call)) guard_globals(call, clone);
     switch (const Callee callee = flow_.library().describe(call); callee.role) {
       case Role::body:
         if (activity_.is_active(*call.getCalledFunction())) visit_active_call(call, clone);
         return true;
       case Role::elemental:
-        if (callee.is_masked && !activity_.slots(*call.getArgOperand(1)).empty()) guard_mask(call, clone);
         return false;
-      case Role::foreign:
-        if (flow_.active_foreign_calls().contains(&call)) visit_foreign_call(call, clone);
+      case Role::separate:
+        if (flow_.active_separate_calls().contains(&call)) visit_separate_call(call, clone);
         return true;
       case Role::message:
-        if (flow_.messages().contains(&call)) visit_message(call, clone);
+        if (flow_.messages().contains(&call)) callee.messenger->linearize(for_extension(call, clone));
+        return true;
+      case Role::routine:
+        if (!activity_.traffic(call).empty()) visit_routine(call, clone);
         return true;
       case Role::allocate:
         visit_allocation(call, clone, callee);
@@ -341,57 +344,61 @@ class Linearizer {
         for (const Slot& slot : activity_.slots(call)) define(call, slot, shadow(*call.getArgOperand(0), slot));
         return true;
       default:
-        return callee.is_of_arena;  // what it returns lies in none of its arguments
+        if (call.getCalledOperand()->getName().starts_with("_ZN3ebb6detail16derivative_orderI") &&
+            !activity_.slots(*call.getArgOperand(0)).empty())
+          count_order(clone);
+        return callee.is_of_arena;  // Memory from the arena lies in none of the arguments.
     }
   }
 
-  /// The analysis says that this call never runs, but a function pointer cast to another type would get here.
-  /// So would a destructor whose virtual table has an alias in its place, which is harmless if it moves no number.
-  void guard_untried_target(const CallBase& call, CallBase& clone) {
-    const auto is_plain_destructor = [&](const Target& target) {
-      const auto* callee = dyn_cast<Function>(flow_.memory()[target.object].site);
-      return callee && (callee->getName().ends_with("D1Ev") || callee->getName().ends_with("D2Ev")) &&
-             !activity_.moves_numbers(*callee);
-    };
-    const Targets& targets = flow_.targets(*call.getCalledOperand());
-    if (!targets.empty() && all_of(targets, is_plain_destructor)) return;
-    IRBuilder<> before(&clone);
-    before.CreateCall(flow_.library().support("unknown_target"), {linear_.arena(), place_text(call, flow_, before)});
+  /// Counts this differentiation in the result of `derivative_order` (detail/maths/formulas.hpp). A sparsity pattern
+  /// counts twice, because it also describes second derivatives.
+  void count_order(CallBase& order) {
+    Value* raised = builder_.CreateAdd(&order, builder_.getInt32(flow_.request().carried == Carried::pattern ? 2 : 1));
+    order.replaceUsesWithIf(raised, [&](const Use& use) { return use.getUser() != raised; });
   }
 
-  void guard_mask(const CallBase& call, CallBase& clone) {
-    IRBuilder<> before(&clone);
-    Value* slope = clone.getArgOperand(2);
-    before
-        .CreateCall(flow_.library().support("check_mask"),
-                    {linear_.arena(), before.CreateFCmpUNO(slope, slope), place_text(call, flow_, before)})
-        ->addParamAttr(1, Attribute::ZExt);
-  }
-
-  void guard_globals(const CallBase& call, CallBase& clone) {
-    IRBuilder<> before(&clone);
-    before.CreateCall(flow_.library().support("require_passive_globals"),
-                      {linear_.arena(), place_text(call, flow_, before),
-                       before.CreateGlobalString(readable_name(*call.getCalledFunction()))});
-  }
-
-  void visit_foreign_call(const CallBase& call, CallBase& clone) {
+  void visit_separate_call(const CallBase& call, CallBase& clone) {
     builder_.SetInsertPoint(&clone);
-    const auto shadows = map_to_vector(drop_begin(call.args()), [&](const Use& argument) {
-      return memory_.packed(shadow(*argument, {0, Kind::pointer}));
-    });
-    if (flow_.request().is_on_device()) return call_device_export(clone, shadows, *linear_.arena(), flow_, builder_);
-    linearize_foreign_call(call, clone, shadows, *linear_.arena(), activity_, builder_);
+    const auto shadows =
+        map_to_vector(drop_begin(call.args()), [&](const Use& argument) { return shadow_of_(*argument); });
+    if (threads_.call_export(for_extension(call, clone), shadows)) return;
+    linearize_separate_call(call, clone, shadows, *linear_.arena(), activity_, builder_);
   }
 
-  void visit_message(const CallBase& call, CallBase& clone) {
-    const auto shadow_of = [&](const Value& buffer) { return memory_.packed(shadow(buffer, {0, Kind::pointer})); };
-    linearize_message(call, clone, shadow_of, *linear_.arena(), activity_, builder_);
+  /// Calls one of the functions of detail::RoutineAdaptor. The reverse stage fills in the last argument of `primal`.
+  void visit_routine(const CallBase& call, CallBase& clone) {
+    const bool reverses = flow_.request().mode != Mode::forward;
+    builder_.SetInsertPoint(&clone);
+    SmallVector<Value*> arguments(clone.args());
+    arguments[1] = linear_.arena();
+    unsigned looked_up = 0;
+    for (const auto [index, array] : enumerate(arrays_of(call))) {
+      const bool is_active = activity_.has_derivative(array);
+      arguments.push_back(is_active ? memory_.packed(shadow(*array.address, {0, Kind::pointer}))
+                                    : ConstantPointerNull::get(builder_.getPtrTy()));
+      if (is_active && (array.is_written || activity_.reach(flow_.targets(*array.address)).looks_up))
+        looked_up |= 1U << index;
+    }
+    arguments.push_back(builder_.getInt32(looked_up));
+    if (reverses) arguments.push_back(builder_.getInt32(0));
+    CallBase* made =
+        call_instead(clone, part_of(call, reverses ? RoutinePart::primal : RoutinePart::forward), arguments, builder_);
+    if (reverses)
+      mark_linear(*emit(builder_, Operation::pullback, StructType::get(call.getContext()),
+                        {&part_of(call, RoutinePart::propagate), made, linear_.arena()}));
+    clone.eraseFromParent();
+    clones_[&call] = made;
+    linear_.origins[made] = &call;
+  }
+
+  LinearCall for_extension(const CallBase& call, CallBase& clone) {
+    return {call, clone, *linear_.arena(), activity_, builder_, shadow_of_};
   }
 
   void visit_allocation(const CallBase& call, CallBase& clone, const Callee& allocator) {
     const ObjectId object = flow_.targets(call).begin()->object;
-    if (allocator.is_freed_unseen && flow_.keeps_views()) keep_view(*clone.getArgOperand(2), *clone.getModule());
+    if (flow_.retains(allocator)) retain(*clone.getArgOperand(2), *allocator.counting, *clone.getModule());
     if (!activity_.is_shadowed(object)) return;
     if (allocator.is_per_block || allocator.is_on_device) {
       if (activity_.owns_shadow(object))
@@ -403,16 +410,18 @@ class Linearizer {
     if (allocator.is_calloc()) bytes = builder_.CreateMul(bytes, clone.getArgOperand(1));
     if (!clone.hasRetAttr(Attribute::NonNull))
       bytes = builder_.CreateSelect(builder_.CreateIsNull(&clone), builder_.getInt64(0), bytes);
-    // realloc copies all the usable bytes.
-    if (Function* usable_size = usable_size_of(clone)) bytes = builder_.CreateCall(usable_size, &clone);
+    // Resizing a block copies all its usable bytes.
+    if (Function* usable_size = allocator.measure_in(*clone.getModule()))
+      bytes = builder_.CreateCall(usable_size, &clone);
     if (activity_.owns_shadow(object))
       define(call, {0, Kind::pointer}, {memory_.allocate_on_heap(bytes), builder_.getTrue()});
     memory_.copy(address_of(call), nullptr, bytes, activity_.plan(call));
   }
 
-  void keep_view(Value& record, Module& module) {
-    builder_.CreateCall(module.getFunction(retain_view), &record);
-    builder_.CreateCall(flow_.library().support("free_later"), {linear_.arena(), module.getFunction(release_view),
+  /// The reverse sweep may read the allocation, so the arena holds a reference to it.
+  void retain(Value& record, const ReferenceCounting& counting, Module& module) {
+    builder_.CreateCall(module.getFunction(counting.retain), &record);
+    builder_.CreateCall(flow_.library().support("free_later"), {linear_.arena(), module.getFunction(counting.release),
                                                                 &record, builder_.getInt64(0), builder_.getInt64(0)});
   }
 
@@ -435,8 +444,8 @@ class Linearizer {
   void visit_return(const Instruction& original, Instruction& clone) {
     builder_.SetInsertPoint(&clone);
     memory_.leave_function();
-    if (sharing_.grid()) wait_for_others(*linear_.arena(), *sharing_.grid(), builder_);
-    if (opens_log()) leave_messages(*linear_.arena(), flow_, builder_);
+    threads_.before_return(*linear_.arena(), builder_);
+    if (const MessagePassing* messenger = outermost_messenger()) messenger->leave(*linear_.arena(), flow_, builder_);
     if (linear_.result.empty()) return;
     Value* results =
         builder_.CreateInsertValue(PoisonValue::get(linear_.function->getReturnType()), clone.getOperand(0), 0);
@@ -447,26 +456,31 @@ class Linearizer {
   }
 
   const Activity& activity_;
-  const Sharing& sharing_;
+  const Threads& threads_;
   const Flow& flow_;
   const Linearization& all_;
   LinearFunction& linear_;
   IRBuilder<> builder_;
   AliasScopes scopes_;
   ShadowMemory memory_;
+  WitnessCalls witness_;
   ValueToValueMapTy clones_;
   std::map<std::pair<const Value*, Slot>, Shadow> shadows_;
   const Instruction* current_ = nullptr;
+  const std::function<Value*(const Value&)> shadow_of_ = [this](const Value& pointer) {
+    return memory_.packed(shadow(pointer, {0, Kind::pointer}));
+  };
 };
 
 }  // namespace
 
-Linearization linearize(const Activity& activity, const Sharing& sharing) {
+Linearization linearize(const Activity& activity, const Threads& threads) {
   Linearization all;
   for (const Function* function : activity.flow().functions())
     if (activity.is_active(*function)) all.try_emplace(function, declare(*function, activity));
 
-  for (const auto& [original, linear] : all) Linearizer(activity, sharing, all, *linear).run();
+  const OutsideAccesses outside = find_outside_accesses(activity);
+  for (const auto& [original, linear] : all) Linearizer(activity, threads, all, *linear).run(outside);
   return all;
 }
 

@@ -67,6 +67,13 @@ class Sets {
   IRBuilderBase& builder_;
 };
 
+/// The table of partials treats the slope of a `carry` as a constant. The slope of a complex function, however, varies
+/// with all of its operands.
+bool has_varying_slope(const CallBase& call) {
+  return call.getFnAttr(elemental_attribute).getValueAsString() == "carry" && !isa<Constant>(call.getArgOperand(2));
+}
+
+/// Whether a Boolean is computed from active numbers within `depth` steps.
 bool compares_numbers(const Value& condition, const Flow& flow, unsigned depth) {
   const auto* step = dyn_cast<Instruction>(&condition);
   if (!step || depth == 0 || !step->getType()->isIntegerTy(1)) return false;
@@ -89,6 +96,10 @@ Value* pattern_of(Instruction& primal, ArrayRef<Value*> sets, Value& arena, cons
       case Instruction::FDiv:
         return names[1] ? algebra.cross(algebra.join(names[0], names[1]), names[1]) : names[0];
       case Instruction::Call:
+        if (has_varying_slope(cast<CallBase>(primal))) {
+          Value* both = algebra.join(names[0], names[1]);
+          return algebra.cross(both, both);
+        }
         return algebra.by_table((*library.describe(cast<CallBase>(primal)).partials)[static_cast<int>(*kind_of(type))],
                                 names);
       default:

@@ -10,7 +10,7 @@
 
 namespace ebb::compiler {
 
-/// `original` computes or stores `value`. Returns the tangent to use from now on.
+/// Marks `value`, which `original` computes or stores, if its rounding counts. Returns the tangent to use from now on.
 llvm::Value* watch_rounding(const llvm::Instruction& original, llvm::Value& value, llvm::Value& tangent,
                             const Flow& flow, llvm::IRBuilderBase& builder);
 

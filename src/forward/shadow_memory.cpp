@@ -2,25 +2,29 @@
 
 #include <llvm/ADT/SmallVectorExtras.h>
 
-#include "core/cuda.hpp"
-#include "core/operations.hpp"
+#include <cassert>
+
+#include "ir/devices.hpp"
+#include "ir/functions.hpp"
+#include "ir/operations.hpp"
 
 using namespace llvm;
 
 namespace ebb::compiler {
 namespace {
 
-/// A shadow must not overflow a stack that its primal fits in.
+/// Larger shadows are kept off the stack, because a shadow must not overflow a stack in which its primal fits.
 constexpr std::uint64_t largest_stack_shadow = 4096;
 
-/// The same as detail::Run.
+/// Consecutive entries of one kind in a copy, as in detail::Run.
 struct Run {
   CopyPlan::Entry first;
   std::int64_t count;
 };
 
 Constant* make_pattern(Module& module, ArrayRef<Run> runs, const CopyPlan& plan, bool looks_up_target,
-                       bool looks_up_source, unsigned lanes) {
+                       bool looks_up_source, unsigned width) {
+  assert(!runs.empty() && "the first run gives the rows their type");
   IRBuilder<> constants(module.getContext());
   const auto make_global = [&](Constant* value) {
     return new GlobalVariable(module, value->getType(), true, GlobalValue::PrivateLinkage, value, "ebb.pattern");
@@ -34,7 +38,7 @@ Constant* make_pattern(Module& module, ArrayRef<Run> runs, const CopyPlan& plan,
   return make_global(ConstantStruct::getAnon(
       {make_global(ConstantArray::get(ArrayType::get(rows.front()->getType(), rows.size()), rows)),
        constants.getInt64(leading), constants.getInt64(runs.size() - leading), constants.getInt64(plan.period),
-       constants.getInt8(looks_up_target), constants.getInt8(looks_up_source), constants.getInt8(lanes)}));
+       constants.getInt8(looks_up_target), constants.getInt8(looks_up_source), constants.getInt8(width)}));
 }
 
 void mark_access(Instruction& access, const Address& address) {
@@ -53,16 +57,48 @@ CallInst* ShadowMemory::call_support(StringRef name, ArrayRef<Value*> arguments)
 Value* ShadowMemory::allocate_on_stack(AllocaInst& primal, bool outlives_function) {
   const std::uint64_t element = primal.getDataLayout().getTypeAllocSize(primal.getAllocatedType());
   Value* bytes = builder_.CreateMul(builder_.CreateZExtOrTrunc(primal.getArraySize(), builder_.getInt64Ty()),
-                                    builder_.getInt64(element * request().lanes));
+                                    builder_.getInt64(element * request().width));
   const bool is_large = !request().is_on_device() && primal.isStaticAlloca() &&
                         cast<ConstantInt>(bytes)->getZExtValue() > largest_stack_shadow;
-  if (reverses() && (outlives_function || is_large || !primal.isStaticAlloca()))
-    return call_support("allocate_shadow", bytes);
+  if (!primal.isStaticAlloca() && request().may_drop_tape()) return allocate_variable_length(primal, bytes);
+  if (reverses() && (outlives_function || is_large || !primal.isStaticAlloca())) {
+    CallInst* shadow = call_support("allocate_shadow", bytes);
+    if (outlives_function && request().may_drop_tape()) freed_on_return_.push_back(shadow);
+    return shadow;
+  }
   if (is_large) return freed_on_return_.emplace_back(call_support("allocate_heap_shadow", bytes));
   auto* shadow = cast<AllocaInst>(builder_.Insert(primal.clone()));
-  if (request().lanes > 1) shadow->setAllocatedType(ArrayType::get(primal.getAllocatedType(), request().lanes));
+  if (request().width > 1) shadow->setAllocatedType(ArrayType::get(primal.getAllocatedType(), request().width));
   builder_.CreateMemSet(shadow, builder_.getInt8(0), bytes, primal.getAlign());
   return shadow;
+}
+
+/// Allocates the shadow of an array of variable length, which may turn out to be large at run time. The shadow is
+/// released when a later array takes the primal's place on the stack.
+Value* ShadowMemory::allocate_variable_length(AllocaInst& primal, Value* bytes) {
+  PointerType* pointer = builder_.getPtrTy();
+  Constant* null = ConstantPointerNull::get(pointer);
+  const auto create = [&](const char* name) {
+    AllocaInst* variable = create_variable(*primal.getFunction(), pointer, name);
+    IRBuilder<>(variable->getNextNode()).CreateStore(null, variable);
+    return variable;
+  };
+  AllocaInst* last_primal = create("last");
+  Value* last_shadow = last_shadows_.emplace_back(create("last.shadow"));
+  Value* end = builder_.CreateGEP(primal.getAllocatedType(), &primal, primal.getArraySize());
+  Value* is_replaced = builder_.CreateICmpUGT(end, builder_.CreateLoad(pointer, last_primal));
+  release(builder_.CreateSelect(is_replaced, builder_.CreateLoad(pointer, last_shadow), null));
+  Value* shadow = reverses() ? call_support("allocate_shadow", bytes)
+                             : call_support("allocate_large_shadow", {bytes, builder_.getInt64(largest_stack_shadow)});
+  builder_.CreateStore(&primal, last_primal);
+  builder_.CreateStore(shadow, last_shadow);
+  if (reverses()) return shadow;
+  Value* is_small = builder_.CreateIsNull(shadow);
+  Value* small_bytes = builder_.CreateSelect(is_small, bytes, builder_.getInt64(0));
+  AllocaInst* small = builder_.CreateAlloca(builder_.getInt8Ty(), small_bytes);
+  small->setAlignment(primal.getAlign());
+  builder_.CreateMemSet(small, builder_.getInt8(0), small_bytes, primal.getAlign());
+  return builder_.CreateSelect(is_small, small, shadow);
 }
 
 Value* ShadowMemory::allocate_on_heap(Value* bytes) {
@@ -78,17 +114,21 @@ Value* ShadowMemory::allocate_on_device(CallBase& primal, bool is_per_block) {
 void ShadowMemory::free(const Address& address) {
   const bool has_shadow =
       any_of(address.targets, [&](const Target& target) { return activity_.owns_shadow(target.object); });
-  if (reverses() || !has_shadow || activity_.reach(address.targets).may_be_users) return;
-  call_support("free_heap_shadow",
-               builder_.CreateSelect(builder_.CreateIsNull(address.primal), address.primal, packed(address.shadow)));
+  if (!has_shadow || activity_.reach(address.targets).may_be_users || (reverses() && !request().may_drop_tape()))
+    return;
+  release(builder_.CreateSelect(builder_.CreateIsNull(address.primal), address.primal, packed(address.shadow)));
 }
 
+/// Reverse mode needs a shadow after its primal is gone, unless the tape has been dropped.
+void ShadowMemory::release(Value* shadow) { call_support(reverses() ? "drop_shadow" : "free_heap_shadow", shadow); }
+
 void ShadowMemory::leave_function() {
-  for (Value* shadow : freed_on_return_) call_support("free_heap_shadow", shadow);
+  for (Value* shadow : freed_on_return_) release(shadow);
+  for (Value* last : last_shadows_) release(builder_.CreateLoad(builder_.getPtrTy(), last));
 }
 
 Value* ShadowMemory::stretched(Value* bytes) {
-  return request().lanes == 1 ? bytes : builder_.CreateMul(bytes, ConstantInt::get(bytes->getType(), request().lanes));
+  return request().width == 1 ? bytes : builder_.CreateMul(bytes, ConstantInt::get(bytes->getType(), request().width));
 }
 
 Value* ShadowMemory::packed(Shadow shadow) {
@@ -96,19 +136,21 @@ Value* ShadowMemory::packed(Shadow shadow) {
   return builder_.CreateSelect(shadow.present, shadow.value, ConstantPointerNull::get(builder_.getPtrTy()));
 }
 
+/// Returns the address of a slot's shadow. If the shadow may be absent, a `locate` operation supplies a fallback: zeros
+/// to read, a place whose contents are discarded, or a look-up by address.
 Value* ShadowMemory::locate(const Address& address, Slot slot, bool writes) {
   const auto at_slot = [&](Value* pointer, unsigned stretch) {
     return slot.offset == 0 ? pointer : builder_.CreatePtrAdd(pointer, builder_.getInt64(slot.offset * stretch));
   };
   const Reach reach = activity_.reach(address.targets);
-  if (!reach.may_be_null) return at_slot(address.shadow.value, request().lanes);
+  if (!reach.may_be_null) return at_slot(address.shadow.value, request().width);
   Fallback fallback = writes || (reverses() && is_number(slot.kind)) ? Fallback::discard : Fallback::zeros;
   const bool is_on_device = request().is_on_device();
   if (reach.looks_up && (writes || !is_on_device)) fallback = Fallback::look_up;
   Value* key = reach.looks_up && !is_on_device ? at_slot(address.primal, 1) : PoisonValue::get(builder_.getPtrTy());
   return emit(
       builder_, Operation::locate, builder_.getPtrTy(),
-      {address.shadow.present, at_slot(address.shadow.value, request().lanes), key, &arena_,
+      {address.shadow.present, at_slot(address.shadow.value, request().width), key, &arena_,
        builder_.getInt8(static_cast<std::uint8_t>(slot.kind)), builder_.getInt8(static_cast<std::uint8_t>(fallback))});
 }
 
@@ -147,7 +189,8 @@ void ShadowMemory::copy(const Address& target, const Address* source, Value* byt
   for (const auto [entry, value] : zip_equal(plan.entries, values)) store(target, entry, value);
 }
 
-/// Shadow pointers move in the forward sweep and adjoints in the reverse one, so each get a call.
+/// Copies either the numbers or the shadow pointers. They need separate calls, because reverse mode moves shadow
+/// pointers in the forward sweep and adjoints in the reverse sweep.
 void ShadowMemory::copy_by_pattern(const Address& target, const Address* source, Value* bytes, const CopyPlan& plan,
                                    bool numbers, StringRef support) {
   std::vector<Run> runs;
@@ -166,7 +209,7 @@ void ShadowMemory::copy_by_pattern(const Address& target, const Address* source,
   if (runs.empty()) return;
   Constant* pattern =
       make_pattern(*builder_.GetInsertBlock()->getModule(), runs, plan, activity_.reach(target.targets).looks_up,
-                   source && activity_.reach(source->targets).looks_up, request().lanes);
+                   source && activity_.reach(source->targets).looks_up, request().width);
   Value* null = ConstantPointerNull::get(builder_.getPtrTy());
   CallInst* call = call_support(
       support, {pattern, builder_.CreateZExtOrTrunc(bytes, builder_.getInt64Ty()), target.primal, packed(target.shadow),

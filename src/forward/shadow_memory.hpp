@@ -1,15 +1,17 @@
-// Allocates, reads, writes and copies shadow memory.
+// Emits the code that allocates, reads, writes and copies shadow memory. A shadow has the layout of its primal memory,
+// and holds a tangent in place of each active number and a shadow pointer in place of each pointer. If tangents have a
+// width above one, the shadow is *stretched*: every size and offset is multiplied by that width.
 #pragma once
 
 #include <llvm/IR/IRBuilder.h>
 
 #include "analysis/activity.hpp"
-#include "core/operations.hpp"
 #include "forward/alias_scopes.hpp"
+#include "ir/operations.hpp"
 
 namespace ebb::compiler {
 
-/// A tangent, or a shadow pointer and whether it is there at all.
+/// A tangent, or a shadow pointer with a run-time flag that says whether the pointer has a shadow.
 struct Shadow {
   llvm::Value* value;
   llvm::Value* present = nullptr;
@@ -40,17 +42,20 @@ class ShadowMemory {
   void store(const Address& address, Slot slot, llvm::Value* value);
   void add_atomically(const Address& address, Slot slot, llvm::Value* value);
 
-  /// A fill has no source. The host cannot touch a shadow that `may_be_on_device`.
+  /// Repeats a copy on the shadows, or a fill if `source` is null. The host must not access a shadow that
+  /// `may_be_on_device`, so such a copy always goes through the runtime.
   void copy(const Address& target, const Address* source, llvm::Value* bytes, const CopyPlan& plan,
             bool may_be_on_device = false);
 
-  /// A size or an offset in a shadow, from that in its primal.
+  /// Converts a size or an offset in primal memory to the one in its shadow.
   llvm::Value* stretched(llvm::Value* bytes);
 
-  /// The one value that stands for a shadow in memory and in calls: null if it is not present.
+  /// Returns the single value that represents a shadow in memory and in calls, which is null if the shadow is absent.
   llvm::Value* packed(Shadow shadow);
 
  private:
+  llvm::Value* allocate_variable_length(llvm::AllocaInst& primal, llvm::Value* bytes);
+  void release(llvm::Value* shadow);
   [[nodiscard]] const Request& request() const { return activity_.flow().request(); }
   [[nodiscard]] bool reverses() const { return request().mode != Mode::forward; }
   llvm::Value* locate(const Address& address, Slot slot, bool writes);
@@ -63,6 +68,8 @@ class ShadowMemory {
   llvm::Value& arena_;
   AliasScopes& scopes_;
   llvm::SmallVector<llvm::Value*> freed_on_return_;
+  /// For each array of variable length, the variable that holds its latest shadow.
+  llvm::SmallVector<llvm::Value*> last_shadows_;
 };
 
 }  // namespace ebb::compiler

@@ -3,14 +3,17 @@
 #include <llvm/Analysis/InstructionSimplify.h>
 #include <llvm/IR/PatternMatch.h>
 
-#include "core/compatibility.hpp"
-#include "core/operations.hpp"
+#include <cassert>
+
+#include "ir/compatibility.hpp"
+#include "ir/operations.hpp"
 
 using namespace llvm;
 
 namespace ebb::compiler {
 namespace {
 
+/// Builds linear expressions in which null stands for zero, so that zero terms emit no code.
 class Algebra {
  public:
   explicit Algebra(IRBuilderBase& builder) : builder_(builder) {}
@@ -56,7 +59,7 @@ class Algebra {
       for (Use& operand : copy->operands()) operand.set(lookup_or(copies, operand, operand));
       builder_.Insert(copy)->setDebugLoc(builder_.getCurrentDebugLocation());
       if (auto* call = dyn_cast<CallInst>(copy)) {
-        call->setDoesNotAccessMemory();  // errno stays as the plain call leaves it
+        call->setDoesNotAccessMemory();  // A partial must not change errno.
         call->setDoesNotThrow();
         call->addFnAttr(Attribute::WillReturn);
       }
@@ -75,6 +78,7 @@ class Algebra {
 }  // namespace
 
 Value* tangent_of(Instruction& primal, ArrayRef<Value*> tangents, const Library& library, IRBuilderBase& builder) {
+  assert(tangents.size() == primal.getNumOperands() && "each operand needs an entry");
   Algebra algebra(builder);
   switch (primal.getOpcode()) {
     case Instruction::FAdd:

@@ -1,16 +1,17 @@
-// The tangent of each arithmetic instruction.
+// Computes the tangent of an arithmetic instruction by the chain rule. `scale(tangent, partial)` is the product in
+// which zero times anything is zero, so an infinite partial cannot turn a zero tangent into NaN.
 //
-//   y = a * b      =>     dy = scale(b, da) + scale(a, db)
-//   y = sin(x)     =>     dy = scale(cos(x), dx)
+//   y = a * b      =>     dy = scale(da, b) + scale(db, a)
+//   y = sin(x)     =>     dy = scale(dx, cos(x))
 #pragma once
 
 #include <llvm/IR/IRBuilder.h>
 
-#include "core/library.hpp"
+#include "model/library.hpp"
 
 namespace ebb::compiler {
 
-/// `tangents` has an entry for each operand, and null stands for zero, as it does in the result.
+/// Returns the tangent of `primal`, given one tangent for each operand. Null stands for zero, also in the result.
 llvm::Value* tangent_of(llvm::Instruction& primal, llvm::ArrayRef<llvm::Value*> tangents, const Library& library,
                         llvm::IRBuilderBase& builder);
 

@@ -3,8 +3,9 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/InstrTypes.h>
 
-#include "core/compatibility.hpp"
-#include "core/messages.hpp"
+#include "extensions/mpi/calls.hpp"
+#include "frontend/positions.hpp"
+#include "ir/compatibility.hpp"
 
 using namespace clang;
 
@@ -22,7 +23,7 @@ struct Collector : ConstDynamicRecursiveASTVisitor {
   std::vector<const CallExpr*> found;
 };
 
-/// That of the outermost cast which says more than "bytes", or null.
+/// Looks through casts for the first pointee type that says more than "bytes". Returns its layout, or null.
 const Layout* layout_behind(const Expr& argument, Layouts& layouts) {
   for (const Expr* part = argument.IgnoreParens();; part = cast<CastExpr>(part)->getSubExpr()->IgnoreParens()) {
     if (!part->getType()->isPointerType()) return nullptr;
@@ -42,11 +43,9 @@ void describe_buffers(llvm::Function& function, const FunctionDecl& definition, 
     if (!message || !call->getDebugLoc()) continue;
     if (!collector) collector.emplace().TraverseDecl(&definition);
     for (const auto& buffer : {message->sent, message->received}) {
-      llvm::SmallPtrSet<const Layout*, 2> candidates;  // the calls of one macro share a position
+      llvm::SmallPtrSet<const Layout*, 2> candidates;  // The calls of one macro share a position.
       for (const CallExpr* written : collector->found) {
-        const PresumedLoc place = layouts.context().getSourceManager().getPresumedLoc(written->getExprLoc());
-        if (buffer && place.isValid() && place.getLine() == call->getDebugLoc().getLine() &&
-            place.getColumn() == call->getDebugLoc().getCol() &&
+        if (buffer && is_at(call->getDebugLoc(), written->getExprLoc(), layouts.context().getSourceManager()) &&
             written->getDirectCallee()->getName() == call->getCalledOperand()->getName())
           candidates.insert(layout_behind(*written->getArg(buffer->address), layouts));
       }

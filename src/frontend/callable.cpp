@@ -5,8 +5,8 @@
 #include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/ADT/StringExtras.h>
 
-#include "core/compatibility.hpp"
 #include "frontend/report.hpp"
+#include "ir/compatibility.hpp"
 
 using namespace clang;
 

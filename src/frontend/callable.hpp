@@ -1,35 +1,38 @@
-// The names of a differentiated function and of its arguments.
+// Finds the names of a differentiated function and of its parameters in the syntax tree, and turns a request's list of
+// names into a set of arguments.
 #pragma once
 
 #include <clang/AST/DeclCXX.h>
 #include <clang/AST/Expr.h>
 
-#include "core/program.hpp"
+#include "ir/program.hpp"
 
 namespace ebb::compiler {
 
 struct Callable {
   std::string name;
-  std::vector<std::string> parameters;  ///< "this" comes first for a member function. Unnamed ones are empty.
+  std::vector<std::string> parameters;  ///< A member function's "this" comes first. An unnamed parameter is empty.
 };
 
-/// `chosen` is the signature that the request spells out, if any.
+/// Returns the `operator()` of a class or of its bases, or null. `chosen` is the signature that the request spells out,
+/// if any, and picks among overloads.
 const clang::FunctionDecl* call_operator(const clang::CXXRecordDecl& record, const clang::FunctionProtoType* chosen);
 
-/// The function that an expression is known to point to, or null.
+/// Returns the function that an expression points to at compile time, or null.
 const clang::FunctionDecl* constant_target(const clang::Expr& callable, const clang::ASTContext& context);
 
-/// The string that a constant pointer leads to.
+/// Returns the string literal that a constant pointer points to, if any.
 std::optional<std::string> text_of(const clang::APValue& pointer);
 
-/// The problem and the remedy for a name that no argument has. `otherwise` is the remedy if none has a name.
+/// Returns the problem and the remedy for a name that no argument has. `otherwise` is the remedy if no argument is
+/// named.
 std::pair<std::string, std::string> unknown_argument(const Callable& callable, llvm::StringRef name,
                                                      llvm::StringRef otherwise);
 
-/// They are canonical. A reference to a member function's object comes first.
+/// Returns the canonical parameter types. For a member function, a reference to its object comes first.
 llvm::SmallVector<clang::QualType> parameter_types(const clang::FunctionDecl& function);
 
-/// The definition's names come first, since a declaration may leave them out.
+/// Collects the names from all declarations, since any one may leave some out. The definition's names take precedence.
 std::vector<std::string> parameter_names(const clang::FunctionDecl& function);
 
 /// `target` is the function that a pointer of type `type` is known to point to, if any. `chosen` is
@@ -37,7 +40,7 @@ std::vector<std::string> parameter_names(const clang::FunctionDecl& function);
 Callable describe_callable(clang::QualType type, const clang::FunctionDecl* target,
                            const clang::FunctionProtoType* chosen);
 
-/// Evaluates a request's detail::Names. Reports what is wrong with it, and then gives nothing.
+/// Evaluates a request's detail::Names. If the names are invalid, it reports an error and returns nothing.
 std::optional<ArgumentSet> named_arguments(const clang::Expr& names, const Callable& callable,
                                            clang::ASTContext& context);
 

@@ -7,27 +7,29 @@
 #include <llvm/IR/InstrTypes.h>
 
 #include <clang/AST/Attr.h>
-#include "analysis/late_reads.hpp"
-#include "core/compatibility.hpp"
-#include "core/refusal.hpp"
 #include "frontend/buffers.hpp"
-#include "frontend/clad_rules.hpp"
+#include "frontend/casts.hpp"
+#include "frontend/clad/rules.hpp"
 #include "frontend/indirect_calls.hpp"
 #include "frontend/marks.hpp"
 #include "frontend/unions.hpp"
+#include "ir/compatibility.hpp"
+#include "ir/refusal.hpp"
+#include "model/symbol.hpp"
 
 using namespace clang;
 
 namespace ebb::compiler {
 namespace {
 
-/// A virtual table may hold a function that adjusts `this` and goes on to the one that was declared.
+/// A virtual table may hold a thunk that adjusts `this` and then calls the declared function, whose name is `symbol`.
 struct Adjustment {
   std::string symbol;
-  std::optional<std::int64_t> object_offset = 0;  ///< Not known if it goes through a virtual base.
+  std::optional<std::int64_t> object_offset = 0;  ///< The offset is unknown if it goes through a virtual base.
 };
 
-/// The Itanium ABI names it _ZT, one or two offsets, and then the rest of the declared function's name.
+/// Decodes a thunk's name. In the Itanium ABI that is _ZT, one or two offsets, and the rest of the declared function's
+/// name. Any other symbol is returned with no adjustment.
 Adjustment adjustment_of(StringRef symbol) {
   StringRef rest = symbol;
   const bool adjusts_result = rest.consume_front("_ZTc");
@@ -51,7 +53,7 @@ const TemplateArgumentList& arguments_of(QualType instance) {
 
 }  // namespace
 
-void Describer::demand() {
+void Describer::demand_support() {
   for (const Partial& partial : resolver_.partials()) {
     Partials& table = program_.elementals[partial.elemental];
     if (partial.function) table[partial.precision].push_back(function_for(*partial.function));
@@ -62,9 +64,15 @@ void Describer::demand() {
     for (const Decl* declaration : part->decls())
       if (const auto* function = dyn_cast<FunctionDecl>(declaration))
         program_.support[function->getName()] = function_for(*function);
-  for (const auto& [function, adaptors] : rules_)
+}
+
+void Describer::demand_rules() {
+  for (const auto& [function, adaptors] : rules_) {
+    if (!function->isUsed() || context_.getLangOpts().CUDAIsDevice) continue;
+    if (!function->isDefined()) function_for(*function);
     for (const FunctionDecl* adaptor : adaptors)
-      if (adaptor && function->isUsed() && !is_device) function_for(*adaptor);
+      if (adaptor) function_for(*adaptor);
+  }
 }
 
 void Describer::describe() {
@@ -72,8 +80,14 @@ void Describer::describe() {
   for (llvm::Function& function : module) {
     const Adjustment adjustment = adjustment_of(function.getName());
     const auto* declaration = dyn_cast_or_null<FunctionDecl>(generator_.GetDeclForMangledName(adjustment.symbol));
+    // The body of a parallel region is named after the function in which it is written.
+    const StringRef owner = function.getName().split(".omp_outlined").first;
+    if (const auto* around = dyn_cast_or_null<FunctionDecl>(generator_.GetDeclForMangledName(owner));
+        around && owner != function.getName())
+      describe_indirect_calls(function, *around, interfaces_);
     if (!declaration) continue;
     describe_function(function, *declaration);
+    if (!function.isDeclaration() && !function.hasFnAttribute(system_attribute)) open_heads(*declaration, layouts_);
     describe_target(function, *declaration, adjustment.object_offset);
     describe_indirect_calls(function, *declaration, interfaces_);
     describe_buffers(function, *declaration, layouts_, program_);
@@ -87,8 +101,9 @@ void Describer::describe() {
       if (auto* call = dyn_cast<llvm::CallBase>(&instruction);
           call && call->getCalledOperand()->getName() == generated_marker &&
           thunks.insert(call->getArgOperand(0)).second)
-        describe_request(*call);
-  program_.uses_mpi = context_.Idents.get("MPI_VERSION").hadMacroDefinition();
+        context_.getLangOpts().CPlusPlus ? describe_request(*call) : describe_declared_request(*call);
+  // MPI is recognised by a type, because a file that was preprocessed first, as under -save-temps, has no macros left.
+  program_.passes_messages = !context_.getTranslationUnitDecl()->lookup(&context_.Idents.get("MPI_Comm")).empty();
   program_.is_relocatable = context_.getLangOpts().GPURelocatableDeviceCode;
   pin_mixed_unions(resolver_.unions(), generator_, layouts_);
   layouts_.finish();
@@ -135,8 +150,7 @@ void Describer::describe_target(llvm::Function& function, const FunctionDecl& de
   const bool is_marked = inherits_mark(declaration, "ebb::forward") || inherits_mark(declaration, "ebb::reverse");
   const bool is_derivative =
       declaration.getIdentifier() && llvm::is_contained({"entry", "without_state"}, declaration.getName());
-  const bool is_target =
-      is_marked || (function.hasAddressTaken() && (is_derivative || family_of(function) != Family::ebb));
+  const bool is_target = is_marked || (function.hasAddressTaken() && (is_derivative || !is_ebbs_own(function)));
   const auto adaptors = object_offset == 0 ? rules_.lookup(declaration.getCanonicalDecl()) : Rules::value_type().second;
   const bool is_device = context_.getLangOpts().CUDAIsDevice;
   if ((!is_target && !adaptors[0] && !adaptors[1]) || (is_device && declaration.hasAttr<CUDAGlobalAttr>())) return;
@@ -157,7 +171,7 @@ void Describer::describe_target(llvm::Function& function, const FunctionDecl& de
   interface->is_marked_twice = inherits_mark(declaration, "ebb::twice");
   for (auto [rule, adaptor] : llvm::zip_equal(interface->rules, adaptors))
     if (adaptor && declaration.isUsed())
-      rule = is_device ? &function : function_for(*adaptor);  // a device only refuses it
+      rule = is_device ? &function : function_for(*adaptor);  // A device refuses rules, so it needs no adaptor.
   function.addFnAttr(interfaces_.add(std::move(*interface)));
   if (const ArgumentSet late = late_reads_of(declaration))
     function.addFnAttr(late_reads_attribute, std::to_string(late));
@@ -171,9 +185,9 @@ void Describer::describe_request(const llvm::CallBase& marker) {
   Request request{cast<llvm::Function>(marker.getArgOperand(0)), static_cast<Mode>(constant(1)), constant(2)};
   const auto& thunk = cast<CXXMethodDecl>(*generator_.GetDeclForMangledName(request.thunk->getName()));
   const TemplateArgumentList& key = cast<ClassTemplateSpecializationDecl>(thunk.getParent())->getTemplateArgs();
-  request.venue = static_cast<Venue>(constant(4));
+  request.runs_on = static_cast<RunsOn>(constant(4));
   request.carried = static_cast<Carried>(constant(5));
-  request.lanes = constant(6);
+  request.width = constant(6);
   QualType own_site = key[0].getAsType();
   QualType callable_type = key[2].getAsType();
   bool has_written_mode = request.carried == Carried::number;
@@ -189,20 +203,52 @@ void Describer::describe_request(const llvm::CallBase& marker) {
   CallSite written{.location = thunk.getPointOfInstantiation(), .callable = {"function", {}}};
   if (site != resolver_.sites().end()) {
     written = *site;
-  } else if (request.is_kernel()) {  // a host function launches it
+  } else if (request.is_kernel()) {  // The request comes from a launch in a differentiated host function.
     const auto* kernel = cast<FunctionDecl>(arguments_of(own_site)[0].getAsDecl());
     written = {.location = kernel->getLocation(), .callable = describe_callable(kernel->getType(), kernel, nullptr)};
     request.is_required = false;
   }
   const PresumedLoc place = context_.getSourceManager().getPresumedLoc(written.location);
+  // A stand-in for a root finder may never be reached, so its request is optional. If it is reached, the enclosing
+  // derivative makes the same demands of the residual.
+  request.is_required &= !StringRef(place.getFilename()).ends_with("ebb/detail/maths/scalar_root.hpp");
   request.function_name = written.callable.name;
   request.place = {place.getFilename(), place.getLine(), place.getColumn()};
   request.callable = layouts_.of(thunk.getParamDecl(0)->getType()->getPointeeType());
+  if (const CXXRecordDecl* callable = key[2].getAsType()->getAsCXXRecordDecl())
+    for (const StringRef tag : {masks_traps_tag, ignores_value_tag})
+      if (!callable->lookup(&context_.Idents.get(tag)).empty()) request.thunk->addFnAttr(tag);
+  const ArrayRef<TemplateArgument> declared = key[4].pack_elements();
   for (const auto [index, parameter] : llvm::enumerate(thunk.parameters().drop_front())) {
+    const bool is_result = index == declared.size();
     const bool has_name = index < written.callable.parameters.size() && !written.callable.parameters[index].empty();
     request.arguments.push_back({has_name ? written.callable.parameters[index] : std::to_string(index),
                                  layouts_.of(parameter->getType()->getPointeeType()), 0,
-                                 parameter->getType()->getPointeeType()->isPointerType()});
+                                 parameter->getType()->getPointeeType()->isPointerType(),
+                                 !is_result && is_read_only(declared[index].getAsType(), context_), is_result});
+  }
+  program_.requests.push_back(std::move(request));
+}
+
+void Describer::describe_declared_request(const llvm::CallBase& marker) {
+  Request request{cast<llvm::Function>(marker.getArgOperand(0)),
+                  static_cast<Mode>(cast<llvm::ConstantInt>(marker.getArgOperand(1))->getZExtValue()),
+                  detail::all_arguments};
+  // Every file that includes the declaration has the same thunk.
+  if (!request.thunk->hasLocalLinkage()) request.thunk->setLinkage(llvm::GlobalValue::WeakODRLinkage);
+  const auto& thunk = cast<FunctionDecl>(*generator_.GetDeclForMangledName(request.thunk->getName()));
+  const FunctionDecl& target = *function_in(*thunk.getAttr<AnnotateAttr>());
+  const PresumedLoc place = context_.getSourceManager().getPresumedLoc(thunk.getLocation());
+  request.function_name = target.getName();
+  request.place = {place.getFilename(), place.getLine(), 1};
+  request.callable = layouts_.passive();
+  const std::vector<std::string> names = parameter_names(target);
+  for (const auto [index, parameter] : llvm::enumerate(thunk.parameters().drop_front())) {
+    const bool is_result = index == names.size();
+    const QualType type = parameter->getType()->getPointeeType();
+    request.arguments.push_back({is_result || names[index].empty() ? std::to_string(index) : names[index],
+                                 layouts_.of(type), 0, type->isPointerType(),
+                                 !is_result && is_read_only(type, context_), is_result});
   }
   program_.requests.push_back(std::move(request));
 }

@@ -1,4 +1,5 @@
-// Writes down, as plain data and attributes, what the syntax tree knows about the private module.
+// Copies what the syntax tree knows about the private module into the `Program` and into IR attributes: layouts,
+// interfaces, marks and requests. Later stages therefore need none of Clang's headers.
 #pragma once
 
 #include <llvm/IR/InstrTypes.h>
@@ -11,19 +12,21 @@ namespace ebb::compiler {
 class Describer {
  public:
   Describer(clang::ASTContext& context, clang::CodeGenerator& generator, const Resolver& resolver, const Rules& rules,
-            Program& program)
+            Program& program, bool reports_errors)
       : context_(context),
         generator_(generator),
         resolver_(resolver),
         rules_(rules),
         program_(program),
-        layouts_(context, program),
+        layouts_(context, program, reports_errors),
         interfaces_(generator, layouts_, program) {}
 
-  /// Nothing in the file calls the partials, the support functions and the rules, so they are asked for.
-  void demand();
+  /// These ask the code generator for the partial derivatives and support functions, and for the rules. It would skip
+  /// them otherwise, because nothing in the file calls them.
+  void demand_support();
+  void demand_rules();
 
-  /// Runs once the module is complete.
+  /// Describes the module's functions, globals and requests. The module must be complete.
   void describe();
 
  private:
@@ -34,6 +37,7 @@ class Describer {
   void describe_target(llvm::Function& function, const clang::FunctionDecl& declaration,
                        std::optional<std::int64_t> object_offset);
   void describe_request(const llvm::CallBase& marker);
+  void describe_declared_request(const llvm::CallBase& marker);
 
   clang::ASTContext& context_;
   clang::CodeGenerator& generator_;

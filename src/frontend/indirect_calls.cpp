@@ -4,7 +4,9 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/InstrTypes.h>
 
-#include "core/compatibility.hpp"
+#include "frontend/positions.hpp"
+#include "ir/compatibility.hpp"
+#include "ir/member_pointers.hpp"
 
 using namespace clang;
 
@@ -32,8 +34,10 @@ class Collector : public ConstDynamicRecursiveASTVisitor {
       add_if_virtual(dyn_cast<CXXMethodDecl>(function), *call);
     } else if (const auto* binary = dyn_cast<BinaryOperator>(callee); binary && binary->isPtrMemOp()) {
       const auto* member = binary->getRHS()->getType()->castAs<MemberPointerType>();
+      const CXXRecordDecl* owner = member->getMostRecentCXXRecordDecl();
+      has_plain_members &= owner->hasDefinition() && owner->getNumBases() == 0 && !owner->isPolymorphic();
       if (const auto* type = member->getPointeeType()->getAs<FunctionProtoType>())
-        found.push_back({{type, member->getMostRecentCXXRecordDecl()}, call->getExprLoc()});
+        found.push_back({{type, owner}, call->getExprLoc()});
     }
     if (!call->getDirectCallee() && callee->getType()->isFunctionPointerType())
       found.push_back({{callee->getType()->getPointeeType()->getAs<FunctionProtoType>()}, call->getExprLoc()});
@@ -48,6 +52,8 @@ class Collector : public ConstDynamicRecursiveASTVisitor {
   }
 
   std::vector<Expression> found;
+  /// Set when every called member pointer belongs to a class with no base and no virtual function.
+  bool has_plain_members = true;
 
  private:
   void add_if_virtual(const CXXMethodDecl* method, const Expr& expression) {
@@ -55,7 +61,8 @@ class Collector : public ConstDynamicRecursiveASTVisitor {
   }
 };
 
-/// The calls of one macro or pack share a position. They can share an interface if they pass the same things.
+/// Merges `other` into `into` if both pass the same parameters, and returns whether they do. The calls of one macro or
+/// pack expansion share a position, so they need a common interface.
 bool absorb(Interface& into, const Interface& other) {
   const auto is_alike = [](const Interface::Parameter& a, const Interface::Parameter& b) {
     return a.layout == b.layout && a.is_array == b.is_array && a.image == b.image;
@@ -80,6 +87,8 @@ void describe_indirect_calls(llvm::Function& function, const FunctionDecl& defin
   Collector collector;
   collector.TraverseDecl(&definition);
   for (llvm::CallBase* call : llvm::map_range(calls, llvm::CastTo<llvm::CallBase>)) {
+    if (collector.has_plain_members && !definition.getASTContext().getLangOpts().CUDAIsDevice)
+      mark_plain_member_call(*call);
     SmallVector<Interface, 1> of_type;
     SmallVector<Interface, 1> at_position;
     for (const Expression& expression : collector.found) {
@@ -87,9 +96,8 @@ void describe_indirect_calls(llvm::Function& function, const FunctionDecl& defin
       if (!interface) continue;
       if (!expression.declared.function)
         interface->families.push_back(pointer_family(expression.declared, *call->getFunctionType()));
-      const PresumedLoc place = definition.getASTContext().getSourceManager().getPresumedLoc(expression.location);
-      const llvm::DebugLoc& at = call->getDebugLoc();
-      const bool is_here = at && place.isValid() && at.getLine() == place.getLine() && at.getCol() == place.getColumn();
+      const bool is_here =
+          is_at(call->getDebugLoc(), expression.location, definition.getASTContext().getSourceManager());
       (is_here ? at_position : of_type).push_back(std::move(*interface));
     }
     auto& candidates = at_position.empty() ? of_type : at_position;

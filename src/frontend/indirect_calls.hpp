@@ -1,11 +1,12 @@
-// Gives each indirect call of the IR the interface of its expression in the source.
+// Attaches an interface (interfaces.hpp) to each indirect call in a function's IR, from the matching call expression in
+// its source.
 #pragma once
 
 #include "frontend/interfaces.hpp"
 
 namespace ebb::compiler {
 
-/// A call is matched by its IR type, then by its position. One that stays ambiguous gets no interface.
+/// Calls are matched by their IR type, and then by line and column. A call that stays ambiguous gets no interface.
 void describe_indirect_calls(llvm::Function& function, const clang::FunctionDecl& definition, Interfaces& interfaces);
 
 }  // namespace ebb::compiler

@@ -1,10 +1,11 @@
 #include "frontend/interfaces.hpp"
 
+#include <clang/AST/GlobalDecl.h>
 #include <clang/CodeGen/CodeGenABITypes.h>
 
-#include "core/compatibility.hpp"
 #include "frontend/callable.hpp"
 #include "frontend/marks.hpp"
+#include "ir/compatibility.hpp"
 
 using namespace clang;
 
@@ -15,29 +16,31 @@ using Writes = Interface::Writes;
 
 bool is_address(QualType type) { return type->isPointerType() || type->isReferenceType(); }
 
-/// What can be written through a constant object. A container passes its constness on to its elements.
-/// Any other class with a pointer is a handle, like a span.
+/// Returns what can be written through a const object. A container passes its constness on to its elements. Any other
+/// class with a pointer is treated as a handle, like a span, whose pointee stays writable.
 Writes writes_through(QualType type, const ASTContext& context, llvm::SmallPtrSetImpl<const Type*>& entered) {
   type = context.getBaseElementType(type.getCanonicalType());
   if (is_address(type)) {
     const QualType pointee = context.getBaseElementType(type->getPointeeType());
     return pointee.isConstQualified() || pointee->isFunctionType() ? Writes::nothing : Writes::through_pointers;
   }
-  const CXXRecordDecl* record = type->isIncompleteType() ? nullptr : type->getAsCXXRecordDecl();
+  const RecordDecl* record = type->isIncompleteType() ? nullptr : type->getAsRecordDecl();
   if (!record) return Writes::nothing;
-  if (record->hasMutableFields()) return Writes::anything;
+  const auto* in_cpp = dyn_cast<CXXRecordDecl>(record);
+  if (in_cpp && in_cpp->hasMutableFields()) return Writes::anything;
   Writes most = Writes::nothing;
   const auto* instance = dyn_cast<ClassTemplateSpecializationDecl>(record);
-  const auto has = [&](StringRef name) { return record->hasMemberName(&context.Idents.get(name)); };
-  if (instance && !record->hasTrivialDestructor() && (has("allocator_type") || has("resize"))) {
+  const auto has = [&](StringRef name) { return instance->hasMemberName(&context.Idents.get(name)); };
+  if (instance && !instance->hasTrivialDestructor() && (has("allocator_type") || has("resize"))) {
     for (const TemplateArgument& element : instance->getTemplateArgs().asArray())
       if (element.getKind() == TemplateArgument::Type && entered.insert(element.getAsType().getTypePtr()).second &&
           writes_through(element.getAsType(), context, entered) != Writes::nothing)
         most = Writes::through_pointers;
     return most;
   }
-  for (const CXXBaseSpecifier& base : record->bases())
-    most = std::max(most, writes_through(base.getType(), context, entered));
+  if (in_cpp)
+    for (const CXXBaseSpecifier& base : in_cpp->bases())
+      most = std::max(most, writes_through(base.getType(), context, entered));
   for (const FieldDecl* field : record->fields())
     most = std::max(most, writes_through(field->getType(), context, entered));
   return most;
@@ -48,10 +51,14 @@ Writes writes_through(QualType type, const ASTContext& context) {
   return writes_through(type, context, entered);
 }
 
-void add_roots(const CXXMethodDecl& method, std::vector<std::string>& families) {
+/// A virtual function has one family for each original declaration that it overrides. The family is the symbol of that
+/// declaration, which is the same in all files.
+void add_roots(const CXXMethodDecl& method, CodeGenerator& generator, std::vector<std::string>& families) {
+  const auto* destructor = dyn_cast<CXXDestructorDecl>(&method);
   if (method.size_overridden_methods() == 0)
-    families.push_back(std::to_string(reinterpret_cast<std::uintptr_t>(method.getCanonicalDecl())));
-  for (const CXXMethodDecl* overridden : method.overridden_methods()) add_roots(*overridden, families);
+    families.push_back(
+        generator.GetMangledName(destructor ? GlobalDecl(destructor, Dtor_Deleting) : GlobalDecl(&method)).str());
+  for (const CXXMethodDecl* overridden : method.overridden_methods()) add_roots(*overridden, generator, families);
 }
 
 /// Appends the IR types in which a parameter travels, and returns whether Ebb knows that way of passing.
@@ -76,6 +83,12 @@ bool arrange(const CodeGen::ABIArgInfo& passing, bool is_address, Interface::Par
 }
 
 }  // namespace
+
+bool is_read_only(QualType parameter, const ASTContext& context) {
+  if (!is_address(parameter)) return writes_through(parameter, context) == Writes::nothing;
+  const QualType pointee = parameter->getPointeeType();
+  return context.getBaseElementType(pointee).isConstQualified() && writes_through(pointee, context) == Writes::nothing;
+}
 
 Declared Declared::of(const FunctionDecl& function) {
   const auto* method = dyn_cast<CXXMethodDecl>(&function);
@@ -145,11 +158,12 @@ std::optional<Interface> Interfaces::describe(const Declared& declared, llvm::Fu
   }
   if (type != llvm::FunctionType::get(returned, pieces, false)) return std::nullopt;
 
-  if (method && method->isVirtual()) add_roots(*method->getCanonicalDecl(), interface.families);
+  if (method && method->isVirtual()) add_roots(*method->getCanonicalDecl(), generator_, interface.families);
   if (!declared.function) return interface;
   const PresumedLoc place = context.getSourceManager().getPresumedLoc(declared.function->getLocation());
   if (place.isValid()) interface.place = {place.getFilename(), place.getLine(), place.getColumn()};
-  interface.name = declared.function->getQualifiedNameAsString();
+  interface.name = declared.function->isExternC() ? declared.function->getNameAsString()
+                                                  : declared.function->getQualifiedNameAsString();
   interface.is_destructor = isa<CXXDestructorDecl>(declared.function);
   interface.is_constant = inherits_mark(*declared.function, "ebb::constant");
   interface.is_marked = {inherits_mark(*declared.function, "ebb::forward"),

@@ -10,7 +10,8 @@ using namespace clang;
 namespace ebb::compiler {
 namespace {
 
-/// Follows each mention of a function, so it also finds those that are called through a pointer made on the way.
+/// Follows every mention of a function, not only calls, so it also finds the functions that are called through a
+/// pointer.
 class LaunchFinder : public ConstDynamicRecursiveASTVisitor {
  public:
   explicit LaunchFinder(const Resolver& resolver) : resolver_(resolver) { ShouldVisitImplicitCode = true; }
@@ -38,7 +39,7 @@ class LaunchFinder : public ConstDynamicRecursiveASTVisitor {
   }
 
   ArrayRef<const FunctionDecl*> find() {
-    // NOLINTNEXTLINE(modernize-loop-convert): it grows
+    // NOLINTNEXTLINE(modernize-loop-convert): the list grows during the loop.
     for (std::size_t next = 0; next < functions_.size(); ++next) TraverseDecl(functions_[next]);
     return kernels_.getArrayRef();
   }
@@ -76,7 +77,8 @@ const FunctionDecl* adaptor_for(const FunctionDecl& kernel, StringRef half, Reso
                                             TemplateArgument::CreatePackCopy(context, parameters)});
   if (!sema.isCompleteType(kernel.getLocation(), adaptor)) return nullptr;
   auto* entry = adaptor->getAsCXXRecordDecl()->lookup(&context.Idents.get(half)).find_first<FunctionDecl>();
-  entry->addAttr(UsedAttr::CreateImplicit(context));  // only the user's own module registers kernels with CUDA
+  // Only the user's own module registers kernels with CUDA, so that module must emit the adaptor too.
+  entry->addAttr(UsedAttr::CreateImplicit(context));
   sema.MarkFunctionReferenced(kernel.getLocation(), entry);
   return entry;
 }

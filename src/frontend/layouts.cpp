@@ -5,6 +5,9 @@
 #include <clang/AST/RecordLayout.h>
 #include <llvm/ADT/SetVector.h>
 
+#include "frontend/report.hpp"
+#include "ir/layouts.hpp"
+
 using namespace clang;
 
 namespace ebb::compiler {
@@ -13,19 +16,61 @@ namespace {
 /// An array of classes is listed element by element up to this length.
 constexpr std::int64_t longest_listed_array = 16;
 
+// These limit the number of fields, which grows exponentially when types nest several copies of other types.
+constexpr std::int64_t most_listed_fields = 16384;
+constexpr std::int64_t most_fields = 250000;
+
+using FieldCounts = llvm::DenseMap<const RecordDecl*, std::int64_t>;
+
+bool is_listed(std::int64_t length, std::int64_t fields_of_element) {
+  return length <= longest_listed_array && length * fields_of_element <= most_listed_fields;
+}
+
+/// Returns how many entries the type's layout needs. A record's count stops just past `most_fields`.
+std::int64_t count_fields(QualType type, const ASTContext& context, FieldCounts& known) {
+  if (const ConstantArrayType* array = context.getAsConstantArrayType(type)) {
+    const auto length = static_cast<std::int64_t>(array->getZExtSize());
+    const std::int64_t each = count_fields(array->getElementType(), context, known);
+    return !array->getElementType()->isScalarType() && is_listed(length, each) ? length * each : each;
+  }
+  const RecordDecl* record = type->getAsRecordDecl();
+  if (!record) return 1;
+  if (const auto found = known.find(record); found != known.end()) return found->second;
+  std::int64_t count = 0;
+  for (const FieldDecl* field : record->fields()) count += count_fields(field->getType(), context, known);
+  if (const auto* derived = dyn_cast<CXXRecordDecl>(record); derived && derived->hasDefinition())
+    for (const CXXBaseSpecifier& base : derived->bases()) count += count_fields(base.getType(), context, known);
+  return known[record] = std::min(count, most_fields + 1);
+}
+
+std::int64_t count_fields(QualType type, const ASTContext& context) {
+  FieldCounts known;
+  return count_fields(type, context, known);
+}
+
 bool is_standard(const RecordDecl& record, ArrayRef<StringRef> names) {
   return record.getIdentifier() && llvm::is_contained(names, record.getName()) &&
          StringRef(record.getQualifiedNameAsString()).starts_with("std::");
 }
 
-/// Strings, streams and Kokkos's reference counts, whose pointers never lead to a number.
+/// Recognises strings, streams and Kokkos's reference counts, whose pointers never lead to a floating-point number.
 bool is_text(const RecordDecl& record) {
   const bool has_characters =
-      !record.lookup(&record.getASTContext().Idents.get("traits_type")).empty() && record.isInStdNamespace();
+      record.isInStdNamespace() && !record.lookup(&record.getASTContext().Idents.get("traits_type")).empty();
   const bool is_kokkos_handle = record.getIdentifier() && record.getName() == "SharedAllocationTracker" &&
                                 StringRef(record.getQualifiedNameAsString()).starts_with("Kokkos::");
   return has_characters || is_kokkos_handle || is_standard(record, {"ios_base", "locale"}) ||
          (record.getIdentifier() && record.getName() == "_IO_FILE");
+}
+
+/// Recognises C's idiom for a header with data behind it: a last member that is an array of one element, or of none.
+bool has_trailing_array(const RecordDecl& record) {
+  const auto* type = dyn_cast<CXXRecordDecl>(&record);
+  if ((type && !type->isCLike()) || record.isUnion() || std::distance(record.field_begin(), record.field_end()) < 2)
+    return false;
+  const FieldDecl* last = llvm::to_vector(record.fields()).back();
+  const ConstantArrayType* array = record.getASTContext().getAsConstantArrayType(last->getType());
+  return array && array->getZExtSize() <= 1;
 }
 
 bool reaches(const Layout& layout, llvm::function_ref<bool(const Layout&)> matches) {
@@ -41,37 +86,58 @@ bool reaches(const Layout& layout, llvm::function_ref<bool(const Layout&)> match
 
 }  // namespace
 
-Layouts::Layouts(const ASTContext& context, Program& program) : context_(context), program_(program) {
+Layouts::Layouts(const ASTContext& context, Program& program, bool reports_errors)
+    : context_(context), program_(program), reports_errors_(reports_errors) {
   program.unknown_layout = &program.layouts.emplace_back(Layout{.is_open = true});
   passive_ = &program.layouts.emplace_back(Layout{.size = 1, .has_integers = true});
 }
 
 const Layout* Layouts::of(QualType type) {
   const QualType element = context_.getBaseElementType(type.getCanonicalType());
-  const CXXRecordDecl* record = element->isIncompleteType() ? nullptr : element->getAsCXXRecordDecl();
+  const RecordDecl* record = element->isIncompleteType() ? nullptr : element->getAsRecordDecl();
+  const auto* in_cpp = dyn_cast_or_null<CXXRecordDecl>(record);
   if (element->isFunctionType() || (record && is_text(*record))) return passive_;
   const bool is_bytes = element->isStdByteType() || element->isSpecificBuiltinType(BuiltinType::UChar);
-  // An empty class with no call operator may be the base through which a derived one is reached.
-  if (element->isIncompleteType() || is_bytes ||
-      (record && (record->isInvalidDecl() || (record->isEmpty() && !record->isLambda()))))
+  // An empty class other than a lambda may be the base through which a derived object is reached.
+  if (element->isIncompleteType() || element->isSizelessType() || is_bytes || (record && record->isInvalidDecl()) ||
+      (in_cpp && in_cpp->isEmpty() && !in_cpp->isLambda()))
     return program_.unknown_layout;
   if (const Layout* known = known_.lookup(element.getTypePtr())) return known;
+  if (record && count_fields(element, context_) > most_fields) {
+    if (reports_errors_)
+      report_error(context_, record->getLocation(),
+                   "'" + record->getNameAsString() +
+                       "' is too large for Ebb: with its members' members, it has more than " +
+                       std::to_string(most_fields) + " fields",
+                   "make members of the same type into an array");
+    return known_[element.getTypePtr()] = program_.unknown_layout;
+  }
   Layout& layout = program_.layouts.emplace_back();
   known_[element.getTypePtr()] = &layout;
+  if (record) layout.name = record->getName();
   layout.size = context_.getTypeSizeInChars(element).getQuantity();
-  layout.is_open = record && record->isPolymorphic() && !record->isEffectivelyFinal();
-  layout.has_destructor = record && !record->hasTrivialDestructor();
+  layout.is_open = in_cpp && in_cpp->isPolymorphic() && !in_cpp->isEffectivelyFinal();
+  layout.is_record = record != nullptr;
+  if (record && has_trailing_array(*record)) layout.is_open = true;
+  if (element->isCharType()) layout.bytes.emplace_back();
+  layout.has_destructor = in_cpp && !in_cpp->hasTrivialDestructor();
   unfinished_.insert(&layout);
   add(element, Offsets(), layout);
   unfinished_.erase(&layout);
   return &layout;
 }
 
+void Layouts::open(QualType type) {
+  const Layout* opened = of(type);
+  for (Layout& layout : program_.layouts)
+    if (&layout == opened && layout.is_record) layout.is_open = layout.is_head = true;
+}
+
 void Layouts::add(QualType type, const Offsets& at, Layout& layout) {
   type = type.getCanonicalType().getAtomicUnqualifiedType();
   const auto add_elements = [&](QualType element, std::int64_t count) {
     const std::int64_t stride = context_.getTypeSizeInChars(element).getQuantity();
-    if (element->isScalarType() || count > longest_listed_array)
+    if (element->isScalarType() || !is_listed(count, count_fields(element, context_)))
       return add(element, at + Offsets::range(0, (count - 1) * stride, stride), layout);
     for (std::int64_t index = 0; index < count; ++index) add(element, at + Offsets::at(index * stride), layout);
   };
@@ -83,6 +149,8 @@ void Layouts::add(QualType type, const Offsets& at, Layout& layout) {
     add_elements(vector->getElementType(), vector->getNumElements());
   } else if (type->isIncompleteArrayType()) {
     layout.is_open = true;
+    if (const QualType element = context_.getBaseElementType(type); element->isRealFloatingType())
+      add(element, at + Offsets::from(0, context_.getTypeSizeInChars(element).getQuantity()), layout);
   } else if (const RecordDecl* record = type->getAsRecordDecl()) {
     add_record(*record, at, layout, true);
   } else if (type->isPointerType() || type->isReferenceType()) {
@@ -147,6 +215,11 @@ void Layouts::add_record(const RecordDecl& record, const Offsets& at, Layout& la
     } else {
       add(field->getType(), place, layout);
     }
+    const bool has_characters =
+        field->getType()->isConstantArrayType() && (element->isCharType() || element->isStdByteType());
+    if (const std::int64_t count = has_characters ? context_.getTypeSizeInChars(field->getType()).getQuantity() : 0;
+        !is_buffer && count >= size_of(Kind::double_precision))
+      layout.bytes.push_back(place + Offsets::range(0, count - 1, 1));
   }
 }
 
@@ -166,12 +239,6 @@ bool Layouts::reaches_numbers(const Layout& layout) const {
   });
 }
 
-void Layouts::finish() {
-  for (Layout& layout : program_.layouts) {
-    layout.reaches_numbers = reaches_numbers(layout);
-    layout.is_regular =
-        !reaches(layout, [](const Layout& part) { return part.is_open || part.has_union || part.has_nodes; });
-  }
-}
+void Layouts::finish() { summarise(program_.layouts); }
 
 }  // namespace ebb::compiler

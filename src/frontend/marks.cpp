@@ -17,7 +17,7 @@ struct Mark : ParsedAttrInfo {
         {ParsedAttr::AS_CXX11, "ebb::reflect"}, {ParsedAttr::AS_CXX11, "ebb::derived"},
         {ParsedAttr::AS_CXX11, "ebb::rule"},    {ParsedAttr::AS_CXX11, "ebb::forward"},
         {ParsedAttr::AS_CXX11, "ebb::reverse"}, {ParsedAttr::AS_CXX11, "ebb::constant"},
-        {ParsedAttr::AS_CXX11, "ebb::twice"}};
+        {ParsedAttr::AS_CXX11, "ebb::twice"},   {ParsedAttr::AS_GNU, "ebb_plugin"}};
     Spellings = spellings;
   }
 
@@ -58,7 +58,15 @@ bool inherits_mark(const FunctionDecl& function, StringRef name) {
                                  [&](const CXXMethodDecl* overridden) { return inherits_mark(*overridden, name); }));
 }
 
+const FunctionDecl* function_in(const AnnotateAttr& mark) {
+  if (mark.args_size() != 1) return nullptr;
+  const Expr* argument = (*mark.args_begin())->IgnoreParenImpCasts();
+  if (const auto* address = dyn_cast<UnaryOperator>(argument)) argument = address->getSubExpr();
+  return dyn_cast_or_null<FunctionDecl>(argument->getReferencedDeclOfCallee());
+}
+
 NamedDecl* find_detail(ASTContext& context, StringRef name) {
+  if (!context.getLangOpts().CPlusPlus) return nullptr;
   const DeclContext* scope = context.getTranslationUnitDecl();
   for (const StringRef step : {"ebb", "detail"}) scope = dyn_cast_or_null<NamespaceDecl>(find_in(scope, context, step));
   return find_in(scope, context, name);

@@ -1,13 +1,15 @@
 #include "frontend/private_module.hpp"
 
 #include <clang/CodeGen/ModuleBuilder.h>
+#include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/Support/SaveAndRestore.h>
+#include <llvm/Support/TimeProfiler.h>
 
-#include "core/compatibility.hpp"
 #include "frontend/describer.hpp"
 #include "frontend/speller.hpp"
+#include "ir/compatibility.hpp"
 
 using namespace clang;
 
@@ -38,10 +40,11 @@ CodeGenOptions fixed_options(const CodeGenOptions& users) {
   return options;
 }
 
-/// Each type gets a root of its own. LLVM lets types with different roots alias, but keeps their names for Ebb.
+/// Gives each type's alias tag a root of its own, for -fno-strict-aliasing. LLVM lets types with different roots alias,
+/// and Ebb can still read their names.
 void hide_types_from_optimiser(llvm::Module& module) {
   llvm::MDBuilder metadata(module.getContext());
-  const auto isolated = [&](const llvm::MDNode& tag) {  // {enclosing type, accessed type, offset}
+  const auto isolated = [&](const llvm::MDNode& tag) {  // A tag is {enclosing type, accessed type, offset}.
     const auto name =
         llvm::cast<llvm::MDString>(llvm::cast<llvm::MDNode>(tag.getOperand(1))->getOperand(0))->getString();
     llvm::MDNode* type = metadata.createTBAAScalarTypeNode(name, metadata.createTBAARoot(name));
@@ -57,10 +60,22 @@ void hide_types_from_optimiser(llvm::Module& module) {
     }
 }
 
+/// Drops debug lists that the verifier would walk again for each function. The user's module keeps them for the
+/// debugger.
+void drop_lists_of_declarations(llvm::Module& module) {
+  for (llvm::DICompileUnit* unit : module.debug_compile_units()) {
+    unit->replaceEnumTypes({});
+    unit->replaceRetainedTypes({});
+    unit->replaceImportedEntities({});
+    unit->replaceGlobalVariables({});
+  }
+}
+
 }  // namespace
 
 Program generate_private_module(CompilerInstance& compiler, EventLog& log, const Resolver& resolver, const Rules& rules,
-                                llvm::LLVMContext& context, bool is_for_text) {
+                                const StandIns& stand_ins, llvm::LLVMContext& context, Purpose purpose) {
+  const llvm::TimeTraceScope time("Ebb private module");
   ASTContext& ast = compiler.getASTContext();
   const llvm::SaveAndRestore no_sanitizers(const_cast<LangOptions&>(ast.getLangOpts()).Sanitize, SanitizerSet());
   DiagnosticsEngine silent(compiler.getDiagnostics().getDiagnosticIDs(),
@@ -75,13 +90,18 @@ Program generate_private_module(CompilerInstance& compiler, EventLog& log, const
   for (const auto& event : log.events) event(*generator);
 
   Program program;
-  Describer describer(ast, *generator, resolver, rules, program);
-  describer.demand();
+  Describer describer(ast, *generator, resolver, rules, program, purpose != Purpose::link_step);
+  if (purpose != Purpose::link_step) describer.demand_support();
+  describer.demand_rules();
+  demand_stand_ins(stand_ins, *generator);
   generator->HandleTranslationUnit(ast);
   if (!generator->GetModule()) return program;
   describer.describe();
-  if (is_for_text) program.spellings = std::make_unique<Spellings>(spell(ast, *generator, resolver, program));
+  connect_stand_ins(stand_ins, rules, *generator);
+  if (purpose == Purpose::text)
+    program.spellings = std::make_unique<Spellings>(spell(ast, *generator, resolver, program));
   program.module = std::unique_ptr<llvm::Module>(generator->ReleaseModule());
+  drop_lists_of_declarations(*program.module);
   if (compiler.getCodeGenOpts().RelaxedAliasing) hide_types_from_optimiser(*program.module);
   return program;
 }

@@ -2,18 +2,36 @@
 
 #include <clang/AST/ASTContext.h>
 #include <clang/Basic/SourceManager.h>
+#include <clang/Basic/SourceManagerInternals.h>
 #include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/ADT/StringSet.h>
+#include <llvm/Support/Path.h>
 
-#include "core/compatibility.hpp"
+#include "ir/compatibility.hpp"
 
 using namespace clang;
 
 namespace ebb::compiler {
 namespace {
 
-/// Invalid if the place names no file of this compilation, as after #line.
+/// Returns the location that a #line directive or a line marker maps to this place. It is invalid if there is none.
+SourceLocation renamed_location_of(const Place& place, SourceManager& sources) {
+  for (const auto& [file, markers] : sources.getLineTable())
+    for (const LineEntry& marker : markers) {
+      if (marker.LineNo > place.line) continue;
+      const unsigned line = sources.getLineNumber(file, marker.FileOffset) + 1 + (place.line - marker.LineNo);
+      const SourceLocation location = sources.translateLineCol(file, line, std::max(place.column, 1U));
+      const PresumedLoc presumed = sources.getPresumedLoc(location);
+      if (presumed.isValid() && presumed.getLine() == place.line &&
+          StringRef(place.file).ends_with(llvm::sys::path::remove_leading_dotslash(presumed.getFilename())))
+        return location;
+    }
+  return {};
+}
+
+/// The result is invalid if the place names no file of this compilation.
 SourceLocation location_of(const Place& place, SourceManager& sources) {
+  if (const SourceLocation renamed = renamed_location_of(place, sources); renamed.isValid()) return renamed;
   const OptionalFileEntryRef file = sources.getFileManager().getOptionalFileRef(place.file);
   const FileID id = file ? sources.translateFile(*file) : FileID();
   return id.isValid() ? sources.translateLineCol(id, place.line, std::max(place.column, 1U)) : SourceLocation();
@@ -30,28 +48,14 @@ void emit(DiagnosticsEngine::Level level, const Place* place, const std::string&
 
 void report(ArrayRef<Refusal> refusals, CompilerInstance& compiler) {
   SourceManager& sources = compiler.getSourceManager();
-  llvm::StringSet<> reported;
-  for (const Refusal& refusal : refusals) {
-    const Request& request = *refusal.request;
-    const auto own = llvm::filter_to_vector(refusal.places, [&](const Place& place) {
-      const SourceLocation location = location_of(place, sources);
-      return !StringRef(place.file).contains("include/ebb/") &&
-             (location.isInvalid() || !sources.isInSystemHeader(location));
-    });
-    const Place& place = own.empty() ? request.place : own.front();
-    if (!reported.insert(place.file + ":" + std::to_string(place.line) + refusal.problem).second) continue;
-    emit(DiagnosticsEngine::Error, &place, refusal.problem, compiler);
-    if (!refusal.detail.empty()) emit(DiagnosticsEngine::Note, &place, refusal.detail, compiler);
-    if (!own.empty() && refusal.places.front().file != place.file)
-      emit(DiagnosticsEngine::Note, &refusal.places.front(), "reached here, in library code", compiler);
-    if (own.size() > 1) emit(DiagnosticsEngine::Note, &own.back(), "called from here", compiler);
-    emit(DiagnosticsEngine::Note, &request.place,
-         request.exported ? "'" + request.function_name +
-                                "' must export its derivatives, because it or a function that it overrides is marked"
-                          : "in " + request.title() + " requested here",
-         compiler);
-    emit(DiagnosticsEngine::Note, nullptr, refusal.remedy, compiler);
-  }
+  const auto is_users = [&](const Place& place) {
+    const SourceLocation location = location_of(place, sources);
+    return !StringRef(place.file).contains("include/ebb/") &&
+           (location.isInvalid() || !sources.isInSystemHeader(location));
+  };
+  for (const Message& message : messages_for(refusals, is_users))
+    emit(message.is_error ? DiagnosticsEngine::Error : DiagnosticsEngine::Note,
+         message.place ? &*message.place : nullptr, message.text, compiler);
 }
 
 void refuse_cuda(const Program& program, CompilerInstance& compiler) {

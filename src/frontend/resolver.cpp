@@ -2,48 +2,63 @@
 
 #include <llvm/ADT/SmallVectorExtras.h>
 
+#include <clang/AST/ASTLambda.h>
 #include <clang/AST/RecordLayout.h>
 
 #include <clang/AST/Attr.h>
-#include "core/compatibility.hpp"
-#include "frontend/clad_requests.hpp"
+#include "frontend/clad/requests.hpp"
+#include "frontend/destructors.hpp"
 #include "frontend/marks.hpp"
+#include "ir/compatibility.hpp"
 
 using namespace clang;
 
 namespace ebb::compiler {
 namespace {
 
-using FieldList = SmallVector<std::pair<QualType, CharUnits>>;
+struct ListedField {
+  QualType type;
+  CharUnits offset;
+  Release release;
+  CharUnits holder;  ///< The offset of the class that declares the field.
+};
 
-/// Whether copying and destroying a class does nothing but that to its parts.
+using FieldList = SmallVector<ListedField>;
+
+/// Returns whether copying or destroying the class only copies or destroys its parts and the memory that they own.
 bool is_memberwise(const CXXRecordDecl& record) {
   const auto is_custom = [](const CXXMethodDecl* method) { return method && method->isUserProvided(); };
-  return record.getNumVBases() == 0 && !is_custom(record.getDestructor()) &&
-         llvm::none_of(record.ctors(),
-                       [&](const CXXConstructorDecl* constructor) {
-                         return constructor->isCopyOrMoveConstructor() && is_custom(constructor);
-                       }) &&
+  const bool is_plain =
+      !is_custom(record.getDestructor()) && llvm::none_of(record.ctors(), [&](const CXXConstructorDecl* constructor) {
+        return constructor->isCopyOrMoveConstructor() && is_custom(constructor);
+      });
+  return record.getNumVBases() == 0 && (is_plain || Releases(record).is_sole_owner()) &&
          llvm::all_of(record.bases(), [](const CXXBaseSpecifier& base) {
            return is_memberwise(*base.getType()->getAsCXXRecordDecl()) ||
                   !base.getType()->getAsCXXRecordDecl()->isDynamicClass();
          });
 }
 
+CharUnits offset_of(const FieldDecl& field) {
+  const ASTContext& context = field.getASTContext();
+  return context.toCharUnitsFromBits(static_cast<std::int64_t>(context.getFieldOffset(&field)));
+}
+
 void list_fields(const CXXRecordDecl& record, CharUnits start, FieldList& fields);
 
-/// A base with virtual bases is laid out differently as a part, so it is listed by its own parts.
-void list_base(const CXXRecordDecl& base, CharUnits start, FieldList& fields) {
+/// A base that has virtual bases is laid out differently as a subobject, so its parts are listed in its place.
+void list_base(const CXXRecordDecl& base, CharUnits start, FieldList& fields, Release release = {}) {
   if (base.getNumVBases() > 0) return list_fields(base, start, fields);
-  if (!base.isEmpty()) fields.emplace_back(tag_type(base), start);
+  if (!base.isEmpty()) fields.push_back({tag_type(base), start, release, start});
 }
 
 void list_fields(const CXXRecordDecl& record, CharUnits start, FieldList& fields) {
   const ASTContext& context = record.getASTContext();
   const ASTRecordLayout& layout = context.getASTRecordLayout(&record);
+  const Releases releases(record);
   for (const CXXBaseSpecifier& specifier : record.bases())
     if (const CXXRecordDecl* base = specifier.getType()->getAsCXXRecordDecl(); !specifier.isVirtual())
-      list_base(*base, start + layout.getBaseClassOffset(base), fields);
+      list_base(*base, start + layout.getBaseClassOffset(base), fields, releases.of_bases());
   for (const FieldDecl* field : record.fields()) {
     QualType type = field->getType().getCanonicalType();
     if (field->isBitField() || field->isZeroSize(context) || type->isIncompleteArrayType()) continue;
@@ -54,9 +69,18 @@ void list_fields(const CXXRecordDecl& record, CharUnits start, FieldList& fields
     if (const auto* vector = type->getAs<VectorType>())
       type = context.getConstantArrayType(vector->getElementType(), llvm::APInt(64, vector->getNumElements()), nullptr,
                                           ArraySizeModifier::Normal, 0);
-    fields.emplace_back(context.getUnqualifiedArrayType(type),
-                        start + context.toCharUnitsFromBits(static_cast<std::int64_t>(context.getFieldOffset(field))));
+    fields.push_back({context.getUnqualifiedArrayType(type), start + offset_of(*field), releases.of(*field), start});
   }
+}
+
+/// Gives the call a new node for its callee. The old node must not change, because all instantiations of the enclosing
+/// template share it.
+void redirect(CallExpr& call, const DeclRefExpr& written, FunctionDecl& callee) {
+  const ASTContext& context = callee.getASTContext();
+  auto* name = DeclRefExpr::Create(context, written.getQualifierLoc(), written.getTemplateKeywordLoc(), &callee, false,
+                                   written.getNameInfo(), callee.getType(), written.getValueKind());
+  call.setCallee(ImplicitCastExpr::Create(context, context.getPointerType(callee.getType()), CK_FunctionToPointerDecay,
+                                          name, nullptr, VK_PRValue, FPOptionsOverride()));
 }
 
 }  // namespace
@@ -74,19 +98,35 @@ TemplateArgument address_argument(const ASTContext& context, const FunctionDecl*
 
 Resolver::Resolver(Sema& sema) : sema_(sema), context_(sema.Context) { ShouldVisitImplicitCode = true; }
 
-// Templates are seen when they are instantiated.
+// A template is skipped here, because each of its instantiations is visited.
 bool Resolver::TraverseDecl(Decl* declaration) {
   if (!declaration || declaration->isTemplated()) return true;
   if (auto* variable = dyn_cast<VarTemplateSpecializationDecl>(declaration)) return TraverseStmt(variable->getInit());
+  if (const auto* function = dyn_cast<CXXMethodDecl>(declaration);
+      function && isGenericLambdaCallOperatorSpecialization(function) && !seen_.insert(function).second)
+    return true;
   return DynamicRecursiveASTVisitor::TraverseDecl(declaration);
 }
 
 bool Resolver::TraverseLambdaExpr(LambdaExpr* lambda) {
   for (Expr* capture : lambda->capture_inits()) TraverseStmt(capture);
-  return lambda->isGenericLambda() || TraverseStmt(lambda->getBody());
+  if (!lambda->isGenericLambda()) return TraverseStmt(lambda->getBody());
+  generic_lambdas_.insert(lambda->getDependentCallOperator());
+  return true;
 }
 
-// No consumer is told of an implicit constructor, which runs the default member initialisers.
+bool Resolver::visit_unannounced_lambdas() {
+  SmallVector<FunctionDecl*> instances;
+  for (const FunctionTemplateDecl* pattern : generic_lambdas_)
+    for (FunctionDecl* instance : pattern->specializations())
+      if (instance->isUsed() && instance->doesThisDeclarationHaveABody() && !instance->isTemplated() &&
+          !seen_.contains(instance))
+        instances.push_back(instance);
+  for (FunctionDecl* instance : instances) TraverseDecl(instance);
+  return !instances.empty();
+}
+
+// An implicit constructor runs the default member initialisers, but Clang announces it to no consumer.
 bool Resolver::VisitCXXConstructExpr(CXXConstructExpr* construction) {
   const CXXConstructorDecl* constructor = construction->getConstructor();
   if (!constructor->isUserProvided() && seen_.insert(constructor).second)
@@ -115,7 +155,7 @@ bool Resolver::VisitStaticAssertDecl(StaticAssertDecl* assertion) {
 }
 
 bool Resolver::VisitCallExpr(CallExpr* call) {
-  auto* reference = dyn_cast<DeclRefExpr>(call->getCallee()->IgnoreParenImpCasts());
+  const auto* reference = dyn_cast<DeclRefExpr>(call->getCallee()->IgnoreParenImpCasts());
   const auto* callee = reference ? dyn_cast<FunctionDecl>(reference->getDecl()) : nullptr;
   if (!callee || !callee->hasAttrs() || !callee->getPrimaryTemplate() || call->containsErrors()) return true;
   const bool is_request = has_mark(*callee, "ebb::request");
@@ -137,7 +177,7 @@ bool Resolver::VisitCallExpr(CallExpr* call) {
   if (resolved.isNull()) return true;
   arguments.back() = TemplateArgument(resolved);
   if (FunctionDecl* replacement = instantiate(callee->getPrimaryTemplate(), arguments, call->getExprLoc()))
-    reference->setDecl(replacement);
+    redirect(*call, *reference, *replacement);
   return true;
 }
 
@@ -189,20 +229,32 @@ QualType Resolver::fields_of(QualType type, SourceLocation location) {
     }
   }
   const QualType size_type = context_.getSizeType();
-  const auto each = llvm::map_to_vector(fields, [&](const auto& field) {
-    return TemplateArgument(specialise("Field", {TemplateArgument(field.first.getCanonicalType()),
-                                                 integer_argument(context_, field.second.getQuantity(), size_type)}));
+  const auto plain = [&](QualType member, CharUnits offset) {
+    return TemplateArgument(specialise("Field", {TemplateArgument(member.getCanonicalType()),
+                                                 integer_argument(context_, offset.getQuantity(), size_type)}));
+  };
+  const auto disposal = [&](detail::Disposal value) {
+    return integer_argument(context_, static_cast<std::uint64_t>(value),
+                            tag_type(*cast<EnumDecl>(find_detail(context_, "Disposal"))));
+  };
+  const auto each = llvm::map_to_vector(fields, [&](const ListedField& field) {
+    const auto [own, inner, rows] = field.release;
+    if (own == detail::Disposal::none) return plain(field.type, field.offset);
+    return TemplateArgument(specialise("OwnedField", {plain(field.type, field.offset), disposal(own), disposal(inner),
+                                                      rows ? plain(rows->getType(), field.holder + offset_of(*rows))
+                                                           : TemplateArgument(context_.VoidTy)}));
   });
   return specialise("Fields", {integer_argument(context_, record && is_memberwise(*record), context_.BoolTy),
                                TemplateArgument::CreatePackCopy(context_, each)});
 }
 
 void Resolver::note_class(const TagDecl& tag) {
+  if (tag.isInvalidDecl() || tag.isDependentType()) return;
+  if (tag.isUnion()) unions_.push_back(cast<RecordDecl>(&tag));
   const auto* record = dyn_cast<CXXRecordDecl>(&tag);
-  if (!record || record->isInvalidDecl() || record->isDependentType()) return;
+  if (!record) return;
   if (record->isPolymorphic() && !record->isAbstract()) concrete_classes_.insert(record);
   if (!context_.getSourceManager().isInSystemHeader(record->getLocation())) users_classes_.push_back(record);
-  if (record->isUnion()) unions_.push_back(record);
 }
 
 QualType Resolver::classes_from(QualType base) {

@@ -1,4 +1,6 @@
-// Redirects each request to an instantiation that is keyed by its function and its subset.
+// Walks the syntax tree as it is parsed, and redirects each call whose last template argument is `Unresolved`. A
+// request goes to the instantiation for its *site*: its function, and the set of arguments that it names. The headers
+// learn a class's fields and derived classes in the same way.
 //
 //   gradient<Signature, Unresolved>(f, "b")    =>   gradient<Signature, Site<&f, 0b10>>(f, "b")
 //   with_fields<Point, Use, Unresolved>(use)   =>   with_fields<Point, Use, Fields<true, Field<double, 0>, ...>>(use)
@@ -7,8 +9,8 @@
 #include <clang/Sema/EnterExpressionEvaluationContext.h>
 #include <clang/Sema/Sema.h>
 
-#include "core/compatibility.hpp"
 #include "frontend/callable.hpp"
+#include "ir/compatibility.hpp"
 
 namespace ebb::compiler {
 
@@ -22,7 +24,7 @@ struct CallSite {
   const clang::FunctionDecl* target = nullptr;
 };
 
-/// One instantiation of a member template of a struct in ebb::detail::elementals.
+/// One partial derivative at one precision. It instantiates a member template of a struct in ebb::detail::elementals.
 struct Partial {
   std::string elemental;
   unsigned precision;
@@ -37,7 +39,8 @@ struct Attachment {
   clang::SourceLocation location;
 };
 
-/// The parser may be anywhere when the plugin instantiates a template, even in an operand that is never evaluated.
+/// Puts Sema into an evaluated context at file scope. The parser may be anywhere when the plugin instantiates a
+/// template, even in an unevaluated operand.
 class AtFileScope {
  public:
   explicit AtFileScope(clang::Sema& sema)
@@ -51,7 +54,7 @@ class AtFileScope {
 
 clang::TemplateArgument integer_argument(const clang::ASTContext& context, std::uint64_t value, clang::QualType type);
 
-/// `&function`, or nullptr.
+/// Returns the template argument `&function`, or `nullptr` if `function` is null.
 clang::TemplateArgument address_argument(const clang::ASTContext& context, const clang::FunctionDecl* function,
                                          bool is_member);
 
@@ -69,7 +72,12 @@ class Resolver : public clang::DynamicRecursiveASTVisitor {
     return TraverseStmt(initialiser->getExpr());
   }
 
-  /// Remembers a union, or a class that a polymorphic object may turn out to have.
+  /// Visits the instances of generic lambdas that Clang announced to no consumer. That happens if Clang first needs one
+  /// in an unevaluated operand, as under std::apply. Returns whether there were any, since they may cause more
+  /// instantiations.
+  bool visit_unannounced_lambdas();
+
+  /// Records the class if it is a union, a class of the user's, or a possible dynamic type of a polymorphic object.
   void note_class(const clang::TagDecl& tag);
 
   [[nodiscard]] llvm::ArrayRef<const clang::RecordDecl*> unions() const { return unions_; }
@@ -82,19 +90,19 @@ class Resolver : public clang::DynamicRecursiveASTVisitor {
 
   [[nodiscard]] const std::vector<Attachment>& attachments() const { return attachments_; }
 
-  /// Whether the file has a request, or defines a function that exports its derivatives.
+  /// Returns whether the file has a request, or defines a function that exports its derivatives.
   [[nodiscard]] bool needs_derivatives() const { return !partials_.empty(); }
 
-  /// An instance of a class template of ebb::detail.
+  /// Returns the instance, for these arguments, of a class template in ebb::detail.
   clang::QualType specialise(llvm::StringRef name, llvm::ArrayRef<clang::TemplateArgument> arguments);
 
-  /// The detail::Site of a function or a member function, or of a callable that is not known.
+  /// Returns the detail::Site of a function or a member function. `target` is null if the callable is not known.
   clang::QualType site_for(const clang::FunctionDecl* target, bool is_member, ArgumentSet named);
 
-  /// The definitions that export their derivatives.
+  /// Returns the definitions that export their derivatives.
   [[nodiscard]] llvm::ArrayRef<const clang::FunctionDecl*> marked() const { return marked_; }
 
-  /// An elemental with no partials has one entry, whose function is null.
+  /// Each elemental also has one entry with a null function, so that an elemental with no partials is listed too.
   [[nodiscard]] llvm::ArrayRef<Partial> partials() const { return partials_; }
 
  private:
@@ -116,6 +124,7 @@ class Resolver : public clang::DynamicRecursiveASTVisitor {
   llvm::SetVector<const clang::CXXRecordDecl*> concrete_classes_;
   std::vector<const clang::CXXRecordDecl*> users_classes_;
   std::vector<const clang::RecordDecl*> unions_;
+  llvm::SetVector<const clang::FunctionTemplateDecl*> generic_lambdas_;
   llvm::DenseSet<const void*> seen_;
 };
 

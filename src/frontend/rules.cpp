@@ -2,8 +2,10 @@
 
 #include <llvm/ADT/StringExtras.h>
 
-#include "frontend/clad_marks.hpp"
-#include "frontend/clad_rules.hpp"
+#include <cassert>
+
+#include "frontend/clad/marks.hpp"
+#include "frontend/clad/rules.hpp"
 #include "frontend/report.hpp"
 
 using namespace clang;
@@ -13,7 +15,7 @@ namespace {
 
 std::string without_spaces(StringRef text) { return llvm::join(llvm::split(text, ' '), ""); }
 
-/// The functions that a name stands for, with the instances of every template on the way.
+/// Finds the functions that a qualified name refers to, searching every instance of each template in the name.
 class NameSearch : public NamedFunctions {
  public:
   NameSearch(StringRef name, const DeclContext* scope) {
@@ -79,9 +81,13 @@ class Binder {
       return fail(attachment, "this rule has neither 'jvp' nor 'primal'",
                   "a rule is a class with one or both as static functions");
     std::array<bool, 2> is_matched{};
-    for (FunctionDecl* function : search.functions)
+    for (FunctionDecl* function : search.functions) {
+      // Another file may call the function, and the link step then needs the rule.
+      if (function->isExternallyVisible() && !function->isInlined() && !function->isTemplateInstantiation())
+        function->setIsUsed();
       for (const auto [index, half] : llvm::enumerate(half_names))
         is_matched[index] |= bind_half(attachment, *function, index);
+    }
     for (const auto [half, matched] : llvm::zip_equal(half_names, is_matched))
       if (offers(half) && !matched && !search.functions.empty())
         fail(attachment,
@@ -114,6 +120,7 @@ class Binder {
   }
 
   bool bind_half(const Attachment& attachment, const FunctionDecl& function, std::size_t half) {
+    assert(half < std::size(half_names) && "a rule has only a forward and a reverse half");
     CXXRecordDecl* adaptor = adaptor_of(attachment, function);
     const auto member = [&](const Twine& name) { return adaptor->lookup(&context_.Idents.get(name.str())); };
     const auto* fits = adaptor ? member("has_" + half_names[half]).find_first<EnumConstantDecl>() : nullptr;

@@ -3,8 +3,8 @@
 #include <clang/AST/RecordLayout.h>
 #include <clang/CodeGen/CodeGenABITypes.h>
 
-#include "core/compatibility.hpp"
 #include "frontend/marks.hpp"
+#include "ir/compatibility.hpp"
 
 using namespace clang;
 
@@ -74,7 +74,7 @@ class Speller {
  private:
   llvm::Type* in_memory(QualType type) { return CodeGen::convertTypeForMemory(generator_.CGM(), type); }
 
-  /// As ebb::Adjoint.
+  /// Computes the type that ebb::Adjoint gives, including the user's specialisations.
   QualType adjoint_of(QualType type) {
     type = type.getUnqualifiedType();
     if (type->isPointerType()) return context_.getPointerType(adjoint_of(type->getPointeeType()));
@@ -89,7 +89,7 @@ class Speller {
     return chosen ? chosen->getUnderlyingType().getCanonicalType() : type;
   }
 
-  /// As detail::AdjointOf and detail::TangentOf.
+  /// Computes the type of a parameter's tangent or adjoint. It must agree with detail::TangentOf and detail::AdjointOf.
   QualType companion_of(QualType type, Mode mode) {
     if (type->isPointerType()) return mode == Mode::forward ? type : adjoint_of(type);
     const QualType object = type.getNonReferenceType();
@@ -121,6 +121,7 @@ class Speller {
     Shape& shape = spellings.shapes.emplace_back();
     known_[type.getTypePtr()] = &shape;
     if (const Declarator text = declarator(type); text.after.empty()) shape.name = text.before;
+    shape.is_matrix = StringRef(shape.name).starts_with("Eigen::");
     if (!type->isIncompleteType() && !type->isFunctionType()) fill(shape, type);
     return {&shape, qualifiers.hasConst()};
   }

@@ -1,4 +1,5 @@
-// Writes down the names that a derivative's text may use.
+// Collects from the syntax tree the C++ names of the types, parameters and globals that an emitted derivative may use
+// (ir/spelling.hpp).
 #pragma once
 
 #include <clang/CodeGen/ModuleBuilder.h>

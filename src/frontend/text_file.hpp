@@ -1,4 +1,5 @@
-// The file that --emit-derivatives writes. It replaces only what an earlier run wrote for the same source.
+// Writes the output file of --emit-derivatives. The file's first line names its source, and an existing file that is
+// not empty is replaced only if it has the same first line.
 #pragma once
 
 #include <clang/Frontend/CompilerInstance.h>
@@ -9,7 +10,7 @@ class TextFile {
  public:
   TextFile(std::string path, clang::CompilerInstance& compiler);
 
-  /// Reports why not.
+  /// Reports the reason if the file may not be written.
   [[nodiscard]] bool may_be_written(bool has_requests) const;
 
   void write(llvm::StringRef text) const;
@@ -19,7 +20,7 @@ class TextFile {
 
   std::string path_;
   clang::CompilerInstance& compiler_;
-  std::string title_;  ///< The first line.
+  std::string title_;  ///< The file's first line.
 };
 
 }  // namespace ebb::compiler

@@ -5,7 +5,7 @@
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 
-#include "core/compatibility.hpp"
+#include "ir/compatibility.hpp"
 
 using namespace clang;
 
@@ -38,7 +38,7 @@ bool contains(llvm::Type* type, llvm::DenseMap<llvm::Type*, bool>& known) {
   return known[type] = is_found;
 }
 
-/// An annotation does nothing, but takes the address. The inliner would drop llvm.fake.use.
+/// An annotation has no effect except to take the address. llvm.fake.use would not serve, because the inliner drops it.
 void pin(llvm::AllocaInst& variable) {
   llvm::Instruction* place = variable.getNextNode();
   while (isa<llvm::AllocaInst>(place)) place = place->getNextNode();

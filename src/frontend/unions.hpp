@@ -1,4 +1,5 @@
-// Keeps in memory each variable with a union whose members are a number and something of another size.
+// Keeps a variable in memory if it contains a union of a floating-point number and a member of another size. An
+// annotation takes the variable's address, so that LLVM cannot promote it to a register.
 //
 //   %v = alloca %union.Value     =>     %v = alloca %union.Value;  call @llvm.var.annotation(%v)
 //

@@ -1,4 +1,7 @@
-// One call of a function from the table, and what its request will have to do.
+// The core types of libebb_mpi, which intercepts MPI's calls and gives them derivatives.
+//
+// The library serves two *engines*: compiled derivatives (compiled.hpp) and the runtime tape (taped.hpp). A wrapper
+// puts its arguments in a Call, and `intercept` asks the right engine for a Transfer, which runs around MPI's function.
 #pragma once
 
 #include <mpi.h>
@@ -7,7 +10,7 @@
 #include <mutex>
 #include <string>
 
-#include "mpi/table.hpp"
+#include <ebb/abi/mpi_calls.hpp>
 
 #ifndef OPEN_MPI
 #error "libebb_mpi needs Open MPI"
@@ -15,12 +18,14 @@
 
 namespace ebb::detail::mpi {
 
-/// `buffer`, `count` and `type` stand for both sides, and are copied to them.
+/// The arguments of one MPI call. Where a function has one `buffer`, `count` or `type` for sending and receiving,
+/// `intercept` copies it to the fields of both sides.
 struct Call {
   const char* name = nullptr;
   Timing timing = Timing::blocking;
   Pattern pattern = Pattern::message;
-  bool is_varying = false;  ///< It has an array of counts, which may be null where it is not needed.
+  /// Set if the function takes an array of counts, which may be null on a rank that does not need it.
+  bool is_varying = false;
   bool buffer_is_shared = false;
   int (*run)(const Call&) = nullptr;
 
@@ -59,31 +64,31 @@ class Transfer {
  public:
   virtual ~Transfer() = default;
 
-  /// Just before MPI starts it, which for a persistent request is many times.
+  /// Runs just before MPI starts the operation, which happens many times for a persistent request.
   virtual void start() {}
   virtual int run(const Call& call) { return call.run(call); }
   virtual void bind(MPI_Request) {}
 
-  /// Whether `finish` would not block.
+  /// Returns whether `finish` can run without blocking.
   virtual bool is_ready() { return true; }
 
-  /// All the requests that complete together are told before any finishes.
+  /// Takes the request's status. All requests that complete together get their status before any of them finishes.
   virtual void note(const MPI_Status&) {}
   virtual void finish() = 0;
 
-  /// Whether it may do without `finish`, when its request is freed.
+  /// Returns whether `finish` may be skipped when the program frees the request.
   [[nodiscard]] virtual bool can_be_abandoned() const { return false; }
 };
 
 int intercept(Call& call);
 
-/// Throws an Error.
+/// Throws an Error that names the call and the problem.
 [[noreturn]] void refuse(const char* call, const std::string& problem);
 
-/// Guards all that threads share. It is never held while waiting for another rank.
+/// Takes the lock that guards all state that threads share. It is never held while waiting for another rank.
 std::unique_lock<std::recursive_mutex> lock();
 
-/// A tape may outlive MPI.
+/// Returns whether MPI_Finalize has run. Destructors ask, because a tape may outlive MPI.
 bool is_finalized();
 
 }  // namespace ebb::detail::mpi

@@ -5,7 +5,7 @@
 namespace ebb::detail::mpi {
 namespace {
 
-/// The arguments that describe one side.
+/// The arguments that describe the sending or the receiving side of a call.
 struct Side {
   const void* buffer;
   int count;
@@ -20,7 +20,7 @@ struct Side {
     amounts = {count_of(rank), 1, {}};
   }
 
-  /// The block of rank `kept` is not written.
+  /// Describes a buffer with a block for each rank. The block of rank `kept` is not written.
   void many(int ranks, int kept, Region& region, Counts& amounts) const {
     region = {static_cast<char*>(const_cast<void*>(buffer)), shape_of(type), {}};
     amounts = {counts ? 0 : count_of(0), static_cast<std::size_t>(ranks), {}};
@@ -35,7 +35,7 @@ struct Side {
     }
   }
 
-  /// One rank's block of the many.
+  /// Describes only this rank's block, within a buffer that has a block for each rank.
   void own(int rank, bool is_kept, Region& region, Counts& amounts) const {
     one(rank, region, amounts);
     region.blocks[0].offset = (places ? places[rank] : MPI_Aint{rank} * count) * region.shape->extent;

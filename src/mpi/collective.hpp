@@ -10,17 +10,18 @@ namespace ebb::detail::mpi {
 struct Share {
   explicit Share(const Call& call, int rank, int ranks);
 
-  /// That of the side which has numbers, if either does.
+  /// Returns the shape of the side that has numbers, if either side does.
   [[nodiscard]] const Shape& shape() const { return *(sent.shape->numbers > 0 ? sent : received).shape; }
   [[nodiscard]] Route in_numbers() const { return route.times(sent.shape->numbers, received.shape->numbers); }
 
   Region sent;
   Region received;
-  Route route;               ///< In elements.
-  bool is_in_place = false;  ///< What is sent lies in the receive buffer.
+  Route route;               ///< Its counts are in elements of the datatypes.
+  bool is_in_place = false;  ///< Set if the data to send lies in the receive buffer.
 };
 
-/// Whether any rank has an active number to send. If none has, no rank keeps anything for a sweep.
+/// An all-reduce that tells every rank whether any rank sends an active number. If none does, no rank keeps anything
+/// for a sweep. A rank is *blind* if it has nowhere to put the derivatives that it would receive.
 class Agreement {
  public:
   void propose(bool is_active, bool is_blind, const Communicator& comm, bool blocks) {
@@ -31,29 +32,29 @@ class Agreement {
   bool is_reached() { return flight_.has_landed(); }
   bool is_active() { return flight_.arrived()[0] != 0; }
 
-  /// Whether some rank could not play its part.
+  /// Returns whether a derivative would be lost, because the call is active and some rank is blind.
   bool is_lost() { return is_active() && flight_.arrived()[1] != 0; }
 
  private:
   Flight flight_;
 };
 
-/// One that only moves or sums numbers. Its reverse is the transposed route.
+/// The derivative of a collective that only moves or sums numbers. Its reverse takes the transposed route.
 ///
 /// Ranks must start their collectives in the same order, but may have waited for them in different ones. So a reverse
 /// one is held back until all that started after the original have been reversed.
 class Collective : public Exchange {
  public:
-  /// The route is in numbers.
+  /// The route's counts are in numbers, and not in elements.
   Collective(std::shared_ptr<Communicator> comm, Route route, const Call& call);
   Collective(const Collective&) = delete;
   Collective& operator=(const Collective&) = delete;
   ~Collective() override;
 
-  /// Tells it that the original call has completed, and will be reversed.
+  /// Records that the original call has completed, and will be reversed.
   virtual void complete();
 
-  /// Whether `complete` would not block.
+  /// Returns whether `complete` can run without blocking.
   virtual bool is_ready() { return true; }
 
   void start(Direction direction, Numbers given, std::size_t lanes) override;
@@ -71,12 +72,13 @@ class Collective : public Exchange {
  private:
   const char* call_;
   std::uint64_t number_;
-  std::uint64_t finished_before_ = 0;  ///< The latest to start, of those that completed before this one.
+  /// The highest `number_` among the collectives that completed before this one.
+  std::uint64_t finished_before_ = 0;
   Numbers held_;
   std::size_t held_lanes_ = 0;
 };
 
-/// Refuses an intercommunicator.
+/// Returns the call's communicator, and refuses an intercommunicator.
 std::shared_ptr<Communicator> communicator_for_collective(const Call& call);
 
 }  // namespace ebb::detail::mpi

@@ -20,7 +20,7 @@ int communicator_key() {
 
 }  // namespace
 
-// Splitting, unlike duplicating, runs none of the user's callbacks.
+// The copies are made by splitting, because duplicating would run the user's attribute callbacks.
 Communicator::Communicator(MPI_Comm users) {
   int is_inter = 0;
   PMPI_Comm_test_inter(users, &is_inter);

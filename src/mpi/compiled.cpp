@@ -8,7 +8,7 @@
 namespace ebb::detail::mpi {
 namespace {
 
-/// Refuses what would lose a derivative.
+/// Pairs a region with the shadows that generated code announced, and refuses a call that would lose a derivative.
 Operand operand_of(const Call& call, Region region, bool is_in_receive_buffer, bool is_written) {
   Operand operand{std::move(region), Log::live() ? Log::live()->announced() : nullptr, is_in_receive_buffer};
   const Shape& shape = *operand.region.shape;
@@ -24,7 +24,8 @@ Operand operand_of(const Call& call, Region region, bool is_in_receive_buffer, b
   return operand;
 }
 
-/// A persistent request may be started in a later call than the one that made it, or in no derivative at all.
+/// A transfer that is recorded in the Log. It finds its log when it starts, because a persistent request may be started
+/// in a later call than the one that made it, or outside any derivative.
 class Logged : public Transfer {
  public:
   Logged(const Call& call, Operand operand) : call_(call), operand_(std::move(operand)), made_with_(operand_.bindings) {
@@ -123,7 +124,7 @@ class Receive : public Logged {
     operand_.bytes = bytes_of(*arrival->status);
     std::shared_ptr<Message> message;
     if (const std::optional<Ticket> ticket = arrival->ticket()) {
-      const bool is_blind = !operand_.bindings && !log.trusts_unseen_code();
+      const bool is_blind = !operand_.bindings && !log.trusts_opaque_code();
       message = std::make_shared<Message>(comm_, *ticket, operand_.region.numbers(operand_.bytes),
                                           is_blind ? Message::End::blind_receiver : Message::End::receiver, call_.name);
     }
@@ -134,7 +135,8 @@ class Receive : public Logged {
   std::unique_ptr<Arrival> arrival_;
 };
 
-/// A non-blocking call cannot wait for the agreement, so it prepares for a sweep that may not be needed.
+/// The transfer of a collective call. A non-blocking call cannot wait for the Agreement, so it prepares for a sweep
+/// that may not be needed.
 class Together : public Logged {
  public:
   Together(const Call& call, Share share, Operand sent, Operand received)
@@ -147,7 +149,7 @@ class Together : public Logged {
 
  private:
   void start_in(Log& log) override {
-    const bool is_blind = !operand_.bindings && !log.trusts_unseen_code() && !share_.received.blocks.empty();
+    const bool is_blind = !operand_.bindings && !log.trusts_opaque_code() && !share_.received.blocks.empty();
     agreement_.propose(sent_.has_shadows(), is_blind, *comm_, call_.blocks());
     log.expect(operand_);
     if (call_.blocks() && !agreement_.is_active()) return;

@@ -9,7 +9,7 @@
 
 namespace ebb::detail::mpi {
 
-// Each is null if there is nothing to do.
+// Each function returns null if the call moves no floating-point numbers.
 std::unique_ptr<Transfer> compiled_send(const Call& call, Region sent);
 std::unique_ptr<Transfer> compiled_receive(const Call& call, Region received, std::unique_ptr<Arrival> matched);
 std::unique_ptr<Transfer> compiled_collective(const Call& call, Share share);

@@ -2,13 +2,13 @@
 
 #include <cstring>
 
+#include <ebb/abi/find_export.hpp>
 #include "mpi/fold.hpp"
-#include "runtime/exports.hpp"
 
 namespace ebb::detail::mpi {
 namespace {
 
-/// The operands have no shadows, so their derivatives are looked up by address, in an arena of their own.
+/// The gathered operands have no shadows, so their derivatives are looked up by address, in an arena of their own.
 class CompiledFold : public Collective {
  public:
   CompiledFold(std::shared_ptr<Communicator> comm, std::unique_ptr<Fold> fold, const Call& call, Mode mode, bool folds)

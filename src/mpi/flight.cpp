@@ -27,7 +27,7 @@ struct Launcher {
   }
 };
 
-/// The counts and then the displacements, or zeros where the side has a single block.
+/// Appends the count and then the displacement of every rank's block, or zeros if the side has a single block.
 void list_blocks(const Counts& side, int ranks, std::vector<int>& list) {
   const std::size_t start = list.size();
   list.resize(start + (2 * static_cast<std::size_t>(ranks)));
@@ -70,7 +70,7 @@ Flight::Load& Flight::reload(Numbers given, std::size_t arriving) {
   load_ = std::make_unique<Load>();
   load_->given = std::move(given);
   load_->arrived.resize(arriving);
-  // MPI takes two null pointers for one buffer that is given twice.
+  // Empty buffers get addresses too, because MPI takes two null pointers for one buffer that is given twice.
   load_->given.reserve(1);
   load_->arrived.reserve(1);
   return *load_;
@@ -96,7 +96,7 @@ void Flight::launch(const Route& route, const Element& element, Numbers given, c
       if (comm.rank == root && !load.arrived.empty())
         std::copy(load.given.begin(), load.given.end(), load.arrived.begin());
       return call(PMPI_Bcast, PMPI_Ibcast, comm.rank == root ? in : out, either, type, root);
-    case Pattern::reduce:  // the root of a broadcast adds nothing
+    case Pattern::reduce:  // The root of a reversed broadcast has nothing to add.
       return call(PMPI_Reduce, PMPI_Ireduce, route.sent.blocks == 0 ? MPI_IN_PLACE : in, out, either, type, element.op,
                   root);
     case Pattern::gather:
@@ -118,7 +118,7 @@ void Flight::launch(const Route& route, const Element& element, Numbers given, c
       return call(PMPI_Alltoall, PMPI_Ialltoall, in, sent, type, out, received, type);
     case Pattern::scan:
       return call(PMPI_Scan, PMPI_Iscan, in, out, sent, type, element.op);
-    case Pattern::exscan:  // the first rank's result is undefined, so it goes where nobody reads it
+    case Pattern::exscan:  // The first rank's result is undefined, so it goes where nobody reads it.
       if (comm.rank == (route.is_backwards ? comm.size - 1 : 0)) {
         load.given.resize(2 * load.arrived.size());
         in = load.given.data();
@@ -170,7 +170,7 @@ std::list<std::unique_ptr<Flight::Load>>& Flight::abandoned() {
 void Flight::abandon() {
   if (!load_ || is_finalized() || has_landed()) return load_.reset();
   const auto guard = lock();
-  // Two tests for each newcomer keep the list short, and one slow message holds up no other.
+  // Each new entry pays for testing two old ones. That keeps the list short, and one slow message holds up no other.
   for (int tests = 0; tests < 2 && !abandoned().empty(); ++tests) {
     std::unique_ptr<Load> oldest = std::move(abandoned().front());
     abandoned().pop_front();
@@ -186,8 +186,9 @@ void Flight::keep_until_done(MPI_Request request, std::shared_ptr<void> owner) {
   load.owner = std::move(owner);
 }
 
-// A message may never be received, if its peer made no sweep. A collective's request cannot be freed.
-void Flight::settle_abandoned() {
+// A message's request is freed, because a peer that made no sweep never receives it. A collective's request cannot be
+// freed, so it is waited for.
+void Flight::finish_abandoned() {
   for (const std::unique_ptr<Load>& load : abandoned())
     load->is_collective ? PMPI_Wait(&load->request, MPI_STATUS_IGNORE) : PMPI_Request_free(&load->request);
 }

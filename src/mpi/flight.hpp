@@ -1,39 +1,39 @@
-// One of Ebb's own communications, with its buffers.
+// Ebb's own communications. A Route says how a collective moves data, and a Flight is one communication in progress.
 #pragma once
 
-#include <ebb/detail/mpi.hpp>
+#include <ebb/abi/mpi.hpp>
 
 #include "mpi/communicator.hpp"
 
 namespace ebb::detail::mpi {
 
-/// How much one side of a collective has on this rank.
+/// The amounts that this rank sends, or receives, in a collective.
 struct Counts {
-  std::size_t each = 0;          ///< In each block, unless `all` is given.
-  std::size_t blocks = 0;        ///< None, one, or one for each rank.
-  std::vector<std::size_t> all;  ///< For the many blocks of a `v` form.
+  std::size_t each = 0;          ///< The count of each block, unless `all` is given.
+  std::size_t blocks = 0;        ///< The number of blocks: none, one, or one for each rank.
+  std::vector<std::size_t> all;  ///< The count for each rank, in a `v` form such as MPI_Gatherv.
 
   [[nodiscard]] std::size_t total() const;
   [[nodiscard]] Counts times(std::size_t factor) const;
 };
 
-/// Who sends how much to whom.
+/// The pattern of a collective, and the amounts that this rank sends and receives.
 struct Route {
   Pattern pattern;
   int root = 0;
   Counts sent;
   Counts received;
-  bool is_varying = false;    ///< A `v` form. All ranks know that, even those with one block.
-  bool is_backwards = false;  ///< A scan from the last rank to the first.
+  bool is_varying = false;    ///< Set for a `v` form, on every rank, even one with a single block.
+  bool is_backwards = false;  ///< Set for a scan from the last rank to the first.
 
-  /// The same amount in and out on every rank.
+  /// Returns a route on which every rank sends and receives `count` elements.
   static Route uniform(Pattern pattern, std::size_t count, bool is_backwards = false) {
     return {pattern, 0, {count, 1, {}}, {count, 1, {}}, false, is_backwards};
   }
 
   [[nodiscard]] Route times(std::size_t sent_factor, std::size_t received_factor) const;
 
-  /// That of the adjoints, taking a reduction as a sum.
+  /// Returns the route of the adjoints, treating any reduction as a sum.
   [[nodiscard]] Route transposed() const;
 };
 
@@ -43,7 +43,8 @@ struct Element {
   MPI_Op op = MPI_SUM;
 };
 
-/// One that is dropped in mid-air goes on, and is cleared away later.
+/// One communication with its buffers. If a Flight is destroyed early, the communication goes on, and its buffers are
+/// freed later.
 class Flight {
  public:
   Flight() = default;
@@ -51,7 +52,7 @@ class Flight {
   Flight& operator=(const Flight&) = delete;
   ~Flight() { abandon(); }
 
-  /// `given` holds the route's elements, whatever their type.
+  /// Starts a collective. `given` holds the bytes of the route's elements, whatever their type.
   void launch(const Route& route, const Element& element, Numbers given, const Communicator& comm, bool blocks);
   void send(Numbers given, int peer, int tag, const Communicator& comm);
   void receive(std::size_t count, int peer, int tag, const Communicator& comm);
@@ -63,27 +64,27 @@ class Flight {
   Numbers& arrived();
   Numbers take();
 
-  /// The caller completes the request, before it asks for what arrived.
+  /// Gives the request to the caller, who must complete it before calling `arrived`.
   MPI_Request hand_over();
 
   void abandon();
 
-  /// Takes over a send that the program has freed, and what owns its buffer.
+  /// Takes over a send whose request the program has freed, and keeps `owner`, which owns its buffer, until it ends.
   static void keep_until_done(MPI_Request request, std::shared_ptr<void> owner);
 
-  /// Before MPI_Finalize.
-  static void settle_abandoned();
+  /// Disposes of the abandoned communications. It must run before MPI_Finalize.
+  static void finish_abandoned();
 
  private:
   struct Load {
     Numbers given;
     Numbers arrived;
-    std::vector<int> counts;  ///< MPI reads them until the end.
+    std::vector<int> counts;  ///< MPI reads these counts until the communication ends.
     MPI_Request request = MPI_REQUEST_NULL;
     bool is_collective = false;
     std::shared_ptr<void> owner;
 
-    /// A persistent request outlasts its completion.
+    /// Returns whether the communication has ended. It then frees a persistent request, which outlasts its completion.
     bool test();
   };
 

@@ -1,5 +1,5 @@
-// A reduction by the user's own operation, which can be differentiated only where it is called.
-// So every rank that gets a result gathers all the operands, and folds them itself.
+// Prepares a reduction by the user's own operation. That function can be differentiated only where Ebb calls it, so
+// every rank that gets a result gathers all the operands and *folds* them: it applies the function in rank order.
 #pragma once
 
 #include <functional>
@@ -10,7 +10,7 @@ namespace ebb::detail::mpi {
 
 void register_operation(MPI_Op op, MPI_User_function* function);
 
-/// Null for one of MPI's own.
+/// Returns the user's function behind an operation, or null for one of MPI's own operations.
 MPI_User_function* function_of(MPI_Op op);
 
 class Fold {
@@ -24,8 +24,8 @@ class Fold {
   void for_each_step(const std::function<void(void* const*)>& apply);
 
   MPI_User_function* function;
-  Share gathering;  ///< Into this object's own memory, which starts as zeros.
-  Region result;    ///< In that memory, after the last step.
+  Share gathering;  ///< The gather of all operands into this object's memory, which starts as zeros.
+  Region result;    ///< Where the result lies in that memory after the last step.
 
  private:
   std::vector<std::max_align_t> memory_;

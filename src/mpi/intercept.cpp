@@ -1,4 +1,5 @@
-// Hands each call that moves numbers to the engine whose numbers they are.
+// Hands each MPI call that moves numbers to the engine that owns them. Ebb's taped number types go to the runtime tape,
+// and plain floating-point numbers go to the compiled derivative that is running, if there is one.
 #include <ebb/error.hpp>
 
 #include "mpi/compiled.hpp"

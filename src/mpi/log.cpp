@@ -1,6 +1,6 @@
 #include "mpi/log.hpp"
 
-#include "runtime/checkpoints.hpp"
+#include <ebb/abi/loops.hpp>
 
 namespace ebb::detail::mpi {
 namespace {
@@ -28,14 +28,14 @@ Numbers read_shadows(const Operand& operand, Arena& arena) {
   return all;
 }
 
-/// No numbers means zeros.
+/// Overwrites the operand's shadows with `all`, or with zeros if `all` is empty.
 void write_shadows(const Operand& operand, Arena& arena, const Numbers& all) {
   for_each_shadow(operand, arena, [&](std::size_t index, void* shadow, Content content) {
     write_number(shadow, content, all.empty() ? 0 : all[index]);
   });
 }
 
-/// A checkpointed loop must be able to undo what arrives, and to have it again without MPI.
+/// Saves a receive buffer, because a checkpointed loop must be able to undo a receive, and to repeat it without MPI.
 void keep_for_replay(const Operand& received, bool has_arrived) {
   if (!received.bindings) return;
   received.region.for_each_piece(received.bytes, [&](const Piece& piece, bool is_kept) {
@@ -52,8 +52,8 @@ Log::~Log() {
   if (current == this) current = outer_;
 }
 
-std::size_t Log::enter(bool trusts_unseen_code) {
-  trusts_unseen_code_ &= trusts_unseen_code;
+std::size_t Log::enter(bool trusts_opaque_code) {
+  trusts_opaque_code_ &= trusts_opaque_code;
   if (depth_++ == 0) outer_ = std::exchange(current, this);
   marks_.push_back({events_.size(), events_.size(), nullptr});
   return marks_.size() - 1;
@@ -69,9 +69,7 @@ void Log::leave(bool is_outermost) {
             .c_str());
 }
 
-bool Log::is_checkpointed() const {
-  return mode_ == Mode::gradient && arena_->checkpoints() && arena_->checkpoints()->is_sweeping();
-}
+bool Log::is_checkpointed() const { return mode_ == Mode::gradient && arena_->runs_checkpointed_steps(); }
 
 std::size_t Log::announce(const Bindings& bindings) {
   std::size_t mark = marks_.size();
@@ -159,23 +157,23 @@ void Log::fail(const Bindings* bindings, const char* problem) {
 
 namespace {
 
-/// This function's place in the arena's table of shadow pointers holds the log.
+/// The log is stored in the arena's table of shadow pointers, under this function's address.
 Log*& log_of(Arena& arena) {
   return *static_cast<Log**>(arena.look_up(reinterpret_cast<const void*>(&log_of), Plane::pointer));
 }
 
 }  // namespace
 
-// What generated code calls.
+// Generated code calls these functions; see extensions/mpi/linearize.hpp.
 extern "C" {
 
-std::size_t ebb_mpi_enter(Arena& arena, unsigned mode, unsigned trusts_unseen_code) {
+std::size_t ebb_mpi_enter(Arena& arena, unsigned mode, unsigned trusts_opaque_code) {
   if (!log_of(arena)) {
     auto* owner = new std::shared_ptr<Log>(std::make_shared<Log>(arena, static_cast<Mode>(mode)));
     arena.own(owner, [](void* owned) { delete static_cast<std::shared_ptr<Log>*>(owned); });
     log_of(arena) = owner->get();
   }
-  return log_of(arena)->enter(trusts_unseen_code != 0);
+  return log_of(arena)->enter(trusts_opaque_code != 0);
 }
 
 void ebb_mpi_leave(Arena& arena, unsigned is_outermost) { log_of(arena)->leave(is_outermost != 0); }

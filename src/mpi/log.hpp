@@ -1,11 +1,11 @@
-// What one call of a compiled derivative has communicated.
+// Records what one call of a compiled derivative communicates, so that the reverse sweep can send the adjoints back.
 //
-// Generated code leaves each MPI call as it is, and announces it with the shadows of its buffers. A call that is made
-// meanwhile by code that Ebb cannot see is logged too, without shadows, because its peer may have derivatives.
+// Generated code leaves each MPI call as it is, and *announces* it with the shadows of its buffers. A call that opaque
+// code makes meanwhile is logged too, without shadows, because its peer may have derivatives.
 #pragma once
 
-#include <ebb/detail/arena.hpp>
-#include <ebb/detail/plugin.hpp>
+#include <ebb/abi/arena.hpp>
+#include <ebb/abi/plugin.hpp>
 
 #include "mpi/shape.hpp"
 
@@ -28,10 +28,10 @@ struct Bindings {
 
 /// The numbers that an exchange reads or writes.
 struct Operand {
-  Region region;                       ///< Its base is not used.
+  Region region;                       ///< The region's base is unused, since the binding gives the address.
   std::shared_ptr<Bindings> bindings;  ///< Null if the call was not announced.
   bool is_in_receive_buffer = false;
-  std::size_t bytes = SIZE_MAX;  ///< How many were received.
+  std::size_t bytes = SIZE_MAX;  ///< The number of bytes that were received.
 
   [[nodiscard]] const Binding* binding() const {
     return bindings ? &(is_in_receive_buffer ? bindings->received : bindings->sent) : nullptr;
@@ -48,37 +48,39 @@ class Log : public std::enable_shared_from_this<Log> {
   Log& operator=(const Log&) = delete;
   ~Log();
 
-  /// That of the derivative whose primal is running on this thread, or null.
+  /// Returns the log of the derivative whose primal is running on this thread, or null.
   static Log* live() { return current; }
   static void note_interception() {
     if (current) current->was_intercepted_ = true;
   }
 
-  // For generated code. A mark stands for all that happens until the next one.
-  std::size_t enter(bool trusts_unseen_code);
+  // Generated code calls these. `enter` and `announce` return a *mark*, which stands for all events until the next
+  // mark.
+  std::size_t enter(bool trusts_opaque_code);
   void leave(bool is_outermost);
   std::size_t announce(const Bindings& bindings);
   void conclude();
   void reverse(std::size_t mark, Arena& arena);
 
-  // For transfers.
+  // Transfers call these.
   [[nodiscard]] Mode mode() const { return mode_; }
   [[nodiscard]] const std::shared_ptr<Bindings>& announced() const { return announced_; }
 
-  /// Whether all unseen code is marked EBB_CONSTANT, and so may drop derivatives.
-  [[nodiscard]] bool trusts_unseen_code() const { return trusts_unseen_code_; }
+  /// Returns whether all opaque code is marked EBB_CONSTANT, and so may drop derivatives.
+  [[nodiscard]] bool trusts_opaque_code() const { return trusts_opaque_code_; }
 
-  /// Before MPI may write the buffer.
+  /// Must be called before MPI may write the receive buffer.
   void expect(const Operand& received);
 
-  /// Returns what `withdraw` takes.
+  /// Records the start of an exchange, and returns the index by which `withdraw` cancels it.
   std::size_t start(std::shared_ptr<Exchange> exchange, const Operand& sent);
   void withdraw(std::size_t start) { events_[start].exchange.reset(); }
 
-  /// Without an exchange, the numbers are passive.
+  /// Records the end of an exchange. If `exchange` is null, the received numbers are passive.
   void finish(std::shared_ptr<Exchange> exchange, const Operand& received, bool was_expected);
 
-  /// Runs a step of a transfer. An error in it gets the line, and cannot be caught by the differentiated code.
+  /// Runs a step of a transfer. An error in the step gets the call's source line, and the differentiated code cannot
+  /// catch it.
   template <class Step>
   void guard(const Bindings* bindings, const Step& step) {
     try {
@@ -99,7 +101,7 @@ class Log : public std::enable_shared_from_this<Log> {
 
   struct Mark {
     std::size_t first_event;
-    std::size_t own_end;  ///< Later events are those of unseen code.
+    std::size_t own_end;  ///< The end of the announced call's own events. Later events come from opaque code.
     std::shared_ptr<Bindings> bindings;
   };
 
@@ -109,7 +111,7 @@ class Log : public std::enable_shared_from_this<Log> {
 
   static inline thread_local Log* current = nullptr;
 
-  Arena* arena_;  ///< A context may move after its primal.
+  Arena* arena_;  ///< `reverse` sets this again, because a context may move after its primal.
   Mode mode_;
   std::vector<Event> events_;
   std::vector<Mark> marks_;
@@ -118,7 +120,7 @@ class Log : public std::enable_shared_from_this<Log> {
   int depth_ = 0;
   int expected_ = 0;
   const char* last_expected_ = nullptr;
-  bool trusts_unseen_code_ = true;
+  bool trusts_opaque_code_ = true;
   bool was_intercepted_ = false;
 };
 

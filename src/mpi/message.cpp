@@ -7,7 +7,7 @@
 namespace ebb::detail::mpi {
 namespace {
 
-/// After the derivatives come the ticket's tag and number, and what kind of end gave them.
+/// Three more numbers follow the derivatives: the ticket's tag, the ticket's number, and the End that sent them.
 constexpr std::size_t trailer = 3;
 
 std::int64_t tag_count() {
@@ -67,7 +67,7 @@ Arrival* Arrival::earlier_rival() const {
   const auto guard = lock();
   for (auto earlier = comm->posted.begin(); earlier != *place_; ++earlier) {
     const Arrival& other = **earlier;
-    // One with neither a request nor a status is another thread's blocking call.
+    // A receive with neither a request nor a status is another thread's blocking call, and is skipped.
     if ((other.source_ == MPI_ANY_SOURCE || other.source_ == status->MPI_SOURCE) &&
         (other.tag_ == MPI_ANY_TAG || other.tag_ == status->MPI_TAG) &&
         (other.status || other.request != MPI_REQUEST_NULL))

@@ -8,22 +8,22 @@
 
 namespace ebb::detail::mpi {
 
-/// Both ends know it, and no other message in the air has the same.
+/// Identifies a message. Both ends can work out the ticket, and no other message in flight has the same one.
 struct Ticket {
   int peer;
   int tag;
   std::uint32_t number;
 };
 
-/// Whichever end gives the derivatives never waits. So a sweep cannot deadlock, even where the program relied on
-/// MPI's buffering.
+/// One end of a message's derivative. Tangents follow the message, and adjoints go the opposite way. The end that sends
+/// the derivatives never waits, so a sweep cannot deadlock, even where the program relied on MPI's buffering.
 class Message : public Exchange {
  public:
   enum class End : std::uint8_t {
     active_sender,
     passive_sender,
     receiver,
-    blind_receiver,  ///< It would lose a derivative.
+    blind_receiver,  ///< A receiver in opaque code, which would lose a derivative.
   };
 
   Message(std::shared_ptr<Communicator> comm, Ticket ticket, std::size_t count, End end, const char* call)
@@ -47,10 +47,11 @@ class Message : public Exchange {
   Flight flight_;
 };
 
-/// Finds the ticket of a message that has no room for one, by counting as its sender did.
+/// Finds the ticket of a message that has no room to carry one, by counting messages as its sender did.
 ///
-/// Messages with one source and tag match receives in the order of posting, but the program may wait in any order.
-/// An earlier receive that could have taken this message must have taken another already, so it is safe to wait for.
+/// Messages with one source and tag match receives in the order of posting, but the program may wait in any order. So
+/// earlier receives are counted first. An earlier receive that could have matched this message must have matched
+/// another already, so waiting for it cannot deadlock.
 class Arrival {
  public:
   Arrival(std::shared_ptr<Communicator> comm, int source, int tag);
@@ -58,20 +59,22 @@ class Arrival {
   Arrival& operator=(const Arrival&) = delete;
   ~Arrival();
 
-  /// Nothing if the message had no number.
+  /// Returns the ticket, or nothing if the message held no floating-point number.
   std::optional<Ticket> ticket();
 
   std::shared_ptr<Communicator> comm;
   MPI_Request request = MPI_REQUEST_NULL;
   std::optional<MPI_Status> status;
-  std::function<bool(std::size_t bytes)> has_numbers;  ///< Not known between MPI_Mprobe and MPI_Mrecv.
+  /// Tells whether a message of that size holds numbers. It is empty between MPI_Mprobe and MPI_Mrecv.
+  std::function<bool(std::size_t bytes)> has_numbers;
 
  private:
   [[nodiscard]] Arrival* earlier_rival() const;
 
   int source_;
   int tag_;
-  std::optional<std::list<Arrival*>::iterator> place_;  ///< Until it is counted.
+  /// This receive's entry in `comm->posted`, until it is counted.
+  std::optional<std::list<Arrival*>::iterator> place_;
   std::optional<Ticket> ticket_;
 };
 

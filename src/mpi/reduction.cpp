@@ -22,14 +22,14 @@ int kind_key() {
   return key;
 }
 
-/// Ties go to the lowest location, and then to the lowest rank.
+/// Returns whether packet `a` wins a minimum or maximum. Ties go to the lowest location, and then to the lowest rank.
 bool beats(const double* a, const double* b, Operation operation) {
   const double sign = operation == Operation::minimum ? 1 : -1;
   return std::tuple(sign * a[head_size], a[location], a[origin]) <
          std::tuple(sign * b[head_size], b[location], b[origin]);
 }
 
-/// `later` = `earlier` op `later`
+/// Computes later = earlier op later.
 void combine(const PacketKind& kind, const double* earlier, double* later, Numbers& scratch) {
   const std::size_t parts = kind.arithmetic->parts;
   const std::size_t end = head_size + parts + kind.lanes;
@@ -41,7 +41,8 @@ void combine(const PacketKind& kind, const double* earlier, double* later, Numbe
   } else if (kind.operation == Operation::minimum || kind.operation == Operation::maximum) {
     if (beats(earlier, later, kind.operation)) std::copy_n(earlier, end, later);
   } else {
-    // (a, da) (b, db) = (a b, b da + a db). The map u -> b u + db after u -> a u + da is (a b, b da + db).
+    // A product is (a, da) (b, db) = (a b, b da + a db).
+    // The affine map u -> b u + db after u -> a u + da is (a b, b da + db).
     for (std::size_t lane = parts; lane < parts + kind.lanes; lane += parts) {
       if (kind.operation == Operation::product) kind.arithmetic->scale(a, b + lane, b + lane);
       kind.arithmetic->scale(b, a + lane, scratch.data());
@@ -64,7 +65,7 @@ void combine_all(void* earlier, void* later, int* count, MPI_Datatype* type) {
     combine(*kind, static_cast<const double*>(earlier) + offset, static_cast<double*>(later) + offset, scratch);
 }
 
-/// The derivatives, or else the values, of each packet.
+/// Takes `lanes` numbers from each packet, after the first `skipped`. These are its derivatives, or else its value.
 Numbers unpacked(const Numbers& packets, std::size_t skipped, std::size_t lanes) {
   Numbers all;
   for (auto next = packets.begin(); next != packets.end(); next += skipped + lanes)

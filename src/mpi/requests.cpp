@@ -19,7 +19,7 @@ struct Tracked {
   bool is_running;
 };
 
-/// Open MPI gives one handle to all the requests that are complete from the start.
+/// This is a multimap because Open MPI gives one handle to all the requests that are complete from the start.
 std::multimap<MPI_Request, Tracked>& tracked() {
   static auto& all = *new std::multimap<MPI_Request, Tracked>;
   return all;
@@ -40,7 +40,8 @@ void for_each_tracked(MPI_Request request, const Use& use) {
   tracks_any = !tracked().empty();
 }
 
-/// It stands in for a request that MPI could complete, but Ebb not yet.
+/// Returns a request that never completes. It stands in for a request that MPI could complete, but whose transfer is
+/// not ready.
 MPI_Request never_complete() {
   static MPI_Request request = [] {
     MPI_Request made = nullptr;
@@ -51,7 +52,7 @@ MPI_Request never_complete() {
   return request;
 }
 
-/// One call of the wait or test families.
+/// Finishes the transfers of the requests that one call of the MPI_Wait or MPI_Test families completes.
 class Completion {
  public:
   Completion(int count, MPI_Request* requests, MPI_Status*& statuses, int status_count) : requests_(requests) {
@@ -62,7 +63,7 @@ class Completion {
     statuses_ = statuses;
   }
 
-  /// Runs a test, in which no request completes before Ebb's own part has.
+  /// Runs a test, and hides from it each request whose transfer is not ready, so that finishing never blocks.
   template <class Test>
   int test(const Test& run) {
     const std::vector<std::size_t> hidden = unready();
@@ -85,7 +86,8 @@ class Completion {
     return found;
   }
 
-  /// The k-th status is that of request `indices[k]`, or without indices that of request k.
+  /// Finishes `count` completed requests. The k-th status is that of request `indices[k]`, or without indices that of
+  /// request k.
   int finish(int result, int count, const int* indices = nullptr) {
     Transfers done;
     for (int k = 0; k < count && result == MPI_SUCCESS && !handles_.empty(); ++k)
@@ -227,7 +229,7 @@ int MPI_Startall(int count, MPI_Request requests[]) {
 }
 
 int MPI_Request_free(MPI_Request* request) {
-  Transfers sending;  // MPI may still read their buffers
+  Transfers sending;  // These are kept because MPI may still read their buffers.
   if (tracks_any)
     for_each_tracked(*request, [&](const Tracked& entry) {
       if (entry.is_running && !entry.transfer->can_be_abandoned())

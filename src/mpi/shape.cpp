@@ -9,8 +9,8 @@
 namespace ebb::detail::mpi {
 namespace {
 
-// MPI hands back copies of a datatype's parts, without their attributes. So a number's datatype is marked by its
-// structure: an empty block of this type, whose displacement is the number's place in `number_types`.
+// MPI returns copies of a datatype's parts, without their attributes. So the datatype of an Ebb number is marked by its
+// structure: it has an empty block of the marker type, whose displacement is an index into `number_types`.
 MPI_Datatype marker() { return MPI_2INTEGER; }
 
 std::deque<NumberType>& number_types() {
@@ -53,7 +53,7 @@ void decode_predefined(MPI_Datatype type, std::size_t bytes, Shape& shape) {
 
 Shape decode(MPI_Datatype type);
 
-/// The arguments of a datatype's constructor.
+/// Builds a Shape from the arguments with which a derived datatype was constructed.
 class Decoder {
  public:
   Decoder(MPI_Datatype type, int integers, int addresses, int types, Shape& shape)
@@ -107,7 +107,8 @@ class Decoder {
     repeated.for_each_piece(SIZE_MAX, [&](const Piece& piece, bool) { append(shape_, piece); });
   }
 
-  /// The integers are the rank, the sizes, the block's sizes, its start, and the order.
+  /// A subarray's integers are the number of dimensions, the array's sizes, the block's sizes, its start, and the
+  /// order.
   void add_subarray(int depth, MPI_Aint outer) {
     const int rank = integers_[0];
     const int axis = integers_[1 + (3 * rank)] == MPI_ORDER_C ? depth : rank - 1 - depth;

@@ -1,54 +1,56 @@
-// Where a datatype keeps its numbers, and where a call does.
+// Finds the numbers in MPI's buffers. A Shape is the layout of a datatype, and a Region is a call's buffer of them.
 #pragma once
 
-#include <ebb/detail/mpi.hpp>
+#include <ebb/abi/mpi.hpp>
 #include <optional>
 
 #include "mpi/call.hpp"
 
 namespace ebb::detail::mpi {
 
-/// The first three are numbered like the planes.
+/// The first three values equal those of Plane. `number` is one of Ebb's own number types.
 enum class Content : std::uint8_t { single_precision, double_precision, extended_precision, number, other };
 
-/// Neighbouring things of one kind.
+/// A contiguous run of bytes with one kind of content.
 struct Piece {
   MPI_Aint offset;
   std::size_t bytes;
   Content content;
-  std::size_t stride;  ///< The bytes of one number, or 1.
+  std::size_t stride;  ///< The size of one number, or 1 for other content.
 
   [[nodiscard]] std::size_t numbers() const { return content == Content::other ? 0 : bytes / stride; }
 };
 
-/// One element of a datatype.
+/// The layout of one element of a datatype.
 struct Shape {
-  std::vector<Piece> pieces;  ///< In the order in which they are sent.
+  std::vector<Piece> pieces;  ///< The pieces are in the order in which MPI sends them.
   MPI_Aint extent = 0;
   std::size_t bytes = 0;
   std::size_t numbers = 0;
   std::uint8_t planes = 0;
-  const NumberType* number_type = nullptr;  ///< If it has any, plain floating-point numbers count as `other`.
+  /// The Ebb number type in the datatype, if any. Plain floating-point numbers then count as `other`.
+  const NumberType* number_type = nullptr;
   bool has_raw_bytes = false;
-  const char* problem = nullptr;  ///< Why it has no pieces, if it has numbers.
+  const char* problem = nullptr;  ///< Set to the reason if the datatype has numbers but cannot be decoded.
 
-  /// The offset of the int in a pair for MPI_MINLOC.
+  /// Returns the offset of the int, if the datatype is a pair for MPI_MINLOC or MPI_MAXLOC.
   [[nodiscard]] std::optional<MPI_Aint> location() const;
   [[nodiscard]] const Taping* taping() const { return number_type ? number_type->taping : nullptr; }
 };
 
-/// An empty shape for MPI_DATATYPE_NULL.
+/// Decodes a datatype, and caches the result. MPI_DATATYPE_NULL has an empty shape.
 std::shared_ptr<const Shape> shape_of(MPI_Datatype type);
 
 /// Whether the program has asked for any of Ebb's datatypes.
 bool has_number_datatypes();
 
-/// One side of a call on this rank.
+/// The memory that a call sends or receives on this rank.
 struct Region {
   struct Block {
     MPI_Aint offset;
     std::size_t count;
-    bool is_kept = false;  ///< It arrives, but is not written: the rank's own block of a call in place.
+    /// Set if the block arrives but is not written, like a rank's own block under MPI_IN_PLACE.
+    bool is_kept = false;
   };
 
   char* base = nullptr;
@@ -77,7 +79,7 @@ struct Region {
         }
   }
 
-  /// Calls `use(offset, content, is_kept)`.
+  /// Calls `use(offset, content, is_kept)` for each number in the first `limit` bytes.
   template <class Use>
   void for_each_number(std::size_t limit, const Use& use) const {
     for_each_piece(limit, [&](const Piece& piece, bool is_kept) {
@@ -87,11 +89,11 @@ struct Region {
   }
 };
 
-/// For a built-in number, which may be misaligned.
+/// These read and write a float, a double or a long double, which may be misaligned.
 double read_number(const void* address, Content content);
 void write_number(void* address, Content content, double value);
 
-/// Zero for a receive that was cancelled.
+/// Returns how many bytes a receive got, which is zero if it was cancelled.
 std::size_t bytes_of(const MPI_Status& status);
 
 }  // namespace ebb::detail::mpi

@@ -10,7 +10,7 @@ namespace ebb::detail::mpi {
 namespace {
 
 using Addresses = std::vector<char*>;
-using Mark = std::uint32_t;  ///< Zero for a passive number.
+using Mark = std::uint32_t;  ///< Follows each packed value, and is zero for a passive number.
 
 constexpr const char* no_tape =
     "active numbers reach a rank whose thread has no tape; make an ebb::Tape there, and pause it if need be";
@@ -23,7 +23,7 @@ Addresses addresses_in(const Region& region) {
   return all;
 }
 
-/// Returns whether any number is active.
+/// Copies a region to `wire`, with `mark` on each active number. Returns whether any number is active.
 bool pack(const Region& region, Mark mark, char* wire) {
   const NumberType* type = region.shape->number_type;
   bool has_active = false;
@@ -40,7 +40,8 @@ bool pack(const Region& region, Mark mark, char* wire) {
   return has_active;
 }
 
-/// Writes passive numbers, and lists those that are to be made active. Returns their mark.
+/// Copies `wire` to a region, as passive numbers. For each number, `active` gets its address if it is to be made
+/// active, and otherwise null. Returns the mark of the active numbers, or zero.
 Mark unpack(const char* wire, std::size_t bytes, const Region& region, Addresses& active) {
   const NumberType* type = region.shape->number_type;
   Mark found = 0;
@@ -135,7 +136,8 @@ class Receive : public Transfer {
   MPI_Status status_{};
 };
 
-/// Ebb makes the call itself, on its own communicator. The program gets the request of `primal_`.
+/// The transfer of a collective call. Ebb makes the call itself, on its own communicator, and the program gets the
+/// request of `primal_`.
 class Together : public Transfer {
  public:
   Together(const Call& call, Share share)
@@ -147,7 +149,7 @@ class Together : public Transfer {
   bool is_ready() override { return agreement_.is_reached() && exchange_->is_ready(); }
 
  protected:
-  /// Returns whether there may be a sweep.
+  /// Starts the Agreement, and returns whether a sweep may need this call.
   bool propose(const Call& call, bool is_active) {
     const Taping* taping = type_.taping;
     if (!taping) return false;
@@ -205,7 +207,7 @@ class Move : public Together {
   }
 };
 
-/// The user's function computes with the tape's numbers, and so records itself.
+/// A reduction by the user's operation. That function computes with the tape's numbers, and so records itself.
 class Folded : public Move {
  public:
   Folded(const Call& call, std::unique_ptr<Fold> fold, Region target)

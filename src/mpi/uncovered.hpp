@@ -1,4 +1,4 @@
-// Tells whether a call that has no derivative is given the tape's active numbers, from the types of its arguments.
+// Refuses to pass the tape's active numbers to an MPI call that has no derivative.
 #pragma once
 
 #include <string_view>
@@ -8,7 +8,9 @@
 
 namespace ebb::detail::mpi {
 
-/// A datatype that follows a buffer and a count lets the numbers be looked at. Any other may stand for active ones.
+/// Is applied to each argument in order, and tells their roles from their types. When a datatype follows a buffer and a
+/// count, the numbers themselves are checked. Any other use of a taped datatype is assumed to be active while a tape is
+/// recording.
 class ActivityCheck {
  public:
   explicit ActivityCheck(const char* call) : call_(call) {}
@@ -36,7 +38,7 @@ class ActivityCheck {
     *this = ActivityCheck(call_);
   }
 
-  /// The `w` forms have a datatype for each peer.
+  /// The `w` forms, such as MPI_Alltoallw, have a datatype for each peer.
   void operator()(MPI_Comm comm) {
     if (!types_) return;
     int peers = 0;
@@ -49,7 +51,7 @@ class ActivityCheck {
   void operator()(Other) {}
 
  private:
-  /// Those from which it receives.
+  /// Returns the number of neighbours from which this rank receives.
   static int neighbours(MPI_Comm comm) {
     int topology = 0;
     PMPI_Topo_test(comm, &topology);
@@ -65,7 +67,7 @@ class ActivityCheck {
   const char* call_;
   const void* buffer_ = nullptr;
   std::optional<int> count_;
-  const MPI_Datatype* types_ = nullptr;  ///< The last array of them, which is that of the receiving side.
+  const MPI_Datatype* types_ = nullptr;  ///< The last array of datatypes, which is that of the receiving side.
 };
 
 }  // namespace ebb::detail::mpi

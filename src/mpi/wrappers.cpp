@@ -1,4 +1,5 @@
-// Defines the table's functions under MPI's own names. MPI's profiling interface keeps the originals, as PMPI_.
+// Defines a wrapper, under MPI's own name, for each function in Ebb's table of MPI calls. The originals remain
+// available as PMPI_*, through MPI's profiling interface.
 #include <string_view>
 #include <tuple>
 
@@ -19,10 +20,10 @@
 #define EBB_EACH_11(F, a, ...) F(a), EBB_EACH_10(F, __VA_ARGS__)
 #define EBB_EACH_12(F, a, ...) F(a), EBB_EACH_11(F, __VA_ARGS__)
 #define EBB_THIRTEENTH(a, b, c, d, e, f, g, h, i, j, k, l, count, ...) EBB_EACH_##count
-/// F(first), F(second), ...
+/// Expands to F(first), F(second), ...
 #define EBB_EACH(F, ...) EBB_THIRTEENTH(__VA_ARGS__, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0)(F, __VA_ARGS__)
 
-/// F(x, 0), F(x, 1), ...
+/// EBB_UP_TO_n expands to F(x, 0), F(x, 1), ..., F(x, n - 1).
 #define EBB_UP_TO_2(F, x) F(x, 0), F(x, 1)
 #define EBB_UP_TO_3(F, x) EBB_UP_TO_2(F, x), F(x, 2)
 #define EBB_UP_TO_4(F, x) EBB_UP_TO_3(F, x), F(x, 3)
@@ -108,7 +109,7 @@ int MPI_Init_thread(int* argc, char*** argv, int required, int* provided) {
 }
 
 int MPI_Finalize() {
-  Flight::settle_abandoned();
+  Flight::finish_abandoned();
   return PMPI_Finalize();
 }
 

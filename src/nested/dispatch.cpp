@@ -1,15 +1,12 @@
 #include "nested/dispatch.hpp"
 
-#include "core/functions.hpp"
+#include "ir/functions.hpp"
 #include "prepare/adaptors.hpp"
 
 using namespace llvm;
 
 namespace ebb::compiler {
 namespace {
-
-constexpr StringLiteral dispatcher_attribute = "ebb-dispatcher";
-constexpr StringLiteral propagate_suffix = ".propagate";
 
 using enum Dispatcher::Parameter;
 
@@ -57,7 +54,8 @@ class Definition {
       reverse_.CreateCall(interface_.rules[nested_propagate_rule], {propagate_->getArg(0), propagate_->getArg(1)});
   }
 
-  /// In reverse mode it returns the target's number, and its frame in a place of its own.
+  /// Compares the target with each known one. In reverse mode the dispatcher returns a record for propagate. Its first
+  /// word is the number of the chosen target, or zero for none, and each target has a word of its own for its frame.
   void dispatch(ArrayRef<Exported> targets) {
     present_ = forward_.getInt64(0);
     for (const auto [index, shadow] : enumerate(shadows_))
@@ -101,7 +99,7 @@ class Definition {
     builder.SetInsertPoint(no);
   }
 
-  /// Those of a thunk's derivative.
+  /// The arguments of a thunk's derivative: no callable, the arguments, the arena, no pairings, and the shadows.
   [[nodiscard]] SmallVector<Value*> derivative_arguments() const {
     SmallVector<Value*> all{none_};
     append_range(all, arguments_);
@@ -158,28 +156,6 @@ class Definition {
 };
 
 }  // namespace
-
-Dispatcher declare_dispatcher(const CallBase& foreign_call, Mode mode) {
-  const Function& model = *foreign_call.getFunction();
-  Type* pointer = PointerType::getUnqual(model.getContext());
-  const SmallVector<Type*> parameters(first_argument + (2 * (foreign_call.arg_size() - 1)), pointer);
-  Dispatcher made{create_like(model, FunctionType::get(pointer, parameters, false), "ebb.dispatch"), nullptr};
-  made.entry->addFnAttr(dispatcher_attribute);
-  if (mode != Mode::forward)
-    made.propagate =
-        create_like(model, FunctionType::get(StructType::get(model.getContext()), {pointer, pointer}, false),
-                    made.entry->getName() + propagate_suffix);
-  for (Function* function : {made.entry, made.propagate})
-    if (function) function->setLinkage(GlobalValue::ExternalLinkage);
-  return made;
-}
-
-std::optional<Dispatcher> undefined_dispatcher(const Instruction& instruction) {
-  const auto* call = dyn_cast<CallBase>(&instruction);
-  Function* entry = call ? call->getCalledFunction() : nullptr;
-  if (!entry || !entry->hasFnAttribute(dispatcher_attribute) || !entry->isDeclaration()) return std::nullopt;
-  return Dispatcher{entry, entry->getParent()->getFunction((entry->getName() + propagate_suffix).str())};
-}
 
 void define_dispatcher(const Dispatcher& dispatcher, const CallBase& call, ArrayRef<Exported> targets, Program& program,
                        const Library& library) {

@@ -1,39 +1,32 @@
-// The foreign calls of a derivative that is to be differentiated again.
+// Defines the dispatchers (forward/dispatchers.hpp) through which a derivative that is to be differentiated again makes
+// its separately differentiated calls. The runtime's look-up cannot be differentiated, so ordinary code replaces it.
 //
 //   call @call_foreign(%target, ...)     =>     if (%target == @f) call @f.forward(...)       for each f of this file
-//                                               else if (%g = its twice export) call %g(...)  a foreign call again
+//                                               else if (%g = its twice export) call %g(...)  a separate call again
 //                                               else call %target(...)                        if it needs no derivative
 //
-// The targets cannot be differentiated while their caller is, so a dispatcher gets its body afterwards.
+// A *twice export* is an exported forward derivative that can itself be differentiated. Only forward mode looks for
+// one. If the callee has a rule, the dispatcher calls that rule instead of comparing targets. The targets cannot be
+// differentiated while their caller is, so a dispatcher gets its body afterwards.
 #pragma once
 
-#include "core/library.hpp"
-#include "pipeline/exports.hpp"
+#include "forward/dispatchers.hpp"
+#include "ir/exports.hpp"
+#include "model/library.hpp"
 
 namespace ebb::compiler {
 
-struct Dispatcher {
-  /// Those of the entry. The shadows follow the arguments.
-  enum Parameter : std::uint8_t { arena, facts, adaptor, target, first_argument };
-  llvm::Function* entry;
-  llvm::Function* propagate;  ///< Null in forward mode.
-};
-
-Dispatcher declare_dispatcher(const llvm::CallBase& foreign_call, Mode mode);
-
-/// The one that this calls, if it has no body yet.
-std::optional<Dispatcher> undefined_dispatcher(const llvm::Instruction& instruction);
-
-/// `call` is the dispatcher's only one.
+/// Gives a dispatcher its body. `call` is the only call of that dispatcher.
 void define_dispatcher(const Dispatcher& dispatcher, const llvm::CallBase& call, llvm::ArrayRef<Exported> targets,
                        Program& program, const Library& library);
 
-/// That has twice the parameters, and three more.
+/// Whether the forward derivative fits the limit on arguments. It has twice the parameters, and three more.
 inline bool has_forward_interface(const Interface& original) {
   return (2 * original.parameters.size()) + 3 <= detail::most_arguments;
 }
 
-/// The interface of the forward derivative of a thunk for `original`, as an attribute.
+/// Adds to `program` the interface of the forward derivative of a thunk for `original`. Returns the attribute that
+/// attaches that interface to a call.
 llvm::Attribute add_forward_interface(const Interface& original, Program& program);
 
 }  // namespace ebb::compiler

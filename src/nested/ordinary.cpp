@@ -3,9 +3,10 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
-#include "core/nested.hpp"
-#include "core/operations.hpp"
-#include "storage/lower.hpp"
+#include "ir/operations.hpp"
+#include "lower/lower.hpp"
+#include "model/own_runtime.hpp"
+#include "prepare/builders.hpp"
 
 using namespace llvm;
 
@@ -16,7 +17,8 @@ std::uint64_t field(const Constant& record, unsigned index) {
   return cast<ConstantInt>(record.getAggregateElement(index))->getZExtValue();
 }
 
-/// The fields are those of detail::CopyPattern and detail::Run.
+/// Replaces a copy of shadows with one call for each run of its pattern. The numbered fields are those of
+/// detail::CopyPattern and detail::Run.
 void expand_copy(CallBase& copy, bool backwards, const Library& library) {
   const Constant& pattern = *cast<GlobalVariable>(copy.getArgOperand(1))->getInitializer();
   const Constant& runs = *cast<GlobalVariable>(pattern.getAggregateElement(0U))->getInitializer();
@@ -50,6 +52,7 @@ SmallVector<CallBase*> support_calls(Function& function, const Library& library)
 
 void make_ordinary(Function& function, const Library& library, Preparer& preparer) {
   lower_nested(function, library);
+  thaw_slopes(function);
   for (Instruction& instruction : instructions(function)) unmark_linear(instruction);
   for (CallBase* call : support_calls(function, library)) {
     const StringRef name = library.support_name(*call->getCalledFunction());
@@ -59,7 +62,7 @@ void make_ordinary(Function& function, const Library& library, Preparer& prepare
       call->setCalledFunction(stand_in);
     }
   }
-  // Each use gets its own copy, and so its own objects in the analysis.
+  // Inlining gives each call its own copy of the support function, and so its own objects in the analysis.
   const SmallVector<CallBase*> calls = support_calls(function, library);
   for (CallBase* call : reverse(calls)) {
     if (call->getCalledFunction()->isDeclaration()) continue;

@@ -1,9 +1,8 @@
 #include "pipeline/demand.hpp"
 
 #include <llvm/ADT/SmallVectorExtras.h>
-#include "analysis/foreign_calls.hpp"
-#include "analysis/messages.hpp"
-#include "core/compatibility.hpp"
+#include "analysis/separate_calls.hpp"
+#include "ir/compatibility.hpp"
 #include "prepare/adaptors.hpp"
 
 using namespace llvm;
@@ -38,6 +37,11 @@ SmallVector<Function*> Demand::targets_of(Value& target, const Interface& called
   });
 }
 
+void Demand::add_callees(const Flow& flow) {
+  for (const CallBase* call : flow.active_separate_calls()) add_targets_of(*call, flow);
+  add_operations(flow);
+}
+
 void Demand::add_targets_of(const CallBase& call, const Flow& flow) {
   if (rule_of(call, flow)) return;
   const Mode mode = flow.request().export_mode();
@@ -47,7 +51,11 @@ void Demand::add_targets_of(const CallBase& call, const Flow& flow) {
 }
 
 void Demand::add_operations(const Flow& flow) {
-  if (none_of(flow.messages(), [&](const CallBase* call) { return may_use_own_operation(*call, flow); })) return;
+  const auto may_use_own_operation = [&](const CallBase* call) {
+    const auto position = library_.describe(*call).message->operation;
+    return position && !isa<GlobalVariable>(call->getArgOperand(*position));  // A predefined one is a global.
+  };
+  if (none_of(flow.messages(), may_use_own_operation)) return;
   LLVMContext& context = program_.module->getContext();
   const FunctionType* type =
       FunctionType::get(Type::getVoidTy(context), SmallVector<Type*>(4, PointerType::getUnqual(context)), false);
@@ -72,12 +80,15 @@ Request Demand::request_for(Function& function, Mode export_mode) {
                   interface.name,
                   interface.place,
                   program_.unknown_layout};
-  for (const Interface::Parameter& parameter : interface.parameters)
-    request.arguments.push_back({parameter.name, parameter.layout});
+  for (const auto [index, parameter] : enumerate(interface.parameters))
+    request.arguments.push_back({.name = parameter.name,
+                                 .layout = parameter.layout,
+                                 .is_read_only = parameter.writes == Interface::Writes::nothing,
+                                 .is_result = interface.is_result(index)});
   if (!interface.object_offset) request.arguments.front().layout = program_.unknown_layout;
   if (interface.object_offset.value_or(0) != 0) request.arguments.front().offset = *interface.object_offset;
   request.exported = &function;
-  request.venue = library_.is_for_device() ? Venue::thread : Venue::host;
+  request.runs_on = library_.is_for_device() ? RunsOn::thread : RunsOn::host;
   request.carried = export_mode == detail::pattern_export ? Carried::pattern : Carried::number;
   request.is_nested = export_mode == detail::twice_export;
   return request;

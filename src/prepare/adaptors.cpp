@@ -3,7 +3,9 @@
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
-#include "core/functions.hpp"
+#include <cassert>
+
+#include "ir/functions.hpp"
 
 using namespace llvm;
 
@@ -12,7 +14,8 @@ namespace {
 
 using Parameter = Interface::Parameter;
 
-/// A parameter's image in memory.
+/// A *room* is the memory that holds a parameter. It is loaded and stored in the pieces that the calling convention
+/// uses.
 class Room {
  public:
   Room(const Parameter& parameter, Value* address, IRBuilderBase& builder)
@@ -62,6 +65,7 @@ class Room {
 };
 
 AllocaInst* create_room(const Parameter& parameter, Function& function) {
+  assert(parameter.image && "a parameter that is passed by address needs no room");
   const auto image_bytes = static_cast<std::int64_t>(function.getDataLayout().getTypeAllocSize(parameter.image));
   const std::int64_t bytes = std::max(parameter.size, parameter.image_offset + image_bytes);
   AllocaInst* room =
@@ -70,7 +74,8 @@ AllocaInst* create_room(const Parameter& parameter, Function& function) {
   return room;
 }
 
-/// `passing` has the attributes of the calling convention. A null target stands for the first parameter.
+/// Creates a function that takes each parameter by address and calls `target`, and returns the call in it. A null
+/// target stands for the function's first parameter. `passing` has the attributes of the calling convention.
 CallInst* create_caller(const Interface& interface, const Function& model, Function* target, AttributeList passing,
                         const Twine& name) {
   IRBuilder<> builder(model.getContext());
@@ -97,6 +102,7 @@ CallInst* create_caller(const Interface& interface, const Function& model, Funct
 }  // namespace
 
 void adapt(CallBase& call, const Library& library) {
+  assert(library.interface(call) && "only the interface tells how the arguments are passed");
   const Interface& interface = *library.interface(call);
   Function& function = *call.getFunction();
   CallInst* inner = create_caller(interface, function, nullptr, call.getAttributes(), "ebb.call");
@@ -124,6 +130,7 @@ void adapt(CallBase& call, const Library& library) {
 }
 
 Function* create_thunk(Function& target, bool follows_rule, const Library& library) {
+  assert(library.interface(target) && "only the interface tells how the arguments are passed");
   CallInst* call = create_caller(*library.interface(target), target, &target, target.getAttributes(), "ebb.thunk");
   call->setCallingConv(target.getCallingConv());
   if (!follows_rule) call->addFnAttr(Attribute::get(target.getContext(), unruled_attribute));

@@ -5,7 +5,7 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/PatternMatch.h>
 
-#include "prepare/stand_ins.hpp"
+#include "prepare/builders.hpp"
 
 using namespace llvm;
 using namespace llvm::PatternMatch;
@@ -31,7 +31,7 @@ Value* cast_to(Value* value, Type* type, IRBuilderBase& builder) {
   return builder.CreateBitCast(source, type);
 }
 
-/// The floating-point type that a value had before it was masked and shuffled as integers, or null.
+/// Returns the floating-point type that a value had before it was masked and shuffled as integers, or null.
 Type* type_before(Value* value, unsigned depth = 0) {
   value = without_casts(value);
   if (isa<Constant>(value) || depth > deepest_trick) return nullptr;
@@ -62,7 +62,7 @@ void restore_type(BinaryOperator& operation) {
 /// Whether each lane of a constant passes a test.
 bool all_lanes(Value* value, function_ref<bool(const APInt&)> test) { return match(value, m_CheckedInt(test)); }
 
-/// Moves doubles whole, where the source shuffles their halves.
+/// Rewrites a shuffle that moves the parts of numbers together as one that moves whole numbers.
 void widen(ShuffleVectorInst& shuffle) {
   IRBuilder<> builder(&shuffle);
   const auto* source = cast<FixedVectorType>(shuffle.getOperand(0)->getType());
@@ -99,7 +99,7 @@ void stop_at_exponent(BinaryOperator& operation) {
   if (shifts || masks) operation.setOperand(0, builder.CreateBitCast(passive(number, builder), operation.getType()));
 }
 
-/// Adding and subtracting a power of two at which numbers are whole rounds to an integer.
+/// Adding and then subtracting a power of two such as 2^52 rounds to an integer, so the sum has no derivative.
 void stop_at_rounding(Instruction& sum) {
   const APFloat* magic = nullptr;
   if (!is_ieee(sum.getType()) ||
@@ -120,7 +120,8 @@ void stop_at_rounding(Instruction& sum) {
   for (Use* use : uses) use->set(rounded);
 }
 
-/// The integer operations that end in one conversion to floating point.
+/// A *trick* is a tree of integer operations that ends in one conversion to floating point. It is recomputed on passive
+/// bits, and its result gets a slope for each number that went in.
 class Trick {
  public:
   explicit Trick(BitCastInst& root)
@@ -147,8 +148,8 @@ class Trick {
   struct Source {
     Value* number;
     Value* bits;
-    Value* is_kept;
-    Value* is_torn;
+    Value* is_kept;  ///< True at run time if the whole significand has come through.
+    Value* is_torn;  ///< True at run time if only a part of the significand has come through.
   };
 
   struct Part {
@@ -163,7 +164,7 @@ class Trick {
     return step && depth < deepest_trick && (step->isBitwiseLogicOp() || adds) ? step : nullptr;
   }
 
-  /// A constant that tears the significand is left for the analysis to refuse.
+  /// A constant that keeps only a part of the significand is left for the analysis to refuse.
   bool is_liftable(Value* value, unsigned depth) {
     if (const BinaryOperator* step = as_step(value, depth))
       return is_liftable(step->getOperand(0), depth + 1) && is_liftable(step->getOperand(1), depth + 1);
@@ -206,7 +207,7 @@ class Trick {
     return part;
   }
 
-  /// What the significand is multiplied by, with its sign.
+  /// Returns the signed power of two by which the significand is multiplied.
   Value* scale_of(Value* bits) {
     const APInt smallest = significand_ + 1;
     const APInt sign = APInt::getSignMask(significand_.getBitWidth());

@@ -1,4 +1,4 @@
-// Gives a derivative to the integer operations on a number that have one.
+// Gives a derivative to those integer operations on a floating-point number that have one.
 //
 // A number's sign and exponent are piecewise constant. So a result that keeps the whole significand
 // is locally its source times a power of two, and one that keeps none of it is constant. That covers
@@ -12,7 +12,7 @@
 
 namespace ebb::compiler {
 
-/// It runs while vectors are whole.
+/// This must run before vectors are split into scalars.
 void lift_bit_tricks(llvm::Function& function);
 
 }  // namespace ebb::compiler

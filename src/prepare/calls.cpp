@@ -3,82 +3,24 @@
 #include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/InstIterator.h>
-#include <llvm/IR/PatternMatch.h>
-#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 #include <llvm/Transforms/Utils/Local.h>
 
-#include "core/compatibility.hpp"
-#include "core/functions.hpp"
-#include "parallel/openmp.hpp"
+#include <cassert>
+
+#include "ir/compatibility.hpp"
+#include "ir/functions.hpp"
 #include "prepare/adaptors.hpp"
-#include "prepare/complex.hpp"
-#include "prepare/cuda.hpp"
-#include "prepare/eigen.hpp"
-#include "prepare/kokkos.hpp"
+#include "prepare/builders.hpp"
+#include "prepare/names.hpp"
 #include "prepare/simd.hpp"
-#include "prepare/stand_ins.hpp"
 
 using namespace llvm;
 
 namespace ebb::compiler {
 namespace {
 
-void expand_sincos(CallBase& call) {
-  IRBuilder<> builder(&call);
-  builder.CreateStore(builder.CreateUnaryIntrinsic(Intrinsic::sin, call.getArgOperand(0)), call.getArgOperand(1));
-  builder.CreateStore(builder.CreateUnaryIntrinsic(Intrinsic::cos, call.getArgOperand(0)), call.getArgOperand(2));
-  replace(call, nullptr);
-}
-
-void expand_sincos_intrinsic(CallBase& call) {
-  IRBuilder<> builder(&call);
-  Value* both = builder.CreateInsertValue(PoisonValue::get(call.getType()),
-                                          builder.CreateUnaryIntrinsic(Intrinsic::sin, call.getArgOperand(0)), 0);
-  replace(call,
-          builder.CreateInsertValue(both, builder.CreateUnaryIntrinsic(Intrinsic::cos, call.getArgOperand(0)), 1));
-}
-
-void expand_modf(CallBase& call) {
-  IRBuilder<> builder(&call);
-  const auto [fraction, whole] = create_modf(call.getArgOperand(0), builder);
-  builder.CreateStore(whole, call.getArgOperand(1));
-  replace(call, fraction);
-}
-
-void expand_realloc(CallBase& call) {
-  IRBuilder<> builder(&call);
-  Value* old = call.getArgOperand(0);
-  Value* size = call.getArgOperand(1);
-  Value* fresh = call_c(builder, "malloc", call.getType(), size);
-  builder.SetInsertPoint(SplitBlockAndInsertIfThen(builder.CreateIsNotNull(fresh), &call, false));
-  Value* old_size = call_c(builder, "malloc_usable_size", size->getType(), old);
-  builder.CreateMemCpy(fresh, Align(1), old, Align(1), builder.CreateBinaryIntrinsic(Intrinsic::umin, old_size, size));
-  call_c(builder, "free", builder.getVoidTy(), old);
-  replace(call, fresh);
-}
-
-void expand_posix_memalign(CallBase& call) {
-  IRBuilder<> builder(&call);
-  Value* fresh = call_c(builder, "memalign", builder.getPtrTy(), {call.getArgOperand(1), call.getArgOperand(2)});
-  builder.CreateStore(fresh, call.getArgOperand(0));
-  replace(call, builder.CreateSelect(builder.CreateIsNull(fresh), builder.getInt32(ENOMEM), builder.getInt32(0)));
-}
-
-/// Under -fno-builtin and _FORTIFY_SOURCE these stay calls.
-void expand_memory_function(CallBase& call, bool fills) {
-  IRBuilder<> builder(&call);
-  Value* target = call.getArgOperand(0);
-  if (fills) {
-    builder.CreateMemSet(target, builder.CreateTrunc(call.getArgOperand(1), builder.getInt8Ty()), call.getArgOperand(2),
-                         Align(1));
-  } else {
-    builder.CreateMemMove(target, Align(1), call.getArgOperand(1), Align(1), call.getArgOperand(2));
-  }
-  replace(call, target);
-}
-
-/// Assembly with no instruction leaves an in-out operand as it was.
+/// Assembly with no instruction leaves an in-out operand unchanged, so its result is replaced with that operand.
 void forward_tied_operands(CallBase& call) {
   SmallVector<Value*> outputs;
   const auto constraints = cast<InlineAsm>(call.getCalledOperand())->ParseConstraints();
@@ -99,10 +41,18 @@ void forward_tied_operands(CallBase& call) {
   }
 }
 
-bool is_square(const CallBase& call) {
-  const StringRef name = call.getCalledFunction()->getName();
-  const bool is_power = call.getIntrinsicID() == Intrinsic::pow || is_contained({"pow", "powf", "powl"}, name);
-  return is_power && PatternMatch::match(call.getArgOperand(1), PatternMatch::m_SpecificFP(2));
+/// Returns "a" for the function a::b<T>::c.
+std::string outermost_scope(const Function& function) {
+  return StringRef(demangled(function.getName()).name).split("::").first.str();
+}
+
+/// Whether a call skips its callee's stand-in; see `callers` in detail/stand_ins/adaptor.hpp.
+bool passes_by_stand_in(const CallBase& call) {
+  const StringRef callers = call.getFnAttr(callers_attribute).getValueAsString();
+  if (callers.empty()) return false;
+  const bool is_in_library = outermost_scope(*call.getFunction()) == outermost_scope(*call.getCalledFunction());
+  if (callers == "users") return is_in_library;
+  return !is_in_library || StringRef(demangled(call.getFunction()->getName()).name).contains("::is_");
 }
 
 }  // namespace
@@ -118,59 +68,34 @@ void CallNormaliser::normalise(CallBase& original) {
   CallBase* call = &original;
   if (auto* alias = dyn_cast<GlobalAlias>(call->getCalledOperand()); alias && !alias->isInterposable())
     call->setCalledOperand(alias->getAliaseeObject());
+  if (passes_by_stand_in(*call)) call->addFnAttr(Attribute::get(call->getContext(), unruled_attribute));
   if (Function* replacement = library_.replacement(*call)) call->setCalledFunction(replacement);
-  if (expand_cuda(*call, library_) || normalise_openmp(*call) ||
-      (!library_.is_for_device() && expand_kokkos(*call, library_)))
-    return;
+  if (expand_formula(*call)) return;
   const Role role = library_.role(*call);
-  if (is_foreign(*call, role)) return adapt(*call, library_);
-  if (role == Role::opaque ? expand_simd(*call) || expand_complex(*call)
-                           : role == Role::body && !library_.is_for_device() &&
-                                 (expand_eigen_product(*call, library_) || expand_eigen_kernel(*call)))
-    return;
-  if (role == Role::body && call->getFunctionType()->isVarArg()) return drop_variadic_arguments(*call);
-  if (role == Role::body &&
-      any_of(call->getCalledFunction()->args(), [](Argument& argument) { return argument.hasByValAttr(); }))
-    pass_by_address(*call);
-  if (role == Role::inert && call->isInlineAsm()) forward_tied_operands(*call);
-  if (!call->getCalledFunction() || !call->getCalledFunction()->isDeclaration()) return;
-  if (auto* invoke = dyn_cast<InvokeInst>(call); invoke && (role == Role::elemental || call->doesNotThrow()))
+  if (is_separate(*call, role)) return adapt(*call, library_);
+  if (auto* invoke = dyn_cast<InvokeInst>(call); invoke && call->getCalledFunction() &&
+                                                 call->getCalledFunction()->isDeclaration() &&
+                                                 (role == Role::elemental || call->doesNotThrow()))
     call = changeToCall(invoke);
-  if (!isa<CallInst>(call)) return;
-
-  const StringRef name = call->getCalledFunction()->getName();
-  if (is_contained({"sincos", "sincosf", "sincosl"}, name)) return expand_sincos(*call);
-  if (name.starts_with("llvm.sincos.")) return expand_sincos_intrinsic(*call);
-  if (is_contained({"modf", "modff", "modfl"}, name)) return expand_modf(*call);
-  if (name == "realloc") return expand_realloc(*call);
-  if (name == "posix_memalign") return expand_posix_memalign(*call);
-  if (is_contained({"memcpy", "memmove", "__memcpy_chk", "__memmove_chk"}, name))
-    return expand_memory_function(*call, false);
-  if (is_contained({"memset", "__memset_chk"}, name)) return expand_memory_function(*call, true);
-  if (role != Role::elemental) return;
-  if (is_square(*call))
-    return replace(*call, IRBuilder<>(call).CreateFMul(call->getArgOperand(0), call->getArgOperand(0)));
-  // Setting errno is the only other effect, and it cannot be seen in a file that never reads errno.
-  const bool takes_pointer =
-      any_of(call->args(), [](const Use& argument) { return argument->getType()->isPointerTy(); });
-  if (!takes_pointer && !module_.getFunction("__errno_location") &&
-      !call->getCalledFunction()->getName().starts_with("lgamma")) {
-    call->setDoesNotAccessMemory();
-    call->addFnAttr(Attribute::WillReturn);
-    if (name == "sqrt" || name == "sqrtf")  // an instruction, and so no obstacle to vectorising
-      replace(*call, IRBuilder<>(call).CreateUnaryIntrinsic(Intrinsic::sqrt, call->getArgOperand(0)));
-  }
+  if (any_of(library_.models(), [&](const LibraryModel& model) { return model.normalise(*call, library_); })) return;
+  if (role == Role::opaque && expand_simd(*call)) return;
+  if (role == Role::inert && call->isInlineAsm()) return forward_tied_operands(*call);
+  if (role != Role::body) return;
+  if (call->getFunctionType()->isVarArg()) return drop_variadic_arguments(*call);
+  if (any_of(call->getCalledFunction()->args(), [](Argument& argument) { return argument.hasByValAttr(); }))
+    pass_by_address(*call);
 }
 
-bool CallNormaliser::is_foreign(const CallBase& call, Role role) const {
+bool CallNormaliser::is_separate(const CallBase& call, Role role) const {
   const Interface* interface = call.getCalledFunction() ? library_.interface(call) : nullptr;
   if (!interface || role == Role::constant || call.hasFnAttr(unruled_attribute)) return false;
   return interface->has_rule() || (role == Role::opaque && is_contained(interface->is_marked, true));
 }
 
-/// The callee never reads them.
+/// Calls a copy of a variadic function without the extra arguments. A callee with Role::body never reads them.
 void CallNormaliser::drop_variadic_arguments(CallBase& call) {
   const Function& callee = *call.getCalledFunction();
+  assert(callee.isVarArg() && "only a variadic function has extra arguments");
   Function* fixed =
       create_like(callee, FunctionType::get(callee.getReturnType(), callee.getFunctionType()->params(), false),
                   callee.getName() + ".fixed");
@@ -203,7 +128,7 @@ void CallNormaliser::pass_by_address(CallBase& call) {
       copy->setAlignment(std::max(copy->getAlign(), argument.getParamAlign().valueOrOne()));
       argument.replaceAllUsesWith(copy);
       builder.CreateMemCpy(copy, copy->getAlign(), &argument, argument.getParamAlign(),
-                           module_.getDataLayout().getTypeAllocSize(type));
+                           call.getDataLayout().getTypeAllocSize(type));
       argument.removeAttr(Attribute::ByVal);
     }
   }

@@ -6,8 +6,8 @@
 #include <llvm/Transforms/Utils/Cloning.h>
 #include <llvm/Transforms/Utils/Local.h>
 
-#include "core/control_flow.hpp"
-#include "core/functions.hpp"
+#include "ir/control_flow.hpp"
+#include "ir/functions.hpp"
 
 using namespace llvm;
 

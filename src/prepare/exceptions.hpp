@@ -4,12 +4,12 @@
 //                                               br *%thrown == null, %ok, %raise
 //                                        raise: invoke @_Unwind_RaiseException(*%thrown) unwind %pad
 //
-// No handler has begun, so raising it again is the same to the program as if it had never been stopped.
+// No handler has begun at that point, so the program cannot tell that the exception was stopped and raised again.
 #pragma once
 
 #include <llvm/IR/Instructions.h>
 
-#include "core/library.hpp"
+#include "model/library.hpp"
 
 namespace ebb::compiler {
 
@@ -17,7 +17,7 @@ class ExceptionReturner {
  public:
   explicit ExceptionReturner(const Library& library) : library_(library) {}
 
-  /// Rewrites each call of a function with a body after whose exception `function` may still return.
+  /// Rewrites each call of a function with a body, if `function` may still return after that call throws.
   void rewrite(llvm::Function& function);
 
  private:

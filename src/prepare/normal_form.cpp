@@ -8,8 +8,8 @@
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Local.h>
 
-#include "core/control_flow.hpp"
-#include "core/passes.hpp"
+#include "ir/control_flow.hpp"
+#include "ir/passes.hpp"
 
 using namespace llvm;
 
@@ -48,7 +48,7 @@ void isolate_exits(Function& function) {
       isolate_edge(block, exit);
 }
 
-/// phi(widen(a), widen(b))   =>   widen(phi(a, b)), so that the value can be stored in its own type
+/// Rewrites phi(widen(a), widen(b)) as widen(phi(a, b)), so that the tape can store the value in its narrow type.
 void narrow_phis(Function& function) {
   for (BasicBlock& block : function)
     for (PHINode& phi : make_early_inc_range(block.phis())) {

@@ -4,15 +4,21 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
-#include "core/names.hpp"
-#include "core/nested.hpp"
-#include "parallel/reductions.hpp"
+#include <cassert>
+
+#include "ir/functions.hpp"
+#include "ir/routines.hpp"
+#include "model/own_runtime.hpp"
 #include "prepare/adaptors.hpp"
 #include "prepare/bit_tricks.hpp"
-#include "prepare/cuda.hpp"
+#include "prepare/clamps.hpp"
+#include "prepare/even_functions.hpp"
+#include "prepare/names.hpp"
 #include "prepare/normal_form.hpp"
 #include "prepare/promotion.hpp"
-#include "prepare/zeroing.hpp"
+#include "prepare/squares.hpp"
+#include "prepare/stored_numbers.hpp"
+#include "prepare/target_features.hpp"
 
 using namespace llvm;
 
@@ -24,8 +30,15 @@ constexpr unsigned always_inlined = 60;
 constexpr unsigned usually_inlined = 600;
 constexpr unsigned largest_caller = 8000;
 constexpr unsigned most_rounds = 4;
+constexpr unsigned most_copied = 40000;
 
-/// On a device all is inlined, which would not end if a virtual function is recursive.
+/// Inlining a chain of calls takes time and memory quadratic in its length. A library's templates are deep but mostly
+/// thin, so a level counts for more where the user's own function takes in a large callee.
+constexpr unsigned deepest_inlined = 200;
+constexpr unsigned depth_of_large_callee = 8;
+constexpr unsigned largest_thin = 16;
+
+/// On a device every call is inlined, which would not end if a virtual function is recursive.
 constexpr unsigned most_targets = 512;
 
 constexpr StringLiteral light_pipeline =
@@ -39,13 +52,13 @@ constexpr StringLiteral full_pipeline =
     "loop-unroll<O2;no-partial;no-peeling;no-runtime;no-upperbound;no-profile-peeling>,sroa,"
     "gvn<no-pre;no-load-pre>,loop-mssa(licm),loop(indvars,loop-deletion)";
 
-// For a reader, loops keep their bodies and their variables. Once they are rotated, simplifycfg would merge their
-// guards.
+// In a derivative that people will read, loops keep their bodies and their variables. simplifycfg does not run after
+// the rotation, because it would merge the loops' guards.
 constexpr StringLiteral text_pipeline =
     "early-cse<memssa>,sccp,simplifycfg,sroa,gvn<no-pre;no-load-pre>,"
     "loop-mssa(loop-instsimplify,licm<no-allowspeculation>,loop-rotate),loop(loop-deletion)";
 
-// An instruction that is hoisted loses its line.
+// This pipeline hoists nothing, because a hoisted instruction loses its source line.
 constexpr StringLiteral lines_pipeline = "early-cse<memssa>,sccp,loop-mssa(loop-instsimplify,loop-rotate),sroa";
 
 constexpr StringLiteral scalar_pipeline =
@@ -72,12 +85,14 @@ void keep_source_names(Function& function) {
 
 Preparer::Preparer(Program& program, const Library& library, bool keeps_lines)
     : library_(library),
-      calls_(*program.module, library),
+      calls_(library),
       exceptions_(library),
       light_(light_pipeline),
       full_(pipeline_for(program, keeps_lines)),
       scalar_((scalar_pipeline + (program.spellings ? "" : ",simplifycfg")).str()) {
-  if (program.spellings) shorten_zeroing(*program.module);
+  call_resolvers(*program.module);
+  note_features(*program.module);
+  note_stored_numbers(program);
   for (const auto& support : program.support)
     if (!support.second->isDeclaration() && !support.first().starts_with(nested_prefix)) flatten(*support.second);
   for (const auto& elemental : program.elementals)
@@ -107,7 +122,31 @@ void Preparer::add_targets(ArrayRef<std::pair<CallBase*, Function*>> targets) {
     if (InlineFunctionInfo info; InlineFunction(*call, info).isSuccess()) grown.insert(caller);
   }
   for (Function* function : grown) light_.run(*function);
-  for (Function* function : changed) settle(*function);
+  for (Function* function : changed) renormalise(*function);
+}
+
+bool Preparer::call_copy(ArrayRef<CallBase*> calls, ArrayRef<Function*> cycle) {
+  assert(!cycle.empty() && "the cycle starts with the callee");
+  unsigned size = 0;
+  for (const Function* function : cycle) size += function->getInstructionCount();
+  if (copied_instructions_ + size > most_copied) return false;
+  copied_instructions_ += size;
+  DenseMap<const Function*, Function*> copies;
+  SmallVector<CallBase*> redirected(calls);
+  for (Function* function : cycle) {
+    ValueToValueMapTy clones;
+    Function* copy = copies[function] = CloneFunction(function, clones);
+    copy->setLinkage(GlobalValue::InternalLinkage);
+    copy->setComdat(nullptr);
+    copy->removeFnAttr(interface_attribute);
+    started_.insert(copy);
+    finished_.insert(copy);
+    recursive_.insert(copy);  // like its original, it is not to be inlined
+    append_range(redirected, calls_with_bodies(*copy));
+  }
+  for (CallBase* call : redirected)
+    if (Function* copy = copies.lookup(call->getCalledFunction())) call->setCalledFunction(copy);
+  return true;
 }
 
 void Preparer::adapt_calls(ArrayRef<CallBase*> calls) {
@@ -116,7 +155,25 @@ void Preparer::adapt_calls(ArrayRef<CallBase*> calls) {
     changed.insert(call->getFunction());
     adapt(*call, library_);
   }
-  for (Function* function : changed) settle(*function);
+  for (Function* function : changed) renormalise(*function);
+}
+
+void Preparer::open_routines(ArrayRef<CallBase*> calls) {
+  SetVector<Function*> changed;
+  for (CallBase* call : calls) {
+    Function& general = part_of(*call, RoutinePart::general);
+    finish(general);
+    SmallVector<Value*> arguments{call->getArgOperand(0)};
+    for (const RoutineArray& array : arrays_of(*call)) arguments.push_back(array.address);
+    IRBuilder<> builder(call->getContext());
+    CallBase* opened = call_instead(*call, general, arguments, builder);
+    changed.insert(call->getFunction());
+    call->eraseFromParent();
+    InlineFunctionInfo info;
+    InlineFunction(*opened, info);
+  }
+  for (Function* function : changed) light_.run(*function);
+  for (Function* function : changed) renormalise(*function);
 }
 
 /// Simplifies and inlines, callees first. A function on the stack is recursive and is not inlined.
@@ -137,24 +194,23 @@ void Preparer::flatten(Function& function) {
 void Preparer::finish(Function& function) {
   if (!finished_.insert(&function).second) return;
   flatten(function);
-  if (return_sums(function, [&](Function& region) { flatten(region); })) light_.run(function);
+  if (library_.platform().prepare_regions(function, [&](Function& region) { flatten(region); })) light_.run(function);
   fold_negations(function);
   make_reducible(function);
-  if (function.hasFnAttribute(kernel_attribute)) {
-    keep_tile_loops(function, library_, [&] { full_.run(function); });
-  } else {
-    full_.run(function);
-  }
+  library_.platform().optimise(function, library_, [&] { full_.run(function); });
   lift_bit_tricks(function);
   scalar_.run(function);
-  library_.writes_text() ? name_for_reading(function, library_) : keep_source_names(function);
-  settle(function);
+  pin_empty_clamps(function);
+  smooth_even_functions(function);
+  smooth_squares(function);
+  library_.writes_text() ? name_for_reading(function, library_.program()) : keep_source_names(function);
+  renormalise(function);
 }
 
-void Preparer::settle(Function& function) {
+void Preparer::renormalise(Function& function) {
   calls_.normalise(function);
   exceptions_.rewrite(function);
-  if (function.hasFnAttribute(kernel_attribute)) stand_in_for_shared(function);
+  library_.platform().normalise(function);
   to_normal_form(function);
   for (CallBase* call : calls_with_bodies(function)) finish(*call->getCalledFunction());
 }
@@ -177,7 +233,7 @@ SmallVector<CallBase*> Preparer::calls_with_bodies(Function& function) const {
 bool Preparer::inline_calls(Function& function, SmallPtrSetImpl<Function*>& kept) {
   unsigned size = function.getInstructionCount();
   bool changed = false;
-  // The last call goes first, so that splitting a block moves only what has been dealt with.
+  // The last call is inlined first, so that splitting a block moves only the code that has been dealt with.
   const SmallVector<CallBase*> calls = calls_with_bodies(function);
   DenseMap<Function*, unsigned> call_counts;
   for (const CallBase* call : calls) ++call_counts[call->getCalledFunction()];
@@ -193,8 +249,13 @@ bool Preparer::inline_calls(Function& function, SmallPtrSetImpl<Function*>& kept
     const bool fits =
         library_.is_for_device() || (size + callee_size->second <= largest_caller &&
                                      (callee_size->second <= usually_inlined || call_counts[&callee] == 1));
+    const bool is_large =
+        callee_size->second > always_inlined && size > largest_thin && !function.hasFnAttribute(system_attribute);
+    const unsigned depth = depths_.lookup(&callee) + (is_large ? depth_of_large_callee : 1);
     InlineFunctionInfo info;
-    if ((callee_size->second <= always_inlined || is_wrapper || fits) && InlineFunction(*call, info).isSuccess()) {
+    if ((callee_size->second <= always_inlined || is_wrapper || fits) &&
+        (depth <= deepest_inlined || library_.is_for_device()) && InlineFunction(*call, info).isSuccess()) {
+      depths_[&function] = std::max(depths_.lookup(&function), depth);
       size += callee_size->second;
       changed = true;
     } else {

@@ -1,4 +1,4 @@
-// Brings all that the requests reach to one normal form, whatever the user's -O is.
+// Brings all the code that the requests reach to one normal form, whatever the user's -O level is.
 //
 //   %v = alloca %vector                          loop:
 //   call @vector.ctor(%v, %n)                      %i = phi i64 [0, %preheader], [%next, %loop]
@@ -8,11 +8,11 @@
 //
 // Small callees are inlined and locals are in registers. Loops are reducible, rotated, and have a
 // preheader, one latch, and exits of their own. Each function has one return, and no vector arithmetic.
-// There is no instcombine: it would turn moves of numbers into integer arithmetic.
+// LLVM's instcombine does not run, because it would turn moves of numbers into integer arithmetic.
 #pragma once
 
-#include "core/library.hpp"
-#include "core/passes.hpp"
+#include "ir/passes.hpp"
+#include "model/library.hpp"
 #include "prepare/calls.hpp"
 #include "prepare/exceptions.hpp"
 
@@ -28,14 +28,23 @@ class Preparer {
   /// Prepares a function and all that it calls.
   void finish(llvm::Function& function);
 
-  /// Makes these indirect calls foreign ones, whose derivatives are found at run time.
+  /// Turns these indirect calls into separately differentiated calls, whose derivatives are found at run time.
   void adapt_calls(llvm::ArrayRef<llvm::CallBase*> calls);
+
+  /// Replaces each of these calls of a routine with its loops.
+  void open_routines(llvm::ArrayRef<llvm::CallBase*> calls);
 
   /// Makes each indirect call try a target directly, and prepares that target.
   void add_targets(llvm::ArrayRef<std::pair<llvm::CallBase*, llvm::Function*>> targets);
 
+  /// Makes the calls go to a copy of their callee, which is the first function of the cycle. Returns false if the
+  /// copies would grow too large.
+  bool call_copy(llvm::ArrayRef<llvm::CallBase*> calls, llvm::ArrayRef<llvm::Function*> cycle);
+
+  /// Brings a prepared function back to the normal form after a change.
+  void renormalise(llvm::Function& function);
+
  private:
-  void settle(llvm::Function& function);
   void simplify_rule(llvm::Function& rule);
   [[nodiscard]] llvm::SmallVector<llvm::CallBase*> calls_with_bodies(llvm::Function& function) const;
   bool inline_calls(llvm::Function& function, llvm::SmallPtrSetImpl<llvm::Function*>& kept);
@@ -48,9 +57,12 @@ class Preparer {
   Passes scalar_;
   llvm::DenseSet<llvm::Function*> started_;
   llvm::DenseSet<llvm::Function*> finished_;
+  /// The longest chain of calls that has been inlined into each function.
+  llvm::DenseMap<llvm::Function*, unsigned> depths_;
   llvm::DenseSet<llvm::Function*> recursive_;
   llvm::DenseMap<llvm::Function*, unsigned> sizes_;
   unsigned inlined_targets_ = 0;
+  unsigned copied_instructions_ = 0;
 };
 
 }  // namespace ebb::compiler

@@ -2,13 +2,16 @@
 
 #include <llvm/Transforms/Utils/CallPromotionUtils.h>
 
-#include "core/program.hpp"
+#include <cassert>
+
+#include "ir/program.hpp"
 
 using namespace llvm;
 
 namespace ebb::compiler {
 
 CallBase& promote(CallBase& call, Function& target) {
+  assert(!call.getCalledFunction() && "only an indirect call has targets to try");
   const std::string tried = call.getFnAttr(tried_attribute).getValueAsString().str() + target.getName().str() + " ";
   CallBase& direct = promoteCallWithIfThenElse(call, &target);
   direct.removeFnAttr(tried_attribute);

@@ -2,7 +2,7 @@
 //
 //   call %f(%x)     =>     %f == @a ? call @a(%x) : %f == @b ? call @b(%x) : call %f(%x)
 //
-// The last call stays, since another request may bring other targets. It lists those that were tried.
+// The indirect call stays, since another request may bring other targets. Its attribute lists the targets so far.
 #pragma once
 
 #include <llvm/IR/InstrTypes.h>

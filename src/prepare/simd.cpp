@@ -4,8 +4,8 @@
 #include <llvm/ADT/StringSwitch.h>
 #include <llvm/IR/InlineAsm.h>
 
-#include "core/compatibility.hpp"
-#include "prepare/stand_ins.hpp"
+#include "ir/compatibility.hpp"
+#include "prepare/builders.hpp"
 
 using namespace llvm;
 
@@ -56,7 +56,7 @@ class Expansion {
   Value* at(unsigned operand, unsigned index) { return lane_of(operands_[operand], index, builder_); }
   Value* number(double value) { return ConstantFP::get(type_->getScalarType(), value); }
 
-  /// Most instructions treat each 128 bits apart.
+  /// Returns the number of lanes in 128 bits. Most instructions work on each such block separately.
   [[nodiscard]] unsigned block_lanes() const { return 128 / type_->getScalarSizeInBits(); }
 
   Value* signs_of(Value* mask) {
@@ -83,7 +83,7 @@ class Expansion {
                                  b);
   }
 
-  /// The exact value, which is within the instruction's stated error.
+  /// Computes the exact value, which is within the approximate instruction's stated error.
   Value* reciprocal(unsigned index) {
     Value* x = at(0, index);
     return builder_.CreateFDiv(number(1),
@@ -157,7 +157,8 @@ Value* expand_intrinsic(CallBase& call) {
   return Expansion(call, operation, is_scalar, to_vector_of<Value*>(call.args())).run();
 }
 
-/// "vminpd $1, $2, $0" has its result last. With two operands, or in a fused one, the result is also the first input.
+/// "vminpd $1, $2, $0" has its result last. With two operands, or in a fused multiply-add, the result is also the first
+/// input.
 Value* expand_assembly(CallBase& call) {
   const auto* assembly = cast<InlineAsm>(call.getCalledOperand());
   auto [operation, list] = StringRef(assembly->getAsmString()).split(' ');

@@ -3,8 +3,8 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/InstIterator.h>
 
-#include "core/operations.hpp"
-#include "core/refusal.hpp"
+#include "ir/operations.hpp"
+#include "ir/refusal.hpp"
 #include "storage/plan.hpp"
 
 using namespace llvm;
@@ -24,14 +24,16 @@ std::string type_name(const Type& type) {
 std::string bytes_text(std::uint64_t bytes) { return utostr(bytes) + (bytes == 1 ? " byte" : " bytes"); }
 
 std::string subject(const Value& value, const Library& library) {
-  if (const DILocalVariable* variable = variable_of(value, library)) return "'" + variable->getName().str() + "'";
+  if (const DILocalVariable* variable = variable_of(value, library.program()))
+    return "'" + variable->getName().str() + "'";
   if (const auto* load = dyn_cast<LoadInst>(&value)) {
-    const DILocalVariable* array = variable_behind(*load->getPointerOperand(), library);
+    const DILocalVariable* array = variable_behind(*load->getPointerOperand(), library.program());
     return array ? "a value read from '" + array->getName().str() + "'" : "a value read from memory";
   }
   const auto* call = dyn_cast<CallBase>(&value);
   if (const Function* callee = call ? call->getCalledFunction() : nullptr;
-      callee && operation_of(value) == Operation::none && callee->getIntrinsicID() != Intrinsic::fmuladd) {
+      callee && operation_of(value) == Operation::none && !callee->getName().starts_with("ebb.") &&
+      callee->getIntrinsicID() != Intrinsic::fmuladd) {
     const std::string name =
         callee->isIntrinsic() ? callee->getName().split('.').second.split('.').first.str() : readable_name(*callee);
     return "the result of '" + name + "'";
@@ -80,9 +82,11 @@ void explain_tape(const Scope& scope, const Tape& tape, const Library& library, 
 }
 
 void explain_updates(const Function& function, Remarks& remarks) {
-  if (function.hasFnAttribute(turns_attribute) && function.hasFnAttribute(region_attribute))
-    remarks.add(function.getEntryBlock().front(),
-                "the threads take turns in reverse, for a raw copy, a foreign call or a long double on shared memory");
+  if (function.hasFnAttribute(serial_attribute) && function.hasFnAttribute(region_attribute))
+    remarks.add(
+        function.getEntryBlock().front(),
+        "the threads run serially in reverse, for a raw copy, a separately differentiated call or a long double "
+        "on shared memory");
   for (const Instruction& instruction : instructions(function)) {
     const Operation operation = operation_of(instruction);
     if (operation == Operation::add_shared) remarks.add(instruction, sum_text(contention_of(instruction)));

@@ -1,6 +1,6 @@
 #include "reverse/extremes.hpp"
 
-#include "core/operations.hpp"
+#include "ir/operations.hpp"
 
 using namespace llvm;
 
@@ -13,7 +13,7 @@ struct Extreme {
   LoadInst* candidate;
 };
 
-/// The loop must have no other linear instruction, so nothing writes the shadow before the load's new place.
+/// Matches a loop whose only linear instructions are the phi, the load and the select of a running extreme.
 std::optional<Extreme> find_extreme(const Loop& loop, const LinearSet& linear) {
   SmallVector<Instruction*> found;
   for (BasicBlock* block : loop.blocks())
@@ -33,7 +33,7 @@ std::optional<Extreme> find_extreme(const Loop& loop, const LinearSet& linear) {
 void sink(const Extreme& extreme, const Loop& loop, BasicBlock& exit, LinearSet& linear, Value& arena) {
   IRBuilder<> builder(&exit, exit.getFirstInsertionPt());
   builder.SetCurrentDebugLocation(extreme.candidate->getDebugLoc());
-  // What a value was in the last iteration that won, or zero.
+  // Gives what a value was in the last iteration that won, or zero if none did.
   const auto of_winner = [&](Value* value) -> Value* {
     PHINode* best = PHINode::Create(value->getType(), 2, "best", loop.getHeader()->begin());
     const bool keeps_if_true = extreme.choice->getTrueValue() == extreme.running;

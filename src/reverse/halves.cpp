@@ -6,9 +6,10 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/Transforms/Utils/Local.h>
 
-#include "core/functions.hpp"
-#include "core/operations.hpp"
-#include "parallel/forks.hpp"
+#include <cassert>
+
+#include "ir/functions.hpp"
+#include "ir/operations.hpp"
 
 using namespace llvm;
 
@@ -35,19 +36,19 @@ Halves declare(const LinearFunction& linear, bool is_thunk, Mode mode) {
         .push_back(linear.function->getReturnType()->getStructElementType(index + 1));
   primal_results.push_back(pointer);
 
-  const bool is_joint = is_thunk && mode == Mode::gradient;
-  if (!is_joint) result = is_thunk ? pointer : StructType::get(context, primal_results);
+  const bool is_fused = is_thunk && mode == Mode::gradient;
+  if (!is_fused) result = is_thunk ? pointer : StructType::get(context, primal_results);
   const StringRef name = linear.original->getName();
   halves.propagate = halves.primal =
       create_like(*linear.function, FunctionType::get(result, primal_parameters, false), name + ".primal");
-  const Attribute lanes = linear.function->getFnAttribute(lanes_attribute);
-  if (lanes.isValid()) halves.primal->addFnAttr(lanes);
-  if (is_joint) return halves;
+  const Attribute width = linear.function->getFnAttribute(width_attribute);
+  if (width.isValid()) halves.primal->addFnAttr(width);
+  if (is_fused) return halves;
   Type* adjoints = is_thunk ? Type::getVoidTy(context) : StructType::get(context, propagate_results);
   halves.propagate =
       create_like(*linear.function, FunctionType::get(adjoints, propagate_parameters, false), name + ".propagate");
   halves.propagate->getArg(1)->setName("arena");
-  if (lanes.isValid()) halves.propagate->addFnAttr(lanes);
+  if (width.isValid()) halves.propagate->addFnAttr(width);
   BasicBlock::Create(context, "entry", halves.propagate);
   inherit_region(*linear.function, *halves.primal, "primal");
   inherit_region(*linear.function, *halves.propagate, "propagate");
@@ -102,7 +103,7 @@ void split_return(ReturnInst& exit, const Halves& halves) {
   const Slots& slots = halves.linear->result;
   IRBuilder<> builder(&exit);
   Value* all = exit.getReturnValue();
-  // The lineariser builds the struct from its first member on, so the last is outermost.
+  // The lineariser inserts the struct's members in order, so the chain of `insertvalue` is walked from the last one.
   SmallVector<Value*> parts;
   SmallVector<Instruction*> packing;
   for (; parts.size() < slots.size() + 1 && !slots.empty();
@@ -150,6 +151,7 @@ AllHalves split_in_halves(const Linearization& linearization, Mode mode) {
 }
 
 void return_frame(ReturnInst& exit, Value* frame) {
+  assert(exit.getReturnValue() && "a primal that is not fused returns at least its frame");
   Value* rest = exit.getReturnValue();
   const auto* several = dyn_cast<StructType>(rest->getType());
   exit.setOperand(0,
@@ -157,6 +159,7 @@ void return_frame(ReturnInst& exit, Value* frame) {
 }
 
 void adopt_debug_locations(const Halves& halves) {
+  assert(halves.primal != halves.propagate && "fused sweeps keep the primal's positions");
   const DISubprogram* model = halves.primal->getSubprogram();
   if (!model) return;
   LLVMContext& context = model->getContext();

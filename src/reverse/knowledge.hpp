@@ -6,18 +6,18 @@
 
 namespace ebb::compiler {
 
-/// The analyses of the original functions. A joint region has its own, and all other functions share the thunk's.
+/// The analyses of the original code, as seen from a *root*: a function with fused sweeps, or the thunk. A fused region
+/// is its own root, and all other functions share the thunk's analyses.
 struct Knowledge {
-  Knowledge(const Activity& of, const llvm::Function& function)
+  Knowledge(const Activity& of, const Threads& plan, const llvm::Function& function)
       : activity(of),
+        threads(plan),
         root(const_cast<llvm::Function&>(function)),
-        anchors(of.flow(), function),
+        root_sites(of.flow(), function),
         independence(of, root),
-        overwrites(
-            of.flow(), root,
-            of.flow().request().mode == Mode::gradient ? Contract::memory_survives : Contract::nothing_survives) {}
+        overwrites(of.flow(), root, contract_of(of.flow().request())) {}
 
-  /// The root's loop from which one was made.
+  /// Returns the loop of the root from which `loop` was copied.
   [[nodiscard]] const llvm::Loop* original_of(const llvm::Loop* loop, const LinearFunction& linear) {
     return loop ? root.loops().getLoopFor(llvm::cast<llvm::BasicBlock>(linear.origins.lookup(loop->getHeader())))
                 : nullptr;
@@ -29,13 +29,16 @@ struct Knowledge {
   }
 
   const Activity& activity;
+  const Threads& threads;
   ControlFlow root;
-  Anchors anchors;
+  RootSites root_sites;
   Independence independence;
   Overwrites overwrites;
+  /// The stores whose old values the reverse sweep puts back (reloads.hpp).
   llvm::DenseSet<const llvm::StoreInst*> undone;
-  llvm::DenseSet<const llvm::LoadInst*> restored;  ///< They survive, because stores are undone.
-  llvm::DenseSet<ObjectId> reloaded;               ///< The reverse sweep touches them after the function's end.
+  llvm::DenseSet<const llvm::LoadInst*> restored;  ///< These loads can be repeated because stores are undone.
+  /// The reverse sweep accesses these objects after the original function's end.
+  llvm::DenseSet<ObjectId> reloaded;
 };
 
 }  // namespace ebb::compiler

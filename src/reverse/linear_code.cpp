@@ -5,9 +5,9 @@
 #include <llvm/IR/Instructions.h>
 #include <llvm/Transforms/Utils/LoopUtils.h>
 
-#include "core/compatibility.hpp"
-#include "core/control_flow.hpp"
-#include "core/operations.hpp"
+#include "ir/compatibility.hpp"
+#include "ir/control_flow.hpp"
+#include "ir/operations.hpp"
 
 using namespace llvm;
 

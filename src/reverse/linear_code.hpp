@@ -1,4 +1,5 @@
-// Tells the linear instructions of a linearised function from the primal ones.
+// Separates the linear instructions of a linear function from the primal ones. The *linear* values are the tangent
+// parameters, the instructions that the forward stage marked, and everything that uses one of those.
 #pragma once
 
 #include <llvm/ADT/SetVector.h>
@@ -6,15 +7,15 @@
 
 namespace ebb::compiler {
 
-/// Tangents, and the instructions that consume them. A constant among their operands is zero.
+/// The tangents, and the instructions that consume them. A constant in the place of a tangent stands for zero.
 using LinearSet = llvm::DenseSet<const llvm::Value*>;
 
 LinearSet find_linear(const llvm::Function& function, llvm::ArrayRef<llvm::Argument*> tangent_parameters);
 
-/// Erases the tangents that reach no memory, call or result, and all where the function cannot return.
+/// Erases the tangents that reach no memory, call or result. Only uses on a path to the function's return count.
 void erase_useless(llvm::Function& function, LinearSet& linear);
 
-/// Erases all of them, which leaves the primal.
+/// Erases all linear instructions, which leaves the primal.
 void erase_linear(llvm::Function& function, const LinearSet& linear);
 
 /// Removes each phi that has only one value, and then closes the loops (LLVM's LCSSA form).

@@ -2,15 +2,16 @@
 
 #include <llvm/IR/InstIterator.h>
 
-#include "core/compatibility.hpp"
-#include "core/functions.hpp"
-#include "core/operations.hpp"
+#include "ir/compatibility.hpp"
+#include "ir/functions.hpp"
+#include "ir/operations.hpp"
 
 using namespace llvm;
 
 namespace ebb::compiler {
 namespace {
 
+/// Whether linear code uses a primal value, or its negation, directly.
 bool is_partial(const Value& value, const LinearSet& linear) {
   return any_of(value.users(), [&](const User* user) {
     return linear.contains(user) || (isa<UnaryOperator>(user) && is_partial(*user, linear));
@@ -56,6 +57,22 @@ void undo_stores(ControlFlow& flow, LinearSet& linear, ArrayRef<Loop*> separated
     linear.insert(undo);
     knowledge.undone.insert(original);
     knowledge.note_reload(*original);
+  }
+}
+
+void name_survivors(Function& primal, const LinearFunction& function, Knowledge& knowledge) {
+  const Flow& flow = knowledge.activity.flow();
+  for (Instruction& instruction : instructions(primal)) {
+    const auto* original = dyn_cast_or_null<CallBase>(function.origins.lookup(&instruction));
+    if (!original || flow.library().role(*original) != Role::routine || instruction.getType()->isVoidTy()) continue;
+    unsigned survivors = 0;
+    for (const auto [index, array] : enumerate(arrays_of(*original))) {
+      if (!knowledge.overwrites.survives(*original, *array.address, 0, nullptr)) continue;
+      survivors |= 1U << index;
+      for (const Target& target : flow.targets(*array.address)) knowledge.reloaded.insert(target.object);
+    }
+    auto& call = cast<CallBase>(instruction);
+    call.setArgOperand(call.arg_size() - 1, ConstantInt::get(Type::getInt32Ty(call.getContext()), survivors));
   }
 }
 

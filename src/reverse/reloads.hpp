@@ -1,10 +1,13 @@
-// Keeps the function's own arrays fit to be read again by the reverse sweep, so that what they held needs no tape.
+// Lets the reverse sweep load values from the function's own arrays again, so that those values need no tape.
 //
 //   for j: for k: ... = load a[k]            for j: for k: ...                  loaded again in reverse
 //          store %v, a[j]             =>            undo(&a[j], load a[j]); store %v, a[j]
 //   free(a)                                  free_later(a)
 //
-// A factorisation reads each entry many times and writes it once, so undoing the writes stores less.
+// Two things could spoil a second load. If a store overwrites the entry, the tape keeps the old value, and the reverse
+// sweep puts it back when it passes the store. That is done only if the stores are in shallower loops than the load, as
+// in a factorisation, which reads each entry many times and writes it once. If the array is freed, the free is
+// postponed until the arena ends.
 #pragma once
 
 #include "reverse/knowledge.hpp"
@@ -12,11 +15,16 @@
 
 namespace ebb::compiler {
 
-/// For the thunk under `gradient`. The `separated` loops go on after their reverse, so they undo nothing.
+/// Chooses the stores to undo in the thunk under `gradient`. Nothing is undone in a `separated` loop, because the
+/// forward sweep continues after each of its terms has been reversed.
 void undo_stores(ControlFlow& flow, LinearSet& linear, llvm::ArrayRef<llvm::Loop*> separated,
                  const LinearFunction& function, Knowledge& knowledge);
 
-/// Once all is reversed: lets the objects that are loaded again live until the arena ends.
+/// Tells each routine which of its arrays survive until the reverse sweep, so that it need not copy them to the tape.
+void name_survivors(llvm::Function& primal, const LinearFunction& function, Knowledge& knowledge);
+
+/// Keeps the objects that the reverse sweep loads from alive until the arena ends. All functions must have been
+/// reversed.
 void prolong_reloaded(llvm::Function& thunk, const LinearFunction& function, const Knowledge& knowledge);
 
 }  // namespace ebb::compiler

@@ -2,15 +2,17 @@
 
 #include <llvm/IR/InstIterator.h>
 
+#include <cassert>
 #include <list>
 
 #include "analysis/late_reads.hpp"
-#include "core/compatibility.hpp"
-#include "core/operations.hpp"
-#include "reverse/budget.hpp"
+#include "ir/compatibility.hpp"
+#include "ir/operations.hpp"
+#include "reverse/dropped_tape.hpp"
 #include "reverse/explain.hpp"
 #include "reverse/extremes.hpp"
-#include "reverse/joint_regions.hpp"
+#include "reverse/fused_regions.hpp"
+#include "reverse/loop_choice.hpp"
 #include "reverse/reloads.hpp"
 #include "reverse/sums.hpp"
 #include "reverse/sweep.hpp"
@@ -31,27 +33,28 @@ class Reversal {
   void run(AllHalves& all, std::vector<TimeLoop>& time_loops) {
     Function& primal = *halves_.primal;
     simplify_phis(primal);
+    name_survivors(primal, *halves_.linear, knowledge_);
     linear_ = find_linear(primal, halves_.tangent_parameters);
     erase_useless(primal, linear_);
     ControlFlow flow(primal);
     if (flow.blocks().empty()) return finish_without_return();
     auto& exit = cast<ReturnInst>(*flow.blocks().back()->getTerminator());
     const Request& request = knowledge_.activity.flow().request();
-    const bool has_scalar_seeds = !library_.is_for_device() && request.lanes == 1;
+    const bool has_scalar_seeds = !library_.is_for_device() && request.width == 1;
     if (has_scalar_seeds && !request.is_nested && !request.is_text) sink_extremes(flow, linear_, *arena_);
     erase_useless(primal, linear_);
     SmallVector<Loop*> separated;
-    if (is_joint()) {
+    if (is_fused()) {
       const auto is_independent = [&](const Loop& loop) {
         return knowledge_.independence.has_independent_terms(*original_of(&loop));
       };
-      if (has_scalar_seeds) separated = separate_terms(flow, linear_, is_independent, request.remarks);
-      if (is_thunk()) join_regions(flow, linear_, all, knowledge_);
+      if (has_scalar_seeds) separated = separate_terms(flow, linear_, is_independent, request.remarks.get());
+      if (is_thunk()) fuse_regions(flow, linear_, all, knowledge_);
       erase_useless(primal, linear_);
       if (is_thunk()) undo_stores(flow, linear_, separated, *halves_.linear, knowledge_);
     }
 
-    // The analyses hold until the sweeps are joined to the forward code, so that comes last.
+    // Joining the sweeps to the forward code invalidates the analyses of control flow, so that comes last.
     std::list<Scope> scopes;
     std::list<Route> routes;
     routes.emplace_back(scopes.emplace_back(make_scope(flow, nullptr)), linear_, separated);
@@ -59,14 +62,14 @@ class Reversal {
     Adjoints adjoints(*halves_.propagate, *scopes.front().propagate_arena, linear_, knowledge_.activity.flow());
     SmallVector<Sweep> sweeps;
     for (const auto [scope, route] : zip_equal(scopes, routes)) {
-      Budget budget(scope, route, *halves_.linear, knowledge_);
+      LoopChoice choice(scope, route, *halves_.linear, knowledge_);
       Tape tape(scope, library_, {halves_.linear->tape_scope, halves_.linear->other_scopes});
-      budget.finish(tape, time_loops);
+      choice.finish(tape, time_loops);
       sweeps.push_back(build_sweep(scope, route, linear_, tape, adjoints));
       if (request.remarks) explain_tape(scope, tape, library_, *request.remarks);
-      if (!is_joint()) return_frame(exit, tape.frame());
+      if (!is_fused()) return_frame(exit, tape.frame());
     }
-    if (is_joint()) {
+    if (is_fused()) {
       join(exit, separated, sweeps);
       if (!is_thunk()) return_both(exit, adjoints);
     } else {
@@ -79,7 +82,7 @@ class Reversal {
   }
 
  private:
-  [[nodiscard]] bool is_joint() const { return halves_.primal == halves_.propagate; }
+  [[nodiscard]] bool is_fused() const { return halves_.primal == halves_.propagate; }
 
   [[nodiscard]] bool is_thunk() const { return halves_.linear->original == knowledge_.activity.flow().request().thunk; }
 
@@ -98,17 +101,19 @@ class Reversal {
             halves_.primal,
             halves_.propagate,
             arena_,
-            is_joint() ? arena_ : halves_.propagate->getArg(1),
+            is_fused() ? arena_ : halves_.propagate->getArg(1),
             survives,
             reloads,
             knowledge_.activity.flow().request().is_nested,
             knowledge_.activity.flow().request().is_text};
   }
 
-  static void insert_before(Instruction& terminator, const Sweep& sweep) {
+  /// Runs a sweep just before `terminator`. A sweep that `reads_tape` is skipped once the tape has been dropped.
+  void insert_before(Instruction& terminator, const Sweep& sweep, bool reads_tape) {
     BasicBlock* block = terminator.getParent();
     BasicBlock* rest = block->splitBasicBlock(&terminator, block->getName() + ".rest");
     block->getTerminator()->setSuccessor(0, sweep.entry);
+    if (reads_tape) skip_without_tape(*block, *rest, *arena_, library_);
     IRBuilder<>(sweep.exit).CreateBr(rest);
   }
 
@@ -123,22 +128,27 @@ class Reversal {
 
   /// Puts the function's sweep before its return, and each loop's at the end of an iteration.
   void join(ReturnInst& exit, ArrayRef<Loop*> separated, ArrayRef<Sweep> sweeps) {
+    const Flow& flow = knowledge_.activity.flow();
+    assert(sweeps.size() == separated.size() + 1 && "the function and each separated loop have one sweep");
+    const bool has_tape = any_of(arena_->users(), [&](const User* user) { return allocates(*user); });
     SmallVector<Instruction*> ends{&exit};
+    // The thunk needs no test for a dropped tape, because its call of check_limit throws first.
+    SmallVector<bool> reads_tape{has_tape && !is_thunk()};
     for (const auto [loop, sweep] : zip_equal(separated, sweeps.drop_front())) {
       ends.push_back(loop->getLoopLatch()->getTerminator());
-      if (!allocates(*loop)) continue;
+      if (!reads_tape.emplace_back(allocates(*loop))) continue;
+      if (is_thunk() && flow.request().may_drop_tape()) hold_exceptions(*sweep.entry, *sweep.exit, *arena_, flow);
       Value* mark = IRBuilder<>(loop->getLoopPreheader()->getTerminator()).CreateCall(library_.support("mark"), arena_);
       IRBuilder<>(sweep.exit).CreateCall(library_.support("rewind"), {arena_, mark});
     }
-    if (is_thunk() && any_of(arena_->users(), [&](const User* user) { return allocates(*user); }))
-      IRBuilder<>(&exit).CreateCall(library_.support("check_limit"), arena_);
+    if (is_thunk() && has_tape) IRBuilder<>(&exit).CreateCall(library_.support("check_limit"), arena_);
     if (is_thunk() && knowledge_.activity.paired() != 0)
       IRBuilder<>(&exit).CreateCall(library_.support("turn"), {arena_, halves_.primal->getArg(arena_->getArgNo() + 1)});
-    for (const auto [end, sweep] : zip_equal(ends, sweeps)) {
-      // The text has a comment here.
+    for (const auto [end, sweep, needs_tape] : zip_equal(ends, sweeps, reads_tape)) {
+      // This marker becomes a comment in the C++ text.
       if (knowledge_.activity.flow().request().is_text)
         IRBuilder<>(end).CreateIntrinsic(Intrinsic::sideeffect, ArrayRef<Type*>(), {});
-      insert_before(*end, sweep);
+      insert_before(*end, sweep, needs_tape && flow.request().may_drop_tape());
     }
   }
 
@@ -158,6 +168,7 @@ class Reversal {
   }
 
   void finish_propagate(const Sweep& sweep, Adjoints& adjoints) {
+    assert(!is_fused() && "fused sweeps are joined to the primal instead");
     IRBuilder<> builder(sweep.exit);
     builder.CreateRet(parameters_adjoints(halves_.propagate->getReturnType(), adjoints, builder));
     IRBuilder<>(&halves_.propagate->getEntryBlock()).CreateBr(sweep.entry);
@@ -165,7 +176,7 @@ class Reversal {
   }
 
   void finish_without_return() {
-    if (!is_joint()) IRBuilder<>(&halves_.propagate->getEntryBlock()).CreateUnreachable();
+    if (!is_fused()) IRBuilder<>(&halves_.propagate->getEntryBlock()).CreateUnreachable();
   }
 
   const Halves& halves_;
@@ -177,24 +188,24 @@ class Reversal {
 
 }  // namespace
 
-std::vector<Function*> transpose(const Linearization& linearization, const Activity& activity) {
-  Knowledge knowledge(activity, *activity.flow().request().thunk);
+Reversed transpose(const Linearization& linearization, const Activity& activity, const Threads& threads) {
+  Knowledge knowledge(activity, threads, *activity.flow().request().thunk);
   AllHalves all = split_in_halves(linearization, activity.flow().request().mode);
   std::vector<TimeLoop> time_loops;
   std::vector<Function*> functions;
   for (const Halves& halves : make_second_range(all)) {
     std::optional<Knowledge> of_region;
-    if (!functions.empty() && halves.primal == halves.propagate) of_region.emplace(activity, *halves.linear->original);
+    if (!functions.empty() && halves.primal == halves.propagate)
+      of_region.emplace(activity, threads, *halves.linear->original);
     Reversal(halves, of_region ? *of_region : knowledge).run(all, time_loops);
     functions.push_back(halves.primal);
     if (halves.propagate != halves.primal) functions.push_back(halves.propagate);
   }
   insert_all(knowledge.reloaded, objects_read_late(activity.flow()));
   prolong_reloaded(*functions.front(), *all.front().second.linear, knowledge);
-  if (Remarks* remarks = activity.flow().request().remarks)
+  if (Remarks* remarks = activity.flow().request().remarks.get())
     for (const Function* function : functions) explain_updates(*function, *remarks);
-  append_range(functions, add_checkpoints(time_loops, all, activity.flow().library()));
-  return functions;
+  return {std::move(functions), std::move(all), std::move(time_loops)};
 }
 
 }  // namespace ebb::compiler

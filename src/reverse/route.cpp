@@ -4,7 +4,9 @@
 #include <llvm/IR/PatternMatch.h>
 #include <llvm/Transforms/Utils/ScalarEvolutionExpander.h>
 
-#include "core/compatibility.hpp"
+#include <cassert>
+
+#include "ir/compatibility.hpp"
 #include "reverse/sums.hpp"
 
 using namespace llvm;
@@ -22,7 +24,7 @@ PHINode* create_counter(Loop& loop) {
   return counter;
 }
 
-/// start + step * counter
+/// Computes an induction variable as start + step * counter.
 Value* create_formula(PHINode& induction, Value& step, PHINode& counter, const Loop& loop) {
   IRBuilder<> builder(loop.getHeader(), loop.getHeader()->getFirstInsertionPt());
   Value* start = induction.getIncomingValueForBlock(loop.getLoopPreheader());
@@ -38,7 +40,7 @@ bool has_exact_formula(const SCEVAddRecExpr& recurrence) {
   return recurrence.hasNoSignedWrap();
 }
 
-/// The same for one that does not wrap, in arithmetic that a reader needs no casts for.
+/// Like `create_formula`, for a variable that does not wrap. The arithmetic needs no casts when it is written as C++.
 Value* create_exact_formula(PHINode& induction, Value& step, PHINode& counter, const Loop& loop) {
   using namespace PatternMatch;
   IRBuilder<> builder(loop.getHeader(), loop.getHeader()->getFirstInsertionPt());
@@ -127,6 +129,7 @@ bool Route::carries_only_sums(const Loop& loop) const {
 PointerUnion<BasicBlock*, Loop*> Route::approach(BasicBlock* block, const Loop* level) const {
   Loop* loop = scope_.flow.loops().getLoopFor(block);
   if (loop == level) return block;
+  assert(loop && (!level || level->contains(loop)) && "the block must lie within the level");
   while (loop->getParentLoop() != level) loop = loop->getParentLoop();
   if (scope_.loops.contains(loop)) return loop;
   return loop->getLoopPreheader();
@@ -151,7 +154,7 @@ void Route::trace() {
   }
 }
 
-/// The nearest dominator in the same loop, if nothing between it and the block is linear.
+/// Returns the nearest dominator in the same loop if no linear code lies between it and `block`, and otherwise null.
 BasicBlock* Route::idle_dominator(BasicBlock& block) const {
   if (any_of(block.phis(), [&](const PHINode& phi) { return linear_.contains(&phi); })) return nullptr;
   const LoopInfo& loops = scope_.flow.loops();
@@ -169,6 +172,7 @@ BasicBlock* Route::idle_dominator(BasicBlock& block) const {
 Turn Route::turn_at(BasicBlock& block) {
   if (BasicBlock* only = block.getUniquePredecessor()) return {{only}};
   if (BasicBlock* dominator = idle_dominator(block)) return {{dominator}};
+  // At the end of an if-else, the branch's condition tells which side ran. Any other merge needs a phi of its own.
   const SmallSetVector<BasicBlock*, 4> sources(pred_begin(&block), pred_end(&block));
 
   DominatorTree& dominators = scope_.flow.dominators();

@@ -3,8 +3,8 @@
 #include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/IR/IRBuilder.h>
 
-#include "core/compatibility.hpp"
-#include "core/operations.hpp"
+#include "ir/compatibility.hpp"
+#include "ir/operations.hpp"
 
 using namespace llvm;
 
@@ -69,7 +69,7 @@ class Separator {
     if (!flow_.exits_only_at_latch(loop)) return decline(loop, "it can end in the middle of an iteration");
     BasicBlock* exit = flow_.exits(loop).front().second;
     IRBuilder<> builder(loop.getLoopPreheader()->getTerminator());
-    MapVector<PHINode*, PHINode*> results;  // each tangent that leaves the loop, and its accumulator
+    MapVector<PHINode*, PHINode*> results;  // Maps each tangent that leaves the loop to its accumulator.
     SmallVector<Value*> seeds;
     for (PHINode& result : exit->phis()) {
       if (!linear_.contains(&result)) continue;
@@ -119,7 +119,8 @@ class Separator {
     return true;
   }
 
-  /// The adjoint of a tangent, computed at the builder, or null if it is not known there on every path.
+  /// Computes the adjoint of a tangent at the builder, as the sum over its uses. Returns null unless the adjoint is
+  /// known there, and is the same on every path from `exit`.
   Value* seed_of(Instruction& tangent, const BasicBlock& exit, IRBuilder<>& builder, unsigned depth) {
     Value* total = ConstantFP::get(tangent.getType(), 0);
     for (Use& use : tangent.uses()) {
@@ -130,6 +131,7 @@ class Separator {
     return total;
   }
 
+  /// Computes what one use contributes to a tangent's adjoint, or returns null.
   Value* seed_through(Use& use, const BasicBlock& exit, IRBuilder<>& builder, unsigned depth) {
     auto& user = cast<Instruction>(*use.getUser());
     const Operation operation = operation_of(user);
@@ -157,7 +159,7 @@ class Separator {
     return negates ? builder.CreateFNeg(seed) : builder.CreateFPCast(seed, use->getType());
   }
 
-  /// A primal value, or a copy of the arithmetic that makes it, at the builder.
+  /// Makes a primal value available at the builder, by copying its arithmetic if necessary. Returns null if it cannot.
   Value* hoisted(Value& value, IRBuilder<>& builder, unsigned depth) {
     auto* instruction = dyn_cast<Instruction>(&value);
     if (!instruction || flow_.dominators().dominates(instruction, &*builder.GetInsertPoint())) return &value;

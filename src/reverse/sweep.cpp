@@ -2,8 +2,10 @@
 
 #include <llvm/ADT/SmallVectorExtras.h>
 
-#include "core/compatibility.hpp"
-#include "core/operations.hpp"
+#include <cassert>
+
+#include "ir/compatibility.hpp"
+#include "ir/operations.hpp"
 
 using namespace llvm;
 
@@ -49,6 +51,7 @@ class SweepBuilder {
   }
 
   void branch(Value* selector, ArrayRef<BasicBlock*> choices) {
+    assert((choices.size() == 1 || selector) && "a choice between several blocks needs a selector");
     if (choices.size() == 1) {
       builder_.CreateBr(choices.front());
     } else if (selector->getType()->isIntegerTy(1)) {
@@ -72,7 +75,7 @@ class SweepBuilder {
     state.last = end.last;
     state.step = builder_.CreatePHI(builder_.getInt64Ty(), 2, "step");
     state.step->addIncoming(builder_.getInt64(0), state.preheader);
-    // The text always goes backwards, and finds its loops by this operation.
+    // A derivative that is written as C++ always runs its loops backwards, but the writer finds them by `either_order`.
     const StringRef name = scope_.loops.find(&loop)->second.counter->getName();
     tape_.begin_iteration(
         loop,
@@ -124,7 +127,8 @@ class SweepBuilder {
            {again, edge(phis, loop.getLoopPreheader(), blocks_[loop.getLoopPreheader()])});
   }
 
-  /// y = phi [a, from], ...   =>   da += dy, on the way to `next`
+  /// Returns a new block that transposes the phis for the edge from `from`, and then goes to `next`.
+  /// y = phi [a, from], ...   =>   da += dy
   BasicBlock* edge(const PhiAdjoints& phis, BasicBlock* from, BasicBlock* next) {
     const IRBuilderBase::InsertPointGuard guard(builder_);
     BasicBlock* block = create_block(from->getName() + ".edge");

@@ -4,6 +4,9 @@
 //         %d_a = load %p.shadow      =>           %p.shadow = getelementptr %x.shadow, %i
 //         %d_y = scale(%d_a, %w)                  *%p.shadow += scale(%d_y, read_slot(w, %i))
 //         br %more, %loop, %exit                  br %j == last, %before', %loop'
+//
+// Each reverse block transposes the linear instructions of its forward block, last first, and then branches as the
+// route says (route.hpp). A phi is transposed on the edge to each predecessor. Primal values come from the tape.
 #pragma once
 
 #include "reverse/route.hpp"
@@ -12,7 +15,7 @@
 
 namespace ebb::compiler {
 
-/// Nothing branches to `entry` yet, and `exit` has no terminator.
+/// The ends of a sweep, which the caller must connect: nothing branches to `entry`, and `exit` has no terminator.
 struct Sweep {
   llvm::BasicBlock* entry;
   llvm::BasicBlock* exit;

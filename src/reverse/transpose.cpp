@@ -2,9 +2,10 @@
 
 #include <llvm/ADT/SmallVectorExtras.h>
 
+#include <cassert>
 #include <cmath>
 
-#include "core/operations.hpp"
+#include "ir/operations.hpp"
 #include "reverse/traps.hpp"
 
 using namespace llvm;
@@ -23,19 +24,20 @@ void accumulate(const Instruction& load, Value* address, Value& amount, IRBuilde
   set_contention(*like(emit(builder, sum, builder.getVoidTy(), {address, &amount}), load), contention_of(load));
 }
 
-/// Comes before the adjoint of a write is taken.
-void settle(const Instruction& write, Value* address, Value* bytes, IRBuilderBase& builder) {
-  if (contention_of(write) == Contention::team) emit(builder, Operation::settle, builder.getVoidTy(), {address, bytes});
+/// Flushes the thread's private adjoint buffer at a written address. The adjoint there is incomplete until that is
+/// done.
+void flush(const Instruction& write, Value* address, Value* bytes, IRBuilderBase& builder) {
+  if (contention_of(write) == Contention::team) emit(builder, Operation::flush, builder.getVoidTy(), {address, bytes});
 }
 
-void settle(const Instruction& write, Value* address, Type* type, IRBuilderBase& builder) {
-  settle(write, address, builder.getInt64(write.getDataLayout().getTypeAllocSize(type)), builder);
+void flush(const Instruction& write, Value* address, Type* type, IRBuilderBase& builder) {
+  flush(write, address, builder.getInt64(write.getDataLayout().getTypeAllocSize(type)), builder);
 }
 
-/// Zeroes the adjoint at the address, and if that `is_wanted`, returns what it was.
+/// Zeroes the adjoint at the address. Returns its old value if `is_wanted`, and otherwise null.
 Value* take_from(const StoreInst& store, Value* address, bool is_wanted, IRBuilderBase& builder) {
   Type* type = store.getValueOperand()->getType();
-  settle(store, address, type, builder);
+  flush(store, address, type, builder);
   if (contention_of(store) > Contention::team && is_wanted) {
     CallInst* adjoint = emit(builder, Operation::take, type, address);
     set_contention(*adjoint, contention_of(store));
@@ -81,12 +83,12 @@ void Adjoints::transpose(Instruction& instruction, Primal primal, IRBuilderBase&
     add(stored, take_from(*store, address, linear_.contains(&stored), builder), builder);
   } else if (auto* update = dyn_cast<AtomicRMWInst>(&instruction)) {  // *p += a   =>   da += *dp
     Value* address = primal(update->getPointerOperand());
-    settle(*update, address, update->getType(), builder);
+    flush(*update, address, update->getType(), builder);
     add(*update->getValOperand(),
         builder.CreateAlignedLoad(update->getType(), address, shadow_alignment(update->getType(), builder)), builder);
   } else if (isa<CallInst>(instruction) && operation_of(instruction) != Operation::scale) {
     transpose_call(cast<CallInst>(instruction), primal, builder);
-  } else if (!isa<ExtractValueInst>(instruction)) {  // a pullback takes the adjoints of its results itself
+  } else if (!isa<ExtractValueInst>(instruction)) {  // A pullback takes the adjoints of its results itself.
     if (Value* adjoint = take(instruction, builder)) transpose_arithmetic(instruction, *adjoint, primal, builder);
   }
 }
@@ -127,7 +129,9 @@ void Adjoints::transpose_arithmetic(Instruction& instruction, Value& adjoint, Pr
 
 void Adjoints::transpose_call(CallInst& call, Primal primal, IRBuilderBase& builder) {
   const Operation operation = operation_of(call);
+  // sink(a, seed)   =>   da += seed
   if (operation == Operation::sink) return add(*call.getArgOperand(0), primal(call.getArgOperand(1)), builder);
+  // undo(p, old)   =>   *p = old, in primal memory
   if (operation == Operation::undo) {
     Value* address = primal(call.getArgOperand(0));
     Value* old = primal(call.getArgOperand(1));
@@ -153,12 +157,13 @@ void Adjoints::transpose_call(CallInst& call, Primal primal, IRBuilderBase& buil
     return;
   }
   if (operation == Operation::none) {  // copy(to, from)   =>   dfrom += dto, dto = 0
-    settle(call, primal(call.getArgOperand(4)), primal(call.getArgOperand(2)), builder);
+    flush(call, primal(call.getArgOperand(4)), primal(call.getArgOperand(2)), builder);
     const bool is_plain = call.getCalledFunction() == library_.support("copy_shadows");
     builder.CreateCall(library_.support(is_plain ? "copy_adjoints_back" : "copy_device_adjoints_back"),
                        map_to_vector(call.args(), [&](Use& argument) { return primal(argument); }));
     return;
   }
+  assert(operation == Operation::pullback && "no other operation is linear");
   // (y...) = f(a...)   =>   (da...) += propagate(frame, dy...)
   constexpr unsigned leading = 3;
   SmallVector<Value*> arguments{primal(call.getArgOperand(1)), primal(call.getArgOperand(2))};

@@ -1,8 +1,13 @@
-// The transpose of each linear instruction.
+// Transposes each linear instruction. On the left below, `dy` is the tangent of y. On the right it is the *adjoint* of
+// y: the derivative of the output with respect to y.
 //
-//   dy = scale(b, da)     =>     da += scale(b, dy)
+//   dy = scale(da, b)     =>     da += scale(dy, b)
 //   dy = load %shadow     =>     *%shadow += dy
 //   store dx, %shadow     =>     dx += *%shadow;  *%shadow = 0
+//
+// A read of a tangent becomes an addition to its adjoint. A definition of a tangent, or a store to it, *takes* the
+// adjoint: it reads the adjoint and resets it to zero, because the value that was there before did not reach those
+// uses.
 #pragma once
 
 #include <llvm/IR/IRBuilder.h>
@@ -16,7 +21,7 @@ namespace ebb::compiler {
 /// The adjoints of one function's tangents.
 class Adjoints {
  public:
-  /// Gives a value of the forward sweep at the builder.
+  /// Makes a value of the forward sweep available at the builder.
   using Primal = llvm::function_ref<llvm::Value*(llvm::Value*)>;
 
   Adjoints(llvm::Function& propagate, llvm::Value& arena, const LinearSet& linear, const Flow& flow)
@@ -27,7 +32,7 @@ class Adjoints {
   /// Returns a tangent's adjoint, or null for zero, and resets it for the iteration before.
   llvm::Value* take(llvm::Value& tangent, llvm::IRBuilderBase& builder);
 
-  /// Does nothing for a tangent that is constant, or an amount that is null.
+  /// Adds `amount` to a tangent's adjoint. It does nothing if the tangent is a constant or the amount is null.
   void add(llvm::Value& tangent, llvm::Value* amount, llvm::IRBuilderBase& builder);
 
   AdjointVariables& variables() { return variables_; }

@@ -7,8 +7,8 @@ namespace ebb::compiler {
 void trap_bad_adjoint(const Instruction& at, Value& given, Value& made, Value& arena, const Flow& flow,
                       IRBuilderBase& builder) {
   const auto is_bad = [&](Value& adjoint) {
-    Value* lanes = builder.createIsFPClass(&adjoint, fcNan | fcInf);
-    return lanes->getType()->isVectorTy() ? builder.CreateOrReduce(lanes) : lanes;
+    Value* flags = builder.createIsFPClass(&adjoint, fcNan | fcInf);
+    return flags->getType()->isVectorTy() ? builder.CreateOrReduce(flags) : flags;
   };
   CallInst* check =
       builder.CreateCall(flow.library().support("check_adjoint"),

@@ -10,7 +10,7 @@
 
 namespace ebb::compiler {
 
-/// The transpose of `at` makes `made` out of `given`.
+/// Tests for NaN and infinity where the transpose of `at` computes the adjoint `made` from the adjoint `given`.
 void trap_bad_adjoint(const llvm::Instruction& at, llvm::Value& given, llvm::Value& made, llvm::Value& arena,
                       const Flow& flow, llvm::IRBuilderBase& builder);
 

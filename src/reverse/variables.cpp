@@ -5,8 +5,10 @@
 #include <llvm/IR/Dominators.h>
 #include <llvm/Transforms/Utils/SSAUpdater.h>
 
-#include "core/compatibility.hpp"
-#include "core/functions.hpp"
+#include <cassert>
+
+#include "ir/compatibility.hpp"
+#include "ir/functions.hpp"
 
 using namespace llvm;
 
@@ -23,6 +25,7 @@ Value* AdjointVariables::load(Value& tangent, IRBuilderBase& builder) {
 }
 
 void AdjointVariables::store(Value& tangent, Value* adjoint, IRBuilderBase& builder) {
+  assert(adjoint->getType() == tangent.getType() && "an adjoint has the type of its tangent");
   builder.CreateStore(adjoint, variable_of(tangent).memory);
 }
 
@@ -45,7 +48,7 @@ void AdjointVariables::promote() {
     for (User* user : variable.memory->users())
       if (BasicBlock* block = cast<Instruction>(user)->getParent(); dominators.isReachableFromEntry(block))
         start = dominators.findNearestCommonDominator(start, block);
-    // Any other loop around the start adds to the adjoint in each iteration.
+    // Any other loop around the start adds to the adjoint in each iteration, so the zero must move out of that loop.
     for (const Loop* loop = loops.getLoopFor(start); loop && !loop->contains(level); loop = loops.getLoopFor(start))
       start = dominators.getNode(loop->getHeader())->getIDom()->getBlock();
     IRBuilder<>(start, start->getFirstInsertionPt())

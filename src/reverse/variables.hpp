@@ -1,4 +1,5 @@
-// The adjoints of tangents that are used outside their own block.
+// Holds the adjoints of tangents that are used outside their own block. Each is a stack variable while the reverse
+// sweep is built, and is promoted to SSA form afterwards.
 //
 //   m': %d_a = load %v; store 0, %v            m': ...
 //   b': store (load %v) + %x, %v         =>    b': %sum = 0 + %x
@@ -20,11 +21,11 @@ class AdjointVariables {
   /// Loads the adjoint, and zeroes it for the iteration before.
   llvm::Value* take(llvm::Value& tangent, llvm::IRBuilderBase& builder);
 
-  /// The adjoint passes from one iteration to the one before.
+  /// Notes that the adjoint passes from one iteration to the one before, so it must start outside that loop.
   void carry(llvm::Value& tangent) { variable_of(tangent).is_carried = true; }
 
-  /// Puts the variables in registers, once the function's control flow is complete. Each starts at zero
-  /// close to its first use: from the function's entry, the work would be quadratic in the code's length.
+  /// Promotes the variables to registers. The function's control flow must be complete. Each variable is zeroed close
+  /// to its first use, because starting all of them at the entry would take time quadratic in the function's length.
   void promote();
 
  private:

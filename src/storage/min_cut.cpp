@@ -1,6 +1,7 @@
 #include "storage/min_cut.hpp"
 
 #include <algorithm>
+#include <cassert>
 
 namespace ebb::compiler {
 
@@ -10,6 +11,8 @@ MinCut::Node MinCut::add_node() {
 }
 
 void MinCut::add_edge(Node from, Node to, std::int64_t capacity) {
+  assert(from < leaving_.size() && to < leaving_.size() && "both nodes must exist");
+  assert(capacity >= 0 && "a cost cannot be negative");
   leaving_[from].push_back(edges_.size());
   edges_.push_back({to, capacity});
   leaving_[to].push_back(edges_.size());

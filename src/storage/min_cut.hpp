@@ -1,4 +1,6 @@
-// A minimum cut of a directed graph, by Dinic's algorithm. LLVM has none to offer.
+// Finds a minimum cut of a directed graph, which LLVM has no utility for. Dinic's algorithm pushes flow from the source
+// to the sink along shortest paths until no path has capacity left. By the max-flow min-cut theorem, the nodes that can
+// then still reach the sink form one side of a minimum cut.
 #pragma once
 
 #include <cstdint>
@@ -16,7 +18,7 @@ class MinCut {
   Node add_node();
   void add_edge(Node from, Node to, std::int64_t capacity);
 
-  /// For each node, whether it lies on the sink's side of the minimum cut nearest to the sink.
+  /// Returns, for each node, whether it lies on the sink's side of the minimum cut nearest to the sink.
   std::vector<bool> solve();
 
  private:
@@ -25,11 +27,11 @@ class MinCut {
     std::int64_t room;
   };
 
-  /// Each node's distance to the sink along edges with room, or -1.
+  /// Returns each node's distance to the sink along edges with capacity left (`room`), or -1 if there is no path.
   [[nodiscard]] std::vector<int> distances() const;
   void saturate(const std::vector<int>& distance);
 
-  std::vector<Edge> edges_;  ///< An edge's opposite differs from it in the lowest bit of its index.
+  std::vector<Edge> edges_;  ///< The opposite of edge `i` is edge `i ^ 1`.
   std::vector<std::vector<unsigned>> leaving_{2};
 };
 

@@ -2,7 +2,7 @@
 
 #include <llvm/IR/IntrinsicInst.h>
 
-#include "core/operations.hpp"
+#include "ir/operations.hpp"
 #include "storage/min_cut.hpp"
 
 using namespace llvm;
@@ -10,7 +10,7 @@ using namespace llvm;
 namespace ebb::compiler {
 namespace {
 
-// Costs, in about a quarter of a cycle. A stored byte is written, and read back after it left the cache.
+// Costs are in units of about a quarter of a cycle. A stored byte is written, and read back after it left the cache.
 constexpr std::int64_t trivial = 1;
 constexpr std::int64_t arithmetic = 2;
 constexpr std::int64_t reload = 4;
@@ -23,14 +23,16 @@ constexpr std::int64_t per_byte = 4;
 constexpr unsigned trip_count_bits = 4;
 constexpr unsigned deepest_weighted_loop = 7;
 
-/// Each reverse block repeats the chain that it needs, so chains are cut at this length.
+/// Each reverse block repeats the chain of instructions that it needs, so a value is stored where a chain gets this
+/// long.
 constexpr unsigned longest_chain = 48;
 
 std::optional<std::int64_t> call_cost(const CallInst& call) {
   if (operation_of(call) != Operation::none) return arithmetic;
   if (!call.doesNotAccessMemory() || call.isInlineAsm() || call.getIntrinsicID() == Intrinsic::threadlocal_address)
     return std::nullopt;
-  if (call.getIntrinsicID() && call.arg_empty()) return trivial;  // threadIdx and the like
+  // This reads a special register, such as threadIdx.
+  if (call.getIntrinsicID() && call.arg_empty()) return trivial;
   if (call.getIntrinsicID() == Intrinsic::sqrt) return division;
   const bool is_instruction =
       isa<MinMaxIntrinsic>(call) || is_contained({Intrinsic::fmuladd, Intrinsic::fabs, Intrinsic::abs,
@@ -39,8 +41,8 @@ std::optional<std::int64_t> call_cost(const CallInst& call) {
   return is_instruction ? arithmetic : library_call;
 }
 
-/// Nothing if the value cannot be had again. A decision about a number is never made twice: the
-/// optimiser may round the second computation differently, and the sweeps would part ways.
+/// Returns nothing if the value cannot be recomputed. A comparison or a conversion to an integer is never repeated: the
+/// optimiser may round the second computation differently, and the two sweeps would then take different paths.
 std::optional<std::int64_t> recompute_cost(const Value& value, const Scope& scope) {
   if (scope.formulas.contains(&value)) return 0;
   if (isa<FCmpInst, FPToSIInst, FPToUIInst>(value)) return std::nullopt;
@@ -82,6 +84,7 @@ class Planner {
     MinCut::Node available;
   };
 
+  /// Makes `value` available whenever the node `user` is on the sink's side.
   void require(Value& value, MinCut::Node user) {
     if (scope_.has(value)) return;
     const auto [entry, is_new] = nodes_.try_emplace(&value);
@@ -89,7 +92,7 @@ class Planner {
     graph_.add_edge(entry->second.available, user, MinCut::unbounded);
   }
 
-  /// The length of the chain of arithmetic behind each value, which starts again where it gets too long.
+  /// Measures the chain of instructions behind each value. The count starts again where it reaches `longest_chain`.
   void measure_chains() {
     for (const BasicBlock* block : scope_.flow.blocks())
       for (const Instruction& instruction : *block) {
@@ -105,11 +108,11 @@ class Planner {
     const unsigned depth = (level ? level->getLoopDepth() : 0) - (scope_.loop ? scope_.loop->getLoopDepth() : 0);
     const std::int64_t weight = std::int64_t{1} << (trip_count_bits * std::min(depth, deepest_weighted_loop));
     const auto bytes = static_cast<std::int64_t>(scope_.primal->getDataLayout().getTypeAllocSize(value.getType()));
-    // What `locate` gives may be on the primal's stack.
+    // The result of `locate` may point into the primal's stack frame, so it must not be stored.
     const bool is_transient = operation_of(value) == Operation::locate;
     const bool stays_in_register = depth == 0 && keeps_registers_;
     std::int64_t storage = stays_in_register ? trivial : weight * (per_slot + (per_byte * bytes));
-    // A device's tape is interleaved word by word.
+    // A device's tape is interleaved word by word, so it cannot hold a wider value.
     const bool is_too_wide = scope_.is_on_device() && !stays_in_register &&
                              (bytes > size_of(Kind::pointer) || value.getType()->isAggregateType());
     if (is_transient || is_too_wide) storage = MinCut::unbounded;

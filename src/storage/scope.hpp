@@ -3,53 +3,62 @@
 
 #include <llvm/ADT/MapVector.h>
 #include <llvm/IR/Instructions.h>
-#include <llvm/TargetParser/Triple.h>
 
 #include <functional>
 
-#include "core/control_flow.hpp"
+#include "ir/control_flow.hpp"
+#include "ir/devices.hpp"
 
 namespace ebb::compiler {
 
+/// A loop that contains linear code, so that the reverse sweep has a loop for it too.
 struct ReversedLoop {
   llvm::PHINode* counter = nullptr;  ///< The index of the iteration, from zero.
   llvm::Value* last = nullptr;       ///< The counter's last value, if it is known before the loop.
   llvm::SmallVector<llvm::Loop::Edge, 2> exits;
-  bool is_time_loop = false;  ///< It may be checkpointed.
+  bool is_time_loop = false;  ///< The loop may be checkpointed.
 
+  /// Whether the tape holds one record for each iteration, instead of one array for each value.
   [[nodiscard]] bool has_records() const { return !last || is_time_loop; }
 };
 
-/// A function, or one iteration of a loop that is reversed term by term.
+/// A *scope* is the code that one reverse sweep covers: a function, or one iteration of a loop that is reversed term by
+/// term (reverse/sums.hpp).
 struct Scope {
   ControlFlow& flow;
   llvm::Loop* loop;  ///< Null for a function.
   llvm::Function* primal;
-  llvm::Function* propagate;  ///< The same function if the reverse sweep follows the primal at once.
+  llvm::Function* propagate;  ///< This equals `primal` if the sweeps are fused.
   llvm::Value* primal_arena;
   llvm::Value* propagate_arena;
+  /// Whether a load would give the same value again in the reverse sweep.
   std::function<bool(const llvm::LoadInst&)> survives;
-  std::function<void(const llvm::LoadInst&)> reloads;  ///< Is told of each load that the reverse sweep repeats.
-  bool is_nested;  ///< Its tape is to be analysed, which tells the fields of records apart but not arrays in one block.
+  /// This is called for each load that the reverse sweep repeats.
+  std::function<void(const llvm::LoadInst&)> reloads;
+  /// Set if the derivative will be differentiated again. The analysis can tell the fields of a record apart, but not
+  /// several arrays in one block, so the tape must then hold arrays of structs.
+  bool is_nested;
+  /// Set if the derivative will be written out as C++.
   bool is_text;
 
-  llvm::MapVector<llvm::Loop*, ReversedLoop> loops;              ///< Each comes after the one around it.
+  llvm::MapVector<llvm::Loop*, ReversedLoop> loops;              ///< Outer loops come before inner ones.
   llvm::DenseMap<const llvm::Value*, llvm::Value*> formulas{0};  ///< Induction variables, in terms of the counter.
+  /// The primal values that the reverse sweep uses.
   llvm::SetVector<llvm::Value*> needed;
 
-  [[nodiscard]] bool is_joint() const { return primal == propagate; }
+  [[nodiscard]] bool is_fused() const { return primal == propagate; }
 
-  [[nodiscard]] bool is_on_device() const { return llvm::Triple(primal->getParent()->getTargetTriple()).isNVPTX(); }
+  [[nodiscard]] bool is_on_device() const { return is_device_code(*primal->getParent()); }
 
-  /// Whether what is needed from outside inner loops stays in registers. Register allocation takes time
-  /// quadratic in the number of values that are live at once, so long straight code uses the tape.
+  /// Whether the needed values from outside inner loops stay in registers. Register allocation takes time quadratic in
+  /// the number of values that are live at once, so long straight-line code uses the tape.
   [[nodiscard]] bool keeps_registers() const {
     constexpr std::ptrdiff_t most_registers = 256;
     const auto is_kept = [&](const llvm::Value* value) { return !has(*value) && level_of(*value) == loop; };
-    return is_joint() && (is_on_device() || llvm::count_if(needed, is_kept) <= most_registers);
+    return is_fused() && (is_on_device() || llvm::count_if(needed, is_kept) <= most_registers);
   }
 
-  /// The innermost loop in which a value is computed.
+  /// Returns a value's *level*: the innermost loop in which it is computed, or null.
   [[nodiscard]] llvm::Loop* level_of(const llvm::Value& value) const {
     const auto* instruction = llvm::dyn_cast<llvm::Instruction>(&value);
     return instruction ? flow.loops().getLoopFor(instruction->getParent()) : nullptr;

@@ -2,11 +2,12 @@
 
 #include <llvm/IR/InlineAsm.h>
 
+#include <cassert>
 #include <map>
 
-#include "core/compatibility.hpp"
-#include "core/functions.hpp"
-#include "core/operations.hpp"
+#include "ir/compatibility.hpp"
+#include "ir/functions.hpp"
+#include "ir/operations.hpp"
 #include "storage/plan.hpp"
 
 using namespace llvm;
@@ -26,7 +27,8 @@ AllocaInst* create_cursor(Function& function) {
                          "cursor");
 }
 
-/// A long array of doubles fills whole cache lines, so that the next one is aligned too.
+/// Returns the number of entries in each of a loop's arrays. A long array is padded so that doubles fill whole cache
+/// lines, which keeps the next array aligned too.
 Value* array_length(Value* last, const Scope& scope, IRBuilderBase& builder) {
   if (scope.is_on_device() || scope.is_nested || scope.is_text) return builder.CreateAdd(last, builder.getInt64(1));
   constexpr std::uint64_t per_line = 8;
@@ -72,7 +74,7 @@ void Tape::open_record() {
     base = apart(top, builder.CreateCall(library_.support("allocate"),
                                          {scope_.primal_arena, builder.getInt64(top.bytes)}, "frame"));
   top.reverse = top.forward = {base, builder.getInt64(1), builder.getInt64(0)};
-  if (!scope_.is_joint()) {
+  if (!scope_.is_fused()) {
     top.reverse.base = scope_.propagate->getArg(0);
     return;
   }
@@ -148,7 +150,7 @@ void Tape::store(Value& value, const Entry& entry) {
   auto* instruction = dyn_cast<Instruction>(&value);
   BasicBlock::iterator place =
       instruction ? *instruction->getInsertionPointAfterDef() : scope_.primal->getEntryBlock().begin();
-  // A parameter or a phi comes before the record that it goes into.
+  // A parameter or a phi is defined before the record or variable that receives it, so the store must wait for that.
   for (Value* room : {entry.frame->forward.base, static_cast<Value*>(entry.variable)})
     if (auto* later = dyn_cast_or_null<Instruction>(room); later && isa<Argument, PHINode>(value) &&
                                                            later->getParent() == place->getParent() &&
@@ -158,6 +160,7 @@ void Tape::store(Value& value, const Entry& entry) {
   write(entry, &value, builder);
 }
 
+/// Labels an access to the tape with its frame, and tells LLVM that it aliases no other memory.
 CallInst* Tape::apart(const Frame& frame, CallInst* access) const {
   access->setMetadata(frame_metadata, frame.label);
   access->setMetadata(LLVMContext::MD_alias_scope, aliasing_.first);
@@ -192,6 +195,7 @@ Value* Tape::read(const Entry& entry, IRBuilderBase& builder) {
 }
 
 Tape::LoopEnd Tape::enter(Loop& loop, BasicBlock& preheader) {
+  assert(scope_.loops.contains(&loop) && "only a reversed loop has a frame");
   Frame& frame = frames_[&loop];
   frame.reverse_preheader = &preheader;
   IRBuilder<> builder(preheader.getTerminator());
@@ -208,6 +212,7 @@ Tape::LoopEnd Tape::enter(Loop& loop, BasicBlock& preheader) {
 }
 
 void Tape::begin_iteration(Loop& loop, Value* index, IRBuilderBase& builder) {
+  assert(frames_.find(&loop)->second.reverse_preheader && "enter() must come first");
   Frame& frame = frames_[&loop];
   known_[{nullptr, scope_.loops.find(&loop)->second.counter}] = index;
   if (frame.end) {
@@ -227,6 +232,7 @@ Value* Tape::get(Value& value, Loop* level, IRBuilderBase& builder) {
   if (scope_.has(value)) return lookup_or(known_, {nullptr, &value}, &value);
   // What does not change in a loop is fetched before its reverse starts.
   if (level != scope_.level_of(value)) {
+    assert(level && "in closed form, a value is used only within the loop that computes it");
     IRBuilder<> before(frames_[level].reverse_preheader->getTerminator());
     return get(value, level->getParentLoop(), before);
   }

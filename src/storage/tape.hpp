@@ -1,7 +1,9 @@
-// Lays out the stored values, writes them in the forward sweep, and brings them back in the reverse one.
+// Lays out the values that plan.hpp chooses to store, writes them in the forward sweep, and supplies them to the
+// reverse sweep, along with the values that are recomputed from them.
 //
-// A function has one frame, and so has each run of a loop. A frame holds the address of each inner
-// loop's and callee's frame, so the reverse sweep only reads, and can be repeated.
+// A *frame* holds the stored values of one call of a function, or of one run of a loop. It also holds the address of
+// each inner loop's and callee's frame. The frames thus form a tree that the reverse sweep only reads, so the sweep can
+// be repeated. A frame has one of four forms, where a *record* has one field for each value:
 //
 //   function, reversed at once          registers
 //   function, long or reversed later    one record
@@ -13,14 +15,14 @@
 
 #include <deque>
 
-#include "core/library.hpp"
+#include "model/library.hpp"
 #include "storage/scope.hpp"
 
 namespace ebb::compiler {
 
 class Tape {
  public:
-  /// Adds the forward sweep's stores. `aliasing` is the tape's alias scope, and all the others.
+  /// Adds the forward sweep's stores. `aliasing` holds the `alias.scope` and `noalias` lists for accesses to the tape.
   Tape(const Scope& scope, const Library& library, std::pair<llvm::MDNode*, llvm::MDNode*> aliasing);
 
   /// The function's frame, which the primal returns and propagate takes.
@@ -34,7 +36,7 @@ class Tape {
   /// The bytes of one iteration, without those of inner loops and callees.
   [[nodiscard]] std::uint64_t bytes_of(llvm::Loop* loop) const { return frames_.find(loop)->second.bytes; }
 
-  /// Those that are in memory, not in registers.
+  /// The stored values that are in memory, as opposed to registers.
   [[nodiscard]] llvm::ArrayRef<const llvm::Value*> stored() const { return in_memory_; }
   [[nodiscard]] llvm::ArrayRef<const llvm::Instruction*> recomputed() const { return recomputed_.getArrayRef(); }
 
@@ -47,10 +49,11 @@ class Tape {
   LoopEnd enter(llvm::Loop& loop, llvm::BasicBlock& preheader);
   void begin_iteration(llvm::Loop& loop, llvm::Value* index, llvm::IRBuilderBase& builder);
 
-  /// A value of the forward sweep, for code in the reverse of a block of `level`.
+  /// Reads or recomputes a value of the forward sweep at the builder, which is in the reverse of a block of `level`.
   llvm::Value* get(llvm::Value& value, llvm::Loop* level, llvm::IRBuilderBase& builder);
 
  private:
+  /// Where a sweep is in a frame: at iteration `index` of `count`. Only a loop with records has a cursor.
   struct Position {
     llvm::Value* base = nullptr;
     llvm::Value* count = nullptr;
@@ -60,13 +63,14 @@ class Tape {
 
   struct Frame;
 
+  /// The place of one stored value in a frame.
   struct Entry {
     Frame* frame;
     llvm::Type* type;
     std::string name;
     std::uint64_t offset;
     llvm::Value* identity;
-    llvm::AllocaInst* variable;  ///< Where it lives if its frame is registers.
+    llvm::AllocaInst* variable;  ///< This holds the value if the frame is kept in registers.
   };
 
   struct Frame {
@@ -75,9 +79,9 @@ class Tape {
     Position forward;
     Position reverse;
     llvm::BasicBlock* reverse_preheader = nullptr;
-    // Entries of the enclosing frame:
-    const Entry* address = nullptr;  ///< Of the arrays, or of the last segment.
-    const Entry* end = nullptr;      ///< Of the last record.
+    // A loop's frame is described by these entries of the enclosing frame. Each is null if it is not needed.
+    const Entry* address = nullptr;  ///< The address of the arrays, or of the last segment.
+    const Entry* end = nullptr;      ///< The end of the last record.
     const Entry* last = nullptr;
     const Entry* exit = nullptr;
   };

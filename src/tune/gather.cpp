@@ -2,7 +2,9 @@
 
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
-#include "core/operations.hpp"
+#include <cassert>
+
+#include "ir/operations.hpp"
 
 using namespace llvm;
 
@@ -34,6 +36,7 @@ SmallVector<Stencil> find_stencils(ArrayRef<LoopAccess> accesses, ScalarEvolutio
 }
 
 void gather(const Stencil& stencil) {
+  assert(stencil.points.size() > 1 && "a stencil has several points");
   const auto& [rearmost, kept] = *stencil.points.begin();
   BasicBlock* body = kept->getParent();
   Type* type = kept->getOperand(1)->getType();

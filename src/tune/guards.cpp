@@ -8,7 +8,7 @@ using namespace llvm::PatternMatch;
 namespace ebb::compiler {
 namespace {
 
-/// One lane of a value, followed back through all that only moves it or changes its sign.
+/// One SIMD lane of a value. `source` follows it back through instructions that only move, widen or negate it.
 struct Lane {
   Value* value;
   unsigned index;
@@ -33,7 +33,7 @@ struct Lane {
   }
 };
 
-/// condition ? kept : 0, or the other way round.
+/// Matches a factor as `condition ? kept : 0` or `condition ? 0 : kept`. Any other factor has a null condition.
 struct Mask {
   Value* kept = nullptr;
   Value* condition = nullptr;
@@ -47,7 +47,7 @@ struct Mask {
     condition = nullptr;
   }
 
-  /// Whether it zeroes only the lanes in which `other` is zero.
+  /// Whether the mask zeroes only the lanes in which `other` is zero.
   [[nodiscard]] bool follows(Value* other) const {
     const auto* type = dyn_cast<FixedVectorType>(other->getType());
     return condition && all_of(seq(type ? type->getNumElements() : 1), [&](unsigned index) {

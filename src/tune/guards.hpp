@@ -1,4 +1,5 @@
-// The product in which zero times anything is zero, as plain instructions.
+// Converts between `scale`, the product in which zero times anything is zero, and its plain instructions. The selects
+// are the product's *guards*. They keep 0 * infinity and 0 * NaN from giving NaN.
 //
 //   scale(%a, %b)     <=>     (%b != 0 ? %a : 0) * (%a != 0 ? %b : 0)
 //
@@ -13,7 +14,7 @@ using Factors = std::array<llvm::Value*, 2>;
 
 llvm::Value* guarded_product(Factors factors, llvm::IRBuilderBase& builder);
 
-/// The factors of a guarded product that LLVM has optimised, or nothing if it is not provably one.
+/// Recovers the factors of a guarded product after LLVM has optimised it. Returns nothing unless it provably is one.
 std::optional<Factors> unguarded_factors(const llvm::Instruction& product);
 
 }  // namespace ebb::compiler

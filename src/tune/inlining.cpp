@@ -9,16 +9,20 @@ using namespace llvm;
 namespace ebb::compiler {
 namespace {
 
-/// About twenty operations of the plain function.
+/// This many instructions correspond to about twenty operations of the plain function.
 constexpr unsigned small_derivative = 300;
 
 }  // namespace
 
-void inline_if_small(Function& derivative) {
-  if (derivative.getInstructionCount() > small_derivative) return;
+bool is_small_and_straight(const Function& derivative) {
+  if (derivative.getInstructionCount() > small_derivative) return false;
   SmallVector<std::pair<const BasicBlock*, const BasicBlock*>> back_edges;
   FindFunctionBackedges(derivative, back_edges);
-  if (!back_edges.empty()) return;
+  return back_edges.empty();
+}
+
+void inline_if_small(Function& derivative) {
+  if (!is_small_and_straight(derivative)) return;
   SetVector<Function*> layers;
   layers.insert(&derivative);
   for (std::size_t next = 0; next < layers.size(); ++next)

@@ -3,7 +3,9 @@
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
 #include <llvm/IR/Constants.h>
 
-#include "core/operations.hpp"
+#include <cassert>
+
+#include "ir/operations.hpp"
 
 using namespace llvm;
 
@@ -62,6 +64,7 @@ bool is_invariant_test(const Value& value, const Loop& loop) {
 }
 
 void declare_parallel(ArrayRef<Instruction*> accesses) {
+  assert(!accesses.empty() && "the first access identifies the loop");
   LLVMContext& context = accesses.front()->getContext();
   MDNode* group = MDNode::getDistinct(context, {});
   for (Instruction* access : accesses) access->setMetadata(LLVMContext::MD_access_group, group);

@@ -1,7 +1,7 @@
-// What an innermost loop of generated code does to memory.
+// Describes the memory accesses of an innermost loop of generated code, for the passes that reorder them.
 #pragma once
 
-#include "core/control_flow.hpp"
+#include "ir/control_flow.hpp"
 
 namespace ebb::compiler {
 
@@ -10,17 +10,18 @@ struct LoopAccess {
 
   llvm::Instruction* instruction;
   Kind kind;
-  const llvm::SCEV* address;  ///< As it is where all shadows are present.
+  const llvm::SCEV* address;  ///< The address, on the assumption that all shadows are present.
   std::int64_t size;
-  std::optional<std::int64_t> stride;  ///< In bytes for each iteration, if that is a constant.
+  std::optional<std::int64_t> stride;  ///< The step in bytes per iteration, if it is a constant.
 
   [[nodiscard]] bool is_contiguous() const { return stride && std::abs(*stride) == size; }
 
-  /// Whether the order of the two can matter, wherever they point.
+  /// Whether the order of two accesses can matter, judged only by their kinds and alias scopes. Two reads commute, and
+  /// so do two accumulations.
   [[nodiscard]] bool may_conflict(const LoopAccess& other) const;
 };
 
-/// Nothing if the loop has any other effect, or too many accesses to compare in pairs.
+/// Returns nothing if the loop has any other effect, or has too many accesses to compare in pairs.
 std::optional<llvm::SmallVector<LoopAccess>> find_accesses(const llvm::Loop& loop, llvm::ScalarEvolution& evolution);
 
 /// The bytes from the address of `from` to that of `to`, if they are a constant.

@@ -3,7 +3,9 @@
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
 #include <llvm/Transforms/Utils/ScalarEvolutionExpander.h>
 
-#include "core/compatibility.hpp"
+#include <cassert>
+
+#include "ir/compatibility.hpp"
 
 using namespace llvm;
 
@@ -12,8 +14,9 @@ namespace {
 
 constexpr std::size_t most_conditions = 48;
 
-/// Two accesses that move together meet only within one iteration, or never.
+/// Whether two accesses that move together, `bytes` apart, overlap only within one iteration or never.
 bool stay_apart(const LoopAccess& a, const LoopAccess& b, std::int64_t bytes) {
+  assert(a.stride && b.stride && "both strides must be constants");
   const std::int64_t period = std::abs(*a.stride);
   if (period == 0) return bytes >= a.size || -bytes >= b.size;
   const std::int64_t phase = mod(bytes, period);

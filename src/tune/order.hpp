@@ -1,18 +1,20 @@
-// Whether the iterations of a reverse loop may run in any order. Forwards is the one that vectorises best.
+// Decides whether the iterations of a reverse loop may run in any order, because running forwards vectorises best. The
+// order is free if no two iterations make conflicting accesses to the same byte. That is proved at compile time for
+// accesses at a constant distance from each other. Other pairs become conditions to test before the loop.
 #pragma once
 
 #include "tune/loop_accesses.hpp"
 
 namespace ebb::compiler {
 
-/// The accesses that must touch no byte in common, each over the whole loop.
+/// Pairs of accesses whose ranges over the whole loop must not overlap.
 using Conditions = llvm::SmallVector<std::pair<const LoopAccess*, const LoopAccess*>>;
 
-/// Nothing if the order matters, or if that cannot be ruled out cheaply.
+/// Returns nothing if the order matters, or if that cannot be ruled out cheaply.
 std::optional<Conditions> conditions_for_any_order(llvm::ArrayRef<LoopAccess> accesses,
                                                    llvm::ScalarEvolution& evolution);
 
-/// Tests them before the loop. Returns null if that is not possible.
+/// Emits a test of the conditions before the loop. Returns null if the ranges cannot be computed there.
 llvm::Value* test_conditions(const Conditions& conditions, const llvm::Loop& loop, ControlFlow& flow);
 
 }  // namespace ebb::compiler

@@ -1,6 +1,6 @@
 #include "tune/passes.hpp"
 
-#include "core/compatibility.hpp"
+#include "ir/compatibility.hpp"
 #include "tune/prefetch.hpp"
 #include "tune/speculation.hpp"
 

@@ -1,11 +1,12 @@
-// The tuning that must wait until LLVM has simplified and vectorised the derivatives.
+// Registers the tuning that must wait until LLVM has simplified the derivatives. speculation.hpp runs before and after
+// LLVM's vectorisers, and prefetch.hpp after them.
 #pragma once
 
 #include <llvm/Passes/PassBuilder.h>
 
 namespace ebb::compiler {
 
-/// Adds it to the user's pipeline, if that optimises for speed and `has_derivatives` when it is built.
+/// Adds the passes to the user's pipeline, if that optimises for speed and `has_derivatives` is true when it is built.
 void add_tuning(llvm::PassBuilder& builder, const std::function<bool()>& has_derivatives);
 
 }  // namespace ebb::compiler

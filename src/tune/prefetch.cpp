@@ -26,7 +26,8 @@ bool prefetch_tape(Function& function, const LoopInfo& loops) {
     Value* address = getLoadStorePointerOperand(&access);
     const MDNode* tag = access.getMetadata(LLVMContext::MD_tbaa);
     if (!address || !is_lasting_slot(tag) || !loops.getLoopFor(access.getParent())) continue;
-    // Scalar stores are slow enough for the processor, and the scalar loads of an unrolled loop share a line.
+    // Scalar stores are slow enough for the processor to keep up, and the scalar loads of an unrolled loop share a
+    // cache line, so one prefetch serves them all.
     if (!getLoadStoreType(&access)->isVectorTy() &&
         (isa<StoreInst>(access) || !seen.insert({access.getParent(), tag}).second))
       continue;

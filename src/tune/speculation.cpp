@@ -9,10 +9,11 @@
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Local.h>
 
+#include <cassert>
 #include <deque>
 
-#include "core/compatibility.hpp"
-#include "core/control_flow.hpp"
+#include "ir/compatibility.hpp"
+#include "ir/control_flow.hpp"
 #include "tune/guards.hpp"
 
 using namespace llvm;
@@ -20,7 +21,7 @@ using namespace llvm;
 namespace ebb::compiler {
 namespace {
 
-/// A guard costs about four instructions. A test costs one for each value, and this many more.
+/// A guard costs about four instructions. A test costs one for each tested value, plus `test_cost`.
 constexpr std::size_t guard_cost = 4;
 constexpr std::size_t test_cost = 3;
 
@@ -66,12 +67,13 @@ class Speculation {
     for (const Phase& phase : phases)
       for (Instruction* instruction : phase.all) instruction->moveBefore(*end->getParent(), end->getIterator());
     for (const auto [index, phase] : enumerate(phases))
-      settle(phase, index + 1 < phases.size() ? *phases[index + 1].all.front() : *end);
+      finish_phase(phase, index + 1 < phases.size() ? *phases[index + 1].all.front() : *end);
     return true;
   }
 
  private:
-  /// Whatever acts on a doubtful value waits for the next phase. Effects keep their order.
+  /// An instruction that uses a doubtful value without passing a NaN on waits for the next phase. Effects keep their
+  /// order.
   std::vector<Phase> find_phases() {
     std::vector<Phase> phases;
     DenseMap<const Value*, unsigned> numbers;
@@ -89,6 +91,7 @@ class Speculation {
         number = std::max(number, own + (is_doubtful(operand, own) && !passes_nan(instruction) ? 1 : 0));
       }
       if (reads) (writes ? last_write : last_read) = std::max(number, writes ? last_write : last_read);
+      assert(number <= phases.size() && "an instruction is at most one phase after its operands");
       if (number == phases.size()) phases.emplace_back();
       numbers[&instruction] = number;
       phases[number].all.push_back(&instruction);
@@ -99,7 +102,7 @@ class Speculation {
     return phases;
   }
 
-  /// A few values, of which one is NaN if any product is.
+  /// Chooses a few values to test, such that one of them is NaN if any product is.
   SmallVector<Instruction*> witnesses(const Phase& phase) const {
     SmallVector<Instruction*> chosen;
     DenseSet<Value*> covered;
@@ -116,10 +119,10 @@ class Speculation {
     return chosen;
   }
 
-  /// A sum keeps a NaN, and costs less than a comparison.
+  /// Adds the values up before it tests them, because a sum keeps a NaN and costs less than a comparison.
   Value* any_is_nan(ArrayRef<Instruction*> witnesses) {
     MapVector<Type*, std::deque<Value*>> by_type;
-    // What nothing uses may be poison.
+    // A value or a lane that nothing uses may be poison, and a branch on poison is undefined.
     for (Instruction* witness : witnesses) by_type[witness->getType()].push_back(builder_.CreateFreeze(witness));
     SmallVector<Value*> answers;
     for (std::deque<Value*>& values : make_second_range(by_type)) {
@@ -131,7 +134,7 @@ class Speculation {
     return builder_.CreateOr(answers);
   }
 
-  /// The result is not one that a later run would speculate on.
+  /// Guards a product again, without the flag by which a later run of this pass would recognise it.
   Value* guarded(const Instruction& product) {
     Value* result = guarded_product({product.getOperand(0), product.getOperand(1)}, builder_);
     if (auto* made = dyn_cast<Instruction>(result)) made->setHasNoSignedZeros(false);
@@ -147,7 +150,7 @@ class Speculation {
   }
 
   /// Tests the phase's results before `next`, and where one is NaN computes them again with the guards.
-  void settle(const Phase& phase, Instruction& next) {
+  void finish_phase(const Phase& phase, Instruction& next) {
     const auto is_outside = [&](const Use& use) { return !phase.doubtful.contains(cast<Instruction>(use.getUser())); };
     const auto results =
         filter_to_vector(phase.doubtful, [&](Instruction* value) { return any_of(value->uses(), is_outside); });
@@ -184,7 +187,8 @@ class Speculation {
   DenseSet<const Instruction*> products_;
 };
 
-/// The loop vectoriser takes no loop with a call, or with a recurrence that it may not reorder.
+/// Estimates whether LLVM will vectorise a loop. It rejects a loop with a call, or with a recurrence that it may not
+/// reorder.
 bool may_vectorise(const Loop& loop) {
   const auto is_opaque = [](const Instruction& instruction) {
     const auto* call = dyn_cast<CallBase>(&instruction);
@@ -204,12 +208,13 @@ bool may_vectorise(const Loop& loop) {
 }  // namespace
 
 bool speculate_products(Function& function, const LoopInfo* to_vectorise) {
-  // A second copy would double the compile time of a long function's pieces.
+  // NoImplicitFloat marks the pieces of a long function (lower/pieces.hpp), whose compile time a second copy of the
+  // arithmetic would double.
   if (function.hasFnAttribute(Attribute::NoImplicitFloat) ||
       function.getFnAttribute("no-nans-fp-math").getValueAsBool())
     return false;
   bool changed = false;
-  // Variables must stay in the entry block.
+  // Splitting a block before a variable would move that variable out of the entry block.
   const auto has_late_variable = [](BasicBlock& block) {
     return any_of(make_range(block.getFirstNonPHIOrDbgOrAlloca(), block.end()), IsaPred<AllocaInst>);
   };

@@ -1,19 +1,25 @@
-// Takes the guards of products off the usual path.
+// Moves the guards of products (guards.hpp) off the usual path.
 //
 //   %s = scale(%d, %a)                %s = %d * %a
 //   %t = scale(%s, %b)        =>      %t = %s * %b
 //   store %t, %p                      if (%t is NaN) %t = scale(scale(%d, %a), %b)
 //                                     store %t, %p
 //
-// A guard matters only where the plain product is NaN, and linear code passes a NaN on to its results.
+// A guard matters only where the plain product is NaN, and linear code passes a NaN on to its results. So a few tests
+// of those results can stand for all the guards. For each block, the steps are:
+//
+// 1. Remove the guards. The products, and the values computed from them, are now *doubtful*.
+// 2. Sort the instructions into *phases*, so that nothing acts on a doubtful value before its phase has ended.
+// 3. At the end of each phase, test for NaN, and if one is found compute the doubtful values again with guards. A phase
+//    in which the test would cost more than the guards gets its guards back instead.
 #pragma once
 
 #include <llvm/Analysis/LoopInfo.h>
 
 namespace ebb::compiler {
 
-/// It runs before LLVM's vectorisers, where it leaves alone the loops that a branch would keep scalar, and again
-/// after them. Returns whether anything changed.
+/// Returns whether anything changed. Before LLVM's vectorisers, pass the loops as `to_vectorise`: those that may
+/// vectorise are left alone, because a branch would keep them scalar. After the vectorisers, pass null.
 bool speculate_products(llvm::Function& function, const llvm::LoopInfo* to_vectorise);
 
 }  // namespace ebb::compiler

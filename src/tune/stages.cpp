@@ -4,8 +4,10 @@
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
 #include <llvm/IR/IntrinsicInst.h>
 
-#include "core/compatibility.hpp"
-#include "core/operations.hpp"
+#include <cassert>
+
+#include "ir/compatibility.hpp"
+#include "ir/operations.hpp"
 #include "tune/loop_accesses.hpp"
 
 using namespace llvm;
@@ -54,7 +56,8 @@ class Sorter {
     return found == stages_.of.end() ? std::nullopt : std::optional(found->second);
   }
 
-  /// All that depends on an earlier iteration comes last. It is scalar unless it is only a sum in any order.
+  /// Finds everything that depends on an earlier iteration, which must come last. It must also stay scalar, unless it
+  /// is only a sum that may be reordered.
   void find_recurrences() {
     for (PHINode& phi : body_.phis()) {
       const auto* counter =
@@ -148,13 +151,14 @@ class Sorter {
   ScalarEvolution& evolution_;
   ArrayRef<LoopAccess> accesses_;
   DenseMap<const Instruction*, const LoopAccess*> by_instruction_;
-  DenseMap<const Instruction*, bool> recurrent_;  ///< Whether it must be scalar.
+  DenseMap<const Instruction*, bool> recurrent_;  ///< The value says whether the instruction must stay scalar.
   Stages stages_;
 };
 
 }  // namespace
 
 std::optional<Stages> sort_into_stages(const Loop& loop, ScalarEvolution& evolution) {
+  assert(loop.getNumBlocks() == 1 && "only the header is sorted");
   const auto accesses = find_accesses(loop, evolution);
   return accesses ? Sorter(loop, evolution, *accesses).run() : std::nullopt;
 }

@@ -5,20 +5,25 @@
 //   %s = sin(%r)                 stage 2, scalar: a library call
 //   %d = ...                     stage 3, vector
 //   %sum = %sum + %d             stage 4, scalar: a sum that must round as in the plain call
+//
+// Each instruction takes the first stage of its kind that is not before its operands' stages. Whatever depends on an
+// earlier iteration comes last. strips.hpp then runs each stage as a loop of its own. That changes no result, because
+// accesses that may conflict must share a stage, and so must a phi and its next value.
 #pragma once
 
-#include "core/control_flow.hpp"
+#include "ir/control_flow.hpp"
 
 namespace ebb::compiler {
 
 struct Stages {
-  /// Even stages are scalar. An instruction with no stage is cheap, and each stage that needs it repeats it.
+  /// Maps instructions to their stages. Even stages are scalar, and odd ones are vector. An instruction with no stage
+  /// is cheap, and each stage that needs it repeats it.
   llvm::DenseMap<const llvm::Value*, unsigned> of;
   unsigned last = 0;
-  llvm::SmallVector<llvm::Instruction*> handed_on;  ///< To a later stage.
+  llvm::SmallVector<llvm::Instruction*> handed_on;  ///< The values that a later stage uses.
 };
 
-/// For a loop of one block. Nothing if memory forbids it, or if it would not pay.
+/// Sorts a loop of one block. Returns nothing if its dependences forbid the split, or if the split would not pay.
 std::optional<Stages> sort_into_stages(const llvm::Loop& loop, llvm::ScalarEvolution& evolution);
 
 }  // namespace ebb::compiler

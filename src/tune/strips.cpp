@@ -1,11 +1,12 @@
 #include "tune/strips.hpp"
 
+#include <llvm/IR/MDBuilder.h>
 #include <llvm/Transforms/Utils/Local.h>
 #include <llvm/Transforms/Utils/LoopUtils.h>
 #include <llvm/Transforms/Utils/ScalarEvolutionExpander.h>
 
-#include "core/compatibility.hpp"
-#include "core/functions.hpp"
+#include "ir/compatibility.hpp"
+#include "ir/functions.hpp"
 #include "tune/loop_accesses.hpp"
 #include "tune/stages.hpp"
 
@@ -27,7 +28,11 @@ class Stripper {
         exit_(*loop.getExitBlock()),
         stages_(std::move(stages)),
         last_(last),
-        builder_(body_.getContext()) {}
+        builder_(body_.getContext()) {
+    MDBuilder metadata(body_.getContext());
+    scope_ = MDNode::get(body_.getContext(),
+                         metadata.createAnonymousAliasScope(metadata.createAnonymousAliasScopeDomain("strip")));
+  }
 
   void run() {
     const std::size_t length = std::clamp(bit_floor(buffer_bytes / (sizeof(double) * (stages_.handed_on.size() + 1))),
@@ -65,7 +70,13 @@ class Stripper {
 
   Value* final_value(Value* value) const { return lookup_or(finals_, value, value); }
 
-  /// What a stage repeats but does not need is dead code.
+  Instruction* in_scope(Instruction* access) const {
+    access->setMetadata(LLVMContext::MD_alias_scope, scope_);
+    return access;
+  }
+
+  /// Adds the loop for one stage. It copies every instruction that has no stage, and those that it does not need are
+  /// left as dead code.
   void add_stage(unsigned stage, Value* last) {
     BasicBlock* before = builder_.GetInsertBlock();
     BasicBlock* block = create_block("stage");
@@ -79,15 +90,18 @@ class Stripper {
     for (Instruction& original : drop_end(body_)) {
       if (lookup_or(stages_.of, &original, stage) != stage) continue;
       Instruction* copy = original.clone();
+      if (isa<LoadInst, StoreInst>(copy))
+        copy->setMetadata(LLVMContext::MD_noalias,
+                          MDNode::concatenate(copy->getMetadata(LLVMContext::MD_noalias), scope_));
       for (Use& operand : copy->operands()) {
         if (buffers_.contains(operand) && stages_.of.lookup(operand) < stage && !copies.contains(operand))
-          copies[operand] = builder_.CreateLoad(operand->getType(), entry_of(operand));
+          copies[operand] = in_scope(builder_.CreateLoad(operand->getType(), entry_of(operand)));
         if (!isa<PHINode>(copy)) operand.set(lookup_or(copies, operand, operand));
       }
       finals_[&original] = copies[&original] = builder_.Insert(copy, original.getName());
     }
     for (Instruction* value : stages_.handed_on)
-      if (stages_.of.lookup(value) == stage) builder_.CreateStore(copies[value], entry_of(value));
+      if (stages_.of.lookup(value) == stage) in_scope(builder_.CreateStore(copies[value], entry_of(value)));
     for (PHINode& original : body_.phis()) {
       auto* phi = cast_or_null<PHINode>(copies.lookup(&original));
       if (!phi || lookup_or(stages_.of, &original, stage) != stage) continue;
@@ -110,8 +124,9 @@ class Stripper {
   Stages stages_;
   Value* last_;
   IRBuilder<> builder_;
+  MDNode* scope_;  ///< The buffers' alias scope. Without it, the vectoriser cannot always tell them from the tape.
   DenseMap<const Value*, AllocaInst*> buffers_;
-  DenseMap<const Value*, PHINode*> starts_;  ///< Of each strip.
+  DenseMap<const Value*, PHINode*> starts_;  ///< The value of each phi at the start of a strip.
   DenseMap<const Value*, Value*> finals_;
 };
 

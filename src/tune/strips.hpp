@@ -1,4 +1,5 @@
-// Runs a loop in strips, and each strip stage by stage (tune/stages.hpp).
+// Cuts a loop's iterations into short runs called *strips*, and runs each strip stage by stage (stages.hpp). A buffer
+// passes each value from its stage to the later ones.
 //
 //   for i in 0..n:                           for each strip:
 //     sum += 1 / sqrt(x[i])          =>        for i in strip: buffer[i] = 1 / sqrt(x[i])
@@ -9,7 +10,7 @@
 
 namespace ebb::compiler {
 
-/// The loops must be in LLVM's simplified and closed form. The buffers are on the stack.
+/// The loops must be in LLVM's simplified and closed (LCSSA) forms. The buffers are on the stack.
 void run_in_strips(llvm::Function& function);
 
 }  // namespace ebb::compiler

@@ -6,8 +6,10 @@
 #include <llvm/Transforms/Utils/Cloning.h>
 #include <llvm/Transforms/Utils/LoopUtils.h>
 
-#include "core/operations.hpp"
-#include "core/program.hpp"
+#include <cassert>
+
+#include "ir/operations.hpp"
+#include "ir/program.hpp"
 #include "tune/gather.hpp"
 #include "tune/order.hpp"
 
@@ -34,7 +36,7 @@ struct Plan {
   SmallVector<CallInst*> tests;
   Value* is_apart = nullptr;  ///< If not null, the fast copy runs forwards.
   SmallVector<Stencil> stencils;
-  SmallVector<Instruction*> parallel;  ///< All the accesses, if they need no further check to vectorise.
+  SmallVector<Instruction*> parallel;  ///< This lists all the accesses if they need no further check to vectorise.
 };
 
 Plan make_plan(Loop& loop, bool is_unordered, ControlFlow& flow) {
@@ -82,6 +84,7 @@ void carry_out(Plan& plan, const Index* index, ControlFlow& flow) {
 }  // namespace
 
 void copy_loop(Loop& loop, Value* is_fast, ValueToValueMapTy& copies, ControlFlow& flow) {
+  assert(loop.getLoopPreheader() && loop.getLoopLatch() && "the loop must be in simplified form");
   BasicBlock* fork = loop.getLoopPreheader();
   BasicBlock* preheader = SplitBlock(fork, fork->getTerminator(), &flow.dominators(), &flow.loops());
   SmallVector<BasicBlock*> blocks;
@@ -124,7 +127,7 @@ void version_loops(Function& function) {
   SmallVector<Plan> plans;
   for (Loop* loop : flow.loops().getLoopsInPreorder())
     if (loop->isInnermost() && loop->isLoopSimplifyForm())
-      plans.push_back(make_plan(*loop, indices.contains(loop) && !function.hasFnAttribute(lanes_attribute), flow));
+      plans.push_back(make_plan(*loop, indices.contains(loop) && !function.hasFnAttribute(width_attribute), flow));
   for (Loop* loop : flow.loops()) formLCSSARecursively(*loop, flow.dominators(), &flow.loops(), nullptr);
   for (Plan& plan : plans) {
     const auto* index = indices.find(plan.loop);

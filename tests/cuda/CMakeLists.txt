@@ -48,3 +48,5 @@ foreach(side IN ITEMS device host)
   add_test(NAME cuda/refusals/${side} COMMAND ${support}/expect_errors.sh ${CMAKE_CURRENT_SOURCE_DIR}/refusals/${side}.cu
            ${for_device} --cuda-${side}-only)
 endforeach()
+
+add_test(NAME cuda/exports.released COMMAND ${exports}/released.sh ${emulator} ${ebb} --cuda-path=${toolkit})

@@ -8,7 +8,7 @@ ptx=$("$@" -O2 --cuda-gpu-arch=sm_90 --cuda-device-only -S -o - "$source")
 status=0
 if grep -E 'malloc|atom\.[a-z.]*cas' <<<"$ptx"; then status=1; fi
 while read -r kernel expected; do
-  body=$(sed -n "/\.entry .*derivative.*[0-9]${kernel}P.*VenueE3/,/^}/p" <<<"$ptx")
+  body=$(sed -n "/\.entry .*derivative.*[0-9]${kernel}P.*RunsOnE3/,/^}/p" <<<"$ptx")
   found=$(grep -cE '^\s*(atom|red)\.' <<<"$body" || true)
   if [[ -z $body || $found != "$expected" ]]; then
     echo "FAILED: $kernel has $found atomics, and not $expected"

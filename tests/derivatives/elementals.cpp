@@ -76,8 +76,8 @@ double special_functions(const double* x, int) {
 
 void check_kinks() {
   CHECK_SLOPE(std::fabs(x), 0, 0);
-  CHECK_SLOPE(std::fmax(2 * x, 3 * x), 0, 2);
-  CHECK_SLOPE(std::max(2 * x, 3 * x), 0, 2);
+  CHECK_SLOPE(std::fmax(2 * x, 3 * x), 0, 2.5);
+  CHECK_SLOPE(std::max(2 * x, 3 * x), 0, 2.5);
   CHECK_SLOPE(std::fmin(NAN, 3 * x), 1, 3);
   CHECK_SLOPE(std::sqrt(x), 0, INFINITY);
   CHECK_SLOPE(std::sqrt(x * x), 0, 0);

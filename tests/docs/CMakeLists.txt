@@ -31,3 +31,9 @@ foreach(page IN LISTS pages)
   set_tests_properties(docs/${name} PROPERTIES FIXTURES_REQUIRED docs
                        ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${prefix}/bin)
 endforeach()
+
+# The MPI page calls plain mpirun. These are the options of ../support/run_on_ranks.sh.
+set_property(TEST docs/mpi PROPERTY ENVIRONMENT
+             OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
+             OMPI_MCA_hwloc_base_binding_policy=none MPIEXEC_TIMEOUT=300 OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader
+             OMPI_MCA_btl_vader_single_copy_mechanism=none OMPI_MCA_mpi_yield_when_idle=1)

@@ -31,7 +31,7 @@ function assertions(line,    comment, code, claim) {
 
 !is_inside { next }
 
-is_first && /^(\/\/|#) [A-Za-z_]+\.(cpp|hpp|txt)$/ { whole_file = folder "/files/" $2 }
+is_first && /^(\/\/|#) [A-Za-z_]+\.(c|h|cpp|hpp|txt)$/ { whole_file = folder "/files/" $2 }
 { is_first = 0 }
 
 whole_file != "" { print >whole_file; next }

@@ -4,13 +4,6 @@
 
 #include "kokkos/top_1.inc"
 
-double misfit(const Kokkos::View<const double*>& speeds, const Kokkos::View<const double*>& measured) {
-  double total = 0;
-  Kokkos::parallel_reduce(
-      speeds.extent(0), KOKKOS_LAMBDA(int i, double& sum) { sum += std::pow(speeds(i) - measured(i), 2); }, total);
-  return total;
-}
-
 int main(int argc, char** argv) {
   const Kokkos::ScopeGuard kokkos(argc, argv);
   const Kokkos::View<double*> speeds("speeds", 2), measured("measured", 2);

@@ -2,7 +2,7 @@
 
 #include "stated.hpp"
 
-#include "libraries/top_1.inc"
+#include "libraries/shipping_a_library_without_its_code_1.inc"
 
 struct Gas : Material {
   double energy(double strain) const override { return strain * pressure(strain); }

@@ -21,7 +21,7 @@ done
 if ((${#snippets[@]})); then "${@:3}" -I"$work"; fi
 
 cd "$name/files"
-for file in *.cpp *.hpp; do
+for file in *.c *.h *.cpp *.hpp; do
   grep -qswF "$file" <(grep -s '^\$ ' ../session; tail -qn +2 ./*) || fail "no command or file uses $file"
 done
 [[ -f ../session ]] || exit 0

@@ -7,9 +7,9 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
 
-# A file that does not use Ebb compiles to the same bytes.
+# A file that does not use Ebb compiles to the same bytes, if it stores no bodies.
 for level in -O0 -O2; do
-  "$ebb" $level -g -Werror -c "$here/plain.cpp" -o with.o
+  "$ebb" --omit-bodies $level -g -Werror -c "$here/plain.cpp" -o with.o
   "$clang" $level -g -c "$here/plain.cpp" -o without.o
   cmp with.o without.o
 done
@@ -21,7 +21,7 @@ OMPI_CXX=$ebb mpicxx --version | grep 'clang version'
 [ -f "$(sed -n 's/^To learn Ebb, read: //p' help)" ]
 
 # The driver's own options reach the plugin, disturb no other argument, and draw no warning from a link.
-for option in explain trap-nan; do
+for option in explain omit-bodies trap-nan; do
   grep -e "--$option" help
   "$ebb" -### "-DTEXT=a --$option b" "--$option" -c "$here/plain.cpp" 2>commands
   grep -F "\"-plugin-arg-ebb\" \"$option\"" commands | grep -F "\"TEXT=a --$option b\""
@@ -73,6 +73,6 @@ mkdir "größe eins"
   printf '\357\273\277'
   sed 's/$/\r/' "$here/../refusals/unseen_code.cpp"
 } >"größe eins/my flow.cpp"
-if "$ebb" -c "größe eins/my flow.cpp" 2>errors; then exit 1; fi
+if "$ebb" --omit-bodies -c "größe eins/my flow.cpp" 2>errors; then exit 1; fi
 line=$(grep -n 'x \* table_lookup' "$here/../refusals/unseen_code.cpp" | cut -d: -f1)
 grep "my flow.cpp:$line:14: error: cannot differentiate the call to 'table_lookup" errors

@@ -16,6 +16,8 @@ while read -r line words; do
 done < <(awk 'sub(/^ *\/\/ says: /, "") { said[++count] = $0; next } { while (count > 0) print NR, said[count--] }' "$file")
 
 "$ebb" -fopenmp -g -c "$file" -o "$work/plain.o"
+# The stored bodies record the option, for the link step.
+for object in plain explained; do objcopy -R .debug_ebb "$work/$object.o"; done
 cmp "$work/plain.o" "$work/explained.o"
 
 statement=$(grep -nF 'sum += x[i] * x[i]' "$file" | cut -d : -f 1)

@@ -43,7 +43,7 @@ void powers(double x, Vector& out) {
 }
 
 void grow(double x, Vector& out) { out.push_back(x); }
-void grow_through_pointer(double x, Vector* out) { out->push_back(x); }
+void grow_second(double x, Vector* out) { out[1].push_back(x); }
 
 class Model {
  public:
@@ -120,7 +120,9 @@ void containers() {
   check::that(seeds == Vector{1, 4, 12}, "the tangent of a vector that is rebuilt");
   check::throws([&] { ebb::gradient(grow)(2, out, &dx, &seeds); }, "use ebb::split");
   seeds = ebb::zeros_like(out);
-  check::throws([&] { ebb::gradient(grow_through_pointer)(2, &out, &dx, &seeds); }, "by reference");
+  Vector pair[2];
+  Vector d_pair[2];
+  check::throws([&] { ebb::gradient(grow_second)(2, pair, &dx, d_pair); }, "by reference");
   check::throws([&] { ebb::gradient([](const Vector* v) { return v->back(); })(&out, &dv); }, "different sizes");
 
   std::deque<double> values(200, 2.0);

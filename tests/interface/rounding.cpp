@@ -33,6 +33,23 @@ double power(double x, int n) {
   return product;
 }
 
+double through_memory(double x, double* work) {
+  work[0] = x + 1e8;
+  const double first = work[0] - 1e8;
+  work[0] = x + 2e8;
+  return first + (work[0] - 2e8);
+}
+
+double accumulated(double x, int n, double* total) {
+  for (int i = 0; i < n; ++i) *total += x + 1e8;
+  return *total - (n * 1e8);
+}
+
+double by_branch(double x) {
+  const double large = x > 0 ? std::sin(x) + 1e8 : x;
+  return large - 1e8;
+}
+
 }  // namespace
 
 int main() {
@@ -55,5 +72,14 @@ int main() {
   check::near(entry(second, "sum").sensitivity, 1 + 2 + 0, "each value of a running sum");
 
   check::near(entry(ebb::estimate_error(power, "x")(2, 4, &da, nullptr), "product").sensitivity, 4 * 16, "a recursion");
+
+  double work = 0;
+  double d_work = 0;
+  check::near(ebb::estimate_error(through_memory)(1, &work, &da, &d_work).error / DBL_EPSILON, 3e8,
+              "numbers that are stored, read back and overwritten", 1e-6);
+  work = 0;
+  check::near(ebb::estimate_error(accumulated)(1, 4, &work, &da, nullptr, &d_work).error / DBL_EPSILON, 10e8,
+              "each value of a sum in memory", 1e-6);
+  check::near(entry(ebb::estimate_error(by_branch)(1, &da), "large").sensitivity, 1e8, "a choice of values", 1e-6);
   return check::failures;
 }

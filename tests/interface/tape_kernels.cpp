@@ -60,9 +60,39 @@ void calls_kernels() {
   check::throws([&] { tape.call(ebb::split(smooth))(x, ebb::Span(x.data(), 2), source, y); }, "overlaps another");
 }
 
+double dot(const double* x, const double* weights, int& calls) { return ++calls * ((x[0] * weights[0]) + x[1]); }
+
+struct Replaying : ebb::TapeOptions {
+  static constexpr bool stores_primals = true;
+};
+
+/// The point is zero, where the kernel's value does not show its weights.
+void replays_other_arguments() {
+  ebb::BasicTape<Replaying> tape;
+  std::vector<ebb::BasicReal<Replaying>> x(2);
+  for (auto& input : x) tape.input(input);
+  double weight = 3;
+  int calls = 0;
+  auto y = tape.call(ebb::split(dot))(x, &weight, calls);
+  tape.output(y);
+  check::that(calls == 1, "the kernel writes to the caller's variable");
+  for (const double point : {2, 4}) {
+    tape.set_value(x[0], point);
+    tape.replay();
+    check::near(tape.value(y), 3 * point, "a replay starts from the arguments of the recording");
+    tape.clear_adjoints();
+    tape.adjoint(y) = 1;
+    tape.reverse();
+    check::near(tape.adjoint(x[0]), 3, "its slope");
+  }
+  weight = 5;
+  check::throws([&] { tape.replay(); }, "memory that an argument points to has changed");
+}
+
 }  // namespace
 
 int main() {
+  replays_other_arguments();
   calls_kernels<ebb::TapeOptions>();
   calls_kernels<Everything>();
   return check::failures;

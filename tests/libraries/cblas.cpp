@@ -15,7 +15,7 @@ double level_one(const double* x, int n) {
   // NOLINTNEXTLINE(misc-redundant-expression): an active zero
   const double origin[2] = {x[0] - x[0], 0};
   return (cblas_ddot(n / 2, x, 1, y.data(), -2) * cblas_dnrm2(n / 2, y.data(), 2)) + cblas_ddot(n, x, 1, x, 1) +
-         cblas_dnrm2(2, origin, 1);
+         cblas_dnrm2(2, origin, 1) + std::sqrt(cblas_ddot(2, origin, 1, origin, -1));
 }
 
 double in_float(const double* x, int n) {
@@ -47,6 +47,7 @@ Vector ramp(int n) {
 void every_layout() {
   for (const auto order : {CblasRowMajor, CblasColMajor})
     for (const auto first : {CblasNoTrans, CblasTrans}) {
+      CHECK_ARGUMENTS(cblas_dger, order, 2, 3, 0.7, ramp(6), -2, ramp(7), 3, ramp(12), 4);
       CHECK_ARGUMENTS(cblas_dgemv, order, first, 2, 3, 0.7, ramp(12), 4, ramp(6), -2, 1.3, ramp(7), 3);
       for (const auto second : {CblasNoTrans, CblasConjTrans}) {
         CHECK_ARGUMENTS(cblas_dgemm, order, first, second, 2, 3, 4, 0.7, ramp(20), 5, ramp(24), 6, 0, ramp(12), 4);
@@ -54,7 +55,22 @@ void every_layout() {
     }
 }
 
+double energy(const double* p) {
+  double y = 0;
+  cblas_dgemv(CblasRowMajor, CblasNoTrans, 1, 1, 1, p, 1, p + 1, 1, 0, &y, 1);
+  return y * y;
+}
+
+double first_slope(const double* p) {
+  double slopes[2] = {};
+  ebb::gradient(energy)(p, slopes);
+  return slopes[0];
+}
+
 int main() {
+  double curvatures[2] = {};
+  ebb::gradient(first_slope)(Vector{2, 3}.data(), curvatures);
+  check::near(curvatures[1], 24, "the mixed derivative of (a x)^2");
   CHECK_MODES(level_one);
   CHECK_MODES_IN_FLOAT(in_float);
   CHECK_MODES(in_workspace);

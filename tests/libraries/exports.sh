@@ -7,7 +7,8 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
 
-"$ebb" -O2 -fPIC -ffunction-sections -fdata-sections -c "$here/model.cpp"
+# With its bodies stored, the link step would not need the exports.
+"$ebb" --omit-bodies -O2 -fPIC -ffunction-sections -fdata-sections -c "$here/model.cpp"
 "$ebb" -c "$here/linked.cpp"
 ar rcs libstatic.a model.o
 "$ebb" -shared model.o -o libshared.so
@@ -16,6 +17,16 @@ for model in model.o "-L. -lstatic -Wl,--gc-sections" "-L. -lshared -Wl,-rpath,$
   "$ebb" linked.o $model -o linked
   ./linked
 done
+
+"$ebb" linked.o "$here/model.cpp" -o linked
+./linked with-bodies
+
+# Release 0.1.0 compiled this object from the same model.cpp, with -O2 -fPIC. Its exports must keep working.
+"$ebb" linked.o "$here/released/model.o" -o linked
+./linked
+
+# A program that took some of the runtime from its own archive and the rest from a library could mix two releases.
+[ "$(ar t "$(dirname "$ebb")/../lib/libebb_runtime.a" | wc -l)" -eq 1 ]
 
 "$ebb" -fsanitize=address,undefined -fno-sanitize-recover=all "$here/loaded.cpp" -o loaded
 "$ebb" -shared -fPIC -fvisibility=hidden -s "$here/model.cpp" -o libhidden.so

@@ -33,7 +33,8 @@ void check_sparse(ebb::SparseMatrix sparse, const ebb::DenseMatrix& dense, int l
   for (const double entry : rest) check::near(entry, 0, "the difference from the dense matrix", 1e-12, line);
 }
 
-int main() {
+/// An argument says that the link has the bodies of model.cpp, and so needs no export.
+int main(int count, char** /*words*/) {
   CHECK_MODES(stored_energy);
   CHECK_OVER_FORWARD(chain_energy);
   constexpr int n = check::size;
@@ -49,7 +50,12 @@ int main() {
   check::near(slope, 12, "the reverse half");
   check::near(ebb::differentiate(forward_only)(2), 4, "the forward half");
   double (*volatile chosen)(double) = forward_only;
-  check::throws([&] { ebb::gradient(chosen)(2, &slope); },
-                "'forward_only(double)' has no derivative: its file exports only");
+  const auto add_slope = [&] { ebb::gradient(chosen)(2, &slope); };
+  if (count == 1) {
+    check::throws(add_slope, "'forward_only(double)' has no derivative: its file exports only");
+  } else {
+    add_slope();
+    check::near(slope, 16, "the sum of both slopes");
+  }
   return check::failures;
 }

@@ -134,7 +134,7 @@ double through_other_file(const double* x, World world) {
   return std::sin(arrived + world.rank) * y[1];
 }
 
-double reduces_by(double x, MPI_Op op) {
+[[maybe_unused]] double reduces_by(double x, MPI_Op op) {
   MPI_Allreduce(MPI_IN_PLACE, &x, 1, MPI_DOUBLE, op, MPI_COMM_WORLD);
   return x;
 }
@@ -169,11 +169,16 @@ int main() {
   CHECK_COMPILED(through_other_file);
   CHECK_COMPILED(through_globals);
   double slope = 1;
+#ifdef WITH_BODIES
+  ebb::gradient(loses_derivative)(1, &slope);
+  check::near(slope, 2, "the slope through a receive in another file");
+#else
   check::throws([&] { ebb::gradient(loses_derivative)(1, &slope); }, "whose body Ebb cannot see");
   check::throws([&] { return ebb::jvp(loses_derivative)(1, &slope); }, "whose body Ebb cannot see");
   MPI_Op op = nullptr;
   MPI_Op_create(add_unseen, 1, &op);
   check::throws([&] { ebb::gradient(reduces_by, "x")(1, op, &slope, nullptr); }, "its operation has no derivative");
   MPI_Op_free(&op);
+#endif
   return check::failures;
 }

@@ -54,6 +54,13 @@ void compare_shape(int line = __builtin_LINE()) {
 
 void adds_up(const double* a, const double* b, double* residuals) { residuals[0] += a[0] * b[0]; }
 
+int calls = 0;
+
+void drifts(const double* a, const double* b, double* residuals) {
+  ++calls;
+  for (int i = 0; i < 9; ++i) residuals[i] = calls * a[i % 5] * b[i % 6];
+}
+
 }  // namespace
 
 int main() {
@@ -67,6 +74,8 @@ int main() {
   compare(Cost(ebb::ceres_cost<ceres::DYNAMIC, 2, 3>(Functor{7}, 7)),
           Cost(new ceres::AutoDiffCostFunction<Functor, ceres::DYNAMIC, 2, 3>(new Functor{7}, 7)));
   check::throws([] { Cost(ebb::ceres_cost<ceres::DYNAMIC, 2, 3>(Functor{7})); }, "positive number of residuals");
+
+  check::throws([] { evaluate(Cost(ebb::ceres_cost<9, 5, 6>(drifts)), 3); }, "two different results");
 
   const Vector found = evaluate(Cost(ebb::ceres_cost<1, 1, 1>(adds_up)), 3);
   check::near(found[0], 0.3 * 1.9, "a residual that starts at zero");

@@ -5,7 +5,7 @@ source "$(dirname -- "$0")/common.sh"
 
 # A repository of its own has the working tree's uncommitted changes too.
 mkdir repository
-cp -r "$EBB_SOURCE_DIR"/{CMakeLists.txt,LICENSE,README.md,cmake,docs,examples,include,src,tools} repository
+cp -r "$EBB_SOURCE_DIR"/{CMakeLists.txt,LICENSE,*.md,cmake,docs,examples,include,src,tools} repository
 export GIT_CONFIG_GLOBAL=/dev/null
 unset GIT_DIR GIT_INDEX_FILE GIT_WORK_TREE
 git -C repository init --quiet --initial-branch=main

@@ -1,7 +1,5 @@
-// The programs that the generator writes, as a grammar.
+// The programs that are compared with dual numbers, in the notation of generator.hpp.
 //
-// `$name` is a symbol, `#` a number that is the same throughout one rule, and `@` the depth of loops, which
-// names a loop's counter. A loop's body stands in double braces.
 // A rule belongs to one feature, and each program uses only some features, so that
 // simple programs, on which the optimisations fire, stay common. D is double and F is float, or their duals.
 #pragma once

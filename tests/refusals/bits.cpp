@@ -37,7 +37,7 @@ float rough_logarithm(float x) {
 
 void copied_by_bytes(double* to, const double* from, int bytes) {
   for (int i = 0; i < bytes; ++i) {
-    const unsigned char byte = reinterpret_cast<const unsigned char*>(from)[i];  // error: the bits
+    const unsigned char byte = reinterpret_cast<const unsigned char*>(from)[i];  // error: read in parts
     reinterpret_cast<unsigned char*>(to)[i] = byte;                              // error: the bytes
   }
 }
@@ -58,7 +58,34 @@ double quadruple(double x) {
   return static_cast<double>(wide * wide);
 }
 
+struct Pair {
+  int first;
+  int second;
+};
+
+double join(Pair before, Pair after) {
+  const int halves[] = {before.second, after.first};
+  double whole = 0;
+  std::memcpy(&whole, halves, sizeof whole);
+  return whole;
+}
+
+double through_straddling_members(double x) {
+  struct Members {
+    int start;
+    Pair before;
+    Pair after;
+  };
+  union {
+    double numbers[3];
+    Members members;
+  } both{};
+  both.numbers[1] = x * x;
+  return join(both.members.before, both.members.after);  // error: read in parts
+}
+
 void request() {
+  ebb::gradient(through_straddling_members);
   ebb::gradient(assembly);
   ebb::gradient(inverse_root);
   ebb::jvp(truncated);

@@ -1,6 +1,8 @@
 // A pullback runs in the reverse sweep, when the arrays that it reads may have changed.
 #include <clad/Differentiator/Differentiator.h>
 
+#include <functional>
+
 double norm(const double* x);
 
 double inputs[1];
@@ -11,7 +13,15 @@ double wipe(double y) {
   return y;
 }
 
+using Callback = std::function<void()>;
+
+double notify(double y, const Callback& then) {
+  then();
+  return y;
+}
+
 namespace clad::custom_derivatives {
+void notify_pullback(double, const Callback&, double seed, double* dy, Callback*) { *dy += seed; }
 void norm_pullback(const double* x, double seed, double* dx) { dx[0] += 2 * seed * x[0]; }
 void wipe_pullback(double /*y*/, double seed, double* dy) { *dy += seed; }
 }  // namespace clad::custom_derivatives
@@ -51,6 +61,19 @@ double lets_rule_write(const double* x) {
   return wipe(norm(x));  // error: cannot use the custom pullback of 'norm' here
 }
 
+double lets_callback_write(const double* x) {
+  const double before = norm(x);  // error: cannot use the custom pullback of 'norm' here
+  return notify(before, [] { inputs[0] = 0; });
+}
+
+double is_given_callback(const double* x, const Callback& then) {
+  return notify(norm(x), then);  // error: cannot use the custom pullback of 'norm' here
+}
+
+double has_harmless_callback(const double* x) {
+  return notify(norm(x), [] {});
+}
+
 void rows(const double* x, double* y) {
   y[0] = norm(x);  // error: cannot use the custom pullback of 'norm' here
 }
@@ -61,6 +84,9 @@ void request() {
   clad::gradient(writes_global);
   clad::gradient(lets_rule_write);
   clad::gradient(lets_others_write);
+  clad::gradient(lets_callback_write);
+  clad::gradient(is_given_callback, "x");
+  clad::gradient(has_harmless_callback);
   clad::jacobian(rows);
 }
 // also: write an EBB_RULE that keeps what it needs

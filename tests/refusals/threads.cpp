@@ -31,7 +31,7 @@ double shares_private(double x) {
 double starts_thread(double x) {
   double y = 0;
   std::thread thread([&] { y = x * x; });  // error: into a thread
-  thread.join();                           // error: into a thread
+  thread.join();
   return y;
 }
 

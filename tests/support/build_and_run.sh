@@ -3,5 +3,5 @@
 set -euo pipefail
 folder=$(mktemp -d)
 trap 'rm -rf "$folder"' EXIT
-"$@" -Wall -Wextra -Werror -Wno-vla-cxx-extension -Wno-deprecated-declarations -o "$folder/program"
+EBB_CACHE_DIR=$folder "$@" -Wall -Wextra -Werror -Wno-vla-cxx-extension -Wno-deprecated-declarations -o "$folder/program"
 "$folder/program"

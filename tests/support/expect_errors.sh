@@ -1,9 +1,10 @@
 #!/usr/bin/env bash
-# expect_errors.sh FILE COMPILER [FLAG...]: the errors must be those that FILE's comments announce.
+# expect_errors.sh FILE COMPILER [FLAG...]: the errors must be those that FILE's comments announce. The file
+# stores no bodies, so that no error waits for a link.
 set -euo pipefail
 file=$1
 shift
-if output=$("$@" -fno-caret-diagnostics -ferror-limit=0 -c -o /dev/null "$file" 2>&1); then
+if output=$("$@" -fplugin-arg-ebb-omit-bodies -fno-caret-diagnostics -ferror-limit=0 -c -o /dev/null "$file" 2>&1); then
   echo "$file compiled"
   exit 1
 fi

@@ -121,7 +121,7 @@ void follows_conventions_at_kinks() {
     check::near(check::tangent(f, {0}, 0), slope, "the tangent at a kink", 0, line);
   };
   expect([](const auto& x) { return abs(x[0]); }, 0);
-  expect([](const auto& x) { return max(x[0], 2 * x[0]); }, 1);
+  expect([](const auto& x) { return max(x[0], 2 * x[0]); }, 1.5);
   expect([](const auto& x) { return 0 * sqrt(x[0]) + x[0]; }, 1);
   expect([](const auto& x) { return sqrt(x[0] * x[0]); }, 0);
   expect([](const auto& x) { return pow(x[0], 0) + pow(x[0] - 2, 2); }, -4);

@@ -1,4 +1,4 @@
-// clad::array: entries that it owns, with arithmetic entry by entry.
+// Defines clad::array, which owns its entries and does arithmetic entry by entry.
 #pragma once
 
 #include <clad/Differentiator/ArrayRef.h>
@@ -10,7 +10,7 @@
 namespace clad {
 
 template <class T>
-class array : public ebb::detail::Entries<array<T>, T> {
+class array : public ebb::detail::ArrayBase<array<T>, T> {
  public:
   array() = default;
   array(std::size_t size) : entries_(size) {}
@@ -23,9 +23,9 @@ class array : public ebb::detail::Entries<array<T>, T> {
   array(const U* entries, std::size_t size) : entries_(entries, entries + size) {}
 
   template <class Other, class U>
-  array(const ebb::detail::Entries<Other, U>& other) : entries_(other.begin(), other.end()) {}
+  array(const ebb::detail::ArrayBase<Other, U>& other) : entries_(other.begin(), other.end()) {}
 
-  /// Copies as many entries as it has.
+  /// Overwrites this array with the first `size()` values at `entries`.
   template <class U>
   array& operator=(U* entries) {
     std::copy_n(entries, size(), data());
@@ -38,7 +38,7 @@ class array : public ebb::detail::Entries<array<T>, T> {
   operator T*() { return data(); }
   operator const T*() const { return data(); }
 
-  /// A copy of these entries.
+  /// Returns a copy of `count` entries from `offset` on, which must lie within the array.
   [[nodiscard]] array slice(std::size_t offset, std::size_t count) const {
     this->check_slice(offset, count);
     return array(data() + offset, count);
@@ -61,25 +61,25 @@ array<T> one_hot_vector(std::size_t size, std::size_t hot) {
   return entries;
 }
 
-// Each works on arrays and references to them, and with a number on either side.
-#define EBB_DETAIL_OPERATOR(op)                                                                \
-  template <class A, class T, class B, class U>                                                \
-  auto operator op(const ebb::detail::Entries<A, T>& a, const ebb::detail::Entries<B, U>& b) { \
-    array<std::common_type_t<T, U>> result(a);                                                 \
-    result op## = b;                                                                           \
-    return result;                                                                             \
-  }                                                                                            \
-  template <class A, class T, class U, class = std::enable_if_t<std::is_arithmetic_v<U>>>      \
-  auto operator op(const ebb::detail::Entries<A, T>& a, U b) {                                 \
-    array<std::common_type_t<T, U>> result(a);                                                 \
-    result op## = b;                                                                           \
-    return result;                                                                             \
-  }                                                                                            \
-  template <class T, class B, class U, class = std::enable_if_t<std::is_arithmetic_v<T>>>      \
-  auto operator op(T a, const ebb::detail::Entries<B, U>& b) {                                 \
-    array<std::common_type_t<T, U>> result(static_cast<std::size_t>(b.end() - b.begin()), a);  \
-    result op## = b;                                                                           \
-    return result;                                                                             \
+// Each operator works on arrays and array_refs, and with a number on either side.
+#define EBB_DETAIL_OPERATOR(op)                                                                    \
+  template <class A, class T, class B, class U>                                                    \
+  auto operator op(const ebb::detail::ArrayBase<A, T>& a, const ebb::detail::ArrayBase<B, U>& b) { \
+    array<std::common_type_t<T, U>> result(a);                                                     \
+    result op## = b;                                                                               \
+    return result;                                                                                 \
+  }                                                                                                \
+  template <class A, class T, class U, class = std::enable_if_t<std::is_arithmetic_v<U>>>          \
+  auto operator op(const ebb::detail::ArrayBase<A, T>& a, U b) {                                   \
+    array<std::common_type_t<T, U>> result(a);                                                     \
+    result op## = b;                                                                               \
+    return result;                                                                                 \
+  }                                                                                                \
+  template <class T, class B, class U, class = std::enable_if_t<std::is_arithmetic_v<T>>>          \
+  auto operator op(T a, const ebb::detail::ArrayBase<B, U>& b) {                                   \
+    array<std::common_type_t<T, U>> result(static_cast<std::size_t>(b.end() - b.begin()), a);      \
+    result op## = b;                                                                               \
+    return result;                                                                                 \
   }
 EBB_DETAIL_OPERATOR(+)
 EBB_DETAIL_OPERATOR(-)
@@ -88,7 +88,7 @@ EBB_DETAIL_OPERATOR(/)
 #undef EBB_DETAIL_OPERATOR
 
 template <class A, class T>
-auto operator-(const ebb::detail::Entries<A, T>& a) {
+auto operator-(const ebb::detail::ArrayBase<A, T>& a) {
   return a * static_cast<T>(-1);
 }
 

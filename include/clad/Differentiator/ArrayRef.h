@@ -1,9 +1,9 @@
-// clad::array_ref: a pointer and a length.
+// Defines clad::array_ref, which refers to an array by a pointer and a length.
 #pragma once
 
 #include <algorithm>
 #include <cstddef>
-#include <ebb/detail/clad/entries.hpp>
+#include <ebb/detail/clad/array_base.hpp>
 
 // NOLINTBEGIN(readability-identifier-naming): these are Clad's names
 namespace clad {
@@ -11,9 +11,9 @@ namespace clad {
 template <class T>
 class array;
 
-/// A copy refers to the same entries, but an assignment writes them.
+/// A view of an array. A copy refers to the same entries, but an assignment overwrites them.
 template <class T>
-class array_ref : public ebb::detail::Entries<array_ref<T>, T> {
+class array_ref : public ebb::detail::ArrayBase<array_ref<T>, T> {
  public:
   constexpr array_ref() = default;
   constexpr array_ref(T* entries, std::size_t size) : entries_(entries), size_(size) {}
@@ -21,7 +21,7 @@ class array_ref : public ebb::detail::Entries<array_ref<T>, T> {
   array_ref(array<T>& owner) : array_ref(owner.ptr(), owner.size()) {}
   ~array_ref() = default;
 
-  /// One that refers to nothing yet takes over the other's entries.
+  /// Overwrites the entries. An array_ref that refers to nothing yet refers to the other's entries instead.
   array_ref& operator=(const array_ref& other) {
     if (this == &other) return *this;
     if (entries_) {

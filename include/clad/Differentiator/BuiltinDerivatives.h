@@ -1,13 +1,13 @@
-// What custom derivatives are written with, and the marks for things that have no derivative.
+// The types and namespaces for Clad's custom derivatives, and the macros that mark things as having no derivative.
 #pragma once
 
 #include <cmath>
 #include <ebb/detail/clad/rules.hpp>
 
-/// On a function, a variable, a parameter, a field or a class.
+/// Put this on a function, a variable, a parameter, a field or a class to say that it has no derivative.
 #define CLAD_NONDIFFERENTIABLE __attribute__((annotate("non_differentiable")))
 
-/// At global scope, for a class whose declaration cannot be changed.
+/// Says that a class has no derivative, where its declaration cannot be changed. Use it at global scope.
 #define CLAD_NONDIFFERENTIABLE_TYPE(...) \
   template <>                            \
   class CLAD_NONDIFFERENTIABLE clad::Tag<__VA_ARGS__> {}
@@ -32,7 +32,7 @@ class Tag {};
 /// Holds `f_pushforward`, `f_pullback` and `f_reverse_forw`, in namespaces named like those of `f`.
 namespace custom_derivatives {
 
-/// Holds those of member functions, whatever their class.
+/// Holds the custom derivatives of member functions, whatever their class.
 namespace class_functions {}
 
 }  // namespace custom_derivatives

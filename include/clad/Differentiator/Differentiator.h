@@ -1,10 +1,10 @@
-// Clad's interface, on top of Ebb. Compile with ebb++. docs/clad.md lists the differences.
+// Implements Clad's interface on top of Ebb. Compile with ebb++. docs/clad.md lists the differences.
 #pragma once
 
 #include <clad/Differentiator/BuiltinDerivatives.h>
 #include <clad/Differentiator/Matrix.h>
 
-// Programs that were written for Clad count on these.
+// Programs that were written for Clad rely on these headers being included.
 #include <cassert>
 #include <cstdio>
 #include <cstdlib>
@@ -16,7 +16,8 @@ namespace clad {
 
 enum order { first = 1, second = 2, third = 3 };
 
-/// They share a word with the order. Only the first two have an effect; the others choose among Clad's own analyses.
+/// The options of a request, which share one integer with the order. Only the first two have an effect; the others
+/// choose among Clad's own analyses.
 enum opts : unsigned {
   vector_mode = 1U << 8U,
   diagonal_only = 1U << 9U,
@@ -55,7 +56,8 @@ struct CladOptions {
 
 }  // namespace ebb::detail
 
-// The list is a string or one index. The plugin reads it, and fills in the summary.
+// Defines one of Clad's requests. Its list of inputs is a string or one index. The plugin reads the list, and fills in
+// the summary.
 #define EBB_DETAIL_CLAD_REQUEST(name, asked)                                                                      \
   template <unsigned... Option, class F, class List = const char*,                                                \
             class Options = ebb::detail::CladOptions<ebb::detail::CladKind::asked, Option...>,                    \
@@ -68,19 +70,22 @@ struct CladOptions {
 
 namespace clad {
 
-/// `execute(arguments...)` returns the derivative in one number. In vector mode it takes a result for each input.
+/// `differentiate(f, list).execute(arguments...)` returns the derivative with respect to one number. In vector mode,
+/// `execute` also takes a result for each input.
 EBB_DETAIL_CLAD_REQUEST(differentiate, forward)
 
-/// `execute(arguments..., adjoints...)` adds the gradient to the adjoints.
+/// `gradient(f, list).execute(arguments..., adjoints...)` adds the gradient to the adjoints.
 EBB_DETAIL_CLAD_REQUEST(gradient, gradient)
 
-/// `execute(arguments..., entries)` adds the Hessian to the entries, by rows.
+/// `hessian(f, list).execute(arguments..., entries)` adds the Hessian to the entries, by rows.
 EBB_DETAIL_CLAD_REQUEST(hessian, hessian)
 
-/// `execute(arguments..., matrices...)` gives the derivatives of each array in all inputs.
+/// `jacobian(f, list).execute(arguments..., matrices...)` fills one matrix for each array, with the derivatives of its
+/// entries with respect to all inputs.
 EBB_DETAIL_CLAD_REQUEST(jacobian, jacobian)
 
-/// `execute(arguments..., adjoints..., total)` adds the gradient to the adjoints, and the rounding error to the total.
+/// `estimate_error(f, list).execute(arguments..., adjoints..., total)` adds the gradient to the adjoints, and the
+/// rounding error to the total.
 EBB_DETAIL_CLAD_REQUEST(estimate_error, error)
 
 }  // namespace clad

@@ -1,4 +1,4 @@
-// clad::matrix: entries that it owns, by rows.
+// Defines clad::matrix, which owns its entries and stores them by rows.
 #pragma once
 
 #include <clad/Differentiator/Array.h>
@@ -22,7 +22,7 @@ class matrix {
   array_ref<T> operator[](std::size_t row) { return {entries_.data() + start_of(row), columns_}; }
   array_ref<const T> operator[](std::size_t row) const { return {entries_.data() + start_of(row), columns_}; }
 
-  // Each works entry by entry, with a matrix of the same shape or with a number.
+  // Each operator works entry by entry, with a matrix of the same shape or with a number.
 #define EBB_DETAIL_OPERATOR(op)                                                                                      \
   matrix& operator op## = (const matrix& other) {                                                                    \
     if (rows_ != other.rows_ || columns_ != other.columns_) ebb::detail::fail("these two matrices differ in shape"); \
@@ -58,7 +58,7 @@ class matrix {
   array<T> entries_;
 };
 
-/// Ones on the diagonal that starts at column `offset`.
+/// Returns a matrix with ones on the diagonal that starts at column `offset`, and zeros elsewhere.
 template <class T>
 matrix<T> identity_matrix(std::size_t rows, std::size_t columns, std::size_t offset = 0) {
   matrix<T> result(rows, columns);

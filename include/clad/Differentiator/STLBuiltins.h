@@ -1,4 +1,4 @@
-// Clad needs this header for the standard containers. Ebb differentiates their own code.
+// This header is empty. Clad needs it for the standard containers, but Ebb differentiates their own code.
 #pragma once
 
 #include <clad/Differentiator/Differentiator.h>

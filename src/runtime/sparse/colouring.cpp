@@ -1,12 +1,12 @@
 #include "runtime/sparse/colouring.hpp"
 
 #include <algorithm>
-#include <ebb/detail/sweeps.hpp>
+#include <ebb/detail/matrices/sweeps.hpp>
 
 namespace ebb::detail {
 namespace {
 
-/// Gives each column the least colour that no other has in any of its rows.
+/// Gives each column the least colour that no column with a row in common has.
 Colours colour_greedily(const Pattern& pattern) {
   const Pattern by_columns = pattern.transposed();
   Colours colours{std::vector<int>(pattern.columns, uncoloured)};
@@ -37,8 +37,9 @@ Pattern filtered(const Pattern& pattern, const Keeps& keeps) {
   return kept;
 }
 
-/// Sets apart the longest rows, as many as make the cost least. `cost_with(row)` is that of the rows set apart so
-/// far, and the others cost a sweep for every `lanes` entries of the longest.
+/// Chooses how many of the longest rows to set apart, so that the estimated cost is least. `cost_with(row)` adds a row
+/// to those set apart, and returns their total cost. The remaining rows cost one sweep for every `lanes` entries of the
+/// longest among them.
 template <class Cost>
 std::vector<bool> find_dense_rows(const Pattern& pattern, std::size_t lanes, const Cost& cost_with) {
   Pattern lengths{pattern.columns + 1};

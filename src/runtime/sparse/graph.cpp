@@ -1,7 +1,7 @@
 #include "runtime/sparse/graph.hpp"
 
 #include <algorithm>
-#include <ebb/detail/pattern.hpp>
+#include <ebb/abi/pattern.hpp>
 #include <new>
 
 namespace ebb::detail {
@@ -18,7 +18,7 @@ void sort_uniquely(std::vector<int>& indices, std::size_t first) {
 Graph::Graph(std::size_t inputs) : inputs_(inputs), nodes_(inputs + 1), crosses_(inputs + 1) { leave(records_graph); }
 
 std::uint64_t Graph::combine(std::uint64_t a, std::uint64_t b, bool crosses) noexcept {
-  // A value that is never used may come from memory that was never written.
+  // A name may be garbage, because a value that is never used may come from memory that was never written.
   if (a >= nodes_.size() || b >= nodes_.size()) return 0;
   if (a == 0 || b == 0 || (a == b && !crosses)) return a | b;
   is_too_large_ |= nodes_.size() > UINT32_MAX;
@@ -71,7 +71,8 @@ std::size_t Graph::search(Name root, std::vector<int>& inputs, std::vector<Name>
   return steps;
 }
 
-// A node that a second search meets is listed, or each output of a time loop would go back through all steps.
+// The set of a node that a second search reaches is cached. Otherwise the search for each output of a time loop would
+// go back through all the steps.
 void Graph::list_inputs(Name root, std::vector<int>& inputs) {
   const std::size_t first = inputs.size();
   shared_.clear();
@@ -79,7 +80,7 @@ void Graph::list_inputs(Name root, std::vector<int>& inputs) {
   std::sort(shared_.begin(), shared_.end());
   std::size_t steps = 0;
   for (const Name name : shared_) {
-    if (steps > nodes_.size()) {  // listing them all would cost more than one whole search
+    if (steps > nodes_.size()) {  // Caching all the sets would cost more than one whole search.
       search(root, inputs, nullptr);
       break;
     }

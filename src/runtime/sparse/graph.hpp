@@ -1,16 +1,18 @@
-// The graph of one run of a function, and the patterns that follow from it.
+// Records how values depend on the inputs in one run of a function, and derives sparsity patterns from that graph.
 //
-// A union is only recorded, as a node with two children, so a sum of n terms takes n steps. Sets are listed afterwards,
-// and only those that a pattern needs.
+// Each value has a *name*, which stands for the set of inputs that it depends on. A union of two sets is only recorded,
+// as a node with two children, so a sum of n terms takes n steps. A node *crosses* if its operation is nonlinear, so
+// that each pair of inputs from its two children is an entry of the Hessian. Sets are listed afterwards, and only those
+// that a pattern needs.
 #pragma once
 
-#include <ebb/detail/arena.hpp>
+#include <ebb/abi/arena.hpp>
 
 #include "runtime/sparse/pattern.hpp"
 
 namespace ebb::detail {
 
-/// Input j has the name j + 1.
+/// The empty set has the name 0, and input j has the name j + 1.
 class Graph final : public Arena {
  public:
   explicit Graph(std::size_t inputs);
@@ -21,7 +23,7 @@ class Graph final : public Arena {
   Pattern hessian(double output);
 
  private:
-  using Name = std::uint32_t;  // it must fit in a float's shadow
+  using Name = std::uint32_t;  // A name must fit in a float's shadow.
 
   struct Node {
     Name a;
@@ -31,14 +33,15 @@ class Graph final : public Arena {
   void finish();
   [[nodiscard]] Name checked_name(double set) const;
 
-  /// Appends the inputs behind a node, sorted.
+  /// Appends the inputs in the set `root`, in sorted order.
   void list_inputs(Name root, std::vector<int>& inputs);
 
-  /// Appends them in any order, and returns its steps. Nodes that earlier searches have met go to `shared`, if given.
+  /// Appends the inputs in the set `root` in any order, and returns the number of steps taken. If `shared` is given, a
+  /// node that an earlier search visited is appended to `shared` and not followed.
   std::size_t search(Name root, std::vector<int>& inputs, std::vector<Name>* shared);
 
   std::size_t inputs_;
-  std::vector<Node> nodes_;  ///< By name, so the first stand for the empty set and the inputs.
+  std::vector<Node> nodes_;  ///< Indexed by name, so the first nodes stand for the empty set and the inputs.
   std::vector<bool> crosses_;
   bool is_too_large_ = false;
 
@@ -46,8 +49,8 @@ class Graph final : public Arena {
   std::uint32_t searches_ = 0;
   std::vector<Name> pending_;
   std::vector<Name> shared_;
-  Pattern listed_;               ///< The sets of shared nodes.
-  std::vector<int> listed_row_;  ///< Negative for any other.
+  Pattern listed_;               ///< Each row caches the set of one shared node.
+  std::vector<int> listed_row_;  ///< Each node's row in `listed_`, or -1.
 };
 
 }  // namespace ebb::detail

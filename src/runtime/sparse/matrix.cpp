@@ -1,4 +1,10 @@
-// Keeps a sparse matrix's pattern up to date, and takes its entries from compressed sweeps.
+// Evaluates a sparse Jacobian or Hessian. Each call takes these steps:
+//
+// 1. It hashes how the outputs depend on the inputs at this point. For a new hash it records a Graph, and adds that
+//    graph's entries to the pattern.
+// 2. It colours the pattern again if the pattern has grown.
+// 3. It runs the sweeps for all colours, and copies each entry from the sweep of its colour.
+// 4. It checks that the function gave the same outputs in every sweep.
 #include <ebb/sparse.hpp>
 #include <unordered_set>
 
@@ -9,7 +15,7 @@ namespace ebb {
 namespace detail {
 namespace {
 
-/// Unlike `assign`, this is one call of memset.
+/// Unlike `assign`, this compiles to one call of memset.
 void set_zeros(std::vector<double>& numbers, std::size_t count) {
   numbers.clear();
   numbers.resize(count);
@@ -48,12 +54,15 @@ class SparseEngine {
     add_pattern_at(x);
     if (!is_coloured_) colour();
     is_coloured_ = true;
+    first_outputs_.swap(outputs_);
+    drift_ = {};
     if (is_hessian()) {
       fill_hessian(x);
     } else {
       fill_by_columns(x);
       fill_by_rows(x);
     }
+    require_repeatable(x);
     has_grown_ = false;
     return matrix_;
   }
@@ -61,7 +70,7 @@ class SparseEngine {
   [[nodiscard]] std::size_t colours() const { return columns_.count + rows_.count; }
 
  private:
-  /// Lanes for each number, which are zero between sweeps unless one has thrown.
+  /// Holds the tangent lanes of each output. They are zero between sweeps, unless a sweep has thrown.
   struct Buffer {
     std::vector<double> lanes;
     bool is_zero = false;
@@ -77,6 +86,36 @@ class SparseEngine {
   void run(Sweep sweep, Arena* arena, const double* x, double* dx, double* dy) {
     set_zeros(outputs_, model_.outputs);
     model_.sweep(sweep, arena, x, outputs_.data(), dx, dy);
+    if (sweep != Sweep::pattern && sweep != Sweep::hessian)
+      drift_.add(first_outputs_.data(), outputs_.data(), model_.outputs);
+  }
+
+  [[nodiscard]] double terms_of_row(std::size_t row, const double* x) const {
+    double sum = 0;
+    for (int entry = pattern_.row_start[row]; entry < pattern_.row_start[row + 1]; ++entry)
+      sum += std::fabs(matrix_.value[entry]) * reach_of(x[pattern_.column[entry]]);
+    return sum;
+  }
+
+  [[nodiscard]] double terms_of_output(std::size_t output, const double* x) const {
+    if (!is_hessian()) return terms_of_row(output, x);
+    double sum = 0;
+    for (std::size_t row = 0; row < model_.inputs; ++row) sum += terms_of_row(row, x) * reach_of(x[row]);
+    return sum;
+  }
+
+  /// Fails if the outputs changed between sweeps. Two kinds of sweep may round very differently under -ffast-math, so a
+  /// suspected change is confirmed with sweeps of one kind.
+  void require_repeatable(const double* x) {
+    const auto terms = [&](std::size_t output) { return terms_of_output(output, x); };
+    if (!drift_.exceeds(terms)) return;
+    constexpr int trials = 4;
+    Drift confirmed;
+    for (int trial = 0; trial < trials; ++trial) {
+      hash_at(x);
+      confirmed.add(first_outputs_.data(), outputs_.data(), model_.outputs);
+    }
+    confirmed.require_none(model_.place, terms);
   }
 
   void find_sets(Arena& arena, const double* x) {
@@ -84,7 +123,7 @@ class SparseEngine {
     run(Sweep::pattern, &arena, x, input_sets_.data(), output_sets_.data());
   }
 
-  /// It is the same for two points only if the function takes the same way from its inputs to each output.
+  /// Two points have the same hash only if the function takes the same path from its inputs to each output.
   std::uint64_t hash_at(const double* x) {
     Arena arena;
     find_sets(arena, x);
@@ -114,20 +153,20 @@ class SparseEngine {
     }
     auto [columns, is_dense] = colour_hessian(pattern_);
     columns_ = std::move(columns);
-    // An entry and its mirror image come from the same number.
+    // Entries (i, j) and (j, i) come from the same number, so the result is exactly symmetric.
     Pattern colours{columns_.count};
     sources_.clear();
     for (int i = 0; i < matrix_.rows; ++i)
       for (const int j : pattern_.row(i)) {
-        const bool is_mirrored = is_dense[i] == is_dense[j] ? j > i : is_dense[i];
-        sources_.push_back(is_mirrored ? j : i);
-        colours.column.push_back(columns_.of[is_mirrored ? i : j]);
+        const bool is_transposed = is_dense[i] == is_dense[j] ? j > i : is_dense[i];
+        sources_.push_back(is_transposed ? j : i);
+        colours.column.push_back(columns_.of[is_transposed ? i : j]);
         colours.end_row();
       }
     entries_by_colour_ = colours.transposed();
   }
 
-  /// Those with the colours from `first` on get a one in their colour's lane.
+  /// Zeroes the seeds, and gives each column or row of colour c a one in lane c - `first`, if there is such a lane.
   static void seed(const Colours& colours, std::size_t first, std::size_t lanes, std::vector<double>& seeds) {
     set_zeros(seeds, colours.of.size() * lanes);
     for (std::size_t i = 0; i < colours.of.size(); ++i)
@@ -151,7 +190,7 @@ class SparseEngine {
     for (std::size_t first = 0; first < columns_.count; first += lanes) {
       double* tangents = tangents_.take(model_.outputs * lanes);
       run(Sweep::forward, nullptr, x, directions(first, lanes), tangents);
-      constexpr std::size_t batch = 128;  // rows are zeroed again while they are in the cache
+      constexpr std::size_t batch = 128;  // Rows are zeroed again while they are still in the cache.
       for (std::size_t start = 0; start < model_.outputs; start += batch) {
         const std::size_t end = std::min(start + batch, model_.outputs);
         for (std::size_t i = start; i < end; ++i)
@@ -181,6 +220,7 @@ class SparseEngine {
       run(Sweep::hessian, nullptr, x, directions(colour, 1), adjoints_.data());
       for (const int entry : entries_by_colour_.row(colour)) matrix_.value[entry] = adjoints_[sources_[entry]];
     }
+    run(Sweep::plain, nullptr, x, nullptr, nullptr);  // This checks that the value is still the same.
   }
 
   static constexpr std::size_t none = SIZE_MAX;
@@ -197,9 +237,12 @@ class SparseEngine {
   Colours columns_;
   Colours rows_;
   Pattern entries_by_colour_;
-  std::vector<int> sources_;  ///< For each entry of a Hessian, its place in the product for its colour.
+  /// For each entry of a Hessian, its index in the Hessian-vector product of its colour.
+  std::vector<int> sources_;
 
   std::vector<double> outputs_;
+  std::vector<double> first_outputs_;  ///< The outputs of the sweep that checked the pattern.
+  Drift drift_;
   std::vector<double> directions_;
   std::size_t seeded_from_ = none;
   Buffer tangents_;

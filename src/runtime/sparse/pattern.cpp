@@ -8,7 +8,7 @@
 namespace ebb::detail {
 namespace {
 
-/// A counting sort. `for_each(use)` calls `use(row, column)` for every entry.
+/// Builds a pattern by a counting sort. `for_each(use)` must call `use(row, column)` for every entry.
 template <class ForEach>
 Pattern by_rows(std::size_t rows, std::size_t columns, const ForEach& for_each) {
   Pattern made{columns, std::vector<int>(rows + 1)};
@@ -49,7 +49,7 @@ Entries::Entries(std::size_t size) : known_{size, std::vector<int>(size + 1)} {}
 
 void Entries::add(int row, int column) {
   recent_.emplace_back(row, column);
-  // Merging costs as much as is known, so it waits for as many new ones.
+  // A merge takes time in proportion to the known entries, so it waits until there are as many new entries.
   constexpr std::size_t fewest_merged = 4096;
   if (recent_.size() >= std::min<std::size_t>(INT_MAX, fewest_merged + known_.rows() + known_.column.size())) pattern();
 }

@@ -1,4 +1,4 @@
-// Where a sparse matrix has entries.
+// The pattern of a sparse matrix: the positions of its entries, in compressed sparse row form.
 #pragma once
 
 #include <cstddef>
@@ -28,11 +28,11 @@ struct Pattern {
   /// Closes the row to which columns have been appended.
   void end_row();
 
-  /// Its rows come out sorted.
+  /// Returns the transpose, whose rows are sorted.
   [[nodiscard]] Pattern transposed() const;
 };
 
-/// Both have the same shape, and sorted rows.
+/// Returns the union of two patterns, which must have the same shape and sorted rows.
 Pattern united(const Pattern& a, const Pattern& b);
 
 /// Collects the entries of a square matrix in any order, and any number of times.
@@ -42,7 +42,7 @@ class Entries {
 
   void add(int row, int column);
 
-  /// With sorted rows.
+  /// Returns the entries so far, with sorted rows.
   const Pattern& pattern();
 
  private:

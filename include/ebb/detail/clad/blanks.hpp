@@ -1,4 +1,4 @@
-// Tangents and adjoints that start at zero, for callers that bring none of their own.
+// Provides *blanks*: tangents and adjoints that start at zero, for callers that pass none of their own.
 #pragma once
 
 #include <ebb/detail/clad/endless_zeros.hpp>
@@ -8,7 +8,7 @@
 
 namespace ebb::detail {
 
-/// For a pointer, whose array has a length that nobody states.
+/// The blank for a pointer to an array of unknown length.
 template <class Parameter>
 class BlankArray {
  public:
@@ -41,7 +41,7 @@ class BlankNumber {
   std::remove_cv_t<ObjectOf<Parameter>> zero_{};
 };
 
-/// For an object, or a pointer to one that owns memory.
+/// The blank for an object, or for a pointer to an object that owns memory.
 template <class Parameter, class T>
 class BlankObject {
  public:
@@ -108,7 +108,7 @@ struct BlankFor<Parameter, false> {
   using type = NoBlank<Parameter>;
 };
 
-/// One blank for each argument in `Wanted`, and a null pointer for the others.
+/// Holds a blank for each argument in `Wanted`, and gives a null pointer for the others.
 template <ArgumentSet Wanted, class Indices, class... Parameters>
 class BlankList;
 
@@ -133,7 +133,7 @@ class BlankList<Wanted, std::index_sequence<Index...>, Parameters...> {
 template <ArgumentSet Wanted, class... Parameters>
 using Blanks = BlankList<Wanted, std::index_sequence_for<Parameters...>, Parameters...>;
 
-/// The first number of an input, in the blanks or in anything else with their `get`.
+/// Returns the address of an input's first number in `holder`, which is a Blanks or has the same `get`.
 template <class Input, class Holder>
 typename Input::Number* numbers_of(Holder& holder) {
   const volatile void* start = holder.template get<Input::argument>();

@@ -1,14 +1,14 @@
-// Zeros for an array whose length nobody states.
+// Provides zeros for an array of unknown length.
 #pragma once
 
 #include <ebb/constant.hpp>
 
 namespace ebb::detail {
 
-/// The middle of a stretch of zeros that is as long as the machine's memory on each side.
+/// Returns the middle of a range of zeros that extends as far as the machine's memory size on each side.
 EBB_CONSTANT void* borrow_zeros();
 
-/// Sets the whole stretch to zero again.
+/// Sets the whole range to zero again.
 void wipe_zeros(const void* middle);
 
 EBB_CONSTANT void return_zeros(const void* middle, bool is_dirty) noexcept;

@@ -1,4 +1,4 @@
-// clad::differentiate and clad::hessian, which take one named number at a time.
+// Implements clad::differentiate and clad::hessian, which differentiate with respect to one named number at a time.
 #pragma once
 
 #include <array>
@@ -10,7 +10,7 @@
 
 namespace ebb::detail {
 
-/// The derivative of f along `Order` directions. Each has its own tangents, since f may write them.
+/// Computes the derivative of f along `Order` directions. Each direction has its own tangents, since f may write them.
 template <int Order, class Site, class F, class R, class... Parameters>
 struct Along {
   using Value = ValueOf<R>;
@@ -18,7 +18,7 @@ struct Along {
 
   struct Base {
     F* f;
-    Value* value;  ///< Receives that of f.
+    Value* value;  ///< Receives the value of f.
   };
   using Lower = std::conditional_t<Order == 1, Base, Along<Order - 1, Site, F, R, Parameters...>>;
 
@@ -47,7 +47,7 @@ struct Along {
     return reinterpret_cast<TangentOf<Parameter>>(std::get<Index>(tangents));
   }
 
-  /// Takes `Order` sets of blanks.
+  /// Builds the derivative from `Order` sets of blanks.
   template <class Directions, std::size_t... Index>
   static Along of(F* f, Value* value, Directions* directions, std::index_sequence<Index...>) {
     if constexpr (Order == 1) {
@@ -58,7 +58,7 @@ struct Along {
   }
 };
 
-/// Where the arguments keep their numbers, with the `get` of Blanks.
+/// Gives the addresses of the arguments' own numbers, through the same `get` as Blanks has.
 template <class... Parameters>
 struct Primals {
   std::tuple<ObjectOf<Parameters>*...> addresses;
@@ -148,7 +148,8 @@ struct CladHessian {
     using Value = ValueOf<R>;
     using Signature = void(Parameters..., Value*);
 
-    /// Each row calls f again, so each starts from the same named numbers, and must find the same value.
+    /// Each row calls f again. So the named numbers are restored before each call, and all calls must give the same
+    /// value.
     template <class Site>
     static void entry(F* f, Parameters... arguments, Value* entries) {
       constexpr typename Site::Inputs inputs;

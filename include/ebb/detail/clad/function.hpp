@@ -1,9 +1,11 @@
-// What Clad's requests return. A function object counts as its call operator, with the object saved.
+// Defines the object that Clad's requests return. A function object is treated as its call operator, with the object
+// saved.
 #pragma once
 
 #include <cfloat>
 #include <cstdio>
 #include <ebb/detail/clad/forward.hpp>
+#include <ebb/detail/clad/parts.hpp>
 #include <ebb/detail/clad/reverse.hpp>
 #include <ebb/detail/clad/slots.hpp>
 #include <ebb/rounding.hpp>
@@ -35,8 +37,9 @@ struct CladCallFor {
   using type = std::tuple_element_t<
       static_cast<std::size_t>(Kind),
       std::tuple<typename CladForward<Order>::template Call<F, Signature>, CladVectorCall<F, Signature>,
-                 GradientCall<F, Signature>, CladHessian<false>::Call<F, Signature>,
-                 CladHessian<true>::Call<F, Signature>, CladJacobianCall<F, Signature>, ErrorCall<F, Signature>>>;
+                 CladGradientCall<GradientCall, Carried::number, F, Signature>, CladHessian<false>::Call<F, Signature>,
+                 CladHessian<true>::Call<F, Signature>, CladJacobianCall<F, Signature>,
+                 CladGradientCall<ErrorCall, Carried::errors, F, Signature>>>;
 };
 
 template <CladKind Kind, int Order = 1>
@@ -61,7 +64,7 @@ struct CladCaller<Kind, F, R(Parameters...)> {
   static constexpr bool has_object = std::is_member_function_pointer_v<F>;
   using Object = std::conditional_t<has_object, FirstOf<Parameters...>, NoObject&>;
 
-  /// `run` takes the arguments and a full list of slots.
+  /// Calls `run` with the arguments and a full list of slots.
   template <class Run, class... Given>
   static auto call(const Run& run, [[maybe_unused]] ArgumentSet named, Parameters... arguments, Given&&... given) {
     if constexpr (Kind == CladKind::forward) {
@@ -82,7 +85,7 @@ struct CladCaller<Kind, F, R(Parameters...)> {
   }
 
  private:
-  /// Clad's model takes every variable to be a float.
+  /// Adds the rounding error to the last argument. Clad's error model takes every variable to be a float.
   template <std::size_t... Index, class Run, class Given>
   static void estimate(std::index_sequence<Index...>, const Run& run, ArgumentSet named, Parameters&&... arguments,
                        const Given& given) {
@@ -121,7 +124,8 @@ struct CladCaller<Kind, F, R(Parameters...)> {
   }
 };
 
-/// `Owned` is the class of a temporary function object, which would not outlive the request.
+/// A derivative with Clad's interface. `Owned` is the class of a temporary function object, which is stored here
+/// because it would not outlive the request.
 template <CladKind Kind, class F, class Owned>
 class CladFunction {
   using Caller = CladCaller<Kind, F>;
@@ -145,7 +149,7 @@ class CladFunction {
     }
   }
 
-  /// For a member function or a function object, the object may come first.
+  /// Calls the derivative. For a member function or a function object, the object may be passed first.
   template <class... Arguments>
   auto execute(Arguments&&... arguments) const {
     if constexpr (!Caller::has_object) {
@@ -163,7 +167,7 @@ class CladFunction {
   }
 
 #if defined(__CUDA__) && !defined(__NVCC__)
-  /// The shared bytes and the stream may come before the arguments, both or neither.
+  /// Launches the derivative of a kernel. The shared bytes and the stream may precede the arguments, both or neither.
   template <class... Arguments>
   void execute_kernel(dim3 grid, dim3 block, Arguments&&... arguments) const {
     if constexpr (std::is_same_v<std::decay_t<std::tuple_element_t<1, std::tuple<Arguments..., int, int>>>,
@@ -183,7 +187,7 @@ class CladFunction {
   void setObject(Object& object) { setObject(std::addressof(object)); }
   void clearObject() { setObject(nullptr); }
 
-  /// The request, and the symbol of what was generated for it.
+  /// Returns a description of the request, with the symbol of the generated derivative.
   [[nodiscard]] const char* getCode() const { return summary_; }
   // NOLINTEND(readability-identifier-naming)
 
@@ -226,7 +230,7 @@ class CladFunction {
   mutable std::optional<Owned> owned_;
 };
 
-/// F is as a forwarding reference deduces it.
+/// The CladFunction for a callable whose type a forwarding reference deduces as F.
 template <CladKind Kind, class F>
 using CladFunctionOf = CladFunction<Kind, decltype(function_pointer_of(std::declval<F&>())),
                                     std::conditional_t<std::is_class_v<F>, std::remove_cv_t<F>, NoObject>>;

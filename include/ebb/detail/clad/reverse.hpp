@@ -1,4 +1,4 @@
-// Clad's vector mode and clad::jacobian. Both use reverse mode, so that the function runs only once.
+// Implements Clad's vector mode and clad::jacobian. Both use reverse mode, so that the function runs only once.
 #pragma once
 
 #include <clad/Differentiator/Matrix.h>
@@ -10,7 +10,7 @@
 
 namespace ebb::detail {
 
-/// What a parameter is, refers to or points to.
+/// The type that a parameter is, refers to or points to.
 template <class Parameter>
 using EntryOf = std::remove_cv_t<
     std::conditional_t<std::is_pointer_v<Parameter>, std::remove_pointer_t<Parameter>, ObjectOf<Parameter>>>;
@@ -94,7 +94,8 @@ struct CladJacobianCall<F, R(Parameters...)> {
     }
   }
 
-  /// A propagate leaves numbers behind, even outside the rows, which the next would take for seeds.
+  /// Zeroes an adjoint. A reverse sweep leaves numbers behind, even outside the rows, which the next would take for
+  /// seeds.
   template <class Parameter>
   static void wipe([[maybe_unused]] AdjointOf<Parameter> adjoint) {
     if constexpr (is_array_of_numbers<Parameter>) {

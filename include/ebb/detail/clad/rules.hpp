@@ -1,13 +1,13 @@
-// Gives Clad's custom derivatives the shape of rules. The plugin picks the functions, and instantiates these.
+// Adapts Clad's custom derivatives to Ebb's rules. The plugin picks the functions, and instantiates these templates.
 #pragma once
 
 #include <ebb/detail/clad/blanks.hpp>
-#include <ebb/detail/thunk.hpp>
+#include <ebb/detail/requests/thunk.hpp>
 #include <ebb/rule.hpp>
 
 namespace ebb::detail {
 
-/// Clad's functions take no null pointers, so zeros stand in for a derivative that is not wanted.
+/// Replaces a null tangent or adjoint with zeros, because Clad's custom derivatives take no null pointers.
 template <class Parameter>
 class OrBlank {
  public:
@@ -23,7 +23,7 @@ class OrBlank {
   std::optional<typename BlankFor<Parameter>::type> blank_;
 };
 
-/// They take a member function's object, and its derivative, by address.
+/// Passes an argument as a custom derivative takes it. A member function's object, and its derivative, go by address.
 template <bool IsObject, class Parameter>
 decltype(auto) as_written(ObjectOf<Parameter>& argument) {
   if constexpr (IsObject) {
@@ -35,7 +35,7 @@ decltype(auto) as_written(ObjectOf<Parameter>& argument) {
   }
 }
 
-/// A tangent has the type of its argument.
+/// Passes a tangent as a custom derivative takes it, which is with the type of its argument.
 template <bool IsObject, class Parameter>
 decltype(auto) as_tangent(AdjointOf<Parameter> pointer) {
   if constexpr (IsObject || std::is_pointer_v<Parameter>) {
@@ -46,7 +46,7 @@ decltype(auto) as_tangent(AdjointOf<Parameter> pointer) {
   }
 }
 
-/// Calls a `_pushforward` or a `_reverse_forw`, which have one parameter list.
+/// Calls a `_pushforward` or a `_reverse_forw`, which take the same parameters.
 template <auto Function, bool HasObject, class... Parameters, std::size_t... Index>
 auto call_with_tangents(std::index_sequence<Index...>, ObjectOf<Parameters>&... arguments,
                         TangentOf<Parameters>... tangents) {
@@ -68,7 +68,7 @@ struct CladPushforward {
   }
 };
 
-/// Reverse mode from a pushforward, for a function of numbers alone: one call for each partial derivative.
+/// Derives reverse mode from a pushforward, with one call for each partial derivative. The function takes only numbers.
 template <auto Pushforward, class R, class... Parameters>
 struct CladTransposed {
   using Indices = std::index_sequence_for<Parameters...>;
@@ -95,8 +95,8 @@ struct CladTransposed {
   }
 };
 
-/// An argument as it was before the call. What cannot be copied stays where it is, as does a pointer's array;
-/// the plugin checks that the reverse sweep still finds those unchanged.
+/// Keeps an argument as it was before the call. An object that cannot be copied stays where it is, as does a pointer's
+/// array; the plugin checks that the reverse sweep still finds those unchanged.
 template <class Parameter>
 class Earlier {
   using Object = std::remove_cv_t<ObjectOf<Parameter>>;
@@ -111,7 +111,7 @@ class Earlier {
   std::conditional_t<is_copied, Object, ObjectOf<Parameter>&> kept_;
 };
 
-/// `ReverseForward` is null where the function itself runs in the forward sweep.
+/// Makes a rule from a `_pullback`. `ReverseForward` is null if the function itself runs in the forward sweep.
 template <auto Function, auto Pullback, auto ReverseForward, bool HasObject, class R, class... Parameters>
 struct CladPullback {
   using Indices = std::index_sequence_for<Parameters...>;
@@ -156,7 +156,7 @@ struct CladPullback {
   }
 };
 
-/// The plugin sends each read of a variable that is marked non_differentiable through one of these.
+/// The plugin sends each read of a variable that is marked non_differentiable through one of these functions.
 EBB_CONSTANT EBB_DETAIL_ANYWHERE inline float without_derivative(float x) { return x; }
 EBB_CONSTANT EBB_DETAIL_ANYWHERE inline double without_derivative(double x) { return x; }
 EBB_CONSTANT inline long double without_derivative(long double x) { return x; }

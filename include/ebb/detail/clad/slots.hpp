@@ -1,11 +1,11 @@
-// Spreads what follows the arguments of `execute` over one slot for each argument.
+// Distributes the adjoints that are passed to `execute` over one *slot* for each argument of the function.
 //
-// The subset of a request is no part of its type, so a short list is matched at run time.
+// A request's type does not say which arguments it names, so a shorter list of adjoints is matched at run time.
 #pragma once
 
 #include <clad/Differentiator/Array.h>
 
-#include <ebb/detail/shapes.hpp>
+#include <ebb/detail/objects/shapes.hpp>
 #include <ebb/error.hpp>
 #include <tuple>
 
@@ -16,7 +16,7 @@ Slot to_slot([[maybe_unused]] Given& given) {
   using Target = std::remove_pointer_t<Slot>;
   if constexpr (std::is_null_pointer_v<std::remove_cv_t<Given>> || std::is_integral_v<Target> ||
                 std::is_enum_v<Target>) {
-    return Slot{};  // an integer has no derivative, whatever is passed for it
+    return Slot{};  // An integer has no derivative, whatever is passed for it.
   } else if constexpr (std::is_convertible_v<Given&, Slot>) {
     return given;
   } else {
@@ -36,7 +36,7 @@ Slot pick_slot([[maybe_unused]] std::size_t position, Given&... given) {
 
 constexpr std::size_t count_in(ArgumentSet set) { return __builtin_popcountll(set); }
 
-/// There is one `given` for each of the `offered` slots, or for each of those that are `named`.
+/// Returns all the slots. `given` has one item for each of the `offered` slots, or for each of those that are `named`.
 template <class... Slot, std::size_t... Index, class... Given>
 std::tuple<Slot...> fill_slots(std::index_sequence<Index...>, ArgumentSet offered, ArgumentSet named, Given&... given) {
   static_assert(sizeof...(Given) <= sizeof...(Slot), "execute was given more adjoints than the function has arguments");

@@ -1,7 +1,7 @@
 // The partial derivatives of the functions that only CUDA has. The struct for __nv_rsqrt is NvRsqrt.
 #pragma once
 
-#include <ebb/detail/elementals.hpp>
+#include <ebb/detail/maths/elementals.hpp>
 
 #ifdef __CUDA_ARCH__
 #pragma clang force_cuda_host_device begin

@@ -1,9 +1,9 @@
-// The shadows of device memory that a host function allocates, copies and fills.
+// Manages the shadows of device memory that a host function allocates, copies and fills.
 #pragma once
 
 #include <algorithm>
 #include <ebb/detail/cuda/memory.hpp>
-#include <ebb/detail/support.hpp>
+#include <ebb/detail/generated/support.hpp>
 #include <vector>
 
 namespace ebb::detail {
@@ -13,7 +13,7 @@ inline constexpr const char* in_host_function = "the derivative of a host functi
 
 inline void finish_all_work() { check(cudaDeviceSynchronize(), in_host_function); }
 
-/// One end of a copy, with a shadow that the host can reach.
+/// One end of a copy. If its shadow is on the device, the host works on a temporary copy of the shadow.
 class Staged {
  public:
   Staged(const char* primal, char* shadow, std::size_t bytes)
@@ -23,7 +23,8 @@ class Staged {
     check(cudaMemcpy(copy_.data(), shadow, bytes, cudaMemcpyDeviceToHost), in_host_function);
   }
 
-  /// No kernel could find a shadow that the host keeps by address.
+  /// Device memory with a null shadow has no derivatives, since no kernel could find those that the host keeps by
+  /// address.
   [[nodiscard]] bool has_no_shadow() const { return is_on_device_ && !shadow_; }
   [[nodiscard]] char* shadow() { return copy_.empty() ? shadow_ : copy_.data(); }
 
@@ -38,7 +39,7 @@ class Staged {
   std::vector<char> copy_;
 };
 
-/// `copy` is one of the host's own derivatives of a copy.
+/// Differentiates a copy of device memory on the host. `copy` is `copy_shadows` or `copy_adjoints_back`.
 template <class Copy>
 void copy_on_host(Copy* copy, Arena& arena, CopyPattern pattern, std::size_t bytes, const char* target,
                   char* target_shadow, const char* source, char* source_shadow) {
@@ -67,7 +68,7 @@ namespace support {
 /// Returns `data`, which CUDA has just allocated.
 inline void* note_device_allocation(void* data, std::size_t /*bytes*/) noexcept { return data; }
 
-/// Zeroed memory of the same kind, which lasts as long as the arena.
+/// Returns zeroed memory of the same kind as `primal`, which lasts as long as the arena.
 inline void* allocate_device_shadow(Arena& arena, const void* primal, std::size_t bytes) {
   if (!primal) return nullptr;
   const cudaMemoryType type = cuda::attributes_of(primal).type;

@@ -1,4 +1,4 @@
-// Requests in device code. They overload the host's, and need no runtime.
+// Defines `gradient`, `jvp` and `split` for device code. They overload the host's requests, and need no runtime.
 #pragma once
 
 #include <ebb/detail/cuda/kernels.hpp>
@@ -22,7 +22,8 @@ class InThread<F, R(Parameters...)> {
     return entry_(__builtin_addressof(f_), std::forward<Parameters>(arguments)...);
   }
 
-  /// A lambda counts as device code too, so one that launches a derivative must compile there. It never runs.
+  /// A lambda counts as device code too, so one that launches a derivative must compile there. This function never
+  /// runs.
   std::conditional_t<std::is_void_v<R>, void, ebb::Context<void>> launch(const Launch& shape,
                                                                          Parameters... arguments) const;
 
@@ -78,7 +79,7 @@ __device__ void for_each_member([[maybe_unused]] const Use& use, [[maybe_unused]
   }
 }
 
-/// For each number: combine(that in `to`, that in `from`).
+/// Calls `combine(a, b)` for each number a in `to` and the corresponding number b in `from`.
 template <class T, class Combine>
 __device__ void zip_numbers(T& to, const T& from, const Combine& combine) {
   for_each_member<T>([&](std::size_t offset, auto number) {
@@ -89,7 +90,7 @@ __device__ void zip_numbers(T& to, const T& from, const Combine& combine) {
 }
 
 template <class Site, Mode TheMode, class F, class R, class... Parameters>
-using ThreadThunk = Thunk<DeviceSite<Site, Venue::thread>, TheMode, F, R, Parameters...>;
+using ThreadThunk = Thunk<DeviceSite<Site, RunsOn::thread>, TheMode, F, R, Parameters...>;
 
 template <class F, class Signature>
 struct GradientCall;
@@ -138,7 +139,7 @@ struct JvpCall<F, R(Parameters...)> {
   }
 };
 
-/// What ebb::Context is in device code. Its tape lies within it and points into it, so it cannot move.
+/// The device's counterpart of ebb::Context. The tape lies within the object and points into it, so it cannot move.
 template <class R>
 class Context {
  public:
@@ -229,7 +230,7 @@ __device__ DerivativeOf<Call, Chosen, F> make_derivative([[maybe_unused]] F f) {
   if constexpr (std::is_same_v<Site, Unresolved>) {
     unresolved<Site>();
   } else if constexpr (Site::is_kernel) {
-    // The host's pass makes these kernels, so this one must too.
+    // The host's compilation instantiates these kernels, so the device's compilation must too.
     [[maybe_unused]] constexpr auto launch =
         launcher_of<Site, Call<F, SignatureOf<Chosen, F>>::mode, SignatureOf<Chosen, F>>;
     stop("a request", "the derivative of a kernel is launched from the host");

@@ -1,4 +1,4 @@
-// The kernels that hold generated code.
+// The kernels that wrap generated code, and their launch from the host.
 #pragma once
 
 #include <ebb/detail/cuda/launcher.hpp>
@@ -15,7 +15,8 @@ template <class Returned, class... Addresses>
       addresses...);
 }
 
-/// An array's shadow is reached through a pointer, as the array is.
+/// Returns an argument's shadow as the generated code takes it. An array's shadow is reached through a pointer, as the
+/// array is.
 template <class Parameter, class Companion>
 __device__ const volatile void* shadow_of(Companion& companion) {
   if constexpr (std::is_pointer_v<Parameter>) {
@@ -42,7 +43,8 @@ __device__ inline Thread open(const Workspace& workspace) {
           workspace.shared_bytes};
 }
 
-/// Both halves of `split` are one kernel, so that an address in shared memory stays good on the tape.
+/// Runs a kernel's derivative. Both halves of `split` are this one kernel, so that a taped address in shared memory
+/// stays valid.
 template <class Site, Mode TheMode, class... Parameters>
 __global__ void derivative(Workspace workspace, Parameters... arguments, Erased<Parameters>... companions) {
   using Request = KernelThunk<Site, TheMode, Parameters...>;
@@ -113,9 +115,9 @@ class Launched {
   Launcher& launcher() { return launcher_; }
 
  private:
-  template <Venue TheVenue>
+  template <RunsOn Where>
   static Version version() {
-    using Here = DeviceSite<Site, TheVenue>;
+    using Here = DeviceSite<Site, Where>;
     Version made{reinterpret_cast<const void*>(&derivative<Here, TheMode, Parameters...>), nullptr,
                  reinterpret_cast<const void*>(&describe<Here, TheMode, Parameters...>)};
     if constexpr (TheMode != Mode::forward)
@@ -125,10 +127,10 @@ class Launched {
 
   static Kernels& kernels() {
     if constexpr (TheMode == Mode::forward) {
-      static Kernels one{TheMode, Site::named, version<Venue::kernel>(), {}};
+      static Kernels one{TheMode, Site::named, version<RunsOn::kernel>(), {}};
       return one;
     } else {
-      static Kernels both{TheMode, Site::named, version<Venue::kernel>(), version<Venue::kernel_apart>()};
+      static Kernels both{TheMode, Site::named, version<RunsOn::kernel>(), version<RunsOn::kernel_apart>()};
       return both;
     }
   }

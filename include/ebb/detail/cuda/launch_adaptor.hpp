@@ -1,9 +1,9 @@
-// The rule for a launch within a host function. The plugin instantiates this for each kernel that it may reach.
+// The rule for a launch within a host function. The plugin instantiates it for each kernel that it may reach.
 #pragma once
 
 #include <ebb/detail/cuda/host_memory.hpp>
 #include <ebb/detail/cuda/kernels.hpp>
-#include <ebb/detail/rule_adaptor.hpp>
+#include <ebb/detail/rules/adaptor.hpp>
 
 // NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming): CUDA's name
 extern "C" cudaError_t __cudaPopCallConfiguration(dim3* grid, dim3* block, std::size_t* shared_bytes, void* stream);
@@ -11,15 +11,15 @@ extern "C" cudaError_t __cudaPopCallConfiguration(dim3* grid, dim3* block, std::
 namespace ebb::detail {
 namespace cuda {
 
-/// What the caller has put between the chevrons.
+/// Returns the configuration that the caller has put between <<< and >>>.
 inline Launch pending_launch() {
   Launch shape(0, 0);
   __cudaPopCallConfiguration(&shape.grid, &shape.block, &shape.shared_bytes, static_cast<void*>(&shape.stream));
   return shape;
 }
 
-/// The shadow of an argument, as a kernel takes it. That of a by-value argument is on the host, and is lent to the
-/// device.
+/// The shadow of an argument, as a kernel takes it. The shadow of a by-value argument is on the host, so it is copied
+/// to the device and back.
 class LentShadow {
  public:
   LentShadow(void* shadow, std::size_t value_bytes, const char* place)
@@ -69,7 +69,8 @@ struct LaunchAdaptor {
       if ((lent[Index].is_lent() || ...)) cuda::finish_all_work();
     }
 
-    /// Derivatives that the host keeps by address, or would have to, are out of a kernel's reach.
+    /// Fails if the host keeps an argument's derivatives by address, or would have to, since a kernel cannot reach
+    /// those.
     template <class Parameter>
     void check_shadow(Arena& arena, const ForeignCall& call, std::size_t index, const void* primal,
                       const void* shadow) {

@@ -3,16 +3,16 @@
 
 #include <algorithm>
 #include <cstring>
-#include <ebb/detail/boundary.hpp>
 #include <ebb/detail/cuda/memory.hpp>
 #include <ebb/detail/cuda/thread.hpp>
+#include <ebb/detail/requests/boundary.hpp>
 #include <map>
 #include <mutex>
 #include <vector>
 
 namespace ebb {
 
-/// What goes between the chevrons of the plain launch.
+/// The configuration of a launch: the values that go between <<< and >>> in the plain launch.
 struct Launch {
   template <class Bytes = std::size_t>
   Launch(dim3 blocks, dim3 threads, Bytes dynamic_shared_bytes = 0, cudaStream_t on = nullptr,
@@ -28,7 +28,7 @@ struct Launch {
   dim3 block;
   std::size_t shared_bytes;
   cudaStream_t stream;
-  const char* file;  ///< For errors.
+  const char* file;  ///< Errors name this file and line.
   int line;
 };
 
@@ -36,15 +36,15 @@ namespace detail::cuda {
 
 /// The first parameter of every derivative kernel.
 struct Workspace {
-  char* tape = nullptr;  ///< The measuring kernel keeps its maximum there.
+  char* tape = nullptr;  ///< The measuring kernel stores the largest tape size here.
   char* scratch = nullptr;
-  std::size_t tape_bytes = 0;  ///< For each thread.
+  std::size_t tape_bytes = 0;  ///< This size and the next are for each thread.
   std::size_t scratch_bytes = 0;
   unsigned shared_bytes = 0;
   bool propagates = false;
 };
 
-/// Under `split`, a thread's tape starts with its frame, and where shared memory lay.
+/// Under `split`, a thread's tape starts with its frame and the address of shared memory.
 inline constexpr std::size_t split_header_bytes = 2 * word;
 
 /// One version of a kernel's derivative.
@@ -54,15 +54,16 @@ struct Version {
   const void* describe;
 };
 
-/// All versions, and what is known about them.
+/// All versions of a kernel's derivative, with a cache of what the device has reported about them.
 struct Kernels {
   Mode mode;
   ArgumentSet named;
   Version general;
   Version apart;
   std::mutex lock{};
-  std::map<std::pair<int, const Version*>, KernelNeeds> needs{};  ///< By device.
-  std::map<std::string, std::size_t> measured{};                  ///< By all that the measuring kernel can read.
+  std::map<std::pair<int, const Version*>, KernelNeeds> needs{};  ///< The key is the device and the version.
+  /// The key is all that the measuring kernel can read.
+  std::map<std::string, std::size_t> measured{};
 };
 
 struct Argument {
@@ -70,7 +71,7 @@ struct Argument {
 
   void* address;
   std::size_t bytes;
-  std::size_t element_bytes;  ///< Of what a pointer leads to.
+  std::size_t element_bytes;  ///< The size of what a pointer argument points to.
   Kind kind;
   void* companion;
 
@@ -110,7 +111,7 @@ class Launcher {
                     : shape_.shared_bytes);
   }
 
-  /// Waits for the device before and after, since the plain launch's stream may be gone.
+  /// Runs the reverse half. It waits for the device before and after, since the plain launch's stream may be gone.
   void propagate() {
     check(cudaDeviceSynchronize(), place_);
     workspace_.propagates = true;
@@ -119,7 +120,8 @@ class Launcher {
     check(cudaDeviceSynchronize(), place_);
   }
 
-  /// Must come before the stream may be destroyed, if the launcher is to outlive it.
+  /// Detaches the launcher's memory from the stream. Call it before the stream is destroyed, if the launcher outlives
+  /// it.
   void leave_stream() {
     tape_.get_deleter() = {};
     for (Shadow& shadow : shadows_) shadow.memory.get_deleter() = {};
@@ -134,7 +136,7 @@ class Launcher {
     Buffer memory;
   };
 
-  /// A stream that waits for none of the user's.
+  /// A private stream, which waits for none of the user's streams.
   struct OwnStream {
     cudaStream_t stream = nullptr;
 
@@ -144,7 +146,7 @@ class Launcher {
     ~OwnStream() { cudaStreamDestroy(stream); }
   };
 
-  /// Brings back what `ask(device memory)` leaves there.
+  /// Calls `ask` with zeroed device memory, and returns the Answer that it leaves there.
   template <class Answer, class Ask>
   Answer query(cudaStream_t stream, const Ask& ask) const {
     const Buffer room = allocate(sizeof(Answer), stream, place_, "to prepare its launch");
@@ -181,7 +183,7 @@ class Launcher {
            "has an adjoint or tangent that the device cannot reach; allocate it with cudaMalloc, even for one number");
   }
 
-  /// Only the first element of each array is known to exist.
+  /// Checks for overlaps between first elements only, since no more of each array is known to exist.
   void check_identical() const {
     std::vector<Region> regions;
     regions.reserve(arguments_.size());
@@ -219,13 +221,19 @@ class Launcher {
     const std::uint64_t extents[] = {shape_.block.x, shape_.block.y, shape_.block.z,
                                      shape_.grid.x,  shape_.grid.y,  shape_.grid.z};
     if (!std::equal(extents, extents + coordinate_count, needs.largest_extents, std::less_equal<>()) ||
-        threads() > static_cast<std::size_t>(INT32_MAX))
+        threads() > static_cast<std::size_t>(INT32_MAX) - largest_block)
       return false;
     std::vector<std::pair<Allocation, Allocation>> homes;
     homes.reserve(arguments_.size());
     for (const Argument& argument : arguments_)
       homes.emplace_back(argument.pointer() ? allocation_of(argument.pointer()) : Allocation(),
                          argument.companion ? allocation_of(argument.companion) : Allocation());
+    // An unsigned index into so large an array, or a step past its end, may rightly be too large for an `int`.
+    constexpr std::size_t most_checked = std::size_t{1} << 30;
+    for (std::size_t i = 0; needs.checks_indices != 0 && i < arguments_.size(); ++i)
+      if (threads() > most_checked ||
+          homes[i].first.bytes / std::max<std::size_t>(arguments_[i].element_bytes, 1) > most_checked)
+        return false;
     for (std::size_t i = 0; i < arguments_.size(); ++i)
       for (std::size_t j = 0; j < i; ++j) {
         const Argument &a = arguments_[i], &b = arguments_[j];
@@ -237,7 +245,7 @@ class Launcher {
     return true;
   }
 
-  /// Counts whole warps.
+  /// Returns the number of threads, with each block rounded up to whole warps.
   [[nodiscard]] std::size_t threads() const {
     return std::size_t{shape_.grid.x} * shape_.grid.y * shape_.grid.z *
            round_up(std::size_t{shape_.block.x} * shape_.block.y * shape_.block.z, warp_size);
@@ -250,7 +258,7 @@ class Launcher {
       std::size_t total = 0;
       std::size_t free = 0;
       cudaMemGetInfo(&free, &total);
-      workspace.tape_bytes = total;  // it gives up there
+      workspace.tape_bytes = total;  // The measuring kernel gives up at this size.
       run(version_->measure, workspace, stream, shape_.shared_bytes);
     });
   }
@@ -258,7 +266,7 @@ class Launcher {
   std::size_t measure() {
     if (needs_.tape_size == TapeSize::by_memory) {
       const std::size_t bytes = measure_on(shape_.stream);
-      return bytes + (bytes / 8);  // the two kernels may round differently, and so loop for longer
+      return bytes + (bytes / 8);  // The derivative may round differently, and so loop for longer.
     }
     std::string key;
     const auto add = [&](const void* value, std::size_t bytes) { key.append(static_cast<const char*>(value), bytes); };

@@ -1,4 +1,4 @@
-// Device memory, and errors, as the host sees them.
+// Allocates and inspects device memory from the host, and reports CUDA's errors.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -14,7 +14,7 @@ namespace ebb::detail::cuda {
   fail((place + ": " + problem).c_str());
 }
 
-/// The error is taken off CUDA's record, since the user gets it from here.
+/// Clears CUDA's last error, since the user gets it from this exception.
 [[noreturn]] inline void fail_at(const std::string& place, const std::string& problem, cudaError_t status) {
   cudaGetLastError();
   fail_at(place, problem + " (" + cudaGetErrorString(status) + ")");
@@ -31,7 +31,7 @@ inline cudaPointerAttributes attributes_of(const void* address) {
 }
 
 struct Allocation {
-  std::uintptr_t start = 0;  ///< Zero if it is not known.
+  std::uintptr_t start = 0;  ///< It is zero if the allocation is not known.
   std::size_t bytes = 0;
 
   [[nodiscard]] std::size_t offset_of(const void* address) const {
@@ -42,7 +42,8 @@ struct Allocation {
   }
 };
 
-/// Only the driver knows. It is asked through the runtime, so that programs need not link to it.
+/// Returns the allocation that holds `address`. Only the driver knows that, and it is reached through CUDA's runtime so
+/// that programs need not link to it.
 inline Allocation allocation_of(const void* address) {
   using GetRange = int (*)(std::uintptr_t* start, std::size_t* bytes, std::uintptr_t address);
   static const auto get_range = [] {
@@ -61,10 +62,10 @@ struct FreeOnStream {
   void operator()(char* block) const { cudaFreeAsync(block, stream); }
 };
 
-/// It is freed once the work that is already in its stream is done.
+/// Device memory that is freed once the work already in its stream is done.
 using Buffer = std::unique_ptr<char, FreeOnStream>;
 
-/// `purpose` completes "the derivative needs so many bytes".
+/// Reports that the device is out of memory. `purpose` completes the phrase "the derivative needs so many bytes".
 [[noreturn]] inline void fail_to_allocate(std::size_t bytes, const std::string& place, const std::string& purpose,
                                           cudaError_t status) {
   std::size_t free = 0;

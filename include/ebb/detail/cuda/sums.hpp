@@ -1,4 +1,4 @@
-// How generated device code updates an adjoint that other threads may update too.
+// The functions with which generated device code updates an adjoint that other threads may update too.
 #pragma once
 
 #include <ebb/detail/cuda/sync.hpp>
@@ -11,7 +11,7 @@ __device__ void add_atomically(T* adjoint, T amount) {
   __scoped_atomic_fetch_add(adjoint, amount, __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE);
 }
 
-/// Where several threads stored the same value, one of them gets the adjoint.
+/// Returns an adjoint and zeroes it. Where several threads stored the same value, only one of them gets the adjoint.
 template <class T>
 __device__ T take_atomically(T* adjoint) {
   using Bits = std::conditional_t<sizeof(T) == sizeof(float), std::uint32_t, std::uint64_t>;
@@ -20,7 +20,7 @@ __device__ T take_atomically(T* adjoint) {
       T, __scoped_atomic_exchange_n(reinterpret_cast<Aliasing*>(adjoint), 0, __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE));
 }
 
-// A thread's own stack allows no atomics.
+// These two functions also accept an address on the thread's own stack, where atomics are not allowed.
 
 template <class T>
 __device__ void add_anywhere(T* adjoint, T amount) {
@@ -36,7 +36,7 @@ __device__ T take_anywhere(T* adjoint) {
   return amount;
 }
 
-/// In the first of each `width` lanes, the sum of those among them that exist.
+/// Sums `amount` over each group of `width` lanes, into the group's first lane. Only the first `existing` lanes count.
 template <class T>
 __device__ T sum_of_lanes(T amount, unsigned width, unsigned existing = warp_size) {
 #pragma unroll
@@ -49,7 +49,8 @@ __device__ T sum_of_lanes(T amount, unsigned width, unsigned existing = warp_siz
   return amount;
 }
 
-/// If the whole warp is here, and equal groups of neighbours share an address, each group makes one atomic.
+/// Adds to an adjoint. If the whole warp is active, and equally sized groups of neighbouring lanes share an address,
+/// each group makes only one atomic addition.
 template <class T>
 __device__ void add_by_warp(T* adjoint, T amount) {
   if (__activemask() == all_lanes) {
@@ -66,14 +67,15 @@ __device__ void add_by_warp(T* adjoint, T amount) {
   add_atomically(adjoint, amount);
 }
 
-/// Every thread of the block comes here, with the same address. That may be invalid if no thread read it.
+/// Adds to an adjoint with one atomic addition for the block. Every thread of the block must call this with the same
+/// address, which may be invalid if no thread read it.
 template <class T>
 __device__ void add_by_block(T* adjoint, T amount) {
   __shared__ T of_warps[warp_size];
   const unsigned warp = thread_rank() / warp_size;
   const unsigned from_here = block_size() - (warp * warp_size);
   amount = sum_of_lanes(amount, warp_size, from_here < warp_size ? from_here : warp_size);
-  meet();  // the last sum has been read
+  meet();  // Wait until the previous call's sums have been read.
   if (lane() == 0) of_warps[warp] = amount;
   meet();
   if (warp != 0) return;
@@ -82,7 +84,7 @@ __device__ void add_by_block(T* adjoint, T amount) {
   if (lane() == 0 && amount != 0) add_atomically(adjoint, amount);
 }
 
-/// Calls `use(run, offset)` for each value of a raw copy, in order of address or against it.
+/// Calls `use(run, offset)` for each value of a raw copy, in ascending or descending order of address.
 template <class Use>
 __device__ void for_each_value(const CopyPattern& pattern, std::int64_t bytes, bool ascending, const Use& use) {
   const auto count_to = [&](std::int64_t count, const auto& visit) {
@@ -121,7 +123,7 @@ EBB_DETAIL_SUMS(float)
 EBB_DETAIL_SUMS(double)
 #undef EBB_DETAIL_SUMS
 
-/// A barrier must follow.
+/// Zeroes the shadow of a shared array, using all the block's threads. A barrier must follow.
 __device__ inline void clear_shared(float* shadow, std::size_t bytes) {
   using Aliasing [[gnu::may_alias]] = float;
 #pragma nounroll

@@ -1,7 +1,8 @@
-// Barriers and shuffles, and their reverses.
+// Implements barriers and shuffles, and their reverses, for generated device code.
 //
-// A thread that returns early from the plain kernel is gone, and nothing waits for it. In a gradient it has a reverse
-// sweep to run. So it stays for each later meeting of the others, and for as many barriers again in reverse.
+// A thread that returns early from the plain kernel exits, and no barrier waits for it. In a gradient that thread still
+// has a reverse sweep to run. So it takes part in each later barrier of the other threads, and then in as many barriers
+// again in reverse.
 #pragma once
 
 #include <ebb/detail/cuda/thread.hpp>
@@ -9,7 +10,7 @@
 namespace ebb::detail {
 namespace cuda {
 
-/// `T` is float or double.
+/// Returns the `value` of the lane `source`. `T` is float or double.
 template <class T>
 __device__ T from_lane(unsigned mask, T value, int source) {
   constexpr int last_lane = warp_size - 1;
@@ -25,7 +26,7 @@ __device__ T from_lane(unsigned mask, T value, int source) {
   }
 }
 
-/// The sum of the adjoints of all lanes whose source is this one.
+/// Reverses a shuffle: returns the sum of the adjoints of all lanes whose source is this lane.
 template <class T>
 __device__ T from_readers(unsigned mask, T adjoint, int source) {
   const unsigned own = lane();
@@ -44,7 +45,7 @@ __device__ T from_readers(unsigned mask, T adjoint, int source) {
   return sum;
 }
 
-/// Unlike __syncthreads, these may meet threads that stand at another line.
+/// Unlike __syncthreads, the next two barriers may synchronise with threads that wait at another line.
 __device__ inline void meet() { __nvvm_barrier_sync(0); }
 
 __device__ inline unsigned count_in_block(bool vote) {
@@ -56,16 +57,16 @@ __device__ inline unsigned count_in_block(bool vote) {
   return count;
 }
 
-/// Tells the warp's returned lanes what comes next, and returns the others.
-__device__ inline unsigned announce(unsigned meetings, bool is_barrier) {
-  if ((meetings & of_warps) == 0) return all_lanes;
+/// Tells the warp's exited lanes whether a block barrier comes next, and returns the mask of the running lanes.
+__device__ inline unsigned announce(unsigned sync_kinds, bool is_barrier) {
+  if ((sync_kinds & of_warps) == 0) return all_lanes;
   const unsigned running = __ballot_sync(all_lanes, true);
-  if ((meetings & of_blocks) != 0) __ballot_sync(all_lanes, is_barrier);
+  if ((sync_kinds & of_blocks) != 0) __ballot_sync(all_lanes, is_barrier);
   return running;
 }
 
-__device__ inline unsigned count_running(unsigned meetings, bool vote) {
-  announce(meetings, true);
+__device__ inline unsigned count_running(unsigned sync_kinds, bool vote) {
+  announce(sync_kinds, true);
   return count_in_block(vote);
 }
 
@@ -75,7 +76,7 @@ __device__ inline int start_of_group(int width) { return static_cast<int>(lane()
 
 namespace device_support {
 
-// The lane that each kind of shuffle reads.
+// These functions return the lane that each kind of shuffle reads.
 __device__ inline int source_of_shfl(int source, int width) {
   return cuda::start_of_group(width) | (source & (width - 1));
 }
@@ -114,27 +115,29 @@ __device__ inline void reverse_barriers(unsigned count, Thread& /*thread*/) {
   for (; count > 0; --count) cuda::meet();
 }
 
-// The rest take the place of the plain kernel's meetings, if some threads may have returned by then.
+// The remaining functions replace the plain kernel's synchronisation points that a thread may exit before reaching.
 
-__device__ inline unsigned running_lanes(unsigned meetings, unsigned mask) {
-  return mask == cuda::all_lanes ? cuda::announce(meetings, false) : mask;
+__device__ inline unsigned running_lanes(unsigned sync_kinds, unsigned mask) {
+  return mask == cuda::all_lanes ? cuda::announce(sync_kinds, false) : mask;
 }
 
-/// Returns how many threads are running.
-__device__ inline unsigned barrier(unsigned meetings) { return cuda::count_running(meetings, true); }
+/// Waits at a block barrier, and returns how many threads are still running.
+__device__ inline unsigned barrier(unsigned sync_kinds) { return cuda::count_running(sync_kinds, true); }
 
-/// A `barrier` must follow, so that no two counts in a row are zero until all threads have returned.
-__device__ inline unsigned count_votes(unsigned meetings, unsigned vote) {
-  return cuda::count_running(meetings, vote != 0);
+/// Counts the non-zero votes in the block. A `barrier` must follow, so that two successive counts are zero only once
+/// all threads have exited.
+__device__ inline unsigned count_votes(unsigned sync_kinds, unsigned vote) {
+  return cuda::count_running(sync_kinds, vote != 0);
 }
 
-/// Waits until the others have returned, and returns how many barriers they had meanwhile.
-__device__ inline unsigned outlast(unsigned meetings) {
-  const bool has_barriers = (meetings & of_blocks) != 0;
+/// Is called by a thread that has exited. Waits until all others have, and returns how many barriers they passed
+/// meanwhile.
+__device__ inline unsigned outlast(unsigned sync_kinds) {
+  const bool has_barriers = (sync_kinds & of_blocks) != 0;
   constexpr unsigned last_zeros = 2;
   unsigned rounds = 0;
   for (unsigned zeros = 0; zeros < last_zeros; ++rounds) {
-    while ((meetings & of_warps) != 0 && __ballot_sync(cuda::all_lanes, false) != 0)
+    while ((sync_kinds & of_warps) != 0 && __ballot_sync(cuda::all_lanes, false) != 0)
       if (has_barriers && __ballot_sync(cuda::all_lanes, false) != 0) break;
     if (!has_barriers) return 0;
     zeros = cuda::count_in_block(false) == 0 ? zeros + 1 : 0;

@@ -3,10 +3,10 @@
 
 #include <cuda_runtime.h>
 
-#include <ebb/detail/cuda/needs.hpp>
-#include <ebb/detail/support.hpp>
+#include <ebb/abi/kernel_needs.hpp>
+#include <ebb/detail/generated/support.hpp>
 
-/// The room in a context that `ebb::split` makes in device code.
+/// The size in bytes of the tape in a context that `ebb::split` makes in device code.
 #ifndef EBB_DEVICE_CONTEXT_BYTES
 #define EBB_DEVICE_CONTEXT_BYTES 1024
 #endif
@@ -34,13 +34,14 @@ __device__ inline unsigned lane() { return __nvvm_read_ptx_sreg_laneid(); }
   __builtin_unreachable();
 }
 
-/// Exported derivatives rely on its layout.
+/// The device's counterpart of Arena. Exported derivatives rely on its layout.
 struct Thread {
   char* tape = nullptr;
   std::size_t used = 0;
   std::size_t room = 0;
-  std::size_t stride =
-      1;  ///< In words. In global memory a warp's tapes are interleaved, so that its accesses coalesce.
+  /// The distance between a thread's words. A warp's tapes are interleaved in global memory, so that accesses
+  /// coalesce.
+  std::size_t stride = 1;
   char* scratch = nullptr;
   std::size_t shared_bytes = 0;  ///< The plain kernel's dynamic shared memory, rounded up.
 
@@ -69,29 +70,29 @@ __device__ inline void use_own_tape(Thread& thread, char* tape) {
   thread.stride = 1;
 }
 
-/// An exported derivative keeps its shadows on its caller's tape. Each lane takes an equal part of what the warp has
-/// left.
+/// Gives the thread a contiguous tape, because an exported derivative keeps its shadows on its caller's tape. Each lane
+/// takes an equal part of what the warp has left.
 __device__ inline void use_contiguous_tape(Thread& thread) {
   thread.room -= thread.used;
   use_own_tape(thread, thread.at(thread.tape, thread.used) + (cuda::lane() * (thread.room - cuda::word)));
   thread.used = 0;
 }
 
-/// Marks that what follows may take so much of the tape.
+/// Tells the plugin that the following code may use this many bytes of the tape.
 __device__ inline void reserve(Thread& /*thread*/, std::size_t /*bytes*/) {}
 
 __device__ inline char* slot(const Thread& thread, char* frame, std::size_t offset) { return thread.at(frame, offset); }
 __device__ inline char* allocate(Thread& thread, std::size_t bytes) { return thread.allocate(bytes); }
 __device__ inline char* allocate_arrays(Thread& thread, std::size_t bytes) { return thread.allocate(bytes); }
 
-/// A shadow is contiguous, which an interleaved tape is not.
+/// Returns a zeroed shadow. A shadow must be contiguous, so it comes from scratch memory if the tape is interleaved.
 __device__ inline char* allocate_shadow(Thread& thread, std::size_t bytes) {
   bytes = cuda::round_up(bytes, cuda::word);
   char* shadow = thread.stride == 1 ? thread.allocate(bytes) : (thread.scratch += bytes) - bytes;
   return static_cast<char*>(__builtin_memset(__builtin_assume_aligned(shadow, cuda::word), 0, bytes));
 }
 
-/// Comes before each allocation from a tape that was measured.
+/// Generated code calls this before each allocation from a tape whose size was measured.
 __device__ inline void check_room(const Thread& thread, std::size_t bytes, const char* place) {
   if (thread.used + bytes > thread.room)
     cuda::stop(
@@ -102,10 +103,10 @@ __device__ inline void check_room(const Thread& thread, std::size_t bytes, const
 
 __device__ inline bool is_full(const Thread& thread) { return thread.used > thread.room; }
 
-/// Marks the turn between the sweeps.
+/// Marks the point between the forward and the reverse sweep.
 __device__ inline void check_limit(Thread& /*thread*/) {}
 
-/// Each record follows the address of the one before.
+/// Each record starts with the address of the previous record.
 __device__ inline char* next_record(Thread& thread, Cursor& cursor, std::size_t bytes) {
   char* link = thread.allocate(cuda::word + bytes);
   *reinterpret_cast<char**>(link) = cursor.next;
@@ -124,6 +125,13 @@ __device__ inline void require_shadow(bool is_present, const char* place) {
     cuda::stop(place, "derivatives pass through memory whose adjoint or tangent is null; on the device it needs one");
 }
 
+__device__ inline void check_index(bool wraps, const char* place) {
+  if (wraps)
+    cuda::stop(place,
+               "index arithmetic wraps around here, so threads may share an address; use a signed type that is wide "
+               "enough, or reduce the index with %");
+}
+
 __device__ inline void unknown_target(Thread& /*thread*/, const char* place) {
   cuda::stop(place, "this indirect call reached a function that has no derivative; call it through its own type");
 }
@@ -131,6 +139,10 @@ __device__ inline void unknown_target(Thread& /*thread*/, const char* place) {
 __device__ inline void check_mask(Thread& /*thread*/, bool is_partial, const char* place) {
   if (is_partial)
     cuda::stop(place, "a bitwise operation changes part of a number's significand; use arithmetic, or ebb::constant");
+}
+
+__device__ inline void check_derivative(Thread& /*thread*/, bool fails, const char* place, const char* problem) {
+  if (fails) cuda::stop(place, problem);
 }
 
 }  // namespace device_support

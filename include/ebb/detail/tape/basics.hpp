@@ -1,4 +1,4 @@
-// What all parts of the tape share: errors, and sets of indices.
+// The utilities that all parts of the tape share: errors, and sets of indices.
 #pragma once
 
 #include <algorithm>
@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-// A statement is fast only if its whole expression ends up in registers.
+// Inlining is forced because a statement is fast only if its whole expression ends up in registers.
 #ifdef __OPTIMIZE__
 #define EBB_DETAIL_INLINE [[gnu::always_inline]] inline
 #else
@@ -20,7 +20,7 @@
 
 namespace ebb::detail {
 
-/// As a default argument, the caller's place in the source.
+/// A place in the source. As a default argument, `Line::here()` gives the caller's place.
 struct Line {
   const char* file;
   int number;
@@ -41,7 +41,7 @@ struct WithLine {
   Line line;
 };
 
-/// Like `fail`, but without the runtime library.
+/// Throws an error like `fail`, but does not need the runtime library.
 template <class Thrown = Error>
 [[noreturn, gnu::cold, gnu::noinline]] void raise(const char* problem, Line line = {}) {
   const std::string text = line.file ? line.text() + ": " + problem : problem;

@@ -1,24 +1,25 @@
-// The right-hand side of a statement, as a tree of types. Nodes hold their operands by value, so `auto` is safe.
+// Expression templates, which represent the right-hand side of a statement as a tree of types. Nodes hold their
+// operands by value, so keeping an expression in an `auto` variable is safe.
 #pragma once
 
 #include <ebb/detail/tape/operations.hpp>
 
 namespace ebb::detail::maths {
 
-/// A longer expression is recorded in parts.
+/// An expression with more leaves and constants than this is recorded in parts.
 inline constexpr int most_terminals = 64;
 
 template <class Value>
 struct Constant {
   ScalarOf<Value> number;
 
-  [[nodiscard]] EBB_DETAIL_INLINE Value value() const { return number; }
+  [[nodiscard]] EBB_DETAIL_INLINE Value unwatched() const { return number; }
 };
 
 template <class Number, class Op, class Positions, class... Operands>
 class Node;
 
-/// Any other operand is a leaf: a variable.
+/// Counts the leaves and constants of an expression. An operand that is no Constant or Node is a leaf: a variable.
 template <class T>
 struct Census {
   static constexpr bool is_leaf = true;
@@ -38,7 +39,8 @@ struct Census<Node<Number, Op, Positions, Operands...>> {
   static constexpr int constants = (Census<Operands>::constants + ...);
 };
 
-/// Calls `visit(leaf, weight * partial)` for each leaf. With `OnlyUnits` it leaves out all that needs arithmetic.
+/// Calls `visit(leaf, weight * partial)` for each leaf. With `OnlyUnits` it visits only the leaves whose partial is
+/// known to be one.
 template <bool OnlyUnits, class E, class Weight, class Visit>
 EBB_DETAIL_INLINE void spread(const E& operand, const Weight& weight, Visit& visit) {
   if constexpr (Census<E>::is_leaf) {
@@ -69,9 +71,13 @@ class Node<Number, Op, std::integer_sequence<int, K...>, Operands...> : public O
   using Value = typename Number::Value;
 
   EBB_DETAIL_INLINE explicit Node(Operands... operands)
-      : value_(Op::value(operands.value()...)), held_{{std::move(operands)}...} {}
+      : value_(Op::value(operands.unwatched()...)), held_{{std::move(operands)}...} {}
 
-  [[nodiscard]] EBB_DETAIL_INLINE const Value& value() const { return value_; }
+  [[nodiscard]] EBB_DETAIL_INLINE const Value& value(Line line = Line::here()) const {
+    maths::note_reading(line, *this);
+    return value_;
+  }
+  [[nodiscard]] EBB_DETAIL_INLINE const Value& unwatched() const { return value_; }
 
   template <class T, std::enable_if_t<std::is_arithmetic_v<T>, int> = 0>
   explicit operator T() const {
@@ -81,9 +87,9 @@ class Node<Number, Op, std::integer_sequence<int, K...>, Operands...> : public O
   template <bool OnlyUnits, class Weight, class Visit>
   EBB_DETAIL_INLINE void spread(const Weight& weight, Visit& visit) const {
     if constexpr (std::is_same_v<Op, Multiply> && !OnlyUnits && (Census<Operands>::is_leaf && ...)) {
-      // x * x is one argument.
+      // x * x is recorded with one argument, whose partial is 2 x.
       if (index_of(at<0>(held_)) == index_of(at<1>(held_)) && stamp_of(at<0>(held_)) == stamp_of(at<1>(held_)))
-        return visit(at<0>(held_), maths::scale(weight, Value((at<K>(held_).value() + ...))));
+        return visit(at<0>(held_), maths::scale(weight, Value((at<K>(held_).unwatched() + ...))));
     }
     (spread_to<OnlyUnits, K>(at<K>(held_), weight, visit), ...);
   }
@@ -104,11 +110,11 @@ class Node<Number, Op, std::integer_sequence<int, K...>, Operands...> : public O
   template <bool OnlyUnits, int Position, class E, class Weight, class Visit>
   EBB_DETAIL_INLINE void spread_to([[maybe_unused]] const E& operand, [[maybe_unused]] const Weight& weight,
                                    [[maybe_unused]] Visit& visit) const {
-    using Partial = decltype(maths::partial<Op, Position>(at<K>(held_).value()..., value_));
+    using Partial = decltype(maths::partial<Op, Position>(at<K>(held_).unwatched()..., value_));
     if constexpr (Census<E>::leaves > 0 && !std::is_same_v<Partial, Flat> &&
                   (!OnlyUnits || std::is_same_v<Partial, Unit>))
       maths::spread<OnlyUnits>(
-          operand, maths::scale(weight, maths::partial<Op, Position>(at<K>(held_).value()..., value_)), visit);
+          operand, maths::scale(weight, maths::partial<Op, Position>(at<K>(held_).unwatched()..., value_)), visit);
   }
 
   Value value_;

@@ -1,11 +1,11 @@
-// A function that brings its own derivatives, as one entry on the tape.
+// Records an external function, which supplies its own derivatives, as one entry on the tape.
 #pragma once
 
 #include <ebb/detail/tape/real.hpp>
 
 namespace ebb {
 
-/// An array that is given by a pointer and a length.
+/// Presents a pointer and a length as a range, for functions of the tape that take ranges of numbers.
 template <class T>
 class Span {
  public:
@@ -20,7 +20,7 @@ class Span {
 
 namespace detail {
 
-/// Appends the addresses of a number, or of all those in a range, nested to any depth.
+/// Appends the address of a number, or those of all the numbers in a range, which may be nested to any depth.
 template <class Real, class Numbers>
 void list_numbers(Numbers& numbers, std::vector<Real*>& addresses) {
   if constexpr (std::is_convertible_v<Numbers*, const Real*>) {
@@ -39,7 +39,7 @@ class EntryInputs {
   void add(const Journal<Options>& journal, const BasicReal<Options>& x) {
     const bool is_active = journal.is_recording() && journal.is_active(Inside::id(x));
     indices.push_back(is_active ? index_of(x) : 0);
-    if (Options::stores_primals) values_.push_back(x.value());
+    if (Options::stores_primals) values_.push_back(x.unwatched());
     has_active |= is_active;
   }
 
@@ -94,8 +94,9 @@ class External : public Entry<Options> {
     std::vector<Value> x;
     for (const Real* input : inputs) {
       entry->inputs_.add(journal, *input);
-      x.push_back(input->value());
+      x.push_back(input->unwatched());
     }
+    if (journal.replayed.has_moved) x = entry->inputs_.refreshed(journal.replayed);
     std::vector<Value> y(outputs.size());
     {
       const Pause pause(journal);

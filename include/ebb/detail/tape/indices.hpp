@@ -1,4 +1,4 @@
-// How an active value is named, and how a name that no longer holds is told from one that does.
+// Allocates the indices that identify active values, and the stamps that show whether an index is still valid.
 #pragma once
 
 #include <atomic>
@@ -10,66 +10,82 @@ namespace ebb::detail {
 
 using Stamp = std::uint32_t;
 
-/// Index zero is a passive value's. The stamp fits in what would be padding after a double and its index.
+/// Identifies a value on a tape. A passive value has index zero. The stamp fits in what would otherwise be padding
+/// after a double and its index.
 template <class Index>
 struct Identifier {
   Index index = 0;
   Stamp stamp = 0;
 };
 
-/// On a copy that was made where its tape could not count it.
+/// This bit of a stamp marks a copy that was made where its tape could not count the reference.
 inline constexpr Stamp uncounted = Stamp{1} << 31;
 
-/// Each cut of a recording starts a generation, with the next stamp. Those of other recordings are far away.
+/// Tracks the generations of a recording. Each cut starts a generation, which gets the next stamp. The stamps of other
+/// recordings are far from these.
 class Generations {
  public:
-  /// How much of the tape remains that a generation saw.
+  /// How much remains of the tape that a generation saw.
   struct Limit {
     std::size_t count;
     std::size_t place;
     std::size_t entries;
   };
 
-  /// Returns the first stamp.
+  /// Starts a new recording, and returns its first stamp.
   Stamp restart() {
     // The random start tells processes apart. Steps of the golden ratio keep recent recordings furthest from each
     // other.
     static std::atomic<Stamp> last{std::random_device()()};
-    limits_.assign(1, endless);
+    runs_.assign(1, {0, endless});
     size_ = 1;
     return first_ = 1 + ((last += 0x9e3779b9) >> 2);
   }
 
-  /// Returns the next stamp.
+  /// Records a cut at `at`, and returns the new generation's stamp.
   Stamp cut(Limit at) {
-    const auto is_beyond = [&](const Limit& limit) { return limit.place > at.place || limit.entries > at.entries; };
-    for (auto limit = limits_.rbegin(); limit != limits_.rend() && is_beyond(*limit); ++limit) *limit = at;
-    limits_.push_back(endless);
+    const auto reaches = [&](const Limit& limit) { return limit.place >= at.place && limit.entries >= at.entries; };
+    while (runs_.size() > 1 && reaches(runs_[runs_.size() - 2].limit)) runs_.pop_back();
+    runs_.back().limit = at;
+    runs_.push_back({size_, endless});
     return first_ + size_++;
   }
 
-  /// Any thread may ask.
+  /// Returns whether this recording gave out `stamp`. Any thread may call it.
   [[nodiscard]] EBB_DETAIL_INLINE bool has(Stamp stamp) const {
     return stamp - first_.load(std::memory_order_relaxed) < size_.load(std::memory_order_relaxed);
   }
 
   [[nodiscard]] EBB_DETAIL_INLINE const Limit& limit(Stamp stamp) const {
-    return limits_[stamp - first_.load(std::memory_order_relaxed)];
+    const Stamp generation = stamp - first_.load(std::memory_order_relaxed);
+    const Run& guess = runs_[std::min<std::size_t>(generation, runs_.size() - 1)];
+    return EBB_DETAIL_RARELY(guess.first > generation) ? search(generation) : guess.limit;
   }
 
  private:
+  /// Consecutive generations that share one limit. So rewinding to one position repeatedly takes no more memory.
+  struct Run {
+    Stamp first;
+    Limit limit;
+  };
+
+  [[nodiscard, gnu::noinline, gnu::cold, gnu::pure]] const Limit& search(Stamp generation) const {
+    const auto has_begun = [&](const Run& run) { return run.first <= generation; };
+    return std::prev(std::partition_point(runs_.begin(), runs_.end(), has_begun))->limit;
+  }
+
   static constexpr Limit endless{SIZE_MAX, SIZE_MAX, SIZE_MAX};
 
   std::atomic<Stamp> first_{0};
   std::atomic<Stamp> size_{0};
-  std::vector<Limit> limits_;
+  std::vector<Run> runs_;
 };
 
 [[noreturn]] inline void raise_overflow() {
   raise("the tape has run out of indices; give its options a wider Index, or set reuses_indices");
 }
 
-/// The n-th statement has index n. So no statement stores its own, and a number needs no destructor.
+/// Gives the n-th statement the index n. So no statement stores its result's index, and a number needs no destructor.
 template <class Index>
 class LinearIndices {
  public:
@@ -86,7 +102,7 @@ class LinearIndices {
   Index count_ = 0;
 };
 
-/// An index is used again when its last holder has gone. So the adjoints take only as much room as the live values.
+/// Reuses an index once its last holder has gone. So the adjoints take only as much room as the live values.
 template <class Index>
 class ReusedIndices {
  public:
@@ -98,7 +114,7 @@ class ReusedIndices {
     return revive(free_[--free_count_]);
   }
 
-  /// One that no statement has had, so that its adjoint is nobody else's.
+  /// Returns an index that no statement on the tape has used, so that no other value shares its adjoint.
   [[gnu::noinline]] Index unused() {
     if (!unused_.empty()) {
       const Index index = unused_.back();
@@ -120,10 +136,10 @@ class ReusedIndices {
 
   [[nodiscard]] bool survives(Index index, const Generations::Limit&) const { return (holders_[index] & dropped) == 0; }
 
-  /// Its statement is cut from the tape.
+  /// Marks an index whose statement has been cut from the tape.
   void drop(Index index) { holders_[index] |= dropped; }
 
-  /// The statements that remain have no index above `count`.
+  /// Is called after a cut, when the remaining statements have no index above `count`.
   void cut(Index count) {
     Index* end = free_.data() + free_count_;
     Index* above = std::partition(free_.data(), end, [&](Index index) { return index <= count; });

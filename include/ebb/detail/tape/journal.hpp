@@ -1,4 +1,4 @@
-// The statements of a tape, and how they are written and walked. It knows nothing of adjoints.
+// The journal stores a tape's statements, and writes and walks them. It knows nothing about adjoints.
 //
 // A statement is its arguments, then its result's index unless indices are linear, then a trailer.
 #pragma once
@@ -6,13 +6,15 @@
 #include <ebb/detail/tape/partials.hpp>
 #include <ebb/detail/tape/primals.hpp>
 #include <ebb/detail/tape/threads.hpp>
+#include <set>
 
 namespace ebb::detail {
 
 template <class Options>
 using AdjointIn = maths::Lanes<typename Options::Value, Options::width>;
 
-/// Something on the tape that is no statement. Its results are inputs that stand just before it.
+/// An item on the tape that is not a statement, such as an external function. Its results are recorded as inputs just
+/// before it.
 template <class Options>
 struct Entry {
   virtual ~Entry() = default;
@@ -50,7 +52,7 @@ class Journal : public OnThread<Journal<Options>> {
 
   ~Journal() { this->leave(); }
 
-  /// The thread's journal, or null if a statement about these operands is not to be recorded.
+  /// Returns the thread's journal, or null if a statement about these operands is not to be recorded.
   template <class... Operands>
   EBB_DETAIL_INLINE static Journal* ready_for(const Operands&... operands) {
     Journal* journal = Journal::current();
@@ -61,7 +63,7 @@ class Journal : public OnThread<Journal<Options>> {
     return nullptr;
   }
 
-  /// The tape of this thread that gave out a stamp.
+  /// Returns the journal of this thread that gave out `stamp`, or null.
   EBB_DETAIL_INLINE static Journal* owner_of(Stamp stamp) {
     Journal* journal = Journal::current();
     while (journal && EBB_DETAIL_RARELY(stamp != journal->stamp_) && !journal->generations_.has(stamp))
@@ -77,7 +79,8 @@ class Journal : public OnThread<Journal<Options>> {
     return generations_.has(at.stamp) && !(TapePosition{generations_.limit(at.stamp), 0} < at);
   }
 
-  /// A number with this stamp is active and valid. So the check for misuse takes the place of the test for zero.
+  /// Returns the current stamp. A number that has it is both active and valid, so one comparison serves as the check
+  /// for misuse and as the test for index zero.
   [[nodiscard]] EBB_DETAIL_INLINE Stamp stamp() const { return stamp_; }
 
   [[nodiscard]] EBB_DETAIL_INLINE bool is_active(Id id) const {
@@ -91,13 +94,14 @@ class Journal : public OnThread<Journal<Options>> {
 
   [[nodiscard]] bool is_recording() const { return is_recording_.load(std::memory_order_relaxed); }
 
-  /// Returns what it was.
+  /// Turns recording on or off, and returns the previous setting.
   bool set_recording(bool records) { return is_recording_.exchange(records, std::memory_order_relaxed); }
 
-  /// There is always room for one statement here.
+  /// Returns where the next statement goes. There is always room for one.
   [[nodiscard]] EBB_DETAIL_INLINE char* cursor() const { return stream_.next; }
 
-  /// Room is made after a statement and not before, when its operands would have to be saved around the call.
+  /// Ends a statement, and returns its result's identifier. Room is made after a statement, because making it before
+  /// would force the operands to be saved around the call.
   EBB_DETAIL_INLINE Id close(char* cursor, Trailer trailer, Index result) {
     const Id id{result, stamp_};
     if (reuses && trailer.has_result()) put(cursor, result);
@@ -108,15 +112,28 @@ class Journal : public OnThread<Journal<Options>> {
     return id;
   }
 
-  /// A result of the next entry.
-  Id add_result() { return close(cursor(), {}, indices.fresh()); }
+  /// Records that the program has read a value. A repeated read with nothing recorded in between is noted only once, so
+  /// a loop of replays does not grow the tape.
+  template <class Leaf>
+  void add_reading(Line line, const Leaf& leaf) {
+    if (!(position() == after_readings_) || after_readings_.stamp != stamp_) latest_readings_.clear();
+    if (latest_readings_.insert(index_of(leaf)).second) Trailer::write_reading(*this, line, leaf);
+    after_readings_ = position();
+  }
+
+  /// Allocates a result of the next entry.
+  Id add_result() {
+    const Id id = close(cursor(), {}, indices.fresh());
+    replayed.known.erase(id.index);
+    return id;
+  }
 
   void add(std::unique_ptr<Entry<Options>> entry) {
     entries_.push_back({position(), std::move(entry)});
     ++entry_count_;
   }
 
-  /// Takes back an entry without results, if it is still there.
+  /// Removes an entry that has no results, if it is still on the tape.
   void remove(const Entry<Options>* entry) {
     const auto found = std::find_if(entries_.rbegin(), entries_.rend(),
                                     [&](const Placed& placed) { return placed.entry.get() == entry; });
@@ -131,11 +148,17 @@ class Journal : public OnThread<Journal<Options>> {
     entry_count_ = 0;
     stream_.cut(0);
     indices = {};
+    replayed = {};
     stamp_ = generations_.restart();
     limit_ = stream_.next;
   }
 
-  /// The caller sees to the indices.
+  void require_spare_stamp(Line line) const {
+    if (stamp_ + 1 == uncounted)
+      raise("this recording was cut back too often to tell its parts apart; call reset() and record it again", line);
+  }
+
+  /// Discards everything from `at` on. The caller must cut the indices.
   void cut(const TapePosition& at) {
     entries_.erase(first_entry_from(at), entries_.end());
     entry_count_ = at.entries;
@@ -144,8 +167,8 @@ class Journal : public OnThread<Journal<Options>> {
     limit_ = stream_.next;
   }
 
-  /// Calls `on_entry(entry)` and `on_statement(trailer, result, cursor)`, last first. The second must move the cursor
-  /// from the end of the arguments to their start.
+  /// Calls `on_entry(entry)` and `on_statement(trailer, result, cursor)`, from the last to the first. `on_statement`
+  /// must move the cursor from the end of the arguments to their start.
   template <class OnStatement, class OnEntry>
   void walk_back(const TapePosition& from, TapePosition to, const OnStatement& on_statement,
                  const OnEntry& on_entry) const {
@@ -159,7 +182,7 @@ class Journal : public OnThread<Journal<Options>> {
     walk_statements_back(from, to, on_statement);
   }
 
-  /// Likewise, first first. The cursor need not be moved.
+  /// Works like `walk_back`, but from the first to the last. `on_statement` need not move the cursor.
   template <class OnStatement, class OnEntry>
   void walk(TapePosition from, const TapePosition& to, const OnStatement& on_statement, const OnEntry& on_entry) const {
     const auto end = first_entry_from(to);
@@ -174,6 +197,7 @@ class Journal : public OnThread<Journal<Options>> {
   [[nodiscard]] bool has_entries_from(const TapePosition& at) const { return first_entry_from(at) != entries_.end(); }
 
   std::conditional_t<reuses, ReusedIndices<Index>, LinearIndices<Index>> indices;
+  Replay<Value> replayed;
 
  private:
   struct Placed {
@@ -196,7 +220,7 @@ class Journal : public OnThread<Journal<Options>> {
   [[gnu::noinline, gnu::cold]] void make_room() {
     constexpr std::size_t longest = Trailer::longest + sizeof(Index) + sizeof(Trailer);
     static_assert(2 * longest < Stream::chunk_bytes, "this tape's Value is too large");
-    if (indices.left() == 0) {  // the tape stays as it was before the last statement
+    if (indices.left() == 0) {  // Undo the last statement, so that the tape stays as it was.
       const auto trailer = take_previous<Trailer>(stream_.next);
       stream_.next -= trailer.bytes();
       indices.cut(indices.count() - 1);
@@ -223,7 +247,7 @@ class Journal : public OnThread<Journal<Options>> {
     std::size_t count = to.count;
     stream_.for_each_part(from.place, to.place, true, [&](const char* begin, char* cursor) {
       std::size_t linear = count;
-      const OnStatement visit = on_statement;  // local copies stay in registers
+      const OnStatement visit = on_statement;  // A local copy stays in registers.
       while (cursor != begin) {
         __builtin_prefetch(cursor - prefetch_distance);
         const auto trailer = take_previous<Trailer>(cursor);
@@ -255,12 +279,14 @@ class Journal : public OnThread<Journal<Options>> {
   }
 
   Stream stream_;
-  char* limit_ = nullptr;  ///< Below it there is room for a statement, and an index.
+  char* limit_ = nullptr;  ///< Below this address there is room for a statement, and a free index.
   Stamp stamp_ = 0;
   std::atomic<bool> is_recording_{true};
   Generations generations_;
   std::vector<Placed> entries_;
-  std::size_t entry_count_ = 0;  ///< With those that were removed.
+  std::size_t entry_count_ = 0;  ///< The count includes entries that were removed.
+  std::set<Index> latest_readings_;
+  TapePosition after_readings_{};
 };
 
 /// Pauses a journal for a scope.

@@ -1,4 +1,5 @@
-// Makes an external function of `ebb::split(f).primal`, or of any function of that shape.
+// Turns `ebb::split(f).primal`, or any function with that interface, into an external function of the tape. Here such a
+// function is called a *kernel*.
 #pragma once
 
 #include <ebb/detail/tape/external.hpp>
@@ -19,7 +20,15 @@ inline constexpr bool is_resizable = false;
 template <class T>
 inline constexpr bool is_resizable<T, std::void_t<decltype(std::declval<T&>().resize(1))>> = true;
 
-/// What a kernel is called on.
+/// Whether a copy of a `T` is known to share no memory with the original.
+template <class T>
+inline constexpr bool is_self_contained = std::is_arithmetic_v<T> || std::is_enum_v<T>;
+template <class T>
+inline constexpr bool is_self_contained<std::vector<T>> = is_self_contained<T>;
+template <class T, std::size_t Size>
+inline constexpr bool is_self_contained<std::array<T, Size>> = is_self_contained<T>;
+
+/// The tape's numbers that one call of a kernel reads and writes.
 template <class Real>
 struct KernelNumbers {
   std::vector<const Real*> inputs;
@@ -27,15 +36,30 @@ struct KernelNumbers {
   Line line;
 };
 
-/// An argument without active numbers. A tape that replays keeps a copy.
+/// An argument that holds no active numbers. A tape that replays keeps a copy of it.
 template <class Real, class Parameter, class Argument, bool = holds_reals<Real, std::remove_reference_t<Argument>>>
 class KernelArgument {
   using Value = typename Real::Value;
+  using Given = std::remove_reference_t<Argument>;
+  static constexpr bool is_copied_again =
+      Real::replays && std::is_lvalue_reference_v<Parameter> && !std::is_const_v<std::remove_reference_t<Parameter>>;
 
  public:
-  KernelArgument(Argument&& argument, KernelNumbers<Real>&) : kept_(argument) {}
+  static constexpr bool may_point = !is_self_contained<std::decay_t<Argument>>;
 
-  decltype(auto) value() { return (kept_); }
+  KernelArgument(Argument&& argument, KernelNumbers<Real>&) : kept_(argument), given_(std::addressof(argument)) {}
+
+  /// Returns the argument to pass. The first call writes to the caller's object, and each replay to a fresh copy of its
+  /// original value.
+  auto& value() {
+    if constexpr (is_copied_again && !std::is_const_v<Given>) {
+      return given_ ? *std::exchange(given_, nullptr) : scratch_.emplace(kept_);
+    } else if constexpr (is_copied_again) {
+      return scratch_.emplace(kept_);
+    } else {
+      return kept_;
+    }
+  }
   static std::nullptr_t adjoint() { return nullptr; }
   void load(const Value*&) {}
   void store(Value*&, Line) {}
@@ -43,10 +67,12 @@ class KernelArgument {
   void take(Value*&) {}
 
  private:
-  std::conditional_t<Real::replays, std::decay_t<Argument>, std::remove_reference_t<Argument>&> kept_;
+  std::conditional_t<Real::replays, std::decay_t<Argument>, Given&> kept_;
+  Given* given_;
+  std::optional<std::conditional_t<is_copied_again, std::decay_t<Argument>, bool>> scratch_;
 };
 
-/// A number, or a range of them, for a parameter that is a number, a pointer or a container.
+/// An argument that is a number or a range of numbers, for a parameter that is a number, a pointer or a container.
 template <class Real, class Parameter, class Argument>
 class KernelArgument<Real, Parameter, Argument, true> {
   using Value = typename Real::Value;
@@ -56,6 +82,8 @@ class KernelArgument<Real, Parameter, Argument, true> {
                                      !std::is_const_v<std::remove_pointer_t<std::remove_reference_t<Parameter>>>;
 
  public:
+  static constexpr bool may_point = false;
+
   KernelArgument(Argument&& argument, KernelNumbers<Real>& numbers) : size_(numbers.inputs.size()) {
     list_numbers(argument, numbers.inputs);
     if constexpr (is_written) list_numbers(argument, numbers.outputs);
@@ -154,10 +182,14 @@ class Kernel<Real, Primal, std::function<Returned(Parameters...)>, std::index_se
   }
 
   void primal(const Value* x, Value* y) {
-    (at<K>().load(x), ...);
-    returned_.emplace(primal_(at<K>().value()..., at<K>().adjoint()...));
-    (at<K>().store(y, line_), ...);
-    if constexpr (returns_number) *y = returned_->value;
+    constexpr bool is_watched = Real::replays && (Bound<K>::may_point || ...);
+    const bool is_first = !returned_;
+    if (is_watched && !is_first) require_same_as_recorded();
+    run(x, y);
+    if (is_watched && is_first) {
+      recorded_point_.assign(x, x + inputs_);
+      recorded_results_.assign(y, y + outputs_);
+    }
   }
 
   void reverse(const Value* dy, Value* dx) {
@@ -170,7 +202,7 @@ class Kernel<Real, Primal, std::function<Returned(Parameters...)>, std::index_se
     (at<K>().take(dx), ...);
   }
 
-  /// A context only reverses, so this takes the Jacobian row by row.
+  /// A context has only a reverse sweep, so the forward sweep computes the Jacobian row by row.
   void forward(const Value* dx, Value* dy) {
     std::vector<Value> seeds(outputs_);
     std::vector<Value> row(inputs_);
@@ -183,10 +215,11 @@ class Kernel<Real, Primal, std::function<Returned(Parameters...)>, std::index_se
   }
 
   [[nodiscard]] std::size_t bytes() const {
+    const std::size_t own = ((2 * inputs_) + recorded_point_.size() + recorded_results_.size()) * sizeof(Value);
     if constexpr (returns_number) {
-      return returned_->context.bytes() + (2 * inputs_ * sizeof(Value));
+      return returned_->context.bytes() + own;
     } else {
-      return returned_->bytes() + (2 * inputs_ * sizeof(Value));
+      return returned_->bytes() + own;
     }
   }
 
@@ -205,12 +238,53 @@ class Kernel<Real, Primal, std::function<Returned(Parameters...)>, std::index_se
     return static_cast<Slot<Position>&>(*arguments_).operand;
   }
 
+  void run(const Value* x, Value* y) {
+    (at<K>().load(x), ...);
+    returned_.emplace(primal_(at<K>().value()..., at<K>().adjoint()...));
+    (at<K>().store(y, line_), ...);
+    if constexpr (returns_number) *y = returned_->value;
+  }
+
+  /// Appends the gradient of a sum of the outputs, with weights that are unlikely to cancel.
+  void append_slopes(std::vector<Value>& results) {
+    std::vector<Value> weights(outputs_);
+    for (std::size_t i = 0; i < outputs_; ++i) weights[i] = 2 + std::sin(static_cast<Value>(i + 1));
+    results.resize(outputs_ + inputs_);
+    reverse(weights.data(), results.data() + outputs_);
+  }
+
+  /// Checks that the memory behind the arguments is unchanged. Its extent is not known, so the check runs the kernel
+  /// again at the recorded point and compares the results.
+  void require_same_as_recorded() {
+    if (recorded_results_.size() == outputs_) append_slopes(recorded_results_);
+    std::vector<Value> results(outputs_);
+    run(recorded_point_.data(), results.data());
+    append_slopes(results);
+    Value largest = 0;
+    for (const Value result : recorded_results_)
+      if (std::isfinite(result)) largest = std::max(largest, std::fabs(result));
+    // The comparison has a tolerance, because threads may add in another order each time.
+    const auto is_same = [largest](Value before, Value now) {
+      constexpr Value epsilon = std::numeric_limits<Value>::epsilon();
+      constexpr Value roundings = 64;
+      if (!std::isfinite(before)) return before == now || (std::isnan(before) && std::isnan(now));
+      return std::fabs(now - before) <= (std::sqrt(epsilon) * std::fabs(before)) + (roundings * epsilon * largest);
+    };
+    if (!std::equal(recorded_results_.begin(), recorded_results_.end(), results.begin(), is_same))
+      raise(
+          "this kernel no longer gives what it gave when it was recorded, since memory that an argument points to has "
+          "changed; give the kernel that data as a container, which the tape copies, or reset and record again",
+          line_);
+  }
+
   Primal primal_;
-  std::unique_ptr<All> arguments_;  ///< The context points to their adjoints.
+  std::unique_ptr<All> arguments_;  ///< They are on the heap because the context points to their adjoints.
   std::size_t inputs_;
   std::size_t outputs_;
   Line line_;
   std::optional<Returned> returned_;
+  std::vector<Value> recorded_point_;
+  std::vector<Value> recorded_results_;  ///< The outputs, followed from the first replay on by their slopes.
 };
 
 template <class Split>
@@ -222,7 +296,7 @@ Primal primal_of(Primal primal, maths::Preference<0>) {
   return primal;
 }
 
-/// An expression becomes a variable, and all else stays as it is.
+/// Converts an expression to a variable, and passes anything else through.
 template <class Real, class T>
 decltype(auto) as_variable(T&& argument) {
   if constexpr (std::is_same_v<maths::NumberOf<std::decay_t<T>>, Real> && !std::is_same_v<std::decay_t<T>, Real>) {

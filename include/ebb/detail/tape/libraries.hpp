@@ -1,4 +1,4 @@
-// What the standard library and Eigen need in order to compute with Ebb's numbers.
+// The overloads and traits that the standard library and Eigen need in order to compute with Ebb's numbers.
 #pragma once
 
 #include <complex>
@@ -7,7 +7,7 @@
 
 namespace ebb::detail::maths {
 
-// std::complex takes only its own type as a real operand.
+// These operators are needed because std::complex<T> accepts only a T as a real operand.
 #define EBB_DETAIL_MIXED(symbol)                                                                                      \
   template <class Number, class T,                                                                                    \
             std::enable_if_t<std::is_same_v<CommonNumber<Number, T>, Number> && !std::is_same_v<T, Number>, int> = 0> \
@@ -25,7 +25,7 @@ EBB_DETAIL_MIXED(*)
 EBB_DETAIL_MIXED(/)
 #undef EBB_DETAIL_MIXED
 
-// The library's own sqrt and pow have short cuts on the axes, which drop the derivative across them.
+// These replace the library's complex sqrt and pow, whose short cuts on the axes drop the derivative across the axis.
 
 template <class Number>
 std::complex<Number> complex_sqrt(const std::complex<Number>& z) {
@@ -42,14 +42,14 @@ template <class Number>
 std::complex<Number> complex_pow(const std::complex<Number>& z, const Number& power) {
   const Number radius = pow(hypot(z.real(), z.imag()), power);
   const Number angle = power * atan2(z.imag(), z.real());
-  // Whole powers are smooth at the origin, where the polar form is not.
+  // Integer powers are smooth at the origin, where the polar form is not.
   if (radius == 0 && power >= 1 && power == floor(power)) return std::pow(z, static_cast<int>(power));
   return {radius * cos(angle), radius * sin(angle)};
 }
 
 }  // namespace ebb::detail::maths
 
-// Existing code writes std::sin(x).
+// The functions are also declared in std, because existing code writes std::sin(x).
 // NOLINTBEGIN(bugprone-std-namespace-modification)
 namespace std {
 #define EBB_DETAIL_USING(name) using ebb::detail::maths::name;
@@ -63,7 +63,7 @@ using ebb::detail::maths::max, ebb::detail::maths::min, ebb::detail::maths::ldex
 }  // namespace std
 // NOLINTEND(bugprone-std-namespace-modification)
 
-// Declared here, so that Eigen may be included before, after, or not at all.
+// Eigen's templates are declared here, so that Eigen may be included before this header, after it, or not at all.
 namespace Eigen {  // NOLINT(readability-identifier-naming)
 template <class T>
 struct NumTraits;
@@ -71,6 +71,16 @@ template <class T>
 struct GenericNumTraits;
 template <class A, class B, class Operation>
 struct ScalarBinaryOpTraits;
+template <class Scalar, int Rows, int Columns, int Options, int MostRows, int MostColumns>
+class Matrix;
+namespace internal {
+template <class Expression>
+struct evaluator;  // NOLINT(readability-identifier-naming)
+template <class Entry, class Load, class Index, int Side, int Mode, bool Conjugates, int Order>
+struct triangular_solve_vector;  // NOLINT(readability-identifier-naming)
+template <class Triangle, class Loads, int Mode, int Half, int Order>
+struct sparse_solve_triangular_selector;  // NOLINT(readability-identifier-naming)
+}  // namespace internal
 }  // namespace Eigen
 
 namespace ebb::detail {
@@ -88,9 +98,55 @@ struct EigenResult {
 };
 // NOLINTEND(readability-identifier-naming)
 
+// Eigen's substitutions skip an entry that is zero, and with it that entry's derivative. The substitutions below do
+// not.
+inline constexpr int eigen_lower = 0x1;
+inline constexpr int eigen_unit_diagonal = 0x4;
+
+/// Divides by a pivot, but leaves a zero entry alone at a zero pivot, as Eigen does.
+template <class Number>
+void divide_by_pivot(Number& entry, const Number& pivot) {
+  if (pivot != 0 || entry != 0) entry /= pivot;
+}
+
+template <class Number, int Mode, bool IsRowMajor>
+struct DenseSubstitution {
+  static void run(std::ptrdiff_t size, const Number* a, std::ptrdiff_t stride, Number* b) {
+    const auto place = [&](std::ptrdiff_t step) { return (Mode & eigen_lower) != 0 ? step : size - 1 - step; };
+    for (std::ptrdiff_t step = 0; step < size; ++step) {
+      const std::ptrdiff_t j = place(step);
+      if ((Mode & eigen_unit_diagonal) == 0) divide_by_pivot(b[j], a[(j * stride) + j]);
+      for (std::ptrdiff_t later = step + 1; later < size; ++later) {
+        const std::ptrdiff_t i = place(later);
+        b[i] -= b[j] * a[IsRowMajor ? (i * stride) + j : (j * stride) + i];
+      }
+    }
+  }
+};
+
+/// Solves with a sparse triangular matrix that is stored by columns.
+template <int Mode, bool IsLower>
+struct SparseSubstitution {
+  template <class Triangle, class Loads>
+  static void run(const Triangle& triangle, Loads& loads) {
+    const Eigen::internal::evaluator<Triangle> entries(triangle);
+    using Entry = typename Eigen::internal::evaluator<Triangle>::InnerIterator;
+    for (std::ptrdiff_t load = 0; load < loads.cols(); ++load)
+      for (std::ptrdiff_t step = 0; step < triangle.cols(); ++step) {
+        const std::ptrdiff_t j = IsLower ? step : triangle.cols() - 1 - step;
+        auto& solved = loads.coeffRef(j, load);
+        for (Entry entry(entries, j); entry && (Mode & eigen_unit_diagonal) == 0; ++entry)
+          if (entry.index() == j) divide_by_pivot<typename Loads::Scalar>(solved, entry.value());
+        for (Entry entry(entries, j); entry; ++entry)
+          if (IsLower ? entry.index() > j : entry.index() < j)
+            loads.coeffRef(entry.index(), load) -= solved * entry.value();
+      }
+  }
+};
+
 }  // namespace ebb::detail
 
-/// For a class template of numbers, at file scope.
+/// Specialises the traits of the standard library and Eigen for a class template of numbers. Use it at file scope.
 #define EBB_DETAIL_TRAITS(Parameters, Number)                                                                          \
   namespace std {                                                                                                      \
   template <Parameters>                                                                                                \
@@ -115,4 +171,18 @@ struct EigenResult {
   struct ScalarBinaryOpTraits<Number, ebb::detail::ScalarOf<Number>, Operation> : ebb::detail::EigenResult<Number> {}; \
   template <Parameters, class Operation>                                                                               \
   struct ScalarBinaryOpTraits<ebb::detail::ScalarOf<Number>, Number, Operation> : ebb::detail::EigenResult<Number> {}; \
+  namespace internal {                                                                                                 \
+  template <Parameters, class Index, int Mode, bool Conjugates>                                                        \
+  struct triangular_solve_vector<Number, Number, Index, 1, Mode, Conjugates, 0>                                        \
+      : ebb::detail::DenseSubstitution<Number, Mode, false> {};                                                        \
+  template <Parameters, class Index, int Mode, bool Conjugates>                                                        \
+  struct triangular_solve_vector<Number, Number, Index, 1, Mode, Conjugates, 1>                                        \
+      : ebb::detail::DenseSubstitution<Number, Mode, true> {};                                                         \
+  template <Parameters, class Triangle, int Mode, int R, int C, int O, int MR, int MC>                                 \
+  struct sparse_solve_triangular_selector<Triangle, Matrix<Number, R, C, O, MR, MC>, Mode, 1, 0>                       \
+      : ebb::detail::SparseSubstitution<Mode, true> {};                                                                \
+  template <Parameters, class Triangle, int Mode, int R, int C, int O, int MR, int MC>                                 \
+  struct sparse_solve_triangular_selector<Triangle, Matrix<Number, R, C, O, MR, MC>, Mode, 2, 0>                       \
+      : ebb::detail::SparseSubstitution<Mode, false> {};                                                               \
+  }                                                                                                                    \
   }

@@ -1,7 +1,7 @@
-// The start and the end of an MPI call, as entries on the tape.
+// Records the start and the end of an MPI call as entries on the tape.
 #pragma once
 
-#include <ebb/detail/mpi.hpp>
+#include <ebb/abi/mpi.hpp>
 #include <ebb/detail/tape/external.hpp>
 
 namespace ebb::detail::mpi {
@@ -11,7 +11,7 @@ inline constexpr std::size_t parts_of = sizeof(T) / sizeof(ScalarOf<T>);  // NOL
 template <class T, std::size_t Width>
 inline constexpr std::size_t parts_of<std::array<T, Width>> = Width * parts_of<T>;
 
-/// T is made of nothing but Scalars.
+/// Converts `x` to doubles. `T` must consist of nothing but Scalars.
 template <class Scalar, class T>
 void to_doubles(const T& x, double* doubles) {
   const auto scalars = peek<std::array<Scalar, parts_of<T>>>(reinterpret_cast<const char*>(&x));
@@ -48,13 +48,18 @@ class TapingOf : public Taping {
     return ready && ready->is_active(Inside::id(real(number)));
   }
 
-  void make_passive(char* number) const override { real(number) = real(number).value(); }
+  void make_passive(char* number) const override { real(number) = real(number).unwatched(); }
   void assign(char* to, const char* from) const override { real(to) = real(from); }
 
   const void* record_start(std::shared_ptr<Exchange> exchange, const std::vector<char*>& sent) const override {
     auto entry = std::make_unique<Start>();
     entry->exchange = std::move(exchange);
     for (const char* number : sent) entry->sent.add(*journal(), real(number));
+    if constexpr (Options::stores_primals) {  // The message holds the variables' values, and not the last replay's.
+      Replay<Value>& replayed = journal()->replayed;
+      for (std::size_t i = 0; i < sent.size(); ++i)
+        replayed.is_outdated |= replayed.differs(entry->sent.indices[i], real(sent[i]).unwatched());
+    }
     const Entry<Options>* token = entry.get();
     journal()->add(std::move(entry));
     return token;

@@ -1,11 +1,12 @@
-// What makes a class a number: the base that Dual, BasicReal and their expressions share.
+// The base classes that Dual, BasicReal and their expressions share.
 //
-// A Number has a type `Value`, a flag `replays`, and a function `apply<Operation>(operands...)`.
+// A Number has a type `Value`, a flag `replays`, and a function `apply<Operation>(operands...)`. Its `unwatched()` is
+// its `value()`, but does not tell the tape that the program has read it.
 #pragma once
 
 #include <array>
 #include <cstring>
-#include <ebb/detail/elementals.hpp>
+#include <ebb/detail/maths/elementals.hpp>
 #include <ebb/detail/tape/basics.hpp>
 #include <functional>
 #include <iosfwd>
@@ -20,7 +21,7 @@ template <class Number>
 Number number_of(const Operand<Number>*);
 void number_of(const void*);
 
-/// The type in which an operand computes, or void for any other type.
+/// The Number type of an operand, or void if `T` is not an operand.
 template <class T>
 using NumberOf = decltype(maths::number_of(static_cast<const T*>(nullptr)));
 
@@ -36,7 +37,8 @@ template <class T, class... Rest>
 struct FirstNumber<T, Rest...>
     : std::conditional_t<std::is_void_v<NumberOf<T>>, FirstNumber<Rest...>, std::enable_if<true, NumberOf<T>>> {};
 
-/// Exists if each is a constant or an operand of one Number, and not all are constants.
+/// The Number that the operands share. It exists only if each `T` is a constant or an operand of that Number, and not
+/// all are constants.
 template <class... T>
 using CommonNumber =
     std::enable_if_t<(is_operand_of<typename FirstNumber<T...>::type, T> && ...), typename FirstNumber<T...>::type>;
@@ -46,24 +48,25 @@ EBB_DETAIL_INLINE auto plain_value(const T& x) {
   if constexpr (is_constant<T>) {
     return x;
   } else {
-    return maths::plain_value(x.value());
+    return maths::plain_value(x.unwatched());
   }
 }
 
-/// What the program learns about some numbers and may branch on. A tape that replays checks that it still holds.
+/// Evaluates a test on which the program may branch. A tape that replays records the outcome, and checks it in each
+/// replay.
 template <class Test, class First, class... Rest>
 EBB_DETAIL_INLINE auto decide([[maybe_unused]] Line line, const First& first, const Rest&... rest) {
   if constexpr (is_constant<First>) {
     return Test()(first, rest...);
   } else {
     using Number = NumberOf<First>;
-    const auto outcome = maths::decide<Test>(line, first.value(), rest.value()...);
+    const auto outcome = maths::decide<Test>(line, first.unwatched(), rest.unwatched()...);
     if constexpr (Number::replays) Number::template expect<Test>(line, outcome, Number(first), Number(rest)...);
     return outcome;
   }
 }
 
-/// One side of a comparison. An operator takes no default argument, but this conversion does.
+/// One side of a comparison. An operator cannot take the caller's line as a default argument, but this conversion can.
 template <class Number>
 struct Compared {
   using Kept = std::conditional_t<Number::replays, Number, typename Number::Value>;
@@ -76,7 +79,7 @@ struct Compared {
     if constexpr (is_constant<T> || Number::replays) {
       return static_cast<Kept>(x);
     } else {
-      return x.value();
+      return x.unwatched();
     }
   }
 
@@ -89,7 +92,7 @@ struct Compared {
     return maths::decide<Test>(a.line, a.kept, b.kept);                                                 \
   }
 
-/// Argument-dependent look-up finds this namespace's functions through it.
+/// The base of all variables and expressions. Argument-dependent look-up finds this namespace's functions through it.
 template <class Number>
 struct Operand {  // NOLINT(bugprone-crtp-constructor-accessibility): expressions derive from it too
   EBB_DETAIL_COMPARISON(<, std::less<>)
@@ -102,6 +105,12 @@ struct Operand {  // NOLINT(bugprone-crtp-constructor-accessibility): expression
 
 #undef EBB_DETAIL_COMPARISON
 
+/// Tells a replaying tape that the program has read the plain value of `x`.
+template <class X>
+EBB_DETAIL_INLINE void note_reading([[maybe_unused]] Line line, [[maybe_unused]] const X& x) {
+  if constexpr (NumberOf<X>::replays) NumberOf<X>::watch(line, x);
+}
+
 template <class T>
 struct CastTo {
   template <class From>
@@ -110,11 +119,16 @@ struct CastTo {
   }
 };
 
-/// For `explicit operator T`.
+/// Implements `explicit operator T`.
 template <class T, class X>
 T converted(const X& x) {
   if constexpr (std::is_floating_point_v<T>) {
-    return static_cast<T>(maths::plain_value(x));
+    maths::note_reading({}, x);
+    if constexpr (is_constant<typename X::Value>) {
+      return static_cast<T>(x.unwatched());
+    } else {
+      return maths::converted<T>(x.unwatched());
+    }
   } else {
     return maths::decide<CastTo<T>>({}, x);
   }
@@ -174,11 +188,15 @@ EBB_DETAIL_INLINE const Value& lane(const std::array<Value, Width>& lanes, int i
   return lanes[index];
 }
 
-/// Whether a number and all its derivatives are zero.
+/// Returns whether a number and all its derivatives are zero.
 template <class T>
 EBB_DETAIL_INLINE bool is_zero(const T& x) {
-  if constexpr (std::is_same_v<T, double>) {  // one branch, where x == 0 takes another for NaN
+  if constexpr (std::is_same_v<T, double>) {  // This takes one branch, whereas x == 0 takes a second for NaN.
     std::uint64_t bits = 0;
+    std::memcpy(&bits, &x, sizeof bits);
+    return bits << 1 == 0;
+  } else if constexpr (std::is_same_v<T, float>) {  // Under -ffast-math, x == 0 may hold for NaN.
+    std::uint32_t bits = 0;
     std::memcpy(&bits, &x, sizeof bits);
     return bits << 1 == 0;
   } else if constexpr (is_constant<T>) {

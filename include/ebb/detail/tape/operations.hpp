@@ -1,4 +1,5 @@
-// Arithmetic and <cmath> on numbers. An operation has a `value`, and its partials are those of elementals.hpp.
+// Defines arithmetic and the functions of <cmath> on Ebb's numbers. Each operation is a struct with a `value` and its
+// partial derivatives, most of which come from detail/maths/elementals.hpp.
 #pragma once
 
 #include <ebb/detail/tape/number.hpp>
@@ -24,7 +25,7 @@ template <class Op, int K, class... T> EBB_DETAIL_INLINE auto pick(Preference<1>
 template <class Op, int K, class... T> Flat pick(Preference<0>, const T&...) { return {}; }
 // clang-format on
 
-/// The partial in the K-th operand, from the operands' values and then the result.
+/// Returns the partial derivative in the K-th operand. It takes the operands' values and then the result.
 template <class Op, int K, class... T>
 EBB_DETAIL_INLINE auto partial(const T&... values) {
   return maths::pick<Op, K>(Preference<1>{}, values...);
@@ -32,7 +33,7 @@ EBB_DETAIL_INLINE auto partial(const T&... values) {
 
 struct Scale;
 
-/// The product in which zero times anything is zero.
+/// Returns the product in which zero times anything, even NaN, is zero.
 template <class A, class B>
 EBB_DETAIL_INLINE auto scale(const A& a, const B& b) {
   if constexpr (std::is_same_v<A, Unit>) {
@@ -41,7 +42,8 @@ EBB_DETAIL_INLINE auto scale(const A& a, const B& b) {
     return a;
   } else if constexpr (is_constant<A>) {
     const A product = a * b;
-    if (!EBB_DETAIL_RARELY(product != product)) return product;
+    // Under -ffast-math the compiler drops any test for NaN.
+    if (!__FINITE_MATH_ONLY__ && !EBB_DETAIL_RARELY(product != product)) return product;
     return maths::is_zero(a) || maths::is_zero(b) ? A{0} : product;
   } else {
     return A(A::template apply<Scale>(a, b));
@@ -83,7 +85,7 @@ struct Min : elementals::Fmin {
   template <class T> static T value(const T& a, const T& b) { return b < a ? b : a; }
 };
 
-// These take an integer, which travels as a constant.
+// The next operations take an integer, which the expression holds as a floating-point constant.
 template <class T> int whole(const T& n) { return static_cast<int>(maths::plain_value(n)); }
 struct Ldexp {
   template <class T> static T value(const T& x, const T& n) { return ldexp(x, whole(n)); }

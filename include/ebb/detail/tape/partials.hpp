@@ -1,4 +1,4 @@
-// A statement that stores its partial derivatives:
+// The format of a statement that stores its partial derivatives:
 //
 //   y = a + b * c     =>     a | b, c's value | c, b's value | 1 unit, 2 weighted
 //
@@ -17,7 +17,7 @@ struct PartialsTrailer {
   static constexpr unsigned most_arguments = 255;
   static constexpr std::size_t longest = most_arguments * (sizeof(Index) + sizeof(Value));
 
-  std::uint16_t counts = 0;  ///< One number, so that it is written in one store.
+  std::uint16_t counts = 0;  ///< Both counts share one integer, so that one store writes them.
 
   [[nodiscard]] unsigned units() const { return counts & 0xffU; }
   [[nodiscard]] unsigned weighted() const { return counts >> 8U; }
@@ -106,7 +106,7 @@ struct PartialsTrailer {
     return writer.close(journal.indices.fresh());
   }
 
-  /// Even of a passive value.
+  /// Records a copy of `leaf`, even if it is passive.
   template <class Journal, class Leaf>
   static typename Journal::Id write_copy(Journal& journal, const Leaf& leaf, Index result) {
     Writer<Journal> writer{journal};

@@ -1,4 +1,5 @@
-// Replaces the last statements of a tape with one for each of their results, which holds its row of the Jacobian.
+// Preaccumulation replaces the last statements of a tape with one statement for each of their results, which holds that
+// result's row of the Jacobian.
 #pragma once
 
 #include <ebb/detail/tape/real.hpp>
@@ -31,7 +32,7 @@ class Preaccumulation {
   }
 
  private:
-  /// An argument is a node, counting from one, or else an index from before the region.
+  /// One argument of a statement. It is a node, counting from one, or else an index from before the region.
   struct Edge {
     std::size_t node;
     Index index;
@@ -99,7 +100,8 @@ class Preaccumulation {
     arguments_.resize(end);
   }
 
-  /// An argument's index may be free by now, but later rows still mean its old value.
+  /// Returns a fresh index that no argument has. An argument's index may be free by now, but later rows still refer to
+  /// its old value.
   Index fresh(Journal<Options>& journal) {
     for (;;) {
       const Index index = journal.indices.fresh();
@@ -110,9 +112,9 @@ class Preaccumulation {
     }
   }
 
-  /// A long row becomes a chain of sums.
+  /// Writes one row as a statement, or a long row as a chain of sums.
   void write_row(Journal<Options>& journal, Real& result, std::size_t next, std::size_t end) {
-    Real sum = result.value();
+    Real sum = result.unwatched();
     while (next < end) {
       typename Trailer::template Writer<Journal<Options>> writer{journal};
       if (sum.is_active()) writer.add(index_of(sum));
@@ -129,7 +131,7 @@ class Preaccumulation {
   std::vector<Edge> edges_;
   std::vector<Value> adjoints_;
   std::vector<std::pair<Index, Value>> arguments_;
-  std::vector<std::pair<Real*, std::size_t>> rows_;  ///< Each with the end of its arguments.
+  std::vector<std::pair<Real*, std::size_t>> rows_;  ///< Each result, with the end of its part of `arguments_`.
   std::vector<std::remove_reference_t<decltype(Inside::id(std::declval<Real&>()))>> avoided_;
 };
 

@@ -1,4 +1,4 @@
-// A statement that stores its operands' values, and a pointer to the code of its expression:
+// The format of a statement that stores its operands' values, and a pointer to the code of its expression:
 //
 //   y = a + 2 * b     =>     a, a's value | 2 | b, b's value | &kind<Add<leaf, Multiply<constant, leaf>>>
 //
@@ -8,17 +8,22 @@
 #include <ebb/detail/tape/expression.hpp>
 #include <ebb/detail/tape/indices.hpp>
 #include <ebb/detail/tape/stream.hpp>
+#include <optional>
 #include <tuple>
 
 namespace ebb::detail {
 
-/// The values that a replay has computed or been given. All others stay as their statements stored them.
+/// The values that a replay has computed or been given. All other values stay as their statements stored them.
 template <class Value>
 struct Replay {
   std::vector<Value> values;
   IndexSet known;
+  bool is_outdated = false;  ///< Set if the statements' values do not all belong to one point.
+  /// Set if the whole tape is at a new point, while the program's variables are at the old one.
+  bool has_moved = false;
   bool has_diverged = false;
-  Line divergence{};  ///< The first decision that came out differently.
+  Line divergence{};                    ///< The first decision that came out differently.
+  std::optional<Line> changed_reading;  ///< The first place where the program read a value that has since changed.
 
   void set(std::size_t index, const Value& value) {
     if (index >= values.size()) values.resize(index + 1);
@@ -32,6 +37,14 @@ struct Replay {
 
   void refresh(std::size_t index, Value& value) const {
     if (known.contains(index)) value = values[index];
+  }
+
+  /// Returns whether the replay has a value for `index` that differs from `value`.
+  [[nodiscard]] bool differs(std::size_t index, const Value& value) const {
+    if (!known.contains(index)) return false;
+    const auto before = maths::plain_value(value);
+    const auto after = maths::plain_value(values[index]);
+    return before != after && !(std::isnan(before) && std::isnan(after));
   }
 };
 
@@ -60,8 +73,9 @@ struct PrimalsTrailer {
 
   struct Kind {
     std::size_t bytes;
-    void (*differentiate)(char* begin, Arguments& arguments);  ///< Null for a decision.
+    void (*differentiate)(char* begin, Arguments& arguments);  ///< It is null for a decision or a reading.
     Value (*replay)(char* begin, Replay<Value>& replay);
+    bool is_reading = false;
   };
 
   const Kind* kind = nullptr;
@@ -85,14 +99,14 @@ struct PrimalsTrailer {
     Writer<Journal> writer{journal};
     maths::for_each_terminal(expression, writer);
     if (!writer.is_active) return {};
-    return journal.close(writer.cursor, {&statement<E>}, journal.indices.fresh());
+    return writer.close(statement<E>, journal.indices.fresh());
   }
 
   template <class Journal, class Leaf>
   static typename Journal::Id write_copy(Journal& journal, const Leaf& leaf, Index result) {
     Writer<Journal> writer{journal};
     writer(leaf);
-    return journal.close(writer.cursor, {&statement<Leaf>}, result);
+    return writer.close(statement<Leaf>, result);
   }
 
   template <class Test, class Journal, class... Leaves>
@@ -101,7 +115,16 @@ struct PrimalsTrailer {
     put(writer.cursor, line);
     put(writer.cursor, outcome);
     (writer(leaves), ...);
-    if (writer.is_active) journal.close(writer.cursor, {&decision<Test, Leaves...>}, 0);
+    if (writer.is_active) writer.close(decision<Test, Leaves...>, 0);
+  }
+
+  /// Records that the program has read the leaf's plain value.
+  template <class Journal, class Leaf>
+  static void write_reading(Journal& journal, Line line, const Leaf& leaf) {
+    Writer<Journal> writer{journal};
+    put(writer.cursor, line);
+    writer(leaf);
+    writer.close(reading, 0);
   }
 
  private:
@@ -119,15 +142,28 @@ struct PrimalsTrailer {
     void operator()(const Leaf& leaf) {
       is_active |= journal.is_active({index_of(leaf), stamp_of(leaf)});
       put(cursor, index_of(leaf));
-      put(cursor, leaf.value());
+      put(cursor, leaf.unwatched());
+    }
+
+    typename Journal::Id close(const Kind& kind, Index result) {
+      if (EBB_DETAIL_RARELY(journal.replayed.has_moved)) follow(kind, cursor - kind.bytes, result, journal.replayed);
+      return journal.close(cursor, {&kind}, result);
     }
   };
+
+  /// Brings a new statement, which was computed from variables at the old point, to the point of the last replay.
+  [[gnu::noinline]] static void follow(const Kind& kind, char* begin, Index result, Replay<Value>& replay) {
+    const Value value = kind.replay(begin, replay);
+    if (!kind.differentiate) return;
+    replay.set(result, value);
+    replay.is_outdated |= replay.has_diverged || replay.changed_reading;
+  }
 
   struct StoredLeaf {
     Index index;
     Value stored;
 
-    [[nodiscard]] const Value& value() const { return stored; }
+    [[nodiscard]] const Value& unwatched() const { return stored; }
     friend Index index_of(const StoredLeaf& leaf) { return leaf.index; }
     friend Stamp stamp_of(const StoredLeaf&) { return 0; }
   };
@@ -148,7 +184,7 @@ struct PrimalsTrailer {
 
   template <class Number, class Op, class Positions, class... Operands>
   static auto load(const maths::Node<Number, Op, Positions, Operands...>*, char*& cursor, const Replay<Value>* replay) {
-    // Braces evaluate from left to right.
+    // The braces make the loads run from left to right.
     return maths::NodeOf<Number, Op, decltype(load(static_cast<const Operands*>(nullptr), cursor, replay))...>{
         load(static_cast<const Operands*>(nullptr), cursor, replay)...};
   }
@@ -164,7 +200,7 @@ struct PrimalsTrailer {
 
   template <class E>
   static Value evaluate(char* begin, Replay<Value>& replay) {
-    return load(static_cast<const E*>(nullptr), begin, &replay).value();
+    return load(static_cast<const E*>(nullptr), begin, &replay).unwatched();
   }
 
   template <class Test, class... Leaves>
@@ -175,6 +211,16 @@ struct PrimalsTrailer {
     if (static_cast<long long>(std::apply(Test(), scalars)) != outcome) replay.diverge(line);
     return {};
   }
+
+  /// Checks a reading during a replay. The stored value remains the one that the program read.
+  static Value read_again(char* begin, Replay<Value>& replay) {
+    const auto line = take_next<Line>(begin);
+    const auto index = take_next<Index>(begin);
+    if (replay.differs(index, peek<Value>(begin)) && !replay.changed_reading) replay.changed_reading = line;
+    return {};
+  }
+
+  static constexpr Kind reading{sizeof(Line) + sizeof(Index) + sizeof(Value), nullptr, &read_again, true};
 
   template <class E>
   static constexpr Kind statement{bytes_of<E>, &differentiate<E>, &evaluate<E>};

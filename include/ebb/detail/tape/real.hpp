@@ -1,4 +1,4 @@
-// The number that records.
+// Defines BasicReal, the number type whose arithmetic a tape records.
 #pragma once
 
 #include <ebb/detail/tape/journal.hpp>
@@ -7,7 +7,7 @@
 namespace ebb {
 namespace detail {
 
-/// An identifier that keeps its index from being used again.
+/// An identifier that counts references to its index, so that the index is not reused while a number holds it.
 template <class Options>
 class CountedId : public Journal<Options>::Id {
   using Id = typename Journal<Options>::Id;
@@ -38,7 +38,7 @@ class CountedId : public Journal<Options>::Id {
   }
 };
 
-/// The tape's way into a number.
+/// Gives the tape access to a number's private identifier.
 struct Inside {
   template <class Real>
   static auto& id(Real& x) {
@@ -48,7 +48,7 @@ struct Inside {
 
 }  // namespace detail
 
-/// A number whose arithmetic goes on the thread's BasicTape<Options>.
+/// A number whose arithmetic is recorded on the calling thread's BasicTape<Options>.
 template <class Options>
 class BasicReal : public detail::maths::Variable<BasicReal<Options>> {
   using Journal = detail::Journal<Options>;
@@ -65,14 +65,18 @@ class BasicReal : public detail::maths::Variable<BasicReal<Options>> {
 
   template <class Op, class Positions, class... Operands>
   EBB_DETAIL_INLINE BasicReal(const detail::maths::Node<BasicReal, Op, Positions, Operands...>& expression)
-      : value_(expression.value()), id_(record(expression)) {}
+      : value_(expression.unwatched()), id_(record(expression)) {}
 
-  [[nodiscard]] constexpr const Value& value() const { return value_; }
+  [[nodiscard]] constexpr const Value& value([[maybe_unused]] detail::Line line = detail::Line::here()) const {
+    if constexpr (replays)
+      if (is_active()) watch(line, *this);
+    return value_;
+  }
 
-  /// Whether it depends on an input.
+  /// Returns whether the number depends on an input.
   [[nodiscard]] constexpr bool is_active() const { return id_.index != 0; }
 
-  // The rest is for ebb::detail.
+  // The remaining members are for ebb::detail, and not for users.
 
   static constexpr bool replays = Options::stores_primals;
 
@@ -85,6 +89,20 @@ class BasicReal : public detail::maths::Variable<BasicReal<Options>> {
   static void expect(detail::Line line, Outcome outcome, const Reals&... operands) {
     if (Journal* journal = Journal::ready_for(operands...))
       Journal::Trailer::template write_decision<Test>(*journal, line, static_cast<long long>(outcome), operands...);
+  }
+
+  [[nodiscard]] constexpr const Value& unwatched() const { return value_; }
+
+  /// Records that the program has read a value. That is never an error, even for a number from another tape.
+  template <class E>
+  static void watch(detail::Line line, const E& expression) {
+    Journal* journal = Journal::current();
+    if (!journal || !journal->is_recording()) return;
+    const auto watch_leaf = [&](const auto& leaf) {
+      if constexpr (std::is_same_v<decltype(leaf), const BasicReal&>)
+        if (leaf.is_active() && journal->holds(leaf.id_)) journal->add_reading(line, leaf);
+    };
+    detail::maths::for_each_terminal(expression, watch_leaf);
   }
 
   friend bool is_wholly_zero(const BasicReal& x) { return !x.is_active() && detail::maths::is_zero(x.value_); }
@@ -108,6 +126,6 @@ class BasicReal : public detail::maths::Variable<BasicReal<Options>> {
 
 EBB_DETAIL_TRAITS(class Options, ebb::BasicReal<Options>)  // NOLINT(bugprone-std-namespace-modification)
 
-/// Eigen's own functions deduce their scalar type from an expression.
+/// Expressions need these traits too, because Eigen's own functions may deduce their scalar type from one.
 template <class Number, class Op, class Positions, class... Operands>
 struct Eigen::NumTraits<ebb::detail::maths::Node<Number, Op, Positions, Operands...>> : NumTraits<Number> {};

@@ -1,4 +1,4 @@
-// The bytes of a tape's statements, in chunks that later tapes use again.
+// Stores the bytes of a tape's statements, in chunks that later tapes reuse.
 #pragma once
 
 #include <cstring>
@@ -14,7 +14,7 @@ namespace ebb::detail {
 
 inline constexpr std::size_t huge_page = std::size_t{1} << 21;
 
-/// Asks for huge pages, since a tape streams through memory.
+/// An allocator that asks for huge pages, since a tape streams through memory.
 template <class T>
 struct PageAllocator {
   using value_type = T;
@@ -43,11 +43,11 @@ struct PageAllocator {
 template <class T>
 using Pages = std::vector<T, PageAllocator<T>>;
 
-/// What tapes have given back. A new page costs more than the statements that fill it.
+/// A pool of the memory that tapes have given back. A page fault costs more than the statements that fill the page.
 template <class T>
 class Spares {
  public:
-  /// Empty if there is none.
+  /// Returns a spare, or an empty `T` if there is none.
   static T take() {
     const std::lock_guard lock(all().mutex_);
     if (all().kept_.empty()) return T();
@@ -68,7 +68,7 @@ class Spares {
 
  private:
   static Spares& all() {
-    static Spares& spares = *new Spares;  // it must outlive a global tape
+    static Spares& spares = *new Spares;  // It is never freed, since it must outlive a global tape.
     return spares;
   }
 
@@ -99,7 +99,8 @@ EBB_DETAIL_INLINE T take_previous(char*& cursor) {
   return peek<T>(cursor -= sizeof(T));
 }
 
-/// A place in the stream is its chunk's number times `chunk_bytes`, plus its offset. No statement spans two chunks.
+/// A sequence of bytes in chunks. A place in the stream is its chunk's number times `chunk_bytes`, plus its offset. No
+/// statement spans two chunks.
 class Stream {
  public:
   static constexpr std::size_t chunk_bytes = huge_page;

@@ -5,7 +5,7 @@
 
 namespace ebb {
 
-/// Thrown by a replay in which a comparison comes out differently.
+/// A replay throws this if a comparison, or a value that the program read, differs from the recorded one.
 class BranchChanged : public Error {
  public:
   using Error::Error;
@@ -21,7 +21,8 @@ class Sweeps {
   static constexpr bool reuses = Options::reuses_indices;
 
  public:
-  explicit Sweeps(Journal<Options>& journal) : journal_(journal), adjoints_(Spares<Pages<Adjoint>>::take()) {}
+  explicit Sweeps(Journal<Options>& journal)
+      : replayed(journal.replayed), journal_(journal), adjoints_(Spares<Pages<Adjoint>>::take()) {}
   Sweeps(const Sweeps&) = delete;
   Sweeps& operator=(const Sweeps&) = delete;
 
@@ -38,7 +39,7 @@ class Sweeps {
            (replayed.values.size() * sizeof(Value));
   }
 
-  /// A sweep to the start leaves adjoints only at the ends.
+  /// Zeroes all adjoints. After a sweep to the start, only those of inputs and outputs can be non-zero.
   void clear_adjoints() {
     const std::size_t used = std::min<std::size_t>(adjoints_.size(), journal_.indices.count() + std::size_t{1});
     if (std::exchange(is_midway_, false)) std::fill_n(adjoints_.begin(), used, Adjoint{});
@@ -52,12 +53,10 @@ class Sweeps {
     clear_adjoints();
     tangents_.clear();
     ends = {};
-    replayed = {};
-    is_outdated = false;
     forwarded_from_ = SIZE_MAX;
   }
 
-  /// Forgets all about the statements from a position on, before they are cut.
+  /// Clears all state that belongs to the statements from `at` on, before they are cut.
   void drop_from(const TapePosition& at, Line line) {
     if constexpr (reuses) {
       require_none_waiting(at, line);
@@ -122,7 +121,7 @@ class Sweeps {
     journal_.walk(from, to, push, [all](Entry<Options>& entry) { entry.forward(all); });
   }
 
-  /// It always goes to the end, because other ranks may be waiting for its messages.
+  /// A replay runs to its end even after a branch has changed, because other MPI ranks may be waiting for its messages.
   void replay(const TapePosition& from, const TapePosition& to) {
     const Pause pause(journal_);
     if (reuses && !(from == replayed_to_)) {
@@ -130,15 +129,27 @@ class Sweeps {
         if (!ends.contains(index)) replayed.known.erase(index);
       });
     }
-    replayed_to_ = to;
-    is_outdated = true;
+    replayed.is_outdated = true;
     replayed.has_diverged = false;
+    if (!(from == std::exchange(replayed_to_, to)) || from == journal_.start()) replayed.changed_reading.reset();
+    bool is_stale = false;  // Set if something was recorded after the program read a value that has changed.
     const auto evaluate = [&](Trailer trailer, std::size_t result, char* cursor) {
+      is_stale |=
+          replayed.changed_reading && !replayed.has_diverged && !trailer.is_input() && !trailer.kind->is_reading;
       if (trailer.is_input()) return;
       const Value value = trailer.kind->replay(cursor - trailer.bytes(), replayed);
       if (trailer.has_result()) replayed.set(result, value);
     };
-    journal_.walk(from, to, evaluate, [&](Entry<Options>& entry) { entry.replay(replayed); });
+    journal_.walk(from, to, evaluate, [&](Entry<Options>& entry) {
+      is_stale |= replayed.changed_reading && !replayed.has_diverged;
+      entry.replay(replayed);
+    });
+    if (is_stale)
+      raise<BranchChanged>(
+          "a number that was taken off the tape, by value() or a cast, is different at the new point, and what was "
+          "recorded later may depend on it; compute with the number itself, or if it is only for show, take it during "
+          "a pause",
+          *replayed.changed_reading);
     if (replayed.has_diverged) {
       const std::string subject =
           replayed.divergence.file ? "this test" : "a conversion to an integer, or a location from MPI,";
@@ -146,19 +157,20 @@ class Sweeps {
           (subject + " comes out differently at the new point; reset the tape and record again").c_str(),
           replayed.divergence);
     }
-    is_outdated = false;
+    replayed.is_outdated = false;
+    replayed.has_moved = !reuses || to == journal_.position();  // Later statements may reuse the indices.
   }
 
   void require_current(Line line) const {
-    if (is_outdated) raise("the tape's values are out of date; call replay(), or reset it and record again", line);
+    if (replayed.is_outdated)
+      raise("the tape's values are out of date; call replay(), or reset it and record again", line);
   }
 
-  IndexSet ends;  ///< Inputs and outputs.
-  Replay<Value> replayed;
-  bool is_outdated = false;
+  IndexSet ends;  ///< The indices of the inputs and outputs, which are called *ends*.
+  Replay<Value>& replayed;
 
  private:
-  /// Adjoints that a sweep left at a position. Further on, their indices may mean other values.
+  /// Adjoints that a partial reverse sweep left at a position. Later on the tape, their indices may mean other values.
   struct Waiting {
     TapePosition at;
     std::vector<std::pair<std::size_t, Adjoint>> adjoints;
@@ -170,11 +182,11 @@ class Sweeps {
     return all.data();
   }
 
-  /// Neither factor is wholly zero, so a single built-in number needs no guard.
+  /// Adds `partial * factor` to `sum`. Neither is wholly zero, so a single built-in number needs no guard.
   template <class Partial>
   EBB_DETAIL_INLINE static void add(Adjoint& sum, const Partial& partial, const Adjoint& factor) {
     if constexpr (std::is_floating_point_v<Adjoint> && std::is_floating_point_v<Partial>) {
-      const Adjoint amount = partial * factor;  // apart, so that a chain of sums does not wait for the products
+      const Adjoint amount = partial * factor;  // Not fused, so a chain of sums does not wait for the products.
       sum += amount;
     } else {
       for (int index = 0; index < Options::width; ++index)

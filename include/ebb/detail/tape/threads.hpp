@@ -1,4 +1,4 @@
-// Which tape records on which thread: the newest of those that the thread has made.
+// Tracks which tape records on each thread: the newest of those that the thread has made.
 #pragma once
 
 #include <algorithm>
@@ -7,7 +7,7 @@
 
 namespace ebb::detail {
 
-/// The base of a tape. It may be destroyed on any thread.
+/// The base class of a tape's journal. A tape may be destroyed on any thread.
 template <class Tape>
 class OnThread {
  public:
@@ -16,10 +16,10 @@ class OnThread {
 
   static Tape* current() { return static_cast<Tape*>(newest); }
 
-  /// The one that records when this one has ended.
+  /// Returns the tape that will record once this one is destroyed.
   [[nodiscard]] Tape* earlier() const { return static_cast<Tape*>(earlier_); }
 
-  /// Whether a tape of any thread passes the test.
+  /// Returns whether the tape of any thread passes the test.
   template <class Test>
   static bool any(const Test& test) {
     const std::lock_guard lock(all().mutex);
@@ -46,7 +46,7 @@ class OnThread {
   ~OnThread() = default;
 
   static All& all() {
-    static All& only = *new All;  // it must outlive a global tape
+    static All& only = *new All;  // It is never freed, since it must outlive a global tape.
     return only;
   }
 
@@ -70,7 +70,7 @@ class OnThread {
 
   static inline thread_local OnThread* newest = nullptr;
   OnThread* earlier_ = nullptr;
-  OnThread** link_ = nullptr;  ///< What points to this one, unless its thread has ended.
+  OnThread** link_ = nullptr;  ///< The pointer that points to this tape, or null if its thread has ended.
 };
 
 }  // namespace ebb::detail

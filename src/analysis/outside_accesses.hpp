@@ -1,0 +1,33 @@
+// Finds the accesses through which one address might get two shadows.
+//
+// The points-to analysis keeps apart the memory of each origin: each argument, and the globals and captures. If two
+// origins are the same memory at run time, a number that is stored through one leaves no derivative for a load through
+// the other. So a read of external numbers is listed if it may follow such a store, and a store is listed if it may
+// follow another or precede any access. forward/overlaps.hpp makes the derivative check the listed accesses.
+#pragma once
+
+#include <llvm/ADT/MapVector.h>
+
+#include <ebb/abi/overlaps.hpp>
+
+#include "analysis/activity.hpp"
+
+namespace ebb::compiler {
+
+struct OutsideAccess {
+  const llvm::Instruction* instruction;
+  const llvm::Value* address;
+  detail::Touch touch;
+  bool has_shadow = false;  ///< The derivatives are in the pointer's shadow, if that is present.
+  detail::Shadowless otherwise = detail::Shadowless::none;  ///< Where the derivatives are if no shadow is present.
+  bool follows_others = true;                               ///< Another origin may have been written earlier.
+  bool is_within_origin = false;       ///< The access can overlap only another pointer of the same argument.
+  const llvm::Value* bytes = nullptr;  ///< The length of the access, if it is a call.
+};
+
+using OutsideAccesses = llvm::MapVector<const llvm::Function*, llvm::SmallVector<OutsideAccess, 0>>;
+
+/// The result also has the allocations that these accesses may reach, because an allocation reuses addresses.
+OutsideAccesses find_outside_accesses(const Activity& activity);
+
+}  // namespace ebb::compiler

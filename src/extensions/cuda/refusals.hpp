@@ -1,0 +1,15 @@
+// Refuses code that has a derivative on the host, but none on a device.
+#pragma once
+
+#include "analysis/activity.hpp"
+#include "ir/refusal.hpp"
+
+namespace ebb::compiler {
+
+/// Refuses recursion, rules, indirect calls, pointers made from integers, and synchronisation that cannot be reversed.
+void check_device_calls(const Activity& activity, std::vector<Refusal>& refusals);
+
+/// Refuses memory whose shadow would need the heap or a table, and volatile or atomic accesses that cannot be reversed.
+void check_device_memory(const Activity& activity, std::vector<Refusal>& refusals);
+
+}  // namespace ebb::compiler

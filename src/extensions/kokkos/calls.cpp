@@ -1,0 +1,78 @@
+#include "extensions/kokkos/calls.hpp"
+
+using namespace llvm;
+
+namespace ebb::compiler {
+namespace {
+
+constexpr ReferenceCounting views{"_ZN6Kokkos4Impl22SharedAllocationRecordIvvE9incrementEPS2_",
+                                  "_ZN6Kokkos4Impl22SharedAllocationRecordIvvE9decrementEPS2_",
+                                  "_ZN6Kokkos8finalizeEv"};
+
+// Each entry of these lists is a prefix of a name, after "Kokkos::".
+constexpr StringLiteral hooks[] = {"Tools::", "Profiling::"};
+constexpr StringLiteral bookkeeping[] = {"Impl::SharedAllocationRecord",
+                                         "HostSpace::HostSpace",
+                                         "fence",
+                                         "is_",
+                                         "PerTeam",
+                                         "PerThread",
+                                         "team_policy_check_",
+                                         "show_warnings",
+                                         "tune_internals",
+                                         "num_threads",
+                                         "device_id",
+                                         "hwloc::",
+                                         "Experimental::RawMemoryAllocationFailure::",
+                                         "Impl::PerTeamValue::",
+                                         "Impl::PerThreadValue::",
+                                         "Impl::safe_throw_",
+                                         "Impl::throw_bad_alloc",
+                                         "Impl::save_stacktrace",
+                                         "Impl::hostspace_fence",
+                                         "Impl::host_abort",
+                                         "Impl::log_warning",
+                                         "Impl::throw_runtime_exception"};
+constexpr StringLiteral back_ends[] = {"Serial::",
+                                       "OpenMP::",
+                                       "Impl::serial_",
+                                       "Impl::SerialInternal::",
+                                       "Impl::OpenMPInternal::",
+                                       "Impl::HostThreadTeamData::",
+                                       "Impl::HostBarrier::"};
+
+constexpr StringLiteral waits[] = {"Impl::host_thread_yield", "Impl::lock_address_", "Impl::unlock_address_"};
+
+constexpr StringLiteral handles[] = {"Serial::", "OpenMP::", "Impl::HostSharedPtr<", "Impl::SharedAllocationTracker::"};
+
+}  // namespace
+
+bool is_kokkos_allocation(StringRef name) {
+  return name.starts_with("Kokkos::Impl::ViewMapping<") && name.ends_with("::allocate_shared");
+}
+
+bool takes_handles(StringRef name) { return name.consume_front("Kokkos::") && starts_with_any(name, handles); }
+
+std::optional<Callee> describe_kokkos(StringRef name, bool is_declaration) {
+  if (name == "ebb::detail::support::note_allocation")
+    return Callee{.role = Role::allocate, .size_argument = 1, .counting = &views, .noun = "a new Kokkos::View"};
+  if (is_kokkos_allocation(name)) return Callee{Role::inert};
+  if (!name.consume_front("Kokkos::")) return std::nullopt;
+  CallEffects counts = CallEffects::bookkeeping();
+  constexpr CallEffects scratch = CallEffects::bookkeeping(CallEffects::Gives::anything);
+  if (name.contains("::get_label")) return Callee{.effects = counts};
+  // This function calls a deleter in Kokkos's library.
+  if (name.starts_with("Impl::HostSharedPtr<") && name.ends_with("::cleanup")) return Callee{.effects = scratch};
+  if (!is_declaration || name.contains("allocate_tracked")) return std::nullopt;
+  if (starts_with_any(name, hooks)) return Callee{Role::inert};
+  counts.may_free = name.ends_with("::decrement");
+  if (starts_with_any(name, bookkeeping))
+    return Callee{
+        .counting = counts.may_free ? &views : nullptr, .effects = counts, .noun = "a Kokkos::View that may be freed"};
+  if (starts_with_any(name, waits)) return Callee{.sync = Sync::hidden, .effects = counts};
+  if (!starts_with_any(name, back_ends)) return std::nullopt;
+  const bool may_wait = name.starts_with("Impl::Host");
+  return Callee{.sync = may_wait ? Sync::hidden : Sync::none, .effects = scratch};
+}
+
+}  // namespace ebb::compiler

@@ -1,0 +1,115 @@
+#include "extensions/openmp/forks.hpp"
+
+#include "ir/functions.hpp"
+#include "ir/operations.hpp"
+
+using namespace llvm;
+
+namespace ebb::compiler {
+namespace {
+
+using Path = SmallVector<unsigned, 2>;
+
+class Fork {
+ public:
+  Fork(Function& region, const Library& library)
+      : region_(region),
+        library_(library),
+        builder_(region.getContext()),
+        pack_(StructType::get(region.getContext(), region.getFunctionType()->params())),
+        half_(region.getFnAttribute(half_attribute).getValueAsString()),
+        arena_(half_ == "propagate" ? 1 : region.getFnAttributeAsParsedInteger(region_attribute)) {
+    find_results(region.getReturnType(), {});
+    create_share();
+  }
+
+  void replace(CallBase& call) {
+    builder_.SetInsertPoint(&call);
+    Function& caller = *call.getFunction();
+    AllocaInst* pack = create_variable(caller, pack_, "pack");
+    for (const auto [index, argument] : enumerate(call.args()))
+      builder_.CreateStore(argument, builder_.CreateStructGEP(pack_, pack, index));
+    AllocaInst* sums = create_variable(caller, ArrayType::get(builder_.getDoubleTy(), numbers_.size()), "sums");
+    Value* frame = fork(call, {share_, pack, sums, builder_.getInt64(numbers_.size())});
+    if (!call.getType()->isVoidTy()) {
+      Value* all = PoisonValue::get(call.getType());
+      for (const auto [index, path] : enumerate(numbers_)) {
+        Value* sum = builder_.CreateLoad(builder_.getDoubleTy(), sum_at(sums, index));
+        all = builder_.CreateInsertValue(
+            all, builder_.CreateFPCast(sum, ExtractValueInst::getIndexedType(call.getType(), path)), path);
+      }
+      call.replaceAllUsesWith(half_ == "primal" ? builder_.CreateInsertValue(all, frame, frame_) : all);
+    }
+    call.eraseFromParent();
+  }
+
+ private:
+  void find_results(Type* type, const Path& path) {
+    if (type->isPointerTy()) frame_ = path;
+    if (type->isFloatingPointTy()) numbers_.push_back(path);
+    for (const auto [index, member] : enumerate(type->subtypes())) {
+      Path longer = path;
+      longer.push_back(index);
+      find_results(member, longer);
+    }
+  }
+
+  Value* fork(CallBase& call, SmallVector<Value*> arguments) {
+    const bool is_plain = arena_ == call.arg_size();
+    if (!is_plain) arguments.push_back(call.getArgOperand(arena_));
+    if (half_ == "propagate") arguments.push_back(call.getArgOperand(0));
+    if (half_ == "primal") arguments.push_back(builder_.getInt32(region_.hasFnAttribute(serial_attribute)));
+    const StringRef unreversed = is_plain ? "plain" : "forward";
+    return call_instead(call, *library_.support(("fork_" + (half_.empty() ? unreversed : half_)).str()), arguments,
+                        builder_);
+  }
+
+  Value* sum_at(Value* sums, unsigned index) {
+    return builder_.CreateConstGEP1_32(builder_.getDoubleTy(), sums, index);
+  }
+
+  void create_share() {
+    Type* pointer = builder_.getPtrTy();
+    share_ = create_like(region_, FunctionType::get(pointer, SmallVector<Type*>(4, pointer), false),
+                         region_.getName() + ".share");
+    builder_.SetInsertPoint(BasicBlock::Create(region_.getContext(), "entry", share_));
+    SmallVector<Value*> arguments;
+    for (const auto [index, type] : enumerate(pack_->elements()))
+      arguments.push_back(index == arena_
+                              ? static_cast<Value*>(share_->getArg(1))
+                              : builder_.CreateLoad(type, builder_.CreateStructGEP(pack_, share_->getArg(0), index)));
+    if (half_ == "propagate") arguments[0] = share_->getArg(2);
+    Value* returned = builder_.CreateCall(&region_, arguments);
+    for (const auto [index, path] : enumerate(numbers_))
+      builder_.CreateStore(builder_.CreateFPCast(builder_.CreateExtractValue(returned, path), builder_.getDoubleTy()),
+                           sum_at(share_->getArg(3), index));
+    builder_.CreateRet(half_ == "primal" ? builder_.CreateExtractValue(returned, frame_)
+                                         : Constant::getNullValue(pointer));
+  }
+
+  Function& region_;
+  const Library& library_;
+  IRBuilder<> builder_;
+  StructType* pack_;
+  StringRef half_;
+  /// The index of the arena parameter, or the parameter count if the region has no derivative.
+  std::uint64_t arena_;
+  SmallVector<Path> numbers_;  ///< The positions of the numbers in the region's result.
+  Path frame_;
+  Function* share_ = nullptr;
+};
+
+}  // namespace
+
+void fork_regions(Module& module, const Library& library) {
+  for (Function* function : to_vector(make_pointer_range(module))) {
+    // The user's module numbers its outlined functions in its own way, so they must not be matched by name.
+    if (function->hasLocalLinkage() && function->getName().contains(".omp")) function->setName("ebb.outlined");
+    if (!function->hasFnAttribute(region_attribute) || function->use_empty()) continue;
+    const auto calls = to_vector(function->users());
+    Fork fork(*function, library);
+    for (User* call : calls) fork.replace(cast<CallBase>(*call));
+  }
+}
+
+}  // namespace ebb::compiler

@@ -1,0 +1,88 @@
+#include "extensions/openmp/model.hpp"
+
+#include "analysis/sync.hpp"
+#include "extensions/openmp/normal_form.hpp"
+
+using namespace llvm;
+
+namespace ebb::compiler {
+namespace {
+
+// clang-format off
+constexpr StringLiteral bookkeeping[] = {
+    "__kmpc_global_thread_num", "__kmpc_push_num_threads", "__kmpc_push_proc_bind", "__kmpc_serialized_parallel",
+    "__kmpc_end_serialized_parallel", "__kmpc_for_static_", "__kmpc_dispatch_", "__kmpc_single", "__kmpc_end_single",
+    "__kmpc_master", "__kmpc_end_master", "__kmpc_masked", "__kmpc_end_masked", "omp_get_", "omp_in_parallel",
+    "omp_set_num_threads", "omp_set_dynamic", "omp_set_schedule", "omp_set_max_active_levels", "omp_init_",
+    "omp_destroy_",
+};
+
+constexpr StringLiteral repeatable[] = {
+    "__kmpc_global_thread_num", "__kmpc_push_", "__kmpc_for_static_", "__kmpc_single", "__kmpc_end_single",
+    "__kmpc_master", "__kmpc_end_master", "__kmpc_masked", "__kmpc_end_masked", "__kmpc_barrier", "omp_get_thread_num",
+    "omp_get_num_threads",
+};
+
+constexpr StringLiteral acquirers[] = {"__kmpc_critical", "__kmpc_critical_with_hint", "__kmpc_ordered", "omp_set_lock",
+                                       "omp_test_lock", "omp_set_nest_lock", "omp_test_nest_lock"};
+
+constexpr StringLiteral releasers[] = {
+    "__kmpc_end_critical", "__kmpc_end_ordered", "omp_unset_lock", "omp_unset_nest_lock",
+};
+// clang-format on
+
+std::optional<Sync> runtime_sync(StringRef name) {
+  if (name == "__kmpc_barrier") return Sync::barrier;
+  if (is_listed(acquirers, name)) return Sync::acquires;
+  if (is_listed(releasers, name)) return Sync::releases;
+  if (is_listed(bookkeeping, name)) return Sync::none;
+  return name.starts_with("__kmpc_") || name.starts_with("__tgt_") ? std::optional(Sync::unsupported) : std::nullopt;
+}
+
+class OpenMpModel : public LibraryModel {
+ public:
+  [[nodiscard]] std::optional<Callee> describe(const Symbol& symbol, const Library&) const override {
+    const StringRef name = symbol.name;
+    const auto sync = runtime_sync(name);
+    if (!symbol.is_c_declaration() || !(sync || name.starts_with("omp_set_"))) return std::nullopt;
+    Callee callee{.sync = sync.value_or(Sync::none),
+                  .needs_team = name.starts_with("__kmpc_"),
+                  .is_for_next_fork = name.starts_with("__kmpc_push_"),
+                  .changes_teams = name.starts_with("omp_set_"),
+                  .effects = sync ? CallEffects::bookkeeping() : CallEffects(),
+                  .noun = "a lock, or a change to OpenMP's settings"};
+    callee.effects.is_repeatable = is_listed(repeatable, name);
+    return callee;
+  }
+
+  /// OpenMP is the one way to start threads that has a derivative.
+  [[nodiscard]] std::optional<Advice> advise(const Function& function) const override {
+    if (!starts_with_any(function.getName(), {"_ZNSt6thread", "_ZNSt18condition_variable", "_ZNSt28__atomic_futex",
+                                              "pthread_create", "pthread_join", "pthread_cond_"}))
+      return std::nullopt;
+    return Advice{"Ebb cannot follow derivatives into a thread",
+                  "use OpenMP, call the derivative from each thread, or do the other thread's work here"};
+  }
+
+  bool normalise(CallBase& call, const Library&) const override { return normalise_openmp(call); }
+
+  /// Atomic sums commute. But once any other atomic touches an active number, all atomics need an order, so each is put
+  /// in a critical section.
+  [[nodiscard]] bool rewrite(const Activity& activity, ArrayRef<Refusal> refusals) const override {
+    if (!activity.flow().has_teams()) return false;
+    const auto atomics = active_atomics(activity, refusals, [](const Instruction&) { return true; });
+    bool needs_order = any_of(atomics, [](const Instruction* atomic) { return !is_atomic_sum(*atomic); });
+    activity.flow().for_each_instruction([&](const Instruction& instruction) {
+      needs_order |= isa<CallBase>(instruction) && is_lock_around(cast<CallBase>(instruction));
+    });
+    if (!needs_order) return false;
+    for (Instruction* atomic : atomics) lock_around(*atomic);
+    return !atomics.empty();
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<LibraryModel> openmp_model() { return std::make_unique<OpenMpModel>(); }
+
+}  // namespace ebb::compiler

@@ -1,0 +1,81 @@
+#include "extensions/openmp/normal_form.hpp"
+
+#include <llvm/Transforms/Utils/Cloning.h>
+
+#include "ir/functions.hpp"
+#include "ir/program.hpp"
+#include "prepare/builders.hpp"
+
+using namespace llvm;
+
+namespace ebb::compiler {
+namespace {
+
+constexpr StringLiteral atomic_lock = "ebb.atomic";
+
+Value* thread_number(IRBuilderBase& builder) {
+  return call_c(builder, "__kmpc_global_thread_num", builder.getInt32Ty(),
+                ConstantPointerNull::get(builder.getPtrTy()));
+}
+
+/// Copies an outlined function, and makes the copy ask for its own thread's number. The original stays, because a
+/// region with a false `if` clause calls it directly.
+Function* create_region(Function& outlined) {
+  ValueToValueMapTy clones;
+  Function* region = CloneFunction(&outlined, clones);
+  region->setName("ebb.region");
+  region->addFnAttr(region_attribute, std::to_string(region->arg_size()));
+  AllocaInst* number = create_variable(*region, Type::getInt32Ty(region->getContext()), "thread");
+  IRBuilder<> builder(&region->getEntryBlock(), region->getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
+  builder.CreateStore(thread_number(builder), number);
+  for (const unsigned index : {0, 1}) region->getArg(index)->replaceAllUsesWith(number);
+  return region;
+}
+
+void call_region(CallBase& fork) {
+  IRBuilder<> builder(&fork);
+  SmallVector<Value*> arguments(2, ConstantPointerNull::get(builder.getPtrTy()));
+  append_range(arguments, drop_begin(fork.args(), 3));
+  builder.CreateCall(create_region(*cast<Function>(fork.getArgOperand(2))), arguments);
+  replace(fork, nullptr);
+}
+
+}  // namespace
+
+bool normalise_openmp(CallBase& call) {
+  const StringRef name = call.getCalledOperand()->getName();
+  if (name == "__kmpc_fork_call" && isa<Function>(call.getArgOperand(2))) {
+    call_region(call);
+    return true;
+  }
+  const bool begins = is_contained({"__kmpc_reduce", "__kmpc_reduce_nowait"}, name);
+  if (!begins && !is_contained({"__kmpc_end_reduce", "__kmpc_end_reduce_nowait"}, name)) return false;
+  IRBuilder<> builder(&call);
+  const std::array arguments{call.getArgOperand(0), call.getArgOperand(1), call.getArgOperand(call.arg_size() - 1)};
+  call_c(builder, begins ? "__kmpc_critical" : "__kmpc_end_critical", builder.getVoidTy(), arguments)
+      ->addFnAttr(Attribute::get(call.getContext(), reduction_attribute));
+  if (name == "__kmpc_end_reduce")
+    call_c(builder, "__kmpc_barrier", builder.getVoidTy(), ArrayRef(arguments).drop_back());
+  replace(call, begins ? builder.getInt32(1) : nullptr);
+  return true;
+}
+
+void lock_around(Instruction& atomic) {
+  IRBuilder<> builder(&atomic);
+  Type* room = ArrayType::get(builder.getInt64Ty(), 4);  // This has the size of a kmp_critical_name.
+  Value* lock = atomic.getModule()->getOrInsertGlobal(atomic_lock, room, [&] {
+    return new GlobalVariable(*atomic.getModule(), room, false, GlobalValue::WeakAnyLinkage,
+                              Constant::getNullValue(room), atomic_lock);
+  });
+  const std::array<Value*, 3> arguments{ConstantPointerNull::get(builder.getPtrTy()), thread_number(builder), lock};
+  call_c(builder, "__kmpc_critical", builder.getVoidTy(), arguments);
+  builder.SetInsertPoint(atomic.getNextNode());
+  call_c(builder, "__kmpc_end_critical", builder.getVoidTy(), arguments);
+  make_plain(atomic);
+}
+
+bool is_lock_around(const CallBase& call) {
+  return call.arg_size() == 3 && call.getArgOperand(2)->getName() == atomic_lock;
+}
+
+}  // namespace ebb::compiler

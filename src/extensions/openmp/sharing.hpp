@@ -1,0 +1,35 @@
+// Decides how the threads of a region add to adjoints. In reverse, each thread goes back over its own work, and
+// barriers and critical sections keep the threads in order. That leaves one new race: a shared read becomes a shared
+// sum. What was read decides how its adjoint is updated:
+//
+//   memory that no other thread can reach                        a plain sum
+//   a value that the thread holds, such as a shared scalar       a plain sum, and one update at its load
+//   any other load                                               a sum into the private adjoint buffer
+//   a raw copy, a separately differentiated call, a long double  the threads run serially
+//
+// lower/private_sums.hpp emits the sums into the buffer. extensions/cuda/grid.hpp has the table for a device.
+#pragma once
+
+#include "analysis/activity.hpp"
+
+namespace ebb::compiler {
+
+class Sharing : public Threads {
+ public:
+  explicit Sharing(const Activity& activity);
+
+  [[nodiscard]] Contention contention(const llvm::Instruction& access, const llvm::Value& address) const override;
+  [[nodiscard]] bool reverse_serially() const override { return is_serial_; }
+  bool linearize_sync(const llvm::Instruction& original, llvm::Instruction& clone, llvm::Value& arena,
+                      llvm::IRBuilderBase& builder) const override;
+
+ private:
+  [[nodiscard]] bool is_shared(const Targets& address) const;
+  [[nodiscard]] bool must_be_serial(const llvm::Instruction& instruction) const;
+
+  const Activity& activity_;
+  llvm::BitVector shared_;
+  bool is_serial_ = false;
+};
+
+}  // namespace ebb::compiler

@@ -1,0 +1,19 @@
+// Calls through a pointer to a member function of a class that has no base and no virtual function.
+//
+//   %this.adjusted = getelementptr i8, ptr %this, i64 %adjustment
+//   %table = load ptr, ptr %this.adjusted                             if the pointer says that it is virtual
+//
+// Such a pointer neither adjusts `this` nor is virtual, unless it was cast from one to a derived class's member. So the
+// analysis takes the adjustment to be zero and the table to hold nothing, and the derivative checks both.
+#pragma once
+
+#include <llvm/IR/InstrTypes.h>
+
+namespace ebb::compiler {
+
+/// Marks the adjustment and the load of the table, if the call goes through a pointer to a member.
+void mark_plain_member_call(llvm::CallBase& call);
+
+bool is_of_plain_member_call(const llvm::Instruction& instruction);
+
+}  // namespace ebb::compiler

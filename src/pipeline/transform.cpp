@@ -1,0 +1,60 @@
+#include "pipeline/transform.hpp"
+
+#include <llvm/Support/TimeProfiler.h>
+
+#include "checkpoint/time_loops.hpp"
+#include "forward/inner_tangents.hpp"
+#include "reverse/reverse.hpp"
+
+using namespace llvm;
+
+namespace ebb::compiler {
+namespace {
+
+Exported facts_of(const Activity& activity, ArrayRef<Function*> functions) {
+  const Request& request = activity.flow().request();
+  const Memory& memory = activity.flow().memory();
+  const bool has_result = request.exported && activity.flow().library().interface(*request.exported)->has_result;
+  const auto inputs = maskTrailingOnes<ArgumentSet>(request.arguments.size() - (has_result ? 1 : 0));
+  return {.request = &request,
+          .entry = functions[0],
+          .propagate = request.mode == Mode::split ? functions[1] : nullptr,
+          .written = arguments_in(memory.effects().written) & inputs,
+          .dirty = arguments_in(memory.effects().dirty) & inputs,
+          .paired = arguments_in(activity.paired()) & inputs,
+          .writes_globals = memory.wrote_global(true) || activity.escapes().has_kept_number()};
+}
+
+}  // namespace
+
+Derived transform(const Activity& activity, Compilation& compilation) {
+  const Request& request = activity.flow().request();
+  assert(request.is_on_device() == compilation.library.is_for_device() &&
+         "the frontend keeps only its own side's requests");
+  const std::unique_ptr<Threads> threads = compilation.library.platform().plan(activity);
+  std::vector<Function*> functions;
+
+  std::optional<TimeTraceScope> time(std::in_place, "Ebb forward");
+  const Linearization linearization = linearize(activity, *threads);
+  adopt_inner_tangents(linearization, activity.flow());
+  for (const auto& entry : linearization) functions.push_back(entry.second->function);
+  threads->finish_forward(functions);
+  if (!compilation.inspect("forward", functions, request)) return {};
+
+  if (request.mode != Mode::forward) {
+    time.emplace("Ebb reverse");
+    const Reversed reversed = transpose(linearization, activity, *threads);
+    functions = reversed.functions;
+    if (!compilation.inspect("reverse", functions, request)) return {};
+
+    time.emplace("Ebb checkpoint");
+    if (!reversed.time_loops.empty()) {
+      append_range(functions, add_checkpoints(reversed.time_loops, reversed.halves, compilation.library));
+      if (!compilation.inspect("checkpoint", functions, request)) return {};
+    }
+    if (auto refusal = threads->finish_reverse(functions)) return {.refusals = {std::move(*refusal)}};
+  }
+  return {functions, facts_of(activity, functions), threads->needs()};
+}
+
+}  // namespace ebb::compiler

@@ -1,0 +1,146 @@
+// Reverses a time loop whose tape would be too large, by running parts of the loop again from snapshots.
+//
+// A *snapshot* is a copy of the loop's variables, with an undo log of the memory that is written until the next
+// snapshot. A *leaf* is a run of consecutive steps that are taped together.
+//
+// 1. The first run executes the loop without a tape, takes snapshots, and logs the results of effects that must not be
+//    repeated.
+// 2. When the reverse sweep runs out of records, a replay restores the last snapshot, advances to the last leaf that is
+//    not yet reversed, and tapes that leaf. It takes more snapshots on the way, as schedule.hpp directs.
+// 3. After the earliest leaf, memory is restored to the state in which the program left it.
+//
+// A replay starts from the same memory and reads the logged results, so it repeats the first run. If its counts of
+// steps, allocations or logged words differ, the derivative fails.
+#pragma once
+
+#include <deque>
+#include <list>
+#include <mutex>
+#include <optional>
+
+#include "runtime/checkpoints/blocks.hpp"
+
+namespace ebb::detail {
+
+/// A tape of at most this size is still in the cache when the reverse sweep reads it.
+inline constexpr std::size_t cached_tape = std::size_t{8} << 20;
+
+/// Returns how many bytes the arena and the snapshots may hold during a loop's first run, if they held `start` bytes
+/// before the loop.
+std::size_t share_of_limit(const TimeLoop& loop, std::size_t start);
+
+class Checkpoints {
+ public:
+  /// The new object is `arena.checkpoints()` until it is destroyed. `taped` has the records of the steps so far.
+  Checkpoints(Arena& arena, const TimeLoop& loop, const void* invariants, Cursor taped, std::size_t step_bytes);
+  Checkpoints(const Checkpoints&) = delete;
+  Checkpoints& operator=(const Checkpoints&) = delete;
+  ~Checkpoints();
+
+  /// Runs the loop to its end, with all its effects.
+  void run(void* state, const Stretch& stretch);
+
+  /// Tapes the latest leaf that is not yet reversed, and returns its records. When no leaf is left, it returns the
+  /// records that were taped before checkpointing began, restores memory as the program left it, and destroys `*this`.
+  Cursor earlier_records();
+
+  /// Returns the memory in use, including that of the checkpoints of earlier loops.
+  [[nodiscard]] std::size_t bytes() const;
+
+  /// Lets a thread of a parallel region use the checkpoints of the loop that opened the region, if there are any.
+  class Guest {
+   public:
+    explicit Guest(Checkpoints* sweeping);
+    Guest(const Guest&) = delete;
+    Guest& operator=(const Guest&) = delete;
+    ~Guest();
+
+   private:
+    friend Checkpoints;
+
+    Checkpoints* outer_;
+    Guest* outer_guest_;
+    /// A range that the undo log already covers. A region uses one log throughout, so the range stays valid.
+    std::pair<char*, char*> met_;
+  };
+
+  /// Returns the checkpoints whose loop this thread is running, or null.
+  static Checkpoints* sweeping_or_null();
+
+  // The functions below serve generated code, through detail::support.
+  static Checkpoints& sweeping() { return *sweeping_or_null(); }
+
+  /// Adds a range to the undo log, and copies its content if `saves` is set. Guests may call this concurrently.
+  void meet(char* begin, std::size_t bytes, bool saves);
+  [[nodiscard]] bool is_sweeping() const { return phase_ != Phase::idle; }
+  [[nodiscard]] bool replays() const { return phase_ != Phase::first_run; }
+  UndoLog& undo_log() { return snapshots_.back().undo; }
+  UndoLog& left_undone() { return left_undone_; }
+  void remember(void* value, std::size_t bytes);
+  void* allocated(void* block, std::size_t bytes, std::size_t alignment);
+  void* shadow_of_allocated(std::size_t bytes);
+  bool keeps(const Release& release);
+
+ private:
+  enum class Phase : std::uint8_t { idle, first_run, advancing, taping };
+
+  struct Position {
+    std::int64_t step = 0;
+    std::int64_t allocations = 0;
+    std::size_t logged = 0;
+  };
+
+  struct Snapshot {
+    Snapshot(std::pmr::memory_resource& memory, Position at, const char* state, std::size_t state_bytes)
+        : position(at), variables(state, state + state_bytes, &memory), undo(memory) {}
+
+    Position position;
+    std::pmr::vector<char> variables;
+    UndoLog undo;  ///< Undoes the writes between this snapshot and the next.
+  };
+
+  [[nodiscard]] Progress progress() const;
+  [[nodiscard]] std::size_t room() const;
+  [[nodiscard]] std::int64_t free_snapshots() const;
+  [[nodiscard]] std::int64_t leaves_in(std::int64_t steps) const { return ((steps - 1) / leaf_) + 1; }
+  [[nodiscard]] std::int64_t next_stop(std::int64_t from, std::int64_t end, std::int64_t snapshots) const;
+  void choose_leaf();
+  void check_plan();
+  void sweep(Phase phase, std::int64_t until, Cursor& cursor);
+  void advance(Phase phase, std::int64_t until);
+  void take_snapshot();
+  void drop_snapshot();
+  void thin_out();
+  void save_final_state();
+  std::optional<Cursor> tape_leaf();
+  std::optional<Cursor> replay();
+  [[noreturn]] void fail_to_repeat();
+
+  Arena& arena_;
+  Checkpoints* earlier_;
+  const TimeLoop& loop_;
+  const void* invariants_;
+  Cursor taped_;
+  std::mutex lock_;
+  ChunkResource chunks_;
+  std::pmr::unsynchronized_pool_resource memory_{&chunks_};
+  Blocks blocks_{memory_};
+  std::pmr::list<Snapshot> snapshots_{&memory_};
+  std::pmr::deque<std::uint64_t> log_{&memory_};
+  std::pmr::vector<char> state_{&memory_};
+  UndoLog left_undone_{memory_};  ///< Saves nothing, and only lists the ranges that have no final state to restore.
+  std::optional<UndoLog> final_;
+  Phase phase_ = Phase::idle;
+  Position now_;
+  Position front_;           ///< Every step from here on has been reversed, or is being reversed.
+  std::int64_t recent_ = 0;  ///< The serial number of the first block that no replay will need.
+  char* leaf_mark_ = nullptr;
+  std::size_t budget_ = 0;
+  std::size_t step_bytes_;
+  std::size_t snapshot_bytes_ = 0;  ///< The largest cost of any snapshot so far.
+  std::size_t lower_bytes_ = 0;     ///< The size of the undo logs of all snapshots but the last.
+  std::int64_t leaf_ = 1;
+  bool has_diverged_ = false;
+};
+
+}  // namespace ebb::detail

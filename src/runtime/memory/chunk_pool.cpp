@@ -1,0 +1,101 @@
+#include "runtime/memory/chunk_pool.hpp"
+
+#include <array>
+#include <ebb/memory.hpp>
+#include <limits>
+#include <memory>
+#include <mutex>
+#include <new>
+#include <utility>
+
+#include "runtime/failure/stack.hpp"
+
+namespace ebb::detail {
+namespace {
+
+constexpr int size_classes = std::numeric_limits<std::size_t>::digits;
+
+// These have no destructor, because a context may be destroyed after the thread's other variables.
+using Pool = std::array<Chunk*, size_classes>;
+thread_local Pool own_chunks{};
+thread_local bool thread_has_ended = false;
+thread_local int team_pool = -1;
+
+struct SharedPool {
+  std::mutex lock;
+  Pool chunks{};
+};
+std::array<SharedPool, 64> team_pools;
+
+std::unique_lock<std::mutex> lock_pool(int number) {
+  return number < 0 ? std::unique_lock<std::mutex>() : std::unique_lock(team_pools[number].lock);
+}
+Pool& pool(int number) { return number < 0 ? own_chunks : team_pools[number].chunks; }
+
+struct PoolOwner {
+  ~PoolOwner() {
+    thread_has_ended = true;
+    free_all(own_chunks);
+  }
+
+  /// Frees a pool's chunks, and returns their total size.
+  static std::size_t free_all(Pool& chunks) {
+    std::size_t bytes = 0;
+    for (Chunk*& list : chunks)
+      while (list) {
+        bytes += list->size;
+        delete_chunk(std::exchange(list, list->previous));
+      }
+    return bytes;
+  }
+
+  static void delete_chunk(Chunk* chunk) { ::operator delete(chunk, std::align_val_t{alignof(Chunk)}); }
+};
+
+int size_class(std::size_t size) { return size_classes - __builtin_clzl(size - 1); }
+
+}  // namespace
+
+Chunk* take_chunk(std::size_t size) {
+  const int index = size_class(size);
+  if (index >= size_classes) throw std::bad_alloc();
+  if (const auto guard = lock_pool(team_pool); Chunk*& list = pool(team_pool)[index])
+    return std::exchange(list, list->previous);
+  const std::size_t rounded = std::size_t{1} << index;
+  return new (::operator new(rounded, std::align_val_t{alignof(Chunk)})) Chunk{nullptr, rounded, 0, team_pool};
+}
+
+void give_back_chunk(Chunk* chunk) noexcept {
+  if (thread_has_ended) return PoolOwner::delete_chunk(chunk);
+  thread_local const PoolOwner owner;
+  const auto guard = lock_pool(chunk->pool);
+  chunk->previous = std::exchange(pool(chunk->pool)[size_class(chunk->size)], chunk);
+}
+
+TeamPool::TeamPool(int number) : outer_(std::exchange(team_pool, number % static_cast<int>(team_pools.size()))) {}
+TeamPool::~TeamPool() { team_pool = outer_; }
+
+void* ChunkResource::do_allocate(std::size_t bytes, std::size_t alignment) {
+  // The chunk's address is stored just before the returned memory, where `do_deallocate` finds it.
+  Chunk* chunk = take_chunk(sizeof(Chunk) + sizeof(void*) + alignment + bytes);
+  void* memory = chunk->begin() + sizeof(void*);
+  std::size_t room = alignment + bytes;
+  std::align(std::max(alignment, alignof(void*)), bytes, memory, room);
+  static_cast<Chunk**>(memory)[-1] = chunk;
+  return memory;
+}
+
+void ChunkResource::do_deallocate(void* memory, std::size_t, std::size_t) {
+  give_back_chunk(static_cast<Chunk**>(memory)[-1]);
+}
+
+}  // namespace ebb::detail
+
+std::size_t ebb::release_memory() noexcept {
+  std::size_t bytes = detail::PoolOwner::free_all(detail::own_chunks) + detail::release_spare_stack();
+  for (detail::SharedPool& pool : detail::team_pools) {
+    const std::lock_guard guard(pool.lock);
+    bytes += detail::PoolOwner::free_all(pool.chunks);
+  }
+  return bytes;
+}

@@ -1,0 +1,90 @@
+#include "runtime/threads/crew.hpp"
+
+#include <new>
+
+namespace ebb::detail {
+
+void* ThreadArena::allocate_heap_shadow(std::size_t bytes) {
+  const std::lock_guard guard(*lock_);
+  return first_->allocate_heap_shadow(bytes);
+}
+
+void ThreadArena::free_heap_shadow(void* shadow) noexcept {
+  const std::lock_guard guard(*lock_);
+  first_->free_heap_shadow(shadow);
+}
+
+void* ThreadArena::look_up(const void* address, Plane plane) {
+  const std::lock_guard guard(*lock_);
+  return first_->look_up(address, plane);
+}
+
+// A thread that runs out of tape throws std::bad_alloc. If it dropped its tape and went on alone, the other threads
+// would wait for it in the reverse sweep.
+void ThreadArena::grow(std::size_t bytes) {
+  const bool had_tape = has_tape();
+  try {
+    Arena::grow(bytes);
+  } catch (const Error&) {
+    if (had_tape) throw std::bad_alloc();
+    throw;
+  }
+}
+
+// The crew is stored in the table of shadow pointers. The arenas of nested regions share that table, so each
+// ThreadArena uses its own address as the key.
+Crew& Crew::of(Arena& arena) {
+  auto* member = dynamic_cast<ThreadArena*>(&arena);
+  const void* key = member ? static_cast<const void*>(member) : reinterpret_cast<const void*>(&Crew::of);
+  auto*& crew = *static_cast<Crew**>(arena.look_up(key, Plane::pointer));
+  if (!crew) {
+    auto* made = new Crew(crew);
+    arena.own(made, [](void* owned) { delete static_cast<Crew*>(owned); });
+    crew = made;
+  }
+  return *crew;
+}
+
+ThreadArena& Crew::member(int number, Arena& first) {
+  const std::lock_guard guard(lock_);
+  while (members_.size() <= static_cast<std::size_t>(number)) members_.emplace_back();
+  members_[number].serve(first, lock_);
+  members_[number].leave(first.traces() & ~has_failed);
+  return members_[number];
+}
+
+void Crew::rewind_with(Arena& first) {
+  if (!first.has_tape()) return;
+  struct Marks {
+    Crew* crew;
+    std::size_t count;
+
+    char** all() { return reinterpret_cast<char**>(this + 1); }
+  };
+  auto* marks = new (first.allocate(sizeof(Marks) + (members_.size() * sizeof(char*)))) Marks{this, members_.size()};
+  for (std::size_t number = 0; number < members_.size(); ++number) marks->all()[number] = members_[number].mark();
+  first.own(marks, [](void* owned) {
+    Marks& old = *static_cast<Marks*>(owned);
+    for (std::size_t number = 0; number < old.crew->members_.size(); ++number)
+      old.crew->members_[number].rewind(number < old.count ? old.all()[number] : nullptr);
+  });
+}
+
+std::size_t Crew::bytes() const {
+  std::size_t total = 0;
+  for (const ThreadArena& member : members_) total += member.bytes();
+  return total;
+}
+
+void Crew::hand_in(Arena& first) {
+  for (ThreadArena& member : members_) {
+    try {
+      member.repeat_failure();
+    } catch (const Error& error) {
+      first.report(error.what());
+    }
+    first.leave(member.traces() & ~has_failed);
+  }
+}
+
+}  // namespace ebb::detail

@@ -1,0 +1,58 @@
+// Gives each thread of a derivative's parallel regions an arena. The *first* arena is that of the code that opens the
+// region, and its *crew* is the set of the threads' arenas.
+#pragma once
+
+#include <deque>
+#include <ebb/abi/arena.hpp>
+#include <mutex>
+
+namespace ebb::detail {
+
+/// A thread's arena has a tape of its own. Shadows that other threads may see belong to the first arena, and are
+/// reached under a lock.
+class ThreadArena : public Arena {
+ public:
+  void serve(Arena& first, std::mutex& lock) {
+    first_ = &first;
+    lock_ = &lock;
+  }
+
+  void* allocate_heap_shadow(std::size_t bytes) override;
+  void free_heap_shadow(void* shadow) noexcept override;
+  void* look_up(const void* address, Plane plane) override;
+
+ private:
+  void grow(std::size_t bytes) override;
+
+  Arena* first_ = nullptr;  ///< A context may move, so each region sets this pointer again.
+  std::mutex* lock_ = nullptr;
+};
+
+/// An arena makes its crew at its first region, and reuses it for later regions.
+class Crew {
+ public:
+  explicit Crew(Crew*& holder) : holder_(holder) {}
+  Crew(const Crew&) = delete;
+  Crew& operator=(const Crew&) = delete;
+  ~Crew() { holder_ = nullptr; }
+
+  static Crew& of(Arena& arena);
+
+  /// Returns the arena of thread `number`. Threads may call this concurrently, each for its own number.
+  ThreadArena& member(int number, Arena& first);
+
+  /// Is called before a region, so that rewinding the first arena past this point also rewinds the members.
+  void rewind_with(Arena& first);
+
+  /// Is called after a region, and passes the members' traces and errors to the first arena.
+  void hand_in(Arena& first);
+
+  [[nodiscard]] std::size_t bytes() const;
+
+ private:
+  Crew*& holder_;
+  std::mutex lock_;
+  std::deque<ThreadArena> members_;
+};
+
+}  // namespace ebb::detail

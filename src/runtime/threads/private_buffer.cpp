@@ -1,0 +1,271 @@
+#include "runtime/threads/private_buffer.hpp"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cstring>
+#include <mutex>
+#include <utility>
+
+namespace ebb::detail {
+namespace {
+
+constexpr std::uintptr_t window_bytes = std::uintptr_t{1} << 32;
+constexpr std::size_t most_windows = 16;
+constexpr std::size_t most_pending = 1024;
+
+/// Pending ranges this close are joined. The gap doubles as their number grows, so that scattered sums end in a few
+/// long ranges.
+constexpr std::uintptr_t small_gap = 1024;
+constexpr std::size_t ranges_per_doubling = 16;
+constexpr std::size_t most_doublings = 10;
+
+/// Taking ownership of a range needs a lock, so after this many attempts a thread's sums go to its buffer instead.
+constexpr int most_attempts = 48;
+
+/// `flush_together` works in blocks of this size, and holds a lock for each block.
+constexpr std::uintptr_t block_bytes = std::uintptr_t{1} << 15;
+
+// NOLINTBEGIN(performance-no-int-to-ptr): a range may reach from one object into the next
+
+template <class T, class Bits>
+void add_atomically(std::uintptr_t address, T amount) {
+  auto* bits = reinterpret_cast<Bits*>(address);
+  for (Bits old = __atomic_load_n(bits, __ATOMIC_RELAXED);
+       !__atomic_compare_exchange_n(bits, &old, __builtin_bit_cast(Bits, __builtin_bit_cast(T, old) + amount), true,
+                                    __ATOMIC_RELAXED, __ATOMIC_RELAXED);) {
+  }
+}
+
+/// Adds each buffered sum to its adjoint. A zero is skipped, because the memory between the adjoints may hold anything,
+/// and may belong to another thread.
+template <class T, class Bits>
+void move_entries(std::uintptr_t begin, std::uintptr_t end, std::ptrdiff_t distance, bool is_atomic) {
+  for (std::uintptr_t place = begin; place < end; place += sizeof(T)) {
+    auto* buffered = reinterpret_cast<void*>(place + distance);
+    Bits bits;
+    std::memcpy(&bits, buffered, sizeof bits);
+    if (bits == 0) continue;
+    std::memset(buffered, 0, sizeof bits);
+    if (is_atomic) {
+      add_atomically<T, Bits>(place, __builtin_bit_cast(T, bits));
+    } else {
+      T sum;
+      std::memcpy(&sum, reinterpret_cast<void*>(place), sizeof sum);
+      sum += __builtin_bit_cast(T, bits);
+      std::memcpy(reinterpret_cast<void*>(place), &sum, sizeof sum);
+    }
+  }
+}
+
+/// Does the work of `move_entries` without atomics, and a whole cache line at a time where no entry is zero.
+template <class T, class Bits>
+void move_lines(std::uintptr_t begin, std::uintptr_t end, std::ptrdiff_t distance) {
+  using Line = std::array<T, 64 / sizeof(T)>;
+  for (; end - begin >= sizeof(Line); begin += sizeof(Line)) {
+    Line amounts;
+    std::memcpy(&amounts, reinterpret_cast<void*>(begin + distance), sizeof(Line));
+    Bits zeros = 0;
+    for (const T amount : amounts) zeros += amount == 0 ? 1 : 0;
+    if (zeros != 0) {
+      if (zeros != amounts.size()) move_entries<T, Bits>(begin, begin + sizeof(Line), distance, false);
+      continue;
+    }
+    Line sums;
+    std::memcpy(&sums, reinterpret_cast<void*>(begin), sizeof(Line));
+    for (std::size_t index = 0; index < sums.size(); ++index) sums[index] += amounts[index];
+    std::memcpy(reinterpret_cast<void*>(begin), &sums, sizeof(Line));
+    std::memset(reinterpret_cast<void*>(begin + distance), 0, sizeof(Line));
+  }
+  move_entries<T, Bits>(begin, end, distance, false);
+}
+
+// NOLINTEND(performance-no-int-to-ptr)
+
+void add_atomically(std::uintptr_t address, double amount, std::size_t entry_bytes) {
+  entry_bytes == sizeof(float) ? add_atomically<float, std::uint32_t>(address, static_cast<float>(amount))
+                               : add_atomically<double, std::uint64_t>(address, amount);
+}
+
+std::mutex& lock_of(std::uintptr_t address) {
+  static std::array<std::mutex, 64> locks;
+  return locks[address / block_bytes % locks.size()];
+}
+
+template <class T, class Bits>
+void move_sums(std::uintptr_t begin, std::uintptr_t end, std::ptrdiff_t distance, bool is_atomic) {
+  is_atomic ? move_entries<T, Bits>(begin, end, distance, true) : move_lines<T, Bits>(begin, end, distance);
+}
+
+}  // namespace
+
+std::ptrdiff_t PrivateBuffer::Window::distance() const {
+  return static_cast<std::ptrdiff_t>(reinterpret_cast<std::uintptr_t>(memory) - (base & ~(window_bytes - 1)));
+}
+
+auto PrivateBuffer::Window::first_beyond(std::uintptr_t address) const -> std::vector<Range>::const_iterator {
+  return std::partition_point(pending.begin(), pending.end(), [&](const Range& any) { return any.end <= address; });
+}
+
+void PrivateBuffer::Window::move_sums(Range range, bool is_atomic) const {
+  entry_bytes == sizeof(float)
+      ? detail::move_sums<float, std::uint32_t>(range.begin, range.end, distance(), is_atomic)
+      : detail::move_sums<double, std::uint64_t>(range.begin, range.end, distance(), is_atomic);
+}
+
+PrivateBuffer::Use::Use(bool is_contended, OwnedRanges* owned) {
+  PrivateBuffer& buffer = of_this_thread();
+  buffer.flush_all();
+  was_on_ = std::exchange(buffer.is_on_, is_contended);
+  buffer.owned_ = owned;
+  buffer.attempts_left_ = owned ? most_attempts : 0;
+}
+
+PrivateBuffer::Use::~Use() {
+  PrivateBuffer& buffer = of_this_thread();
+  buffer.flush_all();
+  buffer.is_on_ = was_on_;
+  buffer.owned_ = nullptr;
+  buffer.attempts_left_ = 0;
+}
+
+PrivateBuffer::~PrivateBuffer() {
+  for (const Window& window : windows_) munmap(window.memory, window_bytes);
+}
+
+PrivateBuffer& PrivateBuffer::of_this_thread() {
+  thread_local PrivateBuffer buffer;
+  return buffer;
+}
+
+PrivateBuffer::Window* PrivateBuffer::window_for(std::uintptr_t base, std::size_t entry_bytes) {
+  for (Window& window : windows_)
+    if (window.base == base && window.entry_bytes == entry_bytes) return &window;
+  if (windows_.size() == most_windows) return nullptr;
+  void* memory =
+      mmap(nullptr, window_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  return memory == MAP_FAILED ? nullptr
+                              : &windows_.emplace_back(Window{base, entry_bytes, static_cast<char*>(memory), {}});
+}
+
+bool PrivateBuffer::take_ownership(SumPlace& place, Range range, std::size_t entry_bytes) {
+  if (attempts_left_ == 0) return false;
+  --attempts_left_;
+  const auto own = owned_->take(range, this);
+  if (!own) return false;
+  const std::uintptr_t begin = own->begin + ((range.begin - own->begin) % entry_bytes);
+  place = {begin, own->end - begin, 0};
+  return true;
+}
+
+bool PrivateBuffer::cover(SumPlace& place, std::uintptr_t begin, std::uintptr_t end, std::size_t entry_bytes) {
+  has_places_ = true;
+  if (!is_on_) {
+    place = {begin % entry_bytes, SIZE_MAX, 0};
+    return true;
+  }
+  if (take_ownership(place, {begin, end}, entry_bytes)) return true;
+  const std::uintptr_t start = begin & ~(window_bytes - 1);
+  const bool fits = begin < end && end - start <= window_bytes;
+  Window* window = fits ? window_for(start + (begin % entry_bytes), entry_bytes) : nullptr;
+  if (!window) return false;
+  // The next sums are likely to be just beyond either end.
+  if (end - window->base + small_gap < window_bytes - entry_bytes) end += small_gap;
+  if (begin - window->base >= small_gap) begin -= small_gap;
+  std::vector<Range>& pending = window->pending;
+  const std::uintptr_t gap = small_gap << std::min(pending.size() / ranges_per_doubling, most_doublings);
+  auto first =
+      std::partition_point(pending.begin(), pending.end(), [&](const Range& any) { return any.end + gap < begin; });
+  const auto last = std::find_if(first, pending.end(), [&](const Range& any) { return any.begin > end + gap; });
+  if (first == last) {
+    if (pending.size() == most_pending) return false;
+    first = pending.insert(first, {begin, end});
+  } else {
+    *first = {std::min(begin, first->begin), std::max(end, std::prev(last)->end)};
+    pending.erase(std::next(first), last);
+  }
+  place = {first->begin, first->end - first->begin, window->distance()};
+  return true;
+}
+
+void PrivateBuffer::spill(std::uintptr_t address, double amount, std::size_t entry_bytes) {
+  if (!owned_) return add_atomically(address, amount, entry_bytes);
+  spilt_.try_emplace(address, Spilt{0, entry_bytes}).first->second.amount += amount;
+}
+
+void PrivateBuffer::flush_spilt(std::uintptr_t begin, std::uintptr_t end) {
+  for (auto sum = spilt_.lower_bound(begin); sum != spilt_.end() && sum->first < end; sum = spilt_.erase(sum)) {
+    const std::lock_guard guard(lock_of(sum->first));
+    add_atomically(sum->first, sum->second.amount, sum->second.entry_bytes);
+  }
+}
+
+bool PrivateBuffer::can_flush_around(std::uintptr_t begin, std::uintptr_t end) const {
+  return !owned_ || (spilt_.empty() && std::all_of(windows_.begin(), windows_.end(), [&](const Window& window) {
+                       const auto range = window.first_beyond(begin);
+                       return range == window.pending.end() || range->begin >= end;
+                     }));
+}
+
+void PrivateBuffer::flush(std::uintptr_t begin, std::uintptr_t end) {
+  flush_spilt(begin, end);
+  for (const Window& window : windows_) {
+    const std::uintptr_t first = begin - ((begin - window.base) & (window.entry_bytes - 1));
+    for (auto range = window.first_beyond(begin); range != window.pending.end() && range->begin < end; ++range)
+      window.move_sums({std::max(first, range->begin), std::min(end, range->end)}, true);
+  }
+}
+
+void PrivateBuffer::forget() {
+  flush_spilt(0, UINTPTR_MAX);
+  for (Window& window : windows_) window.pending.clear();
+  if (std::exchange(has_places_, false)) places_.fill({});
+}
+
+void PrivateBuffer::flush_all() {
+  for (const Window& window : windows_)
+    for (const Range range : window.pending) window.move_sums(range, true);
+  forget();
+}
+
+void PrivateBuffer::flush_together() {
+  for (const Window& window : windows_)
+    for (const Range range : window.pending)
+      for (std::uintptr_t next = range.begin; next < range.end;) {
+        const std::uintptr_t block = next / block_bytes;
+        const std::uintptr_t end = std::min(((block + 1) * block_bytes) + (next % window.entry_bytes), range.end);
+        const std::lock_guard guard(lock_of(next));
+        window.move_sums({std::exchange(next, end), end}, false);
+      }
+  forget();
+}
+
+SumPlace* support::sum_places() noexcept { return PrivateBuffer::of_this_thread().places(); }
+
+std::ptrdiff_t support::cover_sums(SumPlace& place, std::uintptr_t begin, std::uintptr_t end,
+                                   std::size_t entry_bytes) noexcept {
+  if (begin == end) return 0;
+  return PrivateBuffer::of_this_thread().cover(place, begin, end, entry_bytes) ? place.distance : unmirrored;
+}
+
+void support::add_unmirrored(char* address, double amount, std::size_t entry_bytes) noexcept {
+  PrivateBuffer::of_this_thread().spill(reinterpret_cast<std::uintptr_t>(address), amount, entry_bytes);
+}
+
+void support::add_looked_up(char* address, double amount, std::size_t entry_bytes) noexcept {
+  add_atomically(reinterpret_cast<std::uintptr_t>(address), amount, entry_bytes);
+}
+
+void support::settle_sums(const char* address, std::size_t bytes) noexcept {
+  const auto begin = reinterpret_cast<std::uintptr_t>(address);
+  if (address) PrivateBuffer::of_this_thread().flush(begin, begin + bytes);
+}
+
+unsigned support::settle_sums_around(const char* address, std::size_t bytes) noexcept {
+  const auto begin = reinterpret_cast<std::uintptr_t>(address);
+  if (!PrivateBuffer::of_this_thread().can_flush_around(begin, begin + bytes)) return 0;
+  settle_sums(address, bytes);
+  return 1;
+}
+
+}  // namespace ebb::detail

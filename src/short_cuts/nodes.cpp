@@ -1,0 +1,60 @@
+#include "short_cuts/nodes.hpp"
+
+#include <llvm/IR/PatternMatch.h>
+
+#include "prepare/builders.hpp"
+#include "short_cuts/rewrite.hpp"
+
+using namespace llvm;
+using namespace llvm::PatternMatch;
+
+namespace ebb::compiler {
+namespace {
+
+constexpr StringLiteral problem =
+    "this exact test gives an interpolant its value at a node, but not its slope; use the Lagrange or Newton form, "
+    "which "
+    "does not divide by x - node, or compare ebb::constant(x) if no slope is needed there";
+
+/// Returns the use through which a division depends on the difference of the tested numbers, or null.
+Use* pole_in(Instruction& division, const FCmpInst& comparison) {
+  Value* a = comparison.getOperand(0);
+  Value* b = comparison.getOperand(1);
+  if (division.getOpcode() != Instruction::FDiv) return nullptr;
+  Value* divisor = division.getOperand(1);
+  if (divisor == a && match(b, m_AnyZeroFP()) && match(a, m_FSub(m_Value(), m_Value())))
+    return &division.getOperandUse(1);
+  if (!match(divisor, m_FSub(m_Specific(a), m_Specific(b))) && !match(divisor, m_FSub(m_Specific(b), m_Specific(a))))
+    return nullptr;
+  return &division.getOperandUse(1);
+}
+
+}  // namespace
+
+bool refuse_node(const ExactTest& test, Value& number, ControlFlow& control) {
+  auto& branch = cast<BranchInst>(*test.choice);
+  const Loop* loop = control.loops().getLoopFor(branch.getParent());
+  BasicBlock* exit = branch.getSuccessor(test.short_when ? 0 : 1);
+  BasicBlock* general = branch.getSuccessor(test.short_when ? 1 : 0);
+  if (!loop || loop->contains(exit) || !control.returns(exit) || !loop->contains(general) ||
+      general == loop->getHeader())
+    return false;
+  FCmpInst& comparison = *test.comparisons.front();
+  for (Instruction& step : *general) {
+    Use* pole = pole_in(step, comparison);
+    if (!pole) continue;
+    // The check stands before the branch, and the divisor's use of it keeps it alive.
+    if (auto* difference = cast<Instruction>(pole->get()); !control.dominators().dominates(difference, &branch))
+      pole = &difference->getOperandUse(0);
+    IRBuilder<> builder(&branch);
+    builder.SetCurrentDebugLocation(comparison.getDebugLoc());
+    Value* is_equal =
+        builder.CreateFCmpOEQ(passive(comparison.getOperand(0), builder), passive(comparison.getOperand(1), builder));
+    pole->set(checked({*pole, is_equal, &number, builder.CreateGlobalString(problem)}, builder));
+    opened(&branch);
+    return true;
+  }
+  return false;
+}
+
+}  // namespace ebb::compiler

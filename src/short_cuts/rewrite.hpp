@@ -1,0 +1,23 @@
+// Rewrites a short cut in one of two ways: its derivative comes from the general arm, or is a run-time error. Neither
+// rewrite changes a value that the function computes.
+#pragma once
+
+#include "short_cuts/arms.hpp"
+
+namespace ebb::compiler {
+
+/// Marks a branch or a select as *opened*, so that later rounds leave it alone, and returns it.
+llvm::Value* opened(llvm::Value* choice);
+
+/// Makes the general arm always run and supply the derivatives. If the test guards a cache, the general arm supplies
+/// them only where it reproduces the cached value.
+void run_general_arm(const ExactTest& test, const Arms& arms, bool is_cache);
+
+/// Makes the derivative an error wherever the short cut is taken, if `number` is active.
+void refuse_short_cut(const ExactTest& test, const Arms& arms, llvm::Value& number, llvm::StringRef problem);
+
+/// *Pins* a result: returns `is_equal ? short_value : general`, with the derivative of `general`.
+llvm::Value* pinned(llvm::Value* is_equal, llvm::Value* short_value, llvm::Value* general,
+                    llvm::IRBuilderBase& builder);
+
+}  // namespace ebb::compiler

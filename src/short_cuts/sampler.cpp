@@ -1,0 +1,242 @@
+#include "short_cuts/sampler.hpp"
+
+#include <llvm/ADT/SmallVectorExtras.h>
+#include <llvm/Support/xxhash.h>
+
+#include <cmath>
+#include <complex>
+
+#include "ir/compatibility.hpp"
+#include "ir/devices.hpp"
+#include "ir/operations.hpp"
+
+using namespace llvm;
+
+namespace ebb::compiler {
+namespace {
+
+/// How many steps the evaluation follows back before the test. Steps within the arms are always followed.
+constexpr unsigned longest_history = 12;
+constexpr double rounding = 1e-13;
+
+struct Analytic {
+  StringLiteral name;
+  double (*at)(double);
+  bool is_singular_at_zero = false;
+};
+
+// clang-format off
+constexpr Analytic analytic[] = {
+    {"exp", std::exp}, {"exp2", std::exp2}, {"expm1", std::expm1}, {"log1p", std::log1p}, {"erf", std::erf},
+    {"sin", std::sin}, {"cos", std::cos}, {"tan", std::tan}, {"atan", std::atan}, {"asinh", std::asinh},
+    {"sinh", std::sinh}, {"cosh", std::cosh}, {"tanh", std::tanh},
+    {"log", std::log, true}, {"log2", std::log2, true}, {"log10", std::log10, true}, {"sqrt", std::sqrt, true},
+};
+// clang-format on
+
+/// A number between 0.5 and 1.5 that depends on all its inputs, and is the same in each compilation.
+double scrambled(StringRef name, ArrayRef<double> inputs) {
+  const std::uint64_t hash =
+      xxh3_64bits(name) ^ xxh3_64bits({reinterpret_cast<const std::uint8_t*>(inputs.data()), inputs.size() * 8});
+  return 0.5 + std::ldexp(static_cast<double>(hash), -64);
+}
+
+unsigned lanes_of(const Value& value) {
+  const auto* vector = dyn_cast<FixedVectorType>(value.getType());
+  return vector ? vector->getNumElements() : 1;
+}
+
+/// Returns "exp" for llvm.exp.f64, for expf, and for the device's version of either.
+StringRef stem_of(const CallBase& call) {
+  StringRef name = call.getCalledOperand()->getName();
+  if (name.consume_front("llvm.")) return name.split('.').first;
+  name.consume_front(maths_prefix(*call.getModule()));
+  if (!call.getType()->isDoubleTy()) name.consume_back(call.getType()->isFloatTy() ? "f" : "l");
+  return name;
+}
+
+}  // namespace
+
+bool Sampler::Pair::agrees() const {
+  return std::isfinite(general) && std::fabs(general - short_cut) <= rounding * std::fabs(short_cut);
+}
+
+Sampler::Sampler(const ExactTest& test, const Arms& arms, ControlFlow& control, double distance, unsigned seed)
+    : test_(test), arms_(arms), control_(control), distance_(distance), seed_(seed) {}
+
+SmallVector<Sampler::Pair> Sampler::results(bool is_cache) {
+  // The phis of the general arm are proved steady by induction: each round drops those for which the step fails.
+  for (;;) {
+    restart(is_cache);
+    SmallVector<Pair> pairs;
+    for (const ArmResult& result : arms_.results)
+      for (const unsigned lane : seq(lanes_of(**result.general)))
+        pairs.push_back({at(**result.general, lane, 0),
+                         result.short_value ? at(*result.short_value, lane, 0)
+                                            : stored(cell_of(*cast<Instruction>(result.general->getUser()), lane))});
+    const std::size_t known = varying_.size();
+    for (std::size_t next = 0; next < steady_.size(); ++next) {
+      const auto [phi, lane] = steady_[next];
+      for (const Value* incoming : phi->incoming_values())
+        if (!Pair{at(*incoming, lane, 0), at(*phi, lane, 0)}.agrees()) varying_.insert(phi);
+    }
+    if (varying_.size() == known) return pairs;
+  }
+}
+
+void Sampler::restart(bool is_cache) {
+  values_.clear();
+  memory_.clear();
+  steady_.clear();
+  unknowns_ = 0;
+  double distance = distance_;
+  for (const FCmpInst* comparison : test_.comparisons) {
+    // The later operand may be computed from the earlier one, but not the other way round.
+    const Value* number = comparison->getOperand(0);
+    const Value* other = comparison->getOperand(1);
+    if (isa<Constant>(number) ||
+        (isa<Instruction>(other) && control_.dominators().dominates(number, cast<Instruction>(other))))
+      std::swap(number, other);
+    const double value = at(*other, 0, 0) + std::exchange(distance, 0);
+    values_[{number, 0}] = value;
+    if (const auto* load = dyn_cast<LoadInst>(number); load && arms_.addresses.contains(load))
+      memory_[cell_of(*load, 0)] = value;
+  }
+  auto contents = is_cache ? decltype(arms_.contents)() : arms_.contents;
+  for (const ArmResult& result : is_cache ? ArrayRef(arms_.results) : ArrayRef<ArmResult>())
+    if (const auto* store = dyn_cast<StoreInst>(result.general->getUser()))
+      contents.emplace_back(store, *result.general);
+  for (const auto& [store, held] : contents)
+    for (const unsigned lane : seq(held->getType()->isFPOrFPVectorTy() ? lanes_of(*held) : 0)) {
+      const double value = at(*held, lane, 0);
+      memory_.try_emplace(cell_of(*store, lane), value);
+    }
+}
+
+Sampler::Cell Sampler::cell_of(const Instruction& access, unsigned lane) const {
+  // The number of bits tells a float from a double at the same address.
+  const std::int64_t bits = getLoadStoreType(&access)->getScalarSizeInBits();
+  return {arms_.addresses.at(&access), (lane * 256) + bits};
+}
+
+double Sampler::unknown() { return scrambled("", {static_cast<double>(seed_), static_cast<double>(++unknowns_)}); }
+
+double Sampler::stored(const Cell& cell) {
+  const auto [entry, is_new] = memory_.try_emplace(cell);
+  if (is_new) entry->second = unknown();
+  return entry->second;
+}
+
+double Sampler::at(const Value& value, unsigned lane, unsigned depth) {
+  if (const auto known = values_.find({&value, lane}); known != values_.end()) return known->second;
+  if (const auto* constant = dyn_cast<Constant>(&value)) {
+    const auto* number =
+        dyn_cast_or_null<ConstantFP>(value.getType()->isVectorTy() ? constant->getAggregateElement(lane) : constant);
+    if (!number) return unknown();
+    APFloat wide = number->getValueAPF();
+    bool is_inexact = false;
+    wide.convert(APFloat::IEEEdouble(), APFloat::rmNearestTiesToEven, &is_inexact);
+    return wide.convertToDouble();
+  }
+  const auto* step = dyn_cast<Instruction>(&value);
+  auto* block = step ? const_cast<BasicBlock*>(step->getParent()) : nullptr;
+  const bool is_in_arm = arms_.general_blocks.contains(block) || is_contained(arms_.short_blocks, block);
+  double result = step && (is_in_arm || (depth < longest_history && !isa<PHINode>(step)))
+                      ? computed(*step, lane, is_in_arm ? depth : depth + 1)
+                      : unknown();
+  if (!std::isfinite(result)) result = NAN;
+  return values_[{&value, lane}] = result;
+}
+
+double Sampler::computed(const Instruction& step, unsigned lane, unsigned depth) {
+  const auto operand = [&](unsigned index) { return at(*step.getOperand(index), lane, depth); };
+  const auto index_at = [&](unsigned index) { return dyn_cast<ConstantInt>(step.getOperand(index)); };
+  // Evaluating this operand first fixes the order in which unknowns are drawn.
+  if (isa<BinaryOperator>(step)) operand(0);
+  switch (step.getOpcode()) {
+    case Instruction::FAdd:
+      return operand(0) + operand(1);
+    case Instruction::FSub:
+      return operand(0) - operand(1);
+    case Instruction::FMul:
+      return operand(0) * operand(1);
+    case Instruction::FDiv:
+      return operand(0) / operand(1);
+    case Instruction::FNeg:
+      return -operand(0);
+    case Instruction::FPExt:
+    case Instruction::FPTrunc:
+    case Instruction::Freeze:
+      return operand(0);
+    case Instruction::ExtractElement:
+      return index_at(1) ? at(*step.getOperand(0), index_at(1)->getZExtValue(), depth) : unknown();
+    case Instruction::InsertElement:
+      if (!index_at(2)) return unknown();
+      return index_at(2)->equalsInt(lane) ? at(*step.getOperand(1), 0, depth) : operand(0);
+    case Instruction::ShuffleVector: {
+      const int source = cast<ShuffleVectorInst>(step).getMaskValue(lane);
+      const unsigned width = lanes_of(*step.getOperand(0));
+      return source < 0 ? unknown() : at(*step.getOperand(source / width), source % width, depth);
+    }
+    case Instruction::ExtractValue:
+      return of_complex(cast<ExtractValueInst>(step), depth);
+    case Instruction::Load:
+      return arms_.addresses.contains(&step) ? stored(cell_of(step, lane)) : unknown();
+    case Instruction::PHI:
+      return merged(cast<PHINode>(step), lane, depth);
+    case Instruction::Select: {
+      if (const Pair both{operand(1), operand(2)}; both.agrees()) return both.general;
+      const auto* comparison = dyn_cast<FCmpInst>(step.getOperand(0));
+      if (!comparison) return unknown();
+      const Pair compared{at(*comparison->getOperand(0), lane, depth), at(*comparison->getOperand(1), lane, depth)};
+      return compared.agrees() ? NAN : unknown();
+    }
+    case Instruction::Call:
+      return step.getType()->isVectorTy() ? unknown() : called(cast<CallBase>(step), depth);
+    default:
+      return unknown();
+  }
+}
+
+double Sampler::merged(const PHINode& phi, unsigned lane, unsigned depth) {
+  if (varying_.contains(&phi)) return unknown();
+  steady_.emplace_back(&phi, lane);
+  const auto* entry = find_if(phi.incoming_values(), [&](const Use& incoming) {
+    return !control_.dominators().dominates(phi.getParent(), phi.getIncomingBlock(incoming));
+  });
+  values_[{&phi, lane}] = NAN;  // This ends the recursion in a loop with two entries.
+  return at(**entry, lane, depth);
+}
+
+/// Evaluates the real or imaginary part of a complex product or quotient, such as a call of `__muldc3`.
+double Sampler::of_complex(const ExtractValueInst& part, unsigned depth) {
+  const auto* call = dyn_cast<CallBase>(part.getAggregateOperand());
+  const StringRef name = call && call->arg_size() == 4 ? call->getCalledOperand()->getName() : "";
+  if (!name.ends_with("c3") || !starts_with_any(name, {"__mul", "__div"})) return unknown();
+  const auto inputs = map_to_vector(call->args(), [&](const Use& argument) { return at(*argument, 0, depth); });
+  const std::complex<double> a(inputs[0], inputs[1]);
+  const std::complex<double> b(inputs[2], inputs[3]);
+  const std::complex<double> result = name.starts_with("__mul") ? a * b : a / b;
+  return part.getIndices().front() == 0 ? result.real() : result.imag();
+}
+
+double Sampler::called(const CallBase& call, unsigned depth) {
+  if (!call.getCalledFunction() || !(call.doesNotAccessMemory() || call.getCalledFunction()->isDeclaration()) ||
+      call.arg_empty() ||
+      any_of(call.args(), [](const Use& argument) { return !argument->getType()->isFloatingPointTy(); }))
+    return unknown();
+  const auto inputs = map_to_vector(call.args(), [&](const Use& argument) { return at(*argument, 0, depth); });
+  const StringRef name = stem_of(call);
+  if (operation_of(call) == Operation::scale) return inputs[0] * inputs[1];
+  if (starts_with_any(name, {"ebb.constant.", "ebb.carry.", "ebb.frozen."})) return inputs[0];
+  if (inputs.size() == 3 && (name == "fmuladd" || name == "fma")) return (inputs[0] * inputs[1]) + inputs[2];
+  const Analytic* known = find_if(analytic, [&](const Analytic& row) { return row.name == name; });
+  const bool is_power = name == "pow" && inputs.size() == 2;
+  if (known == std::end(analytic) && !is_power) return call.doesNotAccessMemory() ? scrambled(name, inputs) : unknown();
+  if (std::isnan(inputs[0]) || (inputs[0] == 0 && (is_power || known->is_singular_at_zero))) return NAN;
+  // The arbitrary point may lie outside the function's domain.
+  const double result = is_power ? std::pow(inputs[0], inputs[1]) : known->at(inputs[0]);
+  return std::isfinite(result) ? result : scrambled(name, inputs);
+}
+
+}  // namespace ebb::compiler

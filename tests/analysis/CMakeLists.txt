@@ -1,0 +1,10 @@
+# These tests check what the analyses print, through ebb-opt.
+set_target_properties(ebb-opt PROPERTIES EXCLUDE_FROM_ALL OFF)
+set(bin ${PROJECT_BINARY_DIR}/bin)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+foreach(source IN LISTS sources)
+  cmake_path(GET source STEM name)
+  add_test(NAME analysis/${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run.sh ${bin} ${llvm_programs}/FileCheck ${source})
+  set_tests_properties(analysis/${name} PROPERTIES LABELS quick)
+endforeach()
+add_test(NAME analysis/program_file COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/program_file.sh ${bin} ${llvm_programs})
