@@ -29,8 +29,8 @@ auto members(StoredFile::Settings& settings) {
 
 auto members(StoredFile& file) {
   return std::tie(file.id, file.settings, file.has_support, file.definitions, file.targets, file.described,
-                  file.exposed, file.companions, file.waiting, file.wanted_symbols, file.wanted_families,
-                  file.bitcode_bytes);
+                  file.exposed, file.templates, file.companions, file.waiting, file.wanted_symbols,
+                  file.wanted_families, file.bitcode_bytes);
 }
 
 /// An integer is a ULEB128. A text or a list is its length and then its contents.

@@ -73,6 +73,7 @@ struct StoredFile {
   std::vector<Target> targets;
   std::vector<std::string> described;  ///< The functions to which this file gives a rule or a stand-in.
   std::vector<std::string> exposed;    ///< The local and weak symbols that have an alias.
+  std::vector<std::string> templates;  ///< The templates and inline functions that this file's requests reach.
   std::vector<Companion> companions;
   std::vector<Waiting> waiting;
   std::vector<std::string> wanted_symbols;  ///< What the waiting requests lacked.

@@ -13,6 +13,7 @@ void Catalogue::add(const Binary& binary, const StringSet<>& redirected) {
   using Strength = StoredFile::Strength;
   binaries_.push_back(&binary);
   StringMap<const StoredFile*>& definers = definers_[&binary];
+  StringMap<const StoredFile*>& strong_definers = strong_definers_[&binary];
   for (const StoredFile& file : binary.files) {
     for (const auto& [symbol, strength] : file.definitions) {
       const auto has_won = [&, name = symbol] {
@@ -22,6 +23,8 @@ void Catalogue::add(const Binary& binary, const StringSet<>& redirected) {
       if (redirected.contains(symbol) || (strength == Strength::weak && !has_won())) continue;
       const StoredFile*& definer = definers[symbol];
       if (!definer || strength == Strength::strong) definer = &file;
+      // A C library may offer one function both inline and compiled, so only C++ names count.
+      if (strength == Strength::strong && symbol.starts_with("_Z")) strong_definers[symbol] = &file;
     }
     for (const StoredFile::Target& target : file.targets)
       targets_[target.family].push_back({{&file, &binary}, &target});

@@ -30,6 +30,11 @@ class Catalogue {
   /// Returns the definition that code in `from` means, which may have no file.
   [[nodiscard]] Source definer(llvm::StringRef symbol, const Binary& from) const;
 
+  /// Returns the file whose ordinary definition of a C++ function takes the place of a template's, or null.
+  [[nodiscard]] const StoredFile* specialiser(llvm::StringRef symbol, const Binary& in) const {
+    return strong_definers_.at(&in).lookup(symbol);
+  }
+
   /// Returns the files that give the function a rule or a stand-in.
   [[nodiscard]] llvm::SmallVector<Source, 1> describers(llvm::StringRef symbol) const {
     return describers_.lookup(symbol);
@@ -51,6 +56,7 @@ class Catalogue {
 
   std::vector<const Binary*> binaries_;
   std::map<const Binary*, llvm::StringMap<const StoredFile*>> definers_;
+  std::map<const Binary*, llvm::StringMap<const StoredFile*>> strong_definers_;
   llvm::StringMap<llvm::SmallVector<Source, 1>> describers_;
   llvm::StringMap<llvm::SmallVector<Target, 1>> targets_;
   llvm::StringSet<> with_companions_;

@@ -11,6 +11,26 @@ constexpr StringLiteral contested =
     "a shared library defines it, and so does a file that comes earlier in the link\n"
     "remove one of the two definitions, or make the library's static";
 
+constexpr StringLiteral half_constant =
+    "one file marks it EBB_CONSTANT, and another calls it without that mark\n"
+    "put the mark on its definition, or remove it and use ebb::constant where the result is meant to be constant";
+
+/// A mark on the definition, or in the request's own file, holds for all calls. One in any other file says nothing
+/// about the callers that do not see it.
+bool is_half_constant(const Import& import, const Unit& requester) {
+  const auto is_marked = [](const Mention& mention) {
+    return isa<Function>(mention.value) && cast<Function>(mention.value)->hasFnAttribute(constant_attribute);
+  };
+  const auto marks_all = [&](const Mention& mention) {
+    return is_marked(mention) && (mention.unit == &requester || !mention.value->isDeclaration());
+  };
+  const auto calls_unmarked = [&](const Mention& mention) {
+    return !is_marked(mention) && !mention.value->materialized_use_empty();
+  };
+  return any_of(import.mentions, is_marked) && none_of(import.mentions, marks_all) &&
+         any_of(import.mentions, calls_unmarked);
+}
+
 /// Returns the mentions that agree on the function's type with the one that counts most, which comes first.
 SmallVector<Mention> agreeing_mentions(const Import& import) {
   SmallVector<Mention> mentions{import.definition.value ? import.definition : import.mentions.front()};
@@ -40,7 +60,7 @@ Descriptions::Descriptions(Imports& imports, Program& program) : program_(progra
       if (const Layout* layout = unit->program.global_layouts.lookup(variable))
         variables_.emplace_back(&import, adopt(layout));
     if (!isa<Function>(value)) continue;
-    describe_function(import);
+    describe_function(import, imports.units.front());
     if (import.is_copied) renumber_calls(*unit, cast<Function>(*value));
   }
 }
@@ -95,11 +115,11 @@ void Descriptions::add_requests(const Unit& unit) {
 
 /// Adds the interface to the program, and returns a copy. The first rule for each mode counts, so that of the request's
 /// own file comes before any other.
-std::optional<Interface> Descriptions::merged_interface(const Import& import) {
+std::optional<Interface> Descriptions::merged_interface(const Import& import, const Type& type) {
   Interface* merged = nullptr;
-  const Type* type = agreeing_mentions(import).front().value->getValueType();
   for (const auto [unit, value] : import.mentions) {
-    const Interface* own = value->getValueType() == type ? unit->program.interface_of(cast<Function>(*value)) : nullptr;
+    const Interface* own =
+        value->getValueType() == &type ? unit->program.interface_of(cast<Function>(*value)) : nullptr;
     if (!own) continue;
     if (!merged) {
       add(*own);
@@ -121,7 +141,7 @@ std::optional<Interface> Descriptions::merged_interface(const Import& import) {
   return merged ? std::optional(*merged) : std::nullopt;
 }
 
-void Descriptions::describe_function(const Import& import) {
+void Descriptions::describe_function(const Import& import, const Unit& requester) {
   LLVMContext& context = program_.module->getContext();
   const auto mentions = agreeing_mentions(import);
   AttributeList attributes;
@@ -137,7 +157,11 @@ void Descriptions::describe_function(const Import& import) {
         attributes = attributes.addParamAttribute(context, parameter.getArgNo(), Attribute::ReadOnly);
   }
   if (import.is_contested) set(withheld_attribute, contested);
-  const std::optional<Interface> interface = merged_interface(import);
+  if (is_half_constant(import, requester)) {
+    attributes = {};
+    set(withheld_attribute, half_constant);
+  }
+  const std::optional<Interface> interface = merged_interface(import, *mentions.front().value->getValueType());
   if (interface) set(interface_attribute, std::to_string(program_.interfaces.size() - 1));
   if (interface && any_of(mentions, [](const Mention& any) { return any.unit->targets.contains(any.value); }))
     targets_.push_back(&import);
@@ -182,7 +206,8 @@ void Descriptions::finish(const StringSet<>& exports) {
   for (const auto& [import, attributes] : attributes_) {
     Function* function = module.getFunction(import->name);
     if (!function) continue;
-    for (const StringRef name : {interface_attribute, stand_in_attribute, callers_attribute, withheld_attribute})
+    for (const StringRef name :
+         {interface_attribute, stand_in_attribute, callers_attribute, withheld_attribute, constant_attribute})
       function->removeFnAttr(name);
     function->setAttributes(AttributeList::get(module.getContext(), {function->getAttributes(), attributes}));
   }

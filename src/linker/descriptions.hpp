@@ -20,8 +20,8 @@ class Descriptions {
   void finish(const llvm::StringSet<>& exports);
 
  private:
-  void describe_function(const Import& import);
-  std::optional<Interface> merged_interface(const Import& import);
+  void describe_function(const Import& import, const Unit& requester);
+  std::optional<Interface> merged_interface(const Import& import, const llvm::Type& type);
   void renumber_calls(const Unit& unit, llvm::Function& function);
   void add_requests(const Unit& unit);
   const Layout* adopt(const Layout* layout);

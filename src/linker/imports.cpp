@@ -1,7 +1,11 @@
 #include "linker/imports.hpp"
 
+#include <llvm/Demangle/Demangle.h>
+#include <llvm/IR/DebugInfoMetadata.h>
+
 #include "ir/call_graph.hpp"
 #include "ir/program_file.hpp"
+#include "ir/refusal.hpp"
 #include "linker/errors.hpp"
 #include "model/symbol.hpp"
 
@@ -16,6 +20,16 @@ constexpr StringLiteral reduction_family = "void (ptr, ptr, ptr, ptr)";
 /// Whether all definitions of the symbol are the same, so that any one will do.
 bool is_repeated(const GlobalValue& value) {
   return value.hasLinkOnceODRLinkage() || value.hasWeakODRLinkage() || value.hasAvailableExternallyLinkage();
+}
+
+/// The plain program runs the template's body where that is inlined, and the specialisation's elsewhere. So no
+/// derivative is right for it.
+[[noreturn]] void refuse_specialised(const Function& function, const StoredFile& user, const StoredFile& specialiser) {
+  const DISubprogram* lines = function.getSubprogram();
+  fail((lines ? path_of(*lines) + ":" + std::to_string(lines->getLine()) : user.name) + ": a derivative needs '" +
+           demangle(function.getName()) + "', which has this body in '" + user.name + "' and another in '" +
+           specialiser.name + "'",
+       "declare the specialisation in the template's header, so that every file calls the same function");
 }
 
 }  // namespace
@@ -108,6 +122,9 @@ void Imports::define(Import& import, Mention definition) {
   import.is_interposable = isa<Function>(value) && !is_repeated(*value) && unit->source.home->is_library &&
                            import.binding.kind == Binding::Kind::name;
   if (import.is_copied) scan(*unit, *value);
+  if (const StoredFile* specialiser = catalogue_.specialiser(import.name, *unit->source.home);
+      specialiser && isa<Function>(value) && value->hasLinkOnceODRLinkage())
+    refuse_specialised(cast<Function>(*value), *unit->source.file, *specialiser);
 }
 
 void Imports::scan(Unit& unit, GlobalValue& value) {

@@ -7,6 +7,7 @@
 #include "linker/companion.hpp"
 #include "linker/derive.hpp"
 #include "linker/errors.hpp"
+#include "linker/imports.hpp"
 
 using namespace llvm;
 
@@ -24,6 +25,20 @@ void check_tables(const Binary& output, StringRef messages) {
     if (none_of(known, [&](StringRef table) { return rest.starts_with(table); }))
       fail("an object of this link asks for a derivative, but has lost the bodies that Ebb stored in it",
            "compile it again, and strip only the program or the shared library");
+}
+
+/// A derivative that was made in its own file took each template's body on trust. Importing one that has a
+/// specialisation in another file reports that.
+void check_templates(const Catalogue& catalogue) {
+  const Binary& output = catalogue.output();
+  for (const StoredFile& file : output.files)
+    for (const std::string& symbol : file.templates) {
+      if (!catalogue.specialiser(symbol, output)) continue;
+      LLVMContext context;
+      Imports imports(catalogue, context);
+      Unit& unit = imports.open({&file, &output});
+      imports.add(unit, *unit.program.module->getNamedValue(symbol));
+    }
 }
 
 std::vector<Job> jobs_for(const Catalogue& catalogue, bool is_shared) {
@@ -46,11 +61,13 @@ std::vector<std::string> make_derivatives(const Command& command, StringRef mess
   Binary output = Binary::read(command.output);
   output.name = command.output;
   check_tables(output, messages);
-  if (all_of(output.files, [](const StoredFile& file) { return file.waiting.empty(); })) return {};
+  const bool waits = any_of(output.files, [](const StoredFile& file) { return !file.waiting.empty(); });
+  if (!waits && all_of(output.files, [](const StoredFile& file) { return file.templates.empty(); })) return {};
   if (command.allows_duplicates())
     for (StoredFile& file : output.files) file.definitions.clear();
-  const std::vector<Binary> libraries = libraries_of(output, command.folders);
+  const std::vector<Binary> libraries = waits ? libraries_of(output, command.folders) : std::vector<Binary>();
   Catalogue catalogue(output, libraries, command.redirected);
+  check_templates(catalogue);
   std::vector<Job> jobs = jobs_for(catalogue, command.is_shared());
   if (jobs.empty()) return {};
 

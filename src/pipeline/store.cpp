@@ -1,9 +1,11 @@
 #include "pipeline/store.hpp"
 
+#include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/Support/TimeProfiler.h>
 #include <llvm/Support/xxhash.h>
 #include <llvm/Transforms/Utils/ModuleUtils.h>
 
+#include "ir/call_graph.hpp"
 #include "ir/program_file.hpp"
 #include "model/symbol.hpp"
 #include "pipeline/markers.hpp"
@@ -52,6 +54,9 @@ Store::Store(Program& program, StoredFile file, bool is_for_lto) : file_(std::mo
   for (const Function* target : program.targets)
     for (const std::string& family : program.interface_of(*target)->families)
       file_.targets.push_back({family, target->getName().str(), target->hasLocalLinkage()});
+  const auto thunks = map_to_vector(program.requests, [](const Request& request) { return request.thunk; });
+  for (const Function* function : functions_named_by(thunks))
+    if (function->hasLinkOnceODRLinkage()) file_.templates.push_back(function->getName().str());
 }
 
 void Store::list(const GlobalValue& symbol, const Program& program) {

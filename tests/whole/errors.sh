@@ -35,6 +35,36 @@ fails_with "the call to 'first(double)'" link parts.o wrapper.cpp -Wl,--wrap=_Z5
 echo 'int absent(); int main() { return absent(); }' >plain.cpp
 fails_with 'absent()' ebb++ plain.cpp -o program
 
+# A template has a specialisation that its users do not see, in the request's file and in another.
+cat >power.hpp <<'END'
+template <int N>
+double power(double x) { return x * x; }
+END
+printf '#include "power.hpp"\ntemplate <> double power<3>(double x) { return x * x * x; }' >cube.cpp
+printf '#include "power.hpp"\ndouble model(double x) { return power<3>(x); }\n' >user.cpp
+cat user.cpp main.cpp >whole.cpp
+for sources in "main.cpp user.cpp" whole.cpp; do
+  # shellcheck disable=SC2086
+  fails_with "power.hpp:2: a derivative needs 'double power<3>(double)'" ebb++ $sources cube.cpp -o program
+done
+echo 'template <> double power<3>(double x);' >>power.hpp
+sed 's/7/12/' whole.cpp | ebb++ -x c++ - -x none cube.cpp -o program
+./program
+
+# One file holds a function constant, and another wants its derivative.
+cat >scaled.cpp <<'END'
+#include <ebb/ebb.hpp>
+EBB_CONSTANT double first(double x);
+double second(double x) { return 3 * x + first(1); }
+END
+echo 'double first(double x) { return x * x; }' >first.cpp
+ebb++ -c scaled.cpp first.cpp
+fails_with "my model.cpp:3:23: error: cannot differentiate the call to 'first(double)'" link scaled.o first.o
+grep -F 'one file marks it EBB_CONSTANT' messages
+echo 'double second(double x); double model(double x) { return 4 * x + second(x); }' >marked_only.cpp
+ebb++ main.o marked_only.cpp scaled.o first.o -o program
+./program
+
 fails_with 'link_with_ebb++_or_ebbcc' g++ main.o "my model.o" parts.o "$1/../lib/libebb_runtime.a" -o program
 strip -g main.o -o lost.o
 fails_with 'has lost the bodies' ebb++ lost.o "my model.o" parts.o -o program
