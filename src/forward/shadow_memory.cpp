@@ -22,8 +22,11 @@ struct Run {
   std::int64_t count;
 };
 
+/// Windows (abi/windows.hpp) need an arena of this release, and give addresses that an outer derivative could not keep.
+bool uses_windows(const Request& request) { return request.may_drop_tape() && !request.exported && request.width == 1; }
+
 Constant* make_pattern(Module& module, ArrayRef<Run> runs, const CopyPlan& plan, bool looks_up_target,
-                       bool looks_up_source, unsigned width) {
+                       bool looks_up_source, const Request& request) {
   assert(!runs.empty() && "the first run gives the rows their type");
   IRBuilder<> constants(module.getContext());
   const auto make_global = [&](Constant* value) {
@@ -38,7 +41,8 @@ Constant* make_pattern(Module& module, ArrayRef<Run> runs, const CopyPlan& plan,
   return make_global(ConstantStruct::getAnon(
       {make_global(ConstantArray::get(ArrayType::get(rows.front()->getType(), rows.size()), rows)),
        constants.getInt64(leading), constants.getInt64(runs.size() - leading), constants.getInt64(plan.period),
-       constants.getInt8(looks_up_target), constants.getInt8(looks_up_source), constants.getInt8(width)}));
+       constants.getInt8(looks_up_target), constants.getInt8(looks_up_source), constants.getInt8(request.width),
+ constants.getInt8(uses_windows(request))}));
 }
 
 void mark_access(Instruction& access, const Address& address) {
@@ -146,7 +150,7 @@ Value* ShadowMemory::locate(const Address& address, Slot slot, bool writes) {
   if (!reach.may_be_null) return at_slot(address.shadow.value, request().width);
   Fallback fallback = writes || (reverses() && is_number(slot.kind)) ? Fallback::discard : Fallback::zeros;
   const bool is_on_device = request().is_on_device();
-  if (reach.looks_up && (writes || !is_on_device)) fallback = Fallback::look_up;
+  if (reach.looks_up && (writes || !is_on_device)) fallback = uses_windows(request()) ? Fallback::window : Fallback::look_up;
   Value* key = reach.looks_up && !is_on_device ? at_slot(address.primal, 1) : PoisonValue::get(builder_.getPtrTy());
   return emit(
       builder_, Operation::locate, builder_.getPtrTy(),
@@ -209,7 +213,7 @@ void ShadowMemory::copy_by_pattern(const Address& target, const Address* source,
   if (runs.empty()) return;
   Constant* pattern =
       make_pattern(*builder_.GetInsertBlock()->getModule(), runs, plan, activity_.reach(target.targets).looks_up,
-                   source && activity_.reach(source->targets).looks_up, request().width);
+                   source && activity_.reach(source->targets).looks_up, request());
   Value* null = ConstantPointerNull::get(builder_.getPtrTy());
   CallInst* call = call_support(
       support, {pattern, builder_.CreateZExtOrTrunc(bytes, builder_.getInt64Ty()), target.primal, packed(target.shadow),

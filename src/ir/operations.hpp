@@ -68,6 +68,7 @@ enum class Fallback : std::uint8_t {
   zeros,    ///< Read-only memory that holds zero.
   discard,  ///< Memory that nothing reads.
   look_up,  ///< The arena's shadow for that address.
+  window,   ///< The same shadow, which may move afterwards (lower/windows.hpp).
 };
 
 inline Fallback fallback_of(const llvm::CallBase& locate) {

@@ -14,6 +14,7 @@
 #include "ir/operations.hpp"
 #include "ir/passes.hpp"
 #include "lower/private_sums.hpp"
+#include "lower/windows.hpp"
 #include "tune/guards.hpp"
 #include "tune/prefetch.hpp"
 #include "tune/strips.hpp"
@@ -39,7 +40,7 @@ void gather_variables(Function& function) {
 class Lowering {
  public:
   Lowering(Module& module, const Library& library)
-      : module_(module), library_(library), builder_(module.getContext()), private_sums_(library) {}
+      : module_(module), library_(library), builder_(module.getContext()), private_sums_(library), windows_(library) {}
 
   void run(Function& function) {
     position_calls(function);
@@ -70,7 +71,9 @@ class Lowering {
     lower(function, {Operation::read_slot, Operation::write_slot});
     tidy_loops_.run(function);
     if (private_sums_.lower(function)) tidy_loops_.run(function);
+    windows_.find_shadows_before_loops(function);
     version_loops(function);
+    windows_.lower_accesses(function);
     discard_ = nullptr;
     lower(function, {Operation::locate});
     if (width_of(function) == 1 && !may_recurse(function) && !LoopInfo(DominatorTree(function)).empty()) {
@@ -137,7 +140,7 @@ class Lowering {
     Value* shadow = call.getArgOperand(1);
     const auto fallback = fallback_of(call);
     if (present == builder_.getTrue()) return shadow;
-    if (fallback == Fallback::look_up) {
+    if (fallback >= Fallback::look_up) {
       Value* packed = builder_.CreateSelect(present, shadow, ConstantPointerNull::get(builder_.getPtrTy()));
       CallInst* found = builder_.CreateCall(
           library_.support("look_up"), {call.getArgOperand(3), packed, call.getArgOperand(2), call.getArgOperand(4),
@@ -200,6 +203,7 @@ class Lowering {
   const Library& library_;
   IRBuilder<> builder_;
   PrivateSums private_sums_;
+  WindowLowering windows_;
   Passes tidy_{"sroa,instsimplify,adce,simplifycfg,early-cse"};
   Passes tidy_loops_{"sroa,instsimplify,adce,simplifycfg,early-cse,loop-simplify,lcssa"};
   DenseMap<const Value*, MDNode*> tags_;

@@ -7,7 +7,8 @@
 //
 // 1. The platform lowers its own operations. On a device, steps 2 to 4 are then skipped.
 // 2. Tape slots become loads and stores, and sums that threads share become private ones (private_sums.hpp).
-// 3. Loops get their fast copies (tune/versioning.hpp), and then `locate` is lowered.
+// 3. Loops find their looked-up shadows (windows.hpp) and get their fast copies (tune/versioning.hpp). Then `locate` is
+//    lowered.
 // 4. Loops are cut into strips (tune/strips.hpp).
 // 5. `scale` and `accumulate` are lowered, and the support functions are inlined.
 #pragma once

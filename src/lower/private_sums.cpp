@@ -16,6 +16,7 @@
 #include "ir/compatibility.hpp"
 #include "ir/operations.hpp"
 #include "tune/loop_accesses.hpp"
+#include "tune/order.hpp"
 #include "tune/versioning.hpp"
 
 using namespace llvm;
@@ -280,26 +281,12 @@ void lower_single(Instruction& sum, Places& places, const Library& library) {
   sum.eraseFromParent();
 }
 
-/// Plans the fast copies. A loop touches the same range in either order, so each `either_order` is replaced with the
-/// forward index while ScalarEvolution looks at it.
 SmallVector<Plan> make_plans(Function& function, ControlFlow& flow, Places& places, const Library& library) {
-  SmallVector<std::pair<Instruction*, Instruction*>> orders;
-  for (Instruction& order : instructions(function))
-    if (const Loop* loop = flow.loops().getLoopFor(order.getParent());
-        operation_of(order) == Operation::either_order && loop && loop->isInnermost()) {
-      Instruction* step =
-          BinaryOperator::CreateAdd(order.getOperand(0), ConstantInt::get(order.getType(), 0), "", order.getIterator());
-      order.replaceAllUsesWith(step);
-      orders.emplace_back(&order, step);
-    }
+  const ForwardOrder forwards(function, flow);
   SmallVector<Plan> plans;
   for (Loop* loop : flow.loops().getLoopsInPreorder()) {
     if (!loop->isInnermost() || !loop->isLoopSimplifyForm()) continue;
     if (auto plan = Planner(*loop, flow, places, library).run()) plans.push_back(std::move(*plan));
-  }
-  for (const auto& [order, step] : orders) {
-    step->replaceAllUsesWith(order);
-    step->eraseFromParent();
   }
   return plans;
 }

@@ -93,7 +93,7 @@ void explain_updates(const Function& function, Remarks& remarks) {
     const auto constant = [&](unsigned index) { return dyn_cast<ConstantInt>(instruction.getOperand(index)); };
     if (operation == Operation::locate && constant(0) && constant(0)->isZero() &&
         static_cast<Kind>(constant(4)->getZExtValue()) != Kind::pointer &&
-        static_cast<Fallback>(constant(5)->getZExtValue()) == Fallback::look_up)
+        fallback_of(cast<CallBase>(instruction)) >= Fallback::look_up)
       remarks.add(instruction, "looks up a derivative by address, since this memory has no shadow of its own shape");
   }
 }

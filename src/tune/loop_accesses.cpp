@@ -60,7 +60,8 @@ std::optional<std::int64_t> distance(const LoopAccess& from, const LoopAccess& t
 
 bool is_invariant_test(const Value& value, const Loop& loop) {
   return operation_of(value) == Operation::locate && loop.contains(cast<CallInst>(&value)) &&
-         loop.isLoopInvariant(cast<CallInst>(value).getArgOperand(0));
+         loop.isLoopInvariant(cast<CallInst>(value).getArgOperand(0)) &&
+         cast<CallInst>(value).getArgOperand(0) != ConstantInt::getFalse(value.getContext());
 }
 
 void declare_parallel(ArrayRef<Instruction*> accesses) {

@@ -27,7 +27,7 @@ std::optional<llvm::SmallVector<LoopAccess>> find_accesses(const llvm::Loop& loo
 /// The bytes from the address of `from` to that of `to`, if they are a constant.
 std::optional<std::int64_t> distance(const LoopAccess& from, const LoopAccess& to, llvm::ScalarEvolution& evolution);
 
-/// Whether a value is a `locate` whose flag does not change in the loop.
+/// Whether a value is a `locate` whose flag may be set, and does not change in the loop.
 bool is_invariant_test(const llvm::Value& value, const llvm::Loop& loop);
 
 /// Tells LLVM that these accesses, all of one loop of one block, need no test for overlap.

@@ -1,11 +1,13 @@
 #include "tune/order.hpp"
 
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
+#include <llvm/IR/InstIterator.h>
 #include <llvm/Transforms/Utils/ScalarEvolutionExpander.h>
 
 #include <cassert>
 
 #include "ir/compatibility.hpp"
+#include "ir/operations.hpp"
 
 using namespace llvm;
 
@@ -24,6 +26,24 @@ bool stay_apart(const LoopAccess& a, const LoopAccess& b, std::int64_t bytes) {
 }
 
 }  // namespace
+
+ForwardOrder::ForwardOrder(Function& function, ControlFlow& flow) {
+  for (Instruction& order : instructions(function))
+    if (const Loop* loop = flow.loops().getLoopFor(order.getParent());
+        operation_of(order) == Operation::either_order && loop && loop->isInnermost()) {
+      Instruction* step =
+          BinaryOperator::CreateAdd(order.getOperand(0), ConstantInt::get(order.getType(), 0), "", order.getIterator());
+      order.replaceAllUsesWith(step);
+      orders_.emplace_back(&order, step);
+    }
+}
+
+ForwardOrder::~ForwardOrder() {
+  for (const auto& [order, step] : orders_) {
+    step->replaceAllUsesWith(order);
+    step->eraseFromParent();
+  }
+}
 
 std::optional<Conditions> conditions_for_any_order(ArrayRef<LoopAccess> accesses, ScalarEvolution& evolution) {
   Conditions conditions;

@@ -7,6 +7,19 @@
 
 namespace ebb::compiler {
 
+/// While this object exists, the `either_order` of each innermost loop counts forwards, so that ScalarEvolution can see
+/// through it. A loop touches the same ranges in either order.
+class ForwardOrder {
+ public:
+  ForwardOrder(llvm::Function& function, ControlFlow& flow);
+  ForwardOrder(const ForwardOrder&) = delete;
+  ForwardOrder& operator=(const ForwardOrder&) = delete;
+  ~ForwardOrder();
+
+ private:
+  llvm::SmallVector<std::pair<llvm::Instruction*, llvm::Instruction*>> orders_;
+};
+
 /// Pairs of accesses whose ranges over the whole loop must not overlap.
 using Conditions = llvm::SmallVector<std::pair<const LoopAccess*, const LoopAccess*>>;
 

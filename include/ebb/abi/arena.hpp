@@ -41,7 +41,8 @@ struct Chunk;
 struct Cleanup;
 struct HeapShadow;
 class Remains;
-class ShadowTable;
+struct Window;
+struct Windows;
 
 /// Holds the tape and the shadows. Its chunks come from the calling thread's pool, and go to the pool of the thread
 /// that destroys it. An arena that is never used costs nothing.
@@ -87,7 +88,8 @@ class Arena {
   virtual void* allocate_heap_shadow(std::size_t bytes);
   virtual void free_heap_shadow(void* shadow) noexcept;
 
-  /// Returns the shadow of a value whose memory has no shadow of the same shape. The shadow starts at zero.
+  /// Returns the shadow of a value whose memory has no shadow of the same shape. The shadow starts at zero, and
+  /// stays where it is from then on.
   virtual void* look_up(const void* address, Plane plane);
 
   /// Calls `destroy(object)` when the arena ends, or is rewound past this point.
@@ -168,6 +170,16 @@ class Arena {
   virtual char* allocate_spare(std::size_t bytes);
   virtual char* allocate_waste(std::size_t bytes);
 
+ public:
+  // Exported derivatives use no windows (windows.hpp), because an earlier release's arena has none.
+
+  /// Returns a window that shows the whole range, or a closed one. It may move shadows, and close other windows.
+  virtual Window open_window(const void* begin, std::size_t bytes, Plane plane);
+
+  /// The result is null until the first look-up.
+  [[nodiscard]] Windows* windows() const { return table_; }
+
+ private:
   static std::size_t rounded_up(std::size_t bytes) { return (bytes + alignof(double) - 1) & ~(alignof(double) - 1); }
   [[nodiscard]] bool has_room(std::size_t bytes) const { return static_cast<std::size_t>(end_ - next_) >= bytes; }
   char* take(std::size_t bytes) { return std::exchange(next_, next_ + bytes); }
@@ -204,7 +216,7 @@ class Arena {
   const char* loop_ = nullptr;
   Chunk* chunk_ = nullptr;
   HeapShadow* heap_shadows_ = nullptr;
-  ShadowTable* table_ = nullptr;
+  Windows* table_ = nullptr;  ///< The runtime's ShadowTable.
   Cleanup* cleanups_ = nullptr;
   const char* failure_ = nullptr;
   Checkpoints* checkpoints_ = nullptr;

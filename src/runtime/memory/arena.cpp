@@ -38,6 +38,17 @@ std::string exhaustion(const char* loop, std::size_t bytes) {
          "it has";
 }
 
+/// The table lives in an arena of its own, so that rewinding its owner does not touch it.
+ShadowTable& table_in(Windows*& holder) {
+  if (!holder) {
+    Arena memory;
+    auto* made = new (memory.allocate_shadow(sizeof(ShadowTable))) ShadowTable;
+    made->memory() = std::move(memory);
+    holder = made;
+  }
+  return static_cast<ShadowTable&>(*holder);
+}
+
 }  // namespace
 
 /// The header of a shadow on the heap, which links it into its arena's list.
@@ -137,13 +148,10 @@ void Arena::free_heap_shadow(void* shadow) noexcept {
   std::free(head);
 }
 
-void* Arena::look_up(const void* address, Plane plane) {
-  if (!table_) {  // The table lives in an arena of its own, so that rewinding this arena does not touch it.
-    Arena memory;
-    table_ = new (memory.allocate_shadow(sizeof(ShadowTable))) ShadowTable;
-    table_->memory() = std::move(memory);
-  }
-  return table_->slot(address, plane);
+void* Arena::look_up(const void* address, Plane plane) { return table_in(table_).slot(address, plane); }
+
+Window Arena::open_window(const void* begin, std::size_t bytes, Plane plane) {
+  return table_in(table_).window(begin, bytes, plane);
 }
 
 void Arena::own(void* object, void (*destroy)(void*)) {
@@ -155,11 +163,12 @@ void Arena::own(void* object, void (*destroy)(void*)) {
 std::uint64_t Arena::combine(std::uint64_t /*a*/, std::uint64_t /*b*/, bool /*crosses*/) noexcept { return 0; }
 
 void Arena::clear_looked_up() noexcept {
-  if (table_) table_->clear_numbers();
+  if (table_) table_in(table_).clear_numbers();
 }
 
 std::size_t Arena::bytes() const noexcept {
-  return (chunk_ ? chunk_->used_before + (next_ - chunk_->begin()) : 0) + (table_ ? table_->bytes() : 0) + elsewhere_;
+  return (chunk_ ? chunk_->used_before + (next_ - chunk_->begin()) : 0) +
+         (table_ ? static_cast<const ShadowTable*>(table_)->bytes() : 0) + elsewhere_;
 }
 
 std::size_t Arena::bytes_with_snapshots() const noexcept {
@@ -185,7 +194,7 @@ void Arena::check_bytes() {
 void Arena::release() noexcept {
   while (checkpoints_) checkpoints_->~Checkpoints();
   for (; cleanups_; cleanups_ = cleanups_->previous) cleanups_->destroy(cleanups_->object);
-  if (table_) const Arena memory = std::move(std::exchange(table_, nullptr)->memory());
+  if (table_) const Arena memory = std::move(static_cast<ShadowTable*>(std::exchange(table_, nullptr))->memory());
   while (heap_shadows_) std::free(std::exchange(heap_shadows_, heap_shadows_->next));
   delete std::exchange(remains_, nullptr);
   traces_ = 0;

@@ -8,7 +8,6 @@
 #include <functional>
 
 #include "runtime/checkpoints/checkpoints.hpp"
-#include "runtime/memory/shadow_table.hpp"
 
 namespace ebb::detail {
 namespace {
@@ -110,17 +109,38 @@ void copy_run_back(const Run& run, const Side& target, const Side& source, bool 
   }
 }
 
+/// Gives both sides of a copy their shadows at once, if those can lie side by side in the table.
+void find_shadows(const CopyPattern& pattern, std::size_t bytes, Side& target, Side& source) {
+  const Run* runs = pattern.runs;
+  const Run* end = runs + pattern.leading + pattern.repeating;
+  const auto differs = [&](const Run& run) {
+    return run.plane != runs->plane || run.offset % static_cast<std::int64_t>(size_of(run.plane)) != 0;
+  };
+  if (!pattern.uses_windows || pattern.period % static_cast<std::int64_t>(size_of(runs->plane)) != 0 ||
+      std::any_of(runs, end, differs))
+    return;
+  const std::size_t last_window = ((static_cast<std::size_t>(runs->plane) + 1) * windows_per_plane) - 1;
+  const auto range_of = [&](const Side& side, std::size_t window) {
+    return LoopRange{side.primal, !side.shadow && side.look_up ? bytes : 0, window, side.shadow};
+  };
+  LoopRange ranges[] = {range_of(target, last_window), range_of(source, last_window - 1)};
+  if (!support::find_shadows(target.arena, ranges, std::size(ranges))) return;
+  target.shadow = ranges[0].shadow;
+  source.shadow = ranges[1].shadow;
+}
+
 }  // namespace
 
 void support::copy_shadows(Arena& arena, const CopyPattern& pattern, std::size_t bytes, const char* target,
                            char* target_shadow, const char* source, char* source_shadow) {
   if (!target_shadow && !pattern.look_up_target) return;
-  const Side to{arena, target, target_shadow, pattern.look_up_target, pattern.lanes};
-  const Side from{arena, source, source_shadow, pattern.look_up_source, pattern.lanes};
+  Side to{arena, target, target_shadow, pattern.look_up_target, pattern.lanes};
+  Side from{arena, source, source_shadow, pattern.look_up_source, pattern.lanes};
   const bool ascending = std::less<>()(target, source);
   // Shadow pointers are part of a checkpointed loop's state, so the undo log saves them. It saves the source's too,
   // because later code may overwrite those.
   const bool is_watched = arena.runs_checkpointed_steps();
+  if (!is_watched) find_shadows(pattern, bytes, to, from);
   for_each_run(pattern, bytes, ascending, [&](const Run& run) {
     for (std::int64_t i = 0; is_watched && i < run.count; ++i)
       for (const Side* side : {&to, &from})
@@ -133,11 +153,12 @@ void support::copy_shadows(Arena& arena, const CopyPattern& pattern, std::size_t
 void support::copy_adjoints_back(Arena& arena, const CopyPattern& pattern, std::size_t bytes, const char* target,
                                  char* target_shadow, const char* source, char* source_shadow) {
   if (!target_shadow && !pattern.look_up_target) return;
-  const Side to{arena, target, target_shadow, pattern.look_up_target, pattern.lanes};
-  const Side from{arena, source, source_shadow, pattern.look_up_source, pattern.lanes};
+  Side to{arena, target, target_shadow, pattern.look_up_target, pattern.lanes};
+  Side from{arena, source, source_shadow, pattern.look_up_source, pattern.lanes};
+  find_shadows(pattern, bytes, to, from);
   // Where source and target overlap, each adjoint must be taken before another is added in its place.
   const bool ascending =
-      target_shadow && source_shadow ? std::less<>()(source_shadow, target_shadow) : std::less<>()(source, target);
+      to.shadow && from.shadow ? std::less<>()(from.shadow, to.shadow) : std::less<>()(source, target);
   for_each_run(pattern, bytes, ascending, [&](Run run) {
     if (!run.moved || (!source_shadow && !pattern.look_up_source)) {
       run.moved = false;

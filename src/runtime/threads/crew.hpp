@@ -3,7 +3,7 @@
 #pragma once
 
 #include <deque>
-#include <ebb/abi/arena.hpp>
+#include <ebb/abi/windows.hpp>
 #include <mutex>
 
 namespace ebb::detail {
@@ -20,6 +20,9 @@ class ThreadArena : public Arena {
   void* allocate_heap_shadow(std::size_t bytes) override;
   void free_heap_shadow(void* shadow) noexcept override;
   void* look_up(const void* address, Plane plane) override;
+
+  /// A thread gets no window, since another thread could move the shadows behind it.
+  Window open_window(const void*, std::size_t, Plane) override { return {}; }
 
  private:
   void grow(std::size_t bytes) override;

@@ -10,6 +10,7 @@
 #include <ebb/abi/overlaps.hpp>
 #include <ebb/abi/pattern.hpp>
 #include <ebb/abi/teams.hpp>
+#include <ebb/abi/windows.hpp>
 #include <ebb/abi/witness.hpp>
 #include <ebb/detail/generated/nested.hpp>
 #include <ebb/detail/generated/replacements.hpp>
@@ -34,6 +35,7 @@ struct CopyPattern {
   bool look_up_target;  ///< If set, a null shadow means "look it up by address", and otherwise "there is none".
   bool look_up_source;
   std::uint8_t lanes;
+  bool uses_windows;  ///< The patterns of release 0.1.0 have a zero here, as padding.
 };
 
 /// Returns the address under which a value's tangents or adjoints are looked up. They lie side by side in the table.

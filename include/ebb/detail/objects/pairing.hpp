@@ -194,8 +194,11 @@ class PairingOf final : public Pairing {
   }
 
   void before_propagate(Arena& arena) override {
-    if (exit_)
-      exit_->for_each(*adjoint_, [&](auto& seed, auto* key) { looked_up(arena, key) += std::exchange(seed, 0); });
+    if (!exit_) return;
+    // A look-up would pin the shadow, which could then not join those of its neighbours.
+    exit_->for_each(*adjoint_, [&](auto& seed, auto* key) {
+      if (seed != 0) looked_up(arena, key) += std::exchange(seed, 0);
+    });
   }
 
   void after_propagate(Arena& arena) override {
