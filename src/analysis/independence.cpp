@@ -4,6 +4,7 @@
 
 #include <cassert>
 
+#include "analysis/unread_stores.hpp"
 #include "ir/compatibility.hpp"
 
 using namespace llvm;
@@ -21,21 +22,36 @@ Independence::Independence(const Activity& activity, ControlFlow& root)
       root_(root),
       root_sites_(flow_, root.function()),
       touches_(flow_.memory().size() + 1),
-      has_opaque_sums_(!flow_.active_separate_calls().empty() || !flow_.messages().empty()) {
+      has_remote_sums_(!flow_.messages().empty()),
+      read_by_terms_(touches_.size()) {
+  const Memory& memory = flow_.memory();
+  const auto class_of = [&](ObjectId id) {
+    return activity.reach(Targets(id)).looks_up ? memory.size() : alias_class(id, memory);
+  };
+  const auto unread = find_unread_stores(activity);
   flow_.for_each_instruction([&](const Instruction& instruction) {
     for (const Activity::Traffic& access : activity.traffic(instruction)) {
+      if (unread.contains(&instruction)) continue;
       const Targets& targets = flow_.targets(*access.address);
       const auto* call = dyn_cast<CallBase>(&instruction);
-      has_opaque_sums_ |= (activity.reach(targets).looks_up && access.has_numbers) ||
-                          (call && flow_.library().describe(*call).is_on_device);
+      looks_up_ |= activity.reach(targets).looks_up && access.has_numbers;
+      has_remote_sums_ |= call && flow_.library().describe(*call).is_on_device;
       for (const Target& target : access.has_numbers ? targets : Targets())
         for (const Instruction* root_site : root_sites_.of(instruction)) {
-          Touches& touches = touches_[alias_class(target.object, flow_.memory())];
+          Touches& touches = touches_[class_of(target.object)];
           const bool is_plain = root_site == &instruction && isa<LoadInst, StoreInst, MemIntrinsic>(instruction);
           (access.writes ? touches.writes : touches.reads).push_back({root_site, is_plain ? access.address : nullptr});
         }
     }
   });
+  // A separately differentiated call may read and write all shared memory, and any object that such a call is given.
+  for (const CallBase* call : flow_.active_separate_calls())
+    for (const Instruction* root_site : root_sites_.of(*call))
+      for (const ObjectId id : seq<ObjectId>(touches_.size())) {
+        if (id < memory.size() && !memory[id].is_exposed) continue;
+        touches_[id].reads.push_back({root_site, nullptr});
+        touches_[id].writes.push_back({root_site, nullptr});
+      }
   for (ObjectId id = 0; id < flow_.memory().size(); ++id)
     if (activity.owns_shadow(id))
       append_range(touches_[id].allocations, root_sites_.of(cast<Instruction>(*flow_.memory()[id].site)));
@@ -100,8 +116,8 @@ bool Independence::only_adds_to_adjoints(const CallBase& region) const {
   const auto is_later = [&](const Touch& touch) {
     return root_.returns(touch.at->getParent()) && root_.precedes(region, *touch.at);
   };
-  return !has_opaque_sums_ && !root_.loops().getLoopFor(region.getParent()) &&
-         all_of(seq<ObjectId>(touches_.size()), [&](ObjectId id) {
+  return !has_remote_sums_ && !looks_up_ && flow_.active_separate_calls().empty() &&
+         !root_.loops().getLoopFor(region.getParent()) && all_of(seq<ObjectId>(touches_.size()), [&](ObjectId id) {
            const Touches& touches = touches_[id];
            if (id < flow_.memory().size() && flow_.is_threads_own(id)) return true;
            return !is_contained(touches.allocations, &region) && none_of(touches.writes, is_inside) &&
@@ -110,21 +126,23 @@ bool Independence::only_adds_to_adjoints(const CallBase& region) const {
 }
 
 bool Independence::has_independent_terms(const Loop& loop) {
-  if (has_opaque_sums_) return false;
+  if (has_remote_sums_) return false;
+  BitVector read(touches_.size());
   const BitVector local = local_objects(loop);
   const auto is_inside = [&](const Touch& touch) { return loop.contains(touch.at); };
   for (ObjectId id = 0; id < touches_.size(); ++id) {
     const Touches& touches = touches_[id];
     if (id < local.size() && local[id]) continue;
+    read[id] = any_of(touches.reads, is_inside);
     // Shadows that are allocated in an iteration are given back at its end.
     if (any_of(touches.allocations, [&](const Instruction* site) { return loop.contains(site); })) return false;
     if (any_of(touches.writes, is_inside)) {
       if (!is_scratch(id, loop)) return false;
-    } else if (any_of(touches.reads, is_inside) &&
-               any_of(touches.writes, [&](const Touch& write) { return root_.follows(*write.at, loop); })) {
+    } else if (read[id] && any_of(touches.writes, [&](const Touch& write) { return root_.follows(*write.at, loop); })) {
       return false;
     }
   }
+  read_by_terms_ |= read;
   return true;
 }
 

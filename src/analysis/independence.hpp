@@ -4,6 +4,7 @@
 // soon as it ends. The tape then holds only one iteration. The analysis lists the reads and writes of active numbers by
 // alias class (aliasing.hpp), and then tests each class. Memory is *scratch* if a write of the same iteration covers
 // each read in the loop (coverage.hpp), and nothing reads it after the loop. overwrites.hpp defines the *root*.
+// Objects whose shadows are looked up count as shared, because they may have the same address one after the other.
 #pragma once
 
 #include "analysis/activity.hpp"
@@ -19,6 +20,9 @@ class Independence {
   /// Whether memory lets each iteration of a loop of the root be reversed as soon as it ends. The active
   /// memory that it writes must be scratch, and nothing later may overwrite the rest of what it reads.
   bool has_independent_terms(const llvm::Loop& loop);
+
+  /// Whether a loop that has independent terms reads the object, which then has adjoints during the forward sweep.
+  [[nodiscard]] bool is_read_by_terms(ObjectId id) const { return read_by_terms_[id]; }
 
   /// Whether a parallel region outside all loops can be reversed as soon as it ends. The active memory that it writes
   /// must be its threads' own, and nothing later may overwrite what it reads.
@@ -42,9 +46,9 @@ class Independence {
   ControlFlow& root_;
   RootSites root_sites_;
   std::vector<Touches> touches_;  ///< The accesses to active numbers, by alias class.
-  /// Some adjoints are looked up by address, or are updated by a separately differentiated call, a device or another
-  /// rank.
-  bool has_opaque_sums_;
+  bool has_remote_sums_;          ///< A device or another rank updates some adjoints.
+  bool looks_up_ = false;
+  llvm::BitVector read_by_terms_;
 };
 
 }  // namespace ebb::compiler

@@ -1,5 +1,6 @@
 #include "analysis/replay.hpp"
 
+#include "analysis/sync.hpp"
 #include "ir/compatibility.hpp"
 
 using namespace llvm;
@@ -264,10 +265,32 @@ class Classifier {
     if (any_of(targets, is_own_block))
       return refuse(instruction, "a pointer that may lead to a thread's own memory or to shared memory");
     const Effect effect = classify(instruction);
+    if (effect == Effect::once && only_reports(instruction)) return Effect::skipped;
     return is_contained({Effect::once, Effect::allocates, Effect::frees}, effect)
                ? refuse(instruction,
                         "something that depends on the order in which threads come, such as a dynamic schedule")
                : effect;
+  }
+
+  /// Whether an instruction only prints, or only supplies something that does, so that a replay needs nothing from it.
+  [[nodiscard]] bool only_reports(const Instruction& instruction) const {
+    if (const auto* call = dyn_cast<CallBase>(&instruction)) {
+      const Callee callee = flow_.library().describe(*call);
+      const auto writes_own = [&](const Use& argument) {
+        return any_of(written_through(*call, argument, flow_), [&](ObjectId id) { return memory_[id].is_internal(); });
+      };
+      if (!callee.is_opaque() || callee.effects.fate > CallEffects::Fate::text || callee.effects.keeps_pointers ||
+          callee.effects.writes == CallEffects::Scope::everything || callee.needs_team ||
+          sync_of(*call, flow_) != Sync::none || any_of(call->args(), writes_own))
+        return false;
+    } else if (!isa<LoadInst>(instruction) || !cast<LoadInst>(instruction).isSimple()) {
+      return false;
+    }
+    return all_of(instruction.users(), [&](const User* user) {
+      const auto* call = dyn_cast<CallBase>(user);
+      return call && flow_.library().describe(*call).effects.writes != CallEffects::Scope::nothing &&
+             !flow_.library().describe(*call).effects.is_repeatable && only_reports(*call);
+    });
   }
 
   /// Classifies the source of a copy into a thread's own memory.

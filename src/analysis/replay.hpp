@@ -13,11 +13,12 @@ namespace ebb::compiler {
 
 enum class Effect : std::uint8_t {
   none,
-  writes,  ///< The bytes that the instruction overwrites are saved first.
-  reads,   ///< Later code overwrites the bytes that the instruction reads, so they are saved.
-  copies,  ///< The instruction both `writes` and `reads`.
-  undone,  ///< The reverse sweep undoes this write, so its final state must not be put back.
-  once,    ///< A replay skips the instruction, and takes its result from the log.
+  writes,   ///< The bytes that the instruction overwrites are saved first.
+  reads,    ///< Later code overwrites the bytes that the instruction reads, so they are saved.
+  copies,   ///< The instruction both `writes` and `reads`.
+  undone,   ///< The reverse sweep undoes this write, so its final state must not be put back.
+  once,     ///< A replay skips the instruction, and takes its result from the log.
+  skipped,  ///< A replay skips the instruction, and only other skipped ones use its result.
   allocates,
   frees,
   calls,  ///< The instructions of the callee have effects of their own.

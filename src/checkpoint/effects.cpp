@@ -1,11 +1,13 @@
 #include "checkpoint/effects.hpp"
 
 #include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
-#include <llvm/IR/InlineAsm.h>
+#include <ebb/abi/loops.hpp>
+
 #include "ir/compatibility.hpp"
 #include "ir/functions.hpp"
 #include "ir/operations.hpp"
@@ -134,9 +136,20 @@ void Instrumenter::add_watches(Function& function, const Copies& copies, bool is
     is_light_ &=
         is_sweep ? !loop || loop == limit || !loop->isInnermost() : !loop && function.hasFnAttribute(region_attribute);
   };
+  Value* met_lines = nullptr;
   const auto watch = [&](Range range) {
     weigh();
-    builder.CreateCall(library_.support("watch"), {range.begin, builder.CreateZExt(range.bytes, builder.getInt64Ty())});
+    Value* bytes = builder.CreateZExt(range.bytes, builder.getInt64Ty());
+    const auto* size = dyn_cast<ConstantInt>(bytes);
+    const Loop* loop = flow.loops().getLoopFor(builder.GetInsertBlock());
+    if (!size || size->isZero() || size->uge(detail::MetLines::line_bytes) || !loop || loop == limit) {
+      builder.CreateCall(library_.support("watch"), {range.begin, bytes});
+      return;
+    }
+    if (!met_lines)
+      met_lines = IRBuilder<>(&*function.getEntryBlock().getFirstNonPHIOrDbgOrAlloca())
+                      .CreateCall(library_.support("met_lines"));
+    builder.CreateCall(library_.support("watch_value"), {met_lines, range.begin, bytes});
   };
   bool is_overwritten_later = false;
   for (const auto& [copy, original] : copies) {
@@ -185,6 +198,9 @@ void Instrumenter::adapt_call(CallBase& call, const Instruction* original, bool 
   const Effect effect = replay_.effects.lookup(original);
   Function* callee = call.getCalledFunction();
   IRBuilder<> builder(&call);
+  // The checkpoints keep the shadows of a sweep's blocks, so none of them is a spare one.
+  if (callee == library_.support("allocate_reusable_shadow"))
+    call.setCalledFunction(callee = library_.support("allocate_block_shadow"));
   if (is_routine(original)) {
     if (!tapes_) call_plainly(call, cast<CallBase>(*original));
   } else if (effect == Effect::allocates) {
@@ -224,6 +240,9 @@ void Instrumenter::run(Function& function, const Copies& all, bool is_sweep) {
   for (const auto& [copy, original] : copies)
     if (replay_.effects.lookup(original) == Effect::once) {
       run_once(*copy, library_);
+    } else if (replay_.effects.lookup(original) == Effect::skipped) {
+      IRBuilder<> builder(copy);
+      skip_if(builder.CreateCall(library_.support("replays")), *copy, builder);
     } else if (auto* call = dyn_cast<CallBase>(copy)) {
       adapt_call(*call, original, logs_blocks);
     }

@@ -32,11 +32,12 @@ SmallVector<const BasicBlock*> busiest_blocks(const Loop& loop) {
 }
 
 /// Whether the inner loops do less arithmetic than they store bytes, so that their time goes on the tape.
-bool is_bound_by_tape(const Loop& loop) {
+bool is_bound_by_tape(const Loop& loop, const Library& library) {
   std::int64_t balance = 0;
   for (const BasicBlock* block : busiest_blocks(loop))
     for (const Instruction& instruction : *block) {
       const auto* call = dyn_cast<CallInst>(&instruction);
+      if (call && call->getCalledFunction() == library.support("give_back_record")) return false;
       if (operation_of(instruction) == Operation::write_slot) {
         balance +=
             static_cast<std::int64_t>(block->getDataLayout().getTypeAllocSize(call->getArgOperand(5)->getType()));
@@ -128,7 +129,8 @@ std::vector<Function*> add_checkpoints(ArrayRef<TimeLoop> loops, const AllHalves
       is_light &= instrumenter.is_light();
     }
     const bool is_followed = any_of(loops, [&](const TimeLoop& other) { return flow.follows(*other.record, loop); });
-    Constant* facts = describe(time, sweeps, interface.state_bytes(), is_followed, is_light && is_bound_by_tape(loop));
+    Constant* facts =
+        describe(time, sweeps, interface.state_bytes(), is_followed, is_light && is_bound_by_tape(loop, library));
     outlined.emplace_back(std::move(interface), facts);
     insert_all(late_frees, time.replay.late_frees);
   }

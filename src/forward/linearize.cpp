@@ -5,6 +5,7 @@
 #include <llvm/Transforms/Utils/Local.h>
 
 #include "analysis/byte_moves.hpp"
+#include "analysis/unread_stores.hpp"
 #include "forward/guards.hpp"
 #include "forward/linear_call.hpp"
 #include "forward/overlaps.hpp"
@@ -58,6 +59,7 @@ class Linearizer {
         witness_(activity, *linear.arena()) {}
 
   void run(const OutsideAccesses& outside) {
+    if (linear_.original == flow_.request().thunk) unread_ = find_unread_stores(activity_);
     copy_original();
     bind_parameters();
     if (const MessagePassing* messenger = outermost_messenger()) messenger->enter(*linear_.arena(), flow_, builder_);
@@ -289,7 +291,8 @@ class Linearizer {
     scopes_.record(clone, address.targets, false);
     if (flow_.request().is_on_device()) set_contention(clone, address.contention);
     for (const Slot& slot : activity_.stored_slots(store))
-      memory_.store(address, slot, memory_.packed(watched(store, *store.getValueOperand(), slot)));
+      if (!is_number(slot.kind) || !unread_.contains(&store))
+        memory_.store(address, slot, memory_.packed(watched(store, *store.getValueOperand(), slot)));
   }
 
   void visit_atomic_sum(const AtomicRMWInst& update) {
@@ -413,6 +416,11 @@ class Linearizer {
     // Resizing a block copies all its usable bytes.
     if (Function* usable_size = allocator.measure_in(*clone.getModule()))
       bytes = builder_.CreateCall(usable_size, &clone);
+    if (memory_.can_reuse_shadow(object)) {
+      CallInst* shadow = memory_.allocate_reusable(address_of(call), bytes);
+      linear_.reusable_shadows.emplace_back(shadow, object);
+      return define(call, {0, Kind::pointer}, {shadow, builder_.getTrue()});
+    }
     if (activity_.owns_shadow(object))
       define(call, {0, Kind::pointer}, {memory_.allocate_on_heap(bytes), builder_.getTrue()});
     memory_.copy(address_of(call), nullptr, bytes, activity_.plan(call));
@@ -466,6 +474,7 @@ class Linearizer {
   WitnessCalls witness_;
   ValueToValueMapTy clones_;
   std::map<std::pair<const Value*, Slot>, Shadow> shadows_;
+  DenseSet<const Instruction*> unread_;
   const Instruction* current_ = nullptr;
   const std::function<Value*(const Value&)> shadow_of_ = [this](const Value& pointer) {
     return memory_.packed(shadow(pointer, {0, Kind::pointer}));

@@ -38,6 +38,8 @@ struct LinearFunction {
   Slots result;
   llvm::ValueMap<const llvm::Value*, const llvm::Value*, Stable>
       origins;  ///< Maps the copied blocks, variables, calls and memory accesses to their originals.
+  /// The calls that may give a block the shadow of an earlier one.
+  llvm::SmallVector<std::pair<llvm::CallInst*, ObjectId>> reusable_shadows;
   llvm::MDNode* tape_scope = nullptr;  ///< The tape aliases nothing else.
   llvm::MDNode* other_scopes = nullptr;
 

@@ -1,8 +1,10 @@
 #include "forward/shadow_memory.hpp"
 
 #include <llvm/ADT/SmallVectorExtras.h>
+#include <llvm/Analysis/CFG.h>
 
 #include <cassert>
+#include <ebb/abi/loops.hpp>
 
 #include "ir/devices.hpp"
 #include "ir/functions.hpp"
@@ -42,7 +44,7 @@ Constant* make_pattern(Module& module, ArrayRef<Run> runs, const CopyPlan& plan,
       {make_global(ConstantArray::get(ArrayType::get(rows.front()->getType(), rows.size()), rows)),
        constants.getInt64(leading), constants.getInt64(runs.size() - leading), constants.getInt64(plan.period),
        constants.getInt8(looks_up_target), constants.getInt8(looks_up_source), constants.getInt8(request.width),
- constants.getInt8(uses_windows(request))}));
+       constants.getInt8(uses_windows(request))}));
 }
 
 void mark_access(Instruction& access, const Address& address) {
@@ -109,6 +111,29 @@ Value* ShadowMemory::allocate_on_heap(Value* bytes) {
   return call_support(reverses() ? "allocate_block_shadow" : "allocate_heap_shadow", stretched(bytes));
 }
 
+bool ShadowMemory::can_reuse_shadow(ObjectId id) const {
+  const Flow& flow = activity_.flow();
+  const Object& object = flow.memory()[id];
+  if (!reverses() || !uses_windows(request()) || flow.has_teams() || !flow.messages().empty() ||
+      !activity_.owns_shadow(id) || object.home != Home::heap || object.is_exposed ||
+      any_of(object.cells, [](const Cell& cell) { return cell.kind == Kind::pointer; }))
+    return false;
+  const auto& site = cast<CallBase>(*object.site);
+  const auto* bytes = dyn_cast<ConstantInt>(site.getArgOperand(flow.library().describe(site).size_argument));
+  const auto is_self = [&](const BasicBlock* next) { return isPotentiallyReachable(next, site.getParent()); };
+  return (!bytes || bytes->getZExtValue() >= detail::smallest_spare_shadow) &&
+         (site.getFunction() != request().thunk || any_of(successors(site.getParent()), is_self));
+}
+
+/// The fill makes the reverse sweep leave the shadow zero, even if the program reads an entry that it never wrote.
+CallInst* ShadowMemory::allocate_reusable(const Address& block, Value* bytes) {
+  CallInst* shadow = call_support("allocate_reusable_shadow", bytes);
+  const CopyPlan everything{.entries = {{{0, Kind::single_precision}, false}},
+                            .period = size_of(Kind::single_precision)};
+  copy({block.primal, {shadow, builder_.getTrue()}, block.targets}, nullptr, bytes, everything);
+  return shadow;
+}
+
 Value* ShadowMemory::allocate_on_device(CallBase& primal, bool is_per_block) {
   if (!is_per_block) return call_support("allocate_device_shadow", {&primal, primal.getArgOperand(1)});
   return builder_.CreateCall(primal.getModule()->getOrInsertFunction(shared_shadow_stand_in, primal.getFunctionType()),
@@ -120,7 +145,10 @@ void ShadowMemory::free(const Address& address) {
       any_of(address.targets, [&](const Target& target) { return activity_.owns_shadow(target.object); });
   if (!has_shadow || activity_.reach(address.targets).may_be_users || (reverses() && !request().may_drop_tape()))
     return;
-  release(builder_.CreateSelect(builder_.CreateIsNull(address.primal), address.primal, packed(address.shadow)));
+  Value* shadow = builder_.CreateSelect(builder_.CreateIsNull(address.primal), address.primal, packed(address.shadow));
+  release(shadow);
+  if (any_of(address.targets, [&](const Target& target) { return can_reuse_shadow(target.object); }))
+    call_support("reuse_shadow", shadow);
 }
 
 /// Reverse mode needs a shadow after its primal is gone, unless the tape has been dropped.
@@ -150,7 +178,8 @@ Value* ShadowMemory::locate(const Address& address, Slot slot, bool writes) {
   if (!reach.may_be_null) return at_slot(address.shadow.value, request().width);
   Fallback fallback = writes || (reverses() && is_number(slot.kind)) ? Fallback::discard : Fallback::zeros;
   const bool is_on_device = request().is_on_device();
-  if (reach.looks_up && (writes || !is_on_device)) fallback = uses_windows(request()) ? Fallback::window : Fallback::look_up;
+  if (reach.looks_up && (writes || !is_on_device))
+    fallback = uses_windows(request()) ? Fallback::window : Fallback::look_up;
   Value* key = reach.looks_up && !is_on_device ? at_slot(address.primal, 1) : PoisonValue::get(builder_.getPtrTy());
   return emit(
       builder_, Operation::locate, builder_.getPtrTy(),

@@ -32,6 +32,11 @@ class ShadowMemory {
 
   llvm::Value* allocate_on_stack(llvm::AllocaInst& primal, bool outlives_function);
   llvm::Value* allocate_on_heap(llvm::Value* bytes);
+
+  /// Whether the object is a temporary whose shadow may pass from one block to the next in reverse mode.
+  [[nodiscard]] bool can_reuse_shadow(ObjectId id) const;
+  llvm::CallInst* allocate_reusable(const Address& block, llvm::Value* bytes);
+
   llvm::Value* allocate_on_device(llvm::CallBase& primal, bool is_per_block);
   void free(const Address& address);
 

@@ -136,7 +136,8 @@ class LoopLookUps {
         evolution_.getMinTrailingZeros(motion->step) < Log2_64(size) ||
         !flow_.dominators().dominates(cast<Instruction>(address.getUser())->getParent(), loop_.getLoopLatch()))
       return false;
-    const auto own = is_never_present(locate) ? Motion{nullptr, motion->step} : motion_of(*locate.getArgOperand(shadow));
+    const auto own =
+        is_never_present(locate) ? Motion{nullptr, motion->step} : motion_of(*locate.getArgOperand(shadow));
     if (!own || own->step != motion->step) return false;
     for (Array& array : arrays_) {
       const auto* distance = dyn_cast<SCEVConstant>(evolution_.getMinusSCEV(motion->start, array.primal.start));

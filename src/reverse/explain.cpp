@@ -64,7 +64,8 @@ void explain_tape(const Scope& scope, const Tape& tape, const Library& library, 
   const auto place_of = [&](const Value* value) -> const Instruction& {
     return isa<Instruction>(value) ? cast<Instruction>(*value) : scope.primal->getEntryBlock().front();
   };
-  for (Loop* loop : make_first_range(scope.loops)) {
+  for (const auto& [loop, reversed] : scope.loops) {
+    if (reversed.is_idle) remarks.add(*loop, "the iterations that change no derivative are left off the tape");
     const std::uint64_t bytes = tape.bytes_of(loop);
     remarks.add(*loop,
                 bytes == 0 ? "the loop stores nothing" : "the loop stores " + bytes_text(bytes) + " an iteration");

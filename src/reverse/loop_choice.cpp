@@ -8,9 +8,6 @@ using namespace llvm;
 namespace ebb::compiler {
 namespace {
 
-/// With fewer steps, snapshots save too little to pay for two more copies of the loop's code.
-constexpr unsigned fewest_steps = 8;
-
 /// Whether each iteration writes entries of its own. Such a loop is better left with a tape of arrays, which
 /// vectorises.
 bool is_elementwise(const Loop& loop, ScalarEvolution& evolution) {

@@ -16,6 +16,7 @@
 #include "reverse/reloads.hpp"
 #include "reverse/sums.hpp"
 #include "reverse/sweep.hpp"
+#include "reverse/time_nests.hpp"
 
 using namespace llvm;
 
@@ -36,7 +37,7 @@ class Reversal {
     name_survivors(primal, *halves_.linear, knowledge_);
     linear_ = find_linear(primal, halves_.tangent_parameters);
     erase_useless(primal, linear_);
-    ControlFlow flow(primal);
+    ControlFlow& flow = flow_.emplace(primal);
     if (flow.blocks().empty()) return finish_without_return();
     auto& exit = cast<ReturnInst>(*flow.blocks().back()->getTerminator());
     const Request& request = knowledge_.activity.flow().request();
@@ -52,6 +53,9 @@ class Reversal {
       if (is_thunk()) fuse_regions(flow, linear_, all, knowledge_);
       erase_useless(primal, linear_);
       if (is_thunk()) undo_stores(flow, linear_, separated, *halves_.linear, knowledge_);
+      if (is_thunk() && has_scalar_seeds && request.may_drop_tape() &&
+          join_time_nests(flow, separated, *halves_.linear, knowledge_))
+        analyse_again(separated);
     }
 
     // Joining the sweeps to the forward code invalidates the analyses of control flow, so that comes last.
@@ -87,6 +91,15 @@ class Reversal {
   [[nodiscard]] bool is_thunk() const { return halves_.linear->original == knowledge_.activity.flow().request().thunk; }
 
   const Loop* original_of(const Loop* loop) const { return knowledge_.original_of(loop, *halves_.linear); }
+
+  /// Follows a change of the control flow. The new analyses take the place of the old, so references stay valid.
+  void analyse_again(MutableArrayRef<Loop*> separated) {
+    const auto headers = map_to_vector(separated, [](const Loop* loop) { return loop->getHeader(); });
+    simplify_phis(*halves_.primal);
+    linear_ = find_linear(*halves_.primal, halves_.tangent_parameters);
+    ControlFlow& flow = flow_.emplace(*halves_.primal);
+    for (auto [loop, header] : zip_equal(separated, headers)) loop = flow.loops().getLoopFor(header);
+  }
 
   Scope make_scope(ControlFlow& flow, Loop* loop) {
     const auto survives = [this, scope = original_of(loop)](const LoadInst& load) {
@@ -184,6 +197,7 @@ class Reversal {
   const Library& library_;
   Argument* arena_;
   LinearSet linear_;
+  std::optional<ControlFlow> flow_;
 };
 
 }  // namespace
@@ -201,6 +215,11 @@ Reversed transpose(const Linearization& linearization, const Activity& activity,
     functions.push_back(halves.primal);
     if (halves.propagate != halves.primal) functions.push_back(halves.propagate);
   }
+  // A shadow that already holds adjoints when its block is freed cannot serve another block.
+  for (const auto& linear : make_second_range(linearization))
+    for (const auto [allocation, object] : linear->reusable_shadows)
+      if (knowledge.independence.is_read_by_terms(object))
+        allocation->setCalledFunction(activity.flow().library().support("allocate_block_shadow"));
   insert_all(knowledge.reloaded, objects_read_late(activity.flow()));
   prolong_reloaded(*functions.front(), *all.front().second.linear, knowledge);
   if (Remarks* remarks = activity.flow().request().remarks.get())

@@ -7,6 +7,7 @@
 #include <cassert>
 
 #include "ir/compatibility.hpp"
+#include "reverse/idle_iterations.hpp"
 #include "reverse/sums.hpp"
 
 using namespace llvm;
@@ -14,11 +15,12 @@ using namespace llvm;
 namespace ebb::compiler {
 namespace {
 
-PHINode* create_counter(Loop& loop) {
+PHINode* create_counter(Loop& loop, Value* is_idle) {
   IRBuilder<> builder(loop.getHeader(), loop.getHeader()->begin());
   PHINode* counter = builder.CreatePHI(builder.getInt64Ty(), 2, "iteration");
   builder.SetInsertPoint(loop.getLoopLatch()->getTerminator());
-  Value* next = builder.CreateAdd(counter, builder.getInt64(1), "", true, true);
+  Value* step = is_idle ? builder.CreateZExt(builder.CreateNot(is_idle), builder.getInt64Ty()) : builder.getInt64(1);
+  Value* next = builder.CreateAdd(counter, step, "", true, true);
   for (BasicBlock* from : predecessors(loop.getHeader()))
     counter->addIncoming(loop.contains(from) ? next : builder.getInt64(0), from);
   return counter;
@@ -94,12 +96,19 @@ void Route::count_loops() {
   };
   // Expanding an inner loop's bounds can give an outer loop new phis, so the inner loops go first.
   for (auto& [loop, reversed] : reverse(scope_.loops)) {
+    // An outermost loop must count all its steps, since it may be checkpointed.
+    if (loop->getParentLoop() != scope_.loop && !scope_.is_on_device() && !scope_.is_nested && !scope_.is_text)
+      reversed.is_idle = flag_idle_iterations(*loop, scope_.flow, linear_);
+    if (reversed.is_idle) {
+      reversed.counter = create_counter(*loop, reversed.is_idle);
+      continue;
+    }
     if (const SCEV* last = scope_.flow.last_iteration(*loop))
       reversed.last = expand(evolution.getNoopOrZeroExtend(last, Type::getInt64Ty(first_->getContext())), *loop);
     if (reversed.last) scope_.needed.insert(reversed.last);
     if (reversed.last && carries_only_sums(*loop)) unordered_.insert(loop);
     const auto phis = to_vector(make_pointer_range(loop->getHeader()->phis()));
-    reversed.counter = create_counter(*loop);
+    reversed.counter = create_counter(*loop, nullptr);
     for (PHINode* phi : phis) {
       const bool is_countable =
           evolution.isSCEVable(phi->getType()) && evolution.getTypeSizeInBits(phi->getType()) <= 64;

@@ -10,6 +10,7 @@
 // 1. Mark the *busy* blocks, which have linear instructions. Their primal operands are needed, and the loops around
 //    them are reversed.
 // 2. Give each reversed loop a counter, and express its induction variables by that counter, so that they need no tape.
+//    A loop with many idle iterations (idle_iterations.hpp) counts only the others, and stores its variables.
 // 3. Walk back from the scope's end, and decide at each merge how the sweep learns where control came from.
 //
 // Branches and loops without a busy block change no adjoint. The route steps over them, so nothing is stored for them.

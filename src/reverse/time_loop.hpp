@@ -6,6 +6,9 @@
 
 namespace ebb::compiler {
 
+/// With fewer steps, snapshots save too little to pay for two more copies of the loop's code.
+inline constexpr unsigned fewest_steps = 8;
+
 struct TimeLoop {
   llvm::CallInst* record;  ///< The call of next_record, in the header.
   llvm::PHINode* counter;

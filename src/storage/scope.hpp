@@ -16,6 +16,9 @@ struct ReversedLoop {
   llvm::PHINode* counter = nullptr;  ///< The index of the iteration, from zero.
   llvm::Value* last = nullptr;       ///< The counter's last value, if it is known before the loop.
   llvm::SmallVector<llvm::Loop::Edge, 2> exits;
+  /// If not null, this tells at the latch that the iteration needs no reverse. The counter does not count it, and the
+  /// next iteration takes its record.
+  llvm::Value* is_idle = nullptr;
   bool is_time_loop = false;  ///< The loop may be checkpointed.
 
   /// Whether the tape holds one record for each iteration, instead of one array for each value.

@@ -129,6 +129,17 @@ void Tape::open_frame(Loop& loop, const ReversedLoop& reversed) {
       builder.CreateCall(library_.support("next_record"), {scope_.primal_arena, cursor, bytes}, "record");
   record->setMetadata(frame_metadata, frame.label);
   frame.forward = {record, builder.getInt64(1), builder.getInt64(0), cursor};
+  if (!reversed.is_idle) return;
+  // The last iteration keeps its record, because the reverse sweep enters the loop there.
+  BasicBlock* latch = loop.getLoopLatch();
+  builder.SetInsertPoint(latch->getTerminator());
+  Value* gives_back = reversed.is_idle;
+  if (const auto* branch = cast<BranchInst>(latch->getTerminator()); branch->isConditional())
+    gives_back = builder.CreateAnd(gives_back, branch->getSuccessor(0) == loop.getHeader()
+                                                   ? branch->getCondition()
+                                                   : builder.CreateNot(branch->getCondition()));
+  builder.CreateCall(library_.support("give_back_record"),
+                     {cursor, builder.CreateSelect(gives_back, bytes, builder.getInt64(0))});
 }
 
 void Tape::close_frame(Loop& loop, const ReversedLoop& reversed) {

@@ -64,6 +64,23 @@ struct Release {
   void carry_out() const { function(block, second, third); }
 };
 
+/// A cache of the bytes that the current undo log has met. A loop that scatters writes the same places in every step,
+/// and the cache spares it a search of the log.
+struct MetLines {
+  static constexpr std::size_t line_bytes = 64;
+
+  struct Line {
+    std::uintptr_t number;
+    std::uint64_t bytes;  ///< One bit for each byte.
+  };
+
+  Line* lines;
+  std::size_t index_mask;
+};
+
+/// A temporary of at least this size passes its shadow on to the next one. A smaller shadow costs less than finding it.
+inline constexpr std::size_t smallest_spare_shadow = 1024;
+
 /// Offers a release to the checkpoints, and returns true if they keep the block, so that the caller must not free it.
 bool defer(Arena& arena, const Release& release);
 
@@ -85,6 +102,8 @@ inline char* next_record(Arena& arena, Cursor& cursor, std::size_t bytes) {
   if (__builtin_expect(cursor.next == cursor.end, 0)) cursor = add_segment(arena, cursor, bytes);
   return std::exchange(cursor.next, cursor.next + bytes);
 }
+
+inline void give_back_record(Cursor& cursor, std::size_t bytes) { cursor.next -= bytes; }
 
 inline char* previous_record(Arena& /*arena*/, Cursor& cursor, std::size_t bytes) {
   if (__builtin_expect(cursor.next == cursor.begin, 0))
@@ -128,6 +147,19 @@ void remember(void* value, std::size_t bytes);
 
 /// Announces a write before it happens, so that it can be undone.
 void watch(void* memory, std::size_t bytes);
+
+const MetLines* met_lines();
+
+/// Does what `watch` does, for a value that is shorter than a line.
+void watch_new_value(void* memory, std::size_t bytes);
+
+inline void watch_value(const MetLines* met, void* memory, std::size_t bytes) {
+  const auto address = reinterpret_cast<std::uintptr_t>(memory);
+  const MetLines::Line& line = met->lines[(address / MetLines::line_bytes) & met->index_mask];
+  const std::uint64_t missing = ~(line.bytes >> (address % MetLines::line_bytes)) & ((std::uint64_t{1} << bytes) - 1);
+  if (__builtin_expect(((line.number ^ (address / MetLines::line_bytes)) | missing) != 0, 0))
+    watch_new_value(memory, bytes);
+}
 
 /// Says that the reverse sweep itself undoes a write, and relies on that.
 void stays_undone(void* memory, std::size_t bytes);

@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "runtime/checkpoints/schedule.hpp"
+#include "runtime/memory/budget.hpp"
 
 namespace ebb::detail {
 namespace {
@@ -26,12 +27,13 @@ thread_local Checkpoints* current = nullptr;
 thread_local Checkpoints::Guest* guest = nullptr;
 
 /// An eighth of the limit is set aside for the unused part of each chunk.
-std::size_t usable_limit() { return memory_limit() - (memory_limit() / 8); }
+std::size_t usable(std::size_t limit) { return limit - (limit / 8); }
 
 }  // namespace
 
-std::size_t share_of_limit(const TimeLoop& loop, std::size_t start) {
-  return start + ((std::max(usable_limit(), start) - start) / (loop.is_followed ? 2 : 1));
+std::size_t share_of_limit(const TimeLoop& loop, std::size_t start, std::size_t unit) {
+  const std::size_t left = std::max(usable(memory_limit()), start) - start;
+  return start + (std::min(left, usable(planned_memory(unit))) / (loop.is_followed ? 2 : 1));
 }
 
 Checkpoints::Checkpoints(Arena& arena, const TimeLoop& loop, const void* invariants, Cursor taped,
@@ -65,7 +67,7 @@ Checkpoints* Checkpoints::sweeping_or_null() { return current; }
 std::size_t Checkpoints::bytes() const {
   return lower_bytes_ + (snapshots_.empty() ? 0 : snapshots_.back().undo.bytes()) + blocks_.bytes() +
          (snapshots_.size() * (loop_.state_bytes + snapshot_overhead)) + (log_.size() * sizeof(std::uint64_t)) +
-         (final_ ? final_->bytes() : 0) + (earlier_ ? earlier_->bytes() : 0);
+         (final_ ? final_->bytes() : 0) + met_lines_.bytes() + (earlier_ ? earlier_->bytes() : 0);
 }
 
 Progress Checkpoints::progress() const {
@@ -100,13 +102,23 @@ std::int64_t Checkpoints::next_stop(std::int64_t from, std::int64_t end, std::in
   return leaves < 2 ? end : end - ((leaves - leaves_to_advance(leaves, snapshots)) * leaf_);
 }
 
+/// Takes the room that was left for later loops, since those are reversed first.
+void Checkpoints::plan_reversal() {
+  const std::size_t planned = usable(planned_memory(std::max(step_bytes_, snapshot_bytes_)));
+  budget_ = std::max(budget_, std::min(usable(memory_limit()), arena_.bytes() + planned));
+  check_plan();
+}
+
 /// Tells the arena how much memory is needed, if the limit does not allow the rest of the schedule.
 void Checkpoints::check_plan() {
-  budget_ = usable_limit();
   leaf_ = std::clamp<std::int64_t>(static_cast<std::int64_t>(room() / step_bytes_), 1, leaf_);
   const std::int64_t steps = front_.step - snapshots_.front().position.step;
   const std::int64_t snapshots = free_snapshots() + static_cast<std::int64_t>(snapshots_.size()) - 1;
   if (room() >= step_bytes_ && reversible_leaves(snapshots, most_runs) >= static_cast<double>(leaves_in(steps))) return;
+  if (budget_ < usable(memory_limit())) {
+    budget_ = usable(memory_limit());
+    return check_plan();
+  }
   std::int64_t wanted = 0;
   while (reversible_leaves(wanted, most_runs) < static_cast<double>(steps)) ++wanted;
   // The need is doubled because a leaf takes half of the room.
@@ -118,11 +130,13 @@ void Checkpoints::check_plan() {
 // Snapshots.
 
 void Checkpoints::take_snapshot() {
+  met_lines_.clear();
   if (!snapshots_.empty()) lower_bytes_ += undo_log().bytes();
   snapshots_.emplace_back(memory_, now_, state_.data(), state_.size());
 }
 
 void Checkpoints::drop_snapshot() {
+  met_lines_.clear();
   const auto last = std::prev(snapshots_.end());
   if (last != snapshots_.begin()) {
     const UndoLog& previous = std::prev(last)->undo;
@@ -134,6 +148,7 @@ void Checkpoints::drop_snapshot() {
 
 /// Drops every other snapshot.
 void Checkpoints::thin_out() {
+  met_lines_.clear();
   lower_bytes_ = 0;
   for (auto kept = snapshots_.begin(); kept != snapshots_.end(); ++kept) {
     auto next = std::next(kept);
@@ -178,10 +193,10 @@ void Checkpoints::advance(Phase phase, std::int64_t until) {
 
 void Checkpoints::run(void* state, const Stretch& stretch) {
   state_.assign(static_cast<char*>(state), static_cast<char*>(state) + loop_.state_bytes);
-  budget_ = share_of_limit(loop_, *stretch.start);
   now_.step = stretch.step;
   take_snapshot();
   advance(Phase::first_run, now_.step + trial_steps);
+  budget_ = share_of_limit(loop_, *stretch.start, std::max(step_bytes_, snapshot_bytes_));
   choose_leaf();
   // A loop of unknown length gets evenly spaced snapshots in half of the room, and doubles the spacing as it goes.
   const std::size_t most_online = 1 + (free_snapshots() / 2);
@@ -200,7 +215,7 @@ void Checkpoints::run(void* state, const Stretch& stretch) {
   }
   std::memcpy(state, state_.data(), state_.size());
   front_ = now_;
-  check_plan();
+  plan_reversal();
 }
 
 /// Tapes the steps from `now_` to `front_`. If their tape does not fit, it shortens the leaves and returns nothing.
@@ -247,7 +262,7 @@ std::optional<Cursor> Checkpoints::replay() {
 
 Cursor Checkpoints::earlier_records() {
   if (!final_) {
-    check_plan();
+    plan_reversal();
     arena_.check_limit();
     save_final_state();
     leaf_mark_ = arena_.mark();
@@ -288,6 +303,17 @@ void Checkpoints::meet(char* begin, std::size_t bytes, bool saves) {
   if (guest) guest->met_ = undo_log().recent();
 }
 
+void Checkpoints::meet_value(char* begin, std::size_t bytes) {
+  meet(begin, bytes, true);
+  if (!guest) met_lines_.add(begin, undo_log().recent());
+}
+
+const MetLines& Checkpoints::met_lines() const {
+  static MetLines::Line no_line{};
+  static const MetLines none{&no_line, 0};
+  return guest ? none : met_lines_;
+}
+
 void Checkpoints::remember(void* value, std::size_t bytes) {
   for (std::size_t done = 0; done < bytes; done += sizeof(std::uint64_t), ++now_.logged) {
     char* part = static_cast<char*>(value) + done;
@@ -323,6 +349,7 @@ bool Checkpoints::keeps(const Release& release) {
   }
   const std::size_t bytes = blocks_.size_of(release.block);
   if (blocks_.free(release, recent_, now_.allocations)) return true;
+  met_lines_.forget(static_cast<char*>(release.block), bytes);
   undo_log().forget(static_cast<char*>(release.block), bytes);  // The allocator may never use that address again.
   return false;
 }

@@ -19,6 +19,7 @@
 #include <optional>
 
 #include "runtime/checkpoints/blocks.hpp"
+#include "runtime/checkpoints/line_cache.hpp"
 
 namespace ebb::detail {
 
@@ -26,8 +27,8 @@ namespace ebb::detail {
 inline constexpr std::size_t cached_tape = std::size_t{8} << 20;
 
 /// Returns how many bytes the arena and the snapshots may hold during a loop's first run, if they held `start` bytes
-/// before the loop.
-std::size_t share_of_limit(const TimeLoop& loop, std::size_t start);
+/// before the loop. `unit` is the size of a step's tape or of a snapshot, whichever is larger.
+std::size_t share_of_limit(const TimeLoop& loop, std::size_t start, std::size_t unit);
 
 class Checkpoints {
  public:
@@ -72,6 +73,9 @@ class Checkpoints {
 
   /// Adds a range to the undo log, and copies its content if `saves` is set. Guests may call this concurrently.
   void meet(char* begin, std::size_t bytes, bool saves);
+  void meet_value(char* begin, std::size_t bytes);
+  /// A guest gets a cache that stays empty.
+  [[nodiscard]] const MetLines& met_lines() const;
   [[nodiscard]] bool is_sweeping() const { return phase_ != Phase::idle; }
   [[nodiscard]] bool replays() const { return phase_ != Phase::first_run; }
   UndoLog& undo_log() { return snapshots_.back().undo; }
@@ -105,6 +109,7 @@ class Checkpoints {
   [[nodiscard]] std::int64_t leaves_in(std::int64_t steps) const { return ((steps - 1) / leaf_) + 1; }
   [[nodiscard]] std::int64_t next_stop(std::int64_t from, std::int64_t end, std::int64_t snapshots) const;
   void choose_leaf();
+  void plan_reversal();
   void check_plan();
   void sweep(Phase phase, std::int64_t until, Cursor& cursor);
   void advance(Phase phase, std::int64_t until);
@@ -130,6 +135,7 @@ class Checkpoints {
   std::pmr::vector<char> state_{&memory_};
   UndoLog left_undone_{memory_};  ///< Saves nothing, and only lists the ranges that have no final state to restore.
   std::optional<UndoLog> final_;
+  LineCache met_lines_{memory_};
   Phase phase_ = Phase::idle;
   Position now_;
   Position front_;           ///< Every step from here on has been reversed, or is being reversed.

@@ -34,7 +34,7 @@ Cursor add_steps(Arena& arena, Cursor full, const TimeLoop& loop, Stretch stretc
     return add_segment(arena, full, loop.record_bytes, 1);
   }
   const std::size_t per_step = bytes_per_step(arena, stretch);
-  std::size_t allowed = share_of_limit(loop, *stretch.start) - *stretch.start;
+  std::size_t allowed = share_of_limit(loop, *stretch.start, per_step) - *stretch.start;
   if (stretch.last < 0) allowed /= online_fraction;
   if (loop.is_cheap && per_step >= large_step) allowed = std::min(allowed, caches_worth_taping * cached_tape);
   const std::size_t affordable = allowed / per_step;
@@ -68,6 +68,12 @@ void support::remember(void* value, std::size_t bytes) { Checkpoints::sweeping()
 
 void support::watch(void* memory, std::size_t bytes) {
   Checkpoints::sweeping().meet(static_cast<char*>(memory), bytes, true);
+}
+
+const MetLines* support::met_lines() { return &Checkpoints::sweeping().met_lines(); }
+
+void support::watch_new_value(void* memory, std::size_t bytes) {
+  Checkpoints::sweeping().meet_value(static_cast<char*>(memory), bytes);
 }
 
 void support::stays_undone(void* memory, std::size_t bytes) {

@@ -49,6 +49,14 @@ std::size_t detail::default_memory_limit() {
   return half;
 }
 
+std::size_t detail::planned_memory(std::size_t unit) {
+  constexpr std::size_t sharers = 8;
+  constexpr std::size_t fewest_units = 16;  // With less room, a step would run many times.
+  const std::size_t limit = memory_limit();
+  if (limit != default_memory_limit() || unit > limit / fewest_units) return limit;
+  return std::max(limit / sharers, fewest_units * unit);
+}
+
 std::size_t memory_limit() { return chosen_limit.value_or(detail::default_memory_limit()); }
 
 std::size_t memory_limit(std::size_t bytes) {

@@ -55,7 +55,8 @@ ShadowTable::Extent& ShadowTable::join(Keys keys) {
     heap_bytes_ -= old->bytes();
     memory_.free_heap_shadow(old);
   }
-  if (!is_single) std::fill_n(all + (((keys.begin & plane_mask) >> plane_shift) * windows_per_plane), windows_per_plane, Window{});
+  if (!is_single)
+    std::fill_n(all + (((keys.begin & plane_mask) >> plane_shift) * windows_per_plane), windows_per_plane, Window{});
   return *joined;
 }
 

@@ -58,6 +58,18 @@ inline void free_heap_shadow(Arena& arena, void* shadow) {
   if (shadow) arena.free_heap_shadow(shadow);
 }
 
+char* take_spare_shadow(Arena& arena, std::size_t bytes);
+void keep_spare_shadow(Arena& arena, void* shadow);
+
+/// Allocates the shadow of a block that holds no pointers, and that `reuse_shadow` may later pass on to another.
+inline char* allocate_reusable_shadow(Arena& arena, std::size_t bytes) {
+  return bytes < smallest_spare_shadow ? arena.allocate_shadow(bytes) : take_spare_shadow(arena, bytes);
+}
+
+inline void reuse_shadow(Arena& arena, void* shadow) {
+  if (shadow && arena.windows() && arena.has_tape()) keep_spare_shadow(arena, shadow);
+}
+
 /// Allocates a shadow on the heap, or returns null if it is small enough for the stack.
 inline void* allocate_large_shadow(Arena& arena, std::size_t bytes, std::size_t most_on_stack) {
   return bytes > most_on_stack ? arena.allocate_heap_shadow(bytes) : nullptr;
