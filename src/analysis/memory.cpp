@@ -15,6 +15,9 @@ namespace {
 /// Past this many cells of one kind, an object keeps one cell that covers them all.
 constexpr std::size_t most_cells = 96;
 
+/// A simulation's class may have a hundred containers. To merge their pointers would mix all their arrays.
+constexpr std::size_t most_member_pointers = 1024;
+
 bool declares_numbers(const Layout& layout) {
   return layout.is_open || any_of(layout.members, [](const Layout::Member& member) { return is_number(member.kind); });
 }
@@ -410,7 +413,9 @@ void Memory::add_cell(ObjectId id, const Offsets& offsets, const Payload& payloa
     return;
   }
   Cell added{payload, offsets};
-  if (static_cast<std::size_t>(count_if(object.cells, is_same_kind)) >= most_cells) {
+  const bool is_member_pointer = payload.kind == Kind::pointer && object.type && !object.is_array;
+  if (static_cast<std::size_t>(count_if(object.cells, is_same_kind)) >=
+      (is_member_pointer ? most_member_pointers : most_cells)) {
     for (const Cell& cell : make_filter_range(object.cells, is_same_kind))
       added.offsets = added.offsets.join(cell.offsets).widened();
   }
