@@ -20,6 +20,17 @@ bool dies_with_call(const Object& object) { return object.is_internal() && !obje
 /// Whether nothing outside the derivative can tell what happens to the object.
 bool is_private(const Object& object) { return dies_with_call(object) && !object.is_volatile; }
 
+/// Whether a loop has no other effect than to free memory, as that of a container's destructor.
+bool only_frees(const Loop& loop, const Library& library) {
+  return all_of(loop.blocks(), [&](const BasicBlock* block) {
+    return all_of(*block, [&](const Instruction& instruction) {
+      const auto* call = dyn_cast<CallBase>(&instruction);
+      return call ? library.role(*call) == Role::deallocate
+                  : !instruction.mayHaveSideEffects() && !instruction.getType()->isFloatingPointTy();
+    });
+  });
+}
+
 }  // namespace
 
 RootSites::RootSites(const Flow& flow, const Function& root) : root_(&root) {
@@ -71,8 +82,9 @@ bool Overwrites::can_wait(const Instruction& end) const {
   const auto* call = dyn_cast<CallBase>(&end);
   if (!call || (call->getIntrinsicID() != Intrinsic::lifetime_end && flow_.library().role(*call) != Role::deallocate))
     return false;
-  return end.getFunction() == flow_.request().thunk && isa<CallInst>(end) && root_.returns(end.getParent()) &&
-         !root_.loops().getLoopFor(end.getParent()) &&
+  if (end.getFunction() != flow_.request().thunk || !isa<CallInst>(end) || !root_.returns(end.getParent())) return false;
+  const Loop* loop = root_.loops().getLoopFor(end.getParent());
+  return (!loop || only_frees(*loop->getOutermostLoop(), flow_.library())) &&
          all_of(flow_.targets(*released_address(*call)),
                 [&](const Target& target) { return dies_with_call(flow_.memory()[target.object]); });
 }

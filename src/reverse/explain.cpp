@@ -65,6 +65,7 @@ void explain_tape(const Scope& scope, const Tape& tape, const Library& library, 
     return isa<Instruction>(value) ? cast<Instruction>(*value) : scope.primal->getEntryBlock().front();
   };
   for (const auto& [loop, reversed] : scope.loops) {
+    if (is_detour(*loop)) continue;
     if (reversed.is_idle) remarks.add(*loop, "the iterations that change no derivative are left off the tape");
     const std::uint64_t bytes = tape.bytes_of(loop);
     remarks.add(*loop,

@@ -8,6 +8,7 @@
 #include "analysis/late_reads.hpp"
 #include "ir/compatibility.hpp"
 #include "ir/operations.hpp"
+#include "reverse/detours.hpp"
 #include "reverse/dropped_tape.hpp"
 #include "reverse/explain.hpp"
 #include "reverse/extremes.hpp"
@@ -57,6 +58,8 @@ class Reversal {
           join_time_nests(flow, separated, *halves_.linear, knowledge_))
         analyse_again(separated);
     }
+    if (request.may_drop_tape() && enclose_detours(flow, linear_, separated, *halves_.linear, library_))
+      analyse_again(separated);
 
     // Joining the sweeps to the forward code invalidates the analyses of control flow, so that comes last.
     std::list<Scope> scopes;

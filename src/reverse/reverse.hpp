@@ -11,7 +11,7 @@
 //
 // 1. Find the linear instructions, and erase the useless ones (linear_code.hpp).
 // 2. Apply the rewrites that shrink the tape (extremes.hpp, sums.hpp, fused_regions.hpp, reloads.hpp,
-//    time_nests.hpp).
+//    time_nests.hpp, detours.hpp).
 // 3. Find the way back through the control flow, and the primal values that it needs (route.hpp).
 // 4. Choose the loops that may be checkpointed (loop_choice.hpp), and lay out the tape (storage/tape.hpp).
 // 5. Build the reverse sweep (sweep.hpp) from the transposes (transpose.hpp).

@@ -106,7 +106,9 @@ class Planner {
   void connect(Value& value, Nodes nodes) {
     const Loop* level = scope_.level_of(value);
     const unsigned depth = (level ? level->getLoopDepth() : 0) - (scope_.loop ? scope_.loop->getLoopDepth() : 0);
-    const std::int64_t weight = std::int64_t{1} << (trip_count_bits * std::min(depth, deepest_weighted_loop));
+    // A detour is taken to run as seldom as the code outside the loop around it.
+    const unsigned repeats = depth >= 2 && is_detour(*level) ? depth - 2 : depth;
+    const std::int64_t weight = std::int64_t{1} << (trip_count_bits * std::min(repeats, deepest_weighted_loop));
     const auto bytes = static_cast<std::int64_t>(scope_.primal->getDataLayout().getTypeAllocSize(value.getType()));
     // The result of `locate` may point into the primal's stack frame, so it must not be stored.
     const bool is_transient = operation_of(value) == Operation::locate;
