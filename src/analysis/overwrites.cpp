@@ -82,7 +82,8 @@ bool Overwrites::can_wait(const Instruction& end) const {
   const auto* call = dyn_cast<CallBase>(&end);
   if (!call || (call->getIntrinsicID() != Intrinsic::lifetime_end && flow_.library().role(*call) != Role::deallocate))
     return false;
-  if (end.getFunction() != flow_.request().thunk || !isa<CallInst>(end) || !root_.returns(end.getParent())) return false;
+  if (end.getFunction() != flow_.request().thunk || !isa<CallInst>(end) || !root_.returns(end.getParent()))
+    return false;
   const Loop* loop = root_.loops().getLoopFor(end.getParent());
   return (!loop || only_frees(*loop->getOutermostLoop(), flow_.library())) &&
          all_of(flow_.targets(*released_address(*call)),

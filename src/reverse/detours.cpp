@@ -85,7 +85,8 @@ void enclose(const Detour& detour, const LinearSet& linear) {
   BasicBlock* exit = SplitBlockPredecessors(detour.end, latch, ".rejoin", no_tree);
   BasicBlock* preheader = detour.blocks.front();
   BasicBlock* header = preheader->splitBasicBlock(preheader->getFirstNonPHIIt(), "detour");
-  ReplaceInstWithInst(latch->getTerminator(), BranchInst::Create(header, exit, ConstantInt::getFalse(exit->getContext())));
+  ReplaceInstWithInst(latch->getTerminator(),
+                      BranchInst::Create(header, exit, ConstantInt::getFalse(exit->getContext())));
 }
 
 }  // namespace

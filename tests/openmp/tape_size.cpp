@@ -142,6 +142,33 @@ double stepping_in_any_order(const double* x, int n) {
   return u[3];
 }
 
+/// A replay must not print again, and needs nothing from the call.
+double reporting(const double* x, int n, std::FILE* log) {
+  std::vector<double> u(cells, x[0]);
+  for (int step = 0; step < 200; ++step) {
+#pragma omp parallel for
+    for (int i = 0; i < cells; ++i) {
+      if (u[i] < -100) std::fprintf(stderr, "cell %d is out of range\n", i);
+      if (i == step) std::fputc('.', log);
+      u[i] = std::sin(u[i] * x[i % n]);
+    }
+  }
+  return u[4];
+}
+
+void reports_once() {
+  std::FILE* log = std::tmpfile();
+  check::Vector expected{};
+  check::Vector found{};
+  ebb::gradient(reporting, "x")(check::point.data(), check::size, log, expected.data(), nullptr, nullptr);
+  const std::size_t usual = ebb::memory_limit(100'000);
+  ebb::gradient(reporting, "x")(check::point.data(), check::size, log, found.data(), nullptr, nullptr);
+  ebb::memory_limit(usual);
+  check::near(found[4], expected[4], "beside a report");
+  check::that(std::ftell(log) == 400, "each step reports once in each of two calls");
+  std::fclose(log);
+}
+
 }  // namespace
 
 int main() {
@@ -159,6 +186,7 @@ int main() {
   CHECK_MODES(with_scratch);
   CHECK_MODES(batches);
   CHECK_MODES(stepping);
+  reports_once();
   check::fits(DERIVATIVES(counting), 8);
   check::that(steps_taken == 400, "each step is counted once in each of two calls");
   check::throws([] { check::fits(DERIVATIVES(stepping_in_any_order), 8); }, "such as a dynamic schedule");

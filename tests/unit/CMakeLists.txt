@@ -4,7 +4,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 foreach(source IN LISTS sources)
   cmake_path(GET source STEM name)
   add_executable(unit_${name} ${source})
-  target_link_libraries(unit_${name} PRIVATE ebb_storage LLVM)
+  target_link_libraries(unit_${name} PRIVATE ebb_storage ebb_runtime LLVM)
   set_source_files_properties(${source} PROPERTIES COMPILE_OPTIONS -fexceptions) # The assertions of the tests catch.
   set_target_properties(unit_${name} PROPERTIES CXX_SCAN_FOR_MODULES OFF)
   add_dependencies(unit_tests unit_${name})
