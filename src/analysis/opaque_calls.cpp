@@ -12,13 +12,6 @@ using Fate = CallEffects::Fate;
 
 constexpr StringLiteral constant_remedy = "move it to a function marked EBB_CONSTANT if it needs no derivative";
 
-/// Whether a pointer leads to the C library's own `struct tm`, which never holds the program's text.
-bool is_calendar_time(const Value& pointer) {
-  const auto* call = dyn_cast<CallBase>(pointer.stripInBoundsConstantOffsets());
-  const Function* callee = call ? call->getCalledFunction() : nullptr;
-  return callee && (callee->getName() == "localtime" || callee->getName() == "gmtime");
-}
-
 class CallChecker : Refuser {
  public:
   CallChecker(const Activity& activity, std::vector<Refusal>& refusals)
@@ -163,7 +156,9 @@ class CallChecker : Refuser {
     const Instruction* writer = escapes_.text_before(reader);
     if (!writer || !isa<LoadInst, MemTransferInst>(reader)) return;
     const Value& source = *reader.getOperand(isa<LoadInst>(reader) ? 0 : 1);
-    if (is_calendar_time(source)) return;
+    if (const auto* giver = dyn_cast<CallBase>(source.stripInBoundsConstantOffsets());
+        giver && flow_.library().describe(*giver).gives_integers)
+      return;
     // A pointer beside a string may seem to lead to library-owned memory too, so only one that leads nowhere else
     // counts.
     const auto is_text = [&](const Target& target) { return memory_[target.object].home == Home::library_owned; };

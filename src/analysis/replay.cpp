@@ -279,9 +279,9 @@ class Classifier {
       const auto writes_own = [&](const Use& argument) {
         return any_of(written_through(*call, argument, flow_), [&](ObjectId id) { return memory_[id].is_internal(); });
       };
-      if (!callee.is_opaque() || callee.effects.fate > CallEffects::Fate::text || callee.effects.keeps_pointers ||
-          callee.effects.writes == CallEffects::Scope::everything || callee.needs_team ||
-          sync_of(*call, flow_) != Sync::none || any_of(call->args(), writes_own))
+      if (!callee.is_opaque() || callee.effects.fate > CallEffects::Fate::text ||
+          callee.effects.gives != CallEffects::Gives::text || callee.effects.writes == CallEffects::Scope::everything ||
+          callee.needs_team || sync_of(*call, flow_) != Sync::none || any_of(call->args(), writes_own))
         return false;
     } else if (!isa<LoadInst>(instruction) || !cast<LoadInst>(instruction).isSimple()) {
       return false;

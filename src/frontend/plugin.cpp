@@ -5,12 +5,12 @@
 //   3. It generates the private module (private_module.hpp), and keeps a copy for the link step (pipeline/store.hpp).
 //   4. It runs the stages, if the file has requests or exports.
 //   5. It adds a pass to Clang's pipeline, which puts the derivatives and that copy into the user's module.
+#include <clang/Basic/TargetInfo.h>
 #include <clang/Frontend/FrontendPluginRegistry.h>
 #include <clang/Sema/Scope.h>
 #include <clang/Sema/SemaConsumer.h>
 #include <llvm/Support/SaveAndRestore.h>
 
-#include <clang/Basic/TargetInfo.h>
 #include "frontend/arguments.hpp"
 #include "frontend/clad/marks.hpp"
 #include "frontend/companions.hpp"
@@ -20,6 +20,7 @@
 #include "frontend/marks.hpp"
 #include "frontend/private_module.hpp"
 #include "frontend/report.hpp"
+#include "frontend/storing.hpp"
 #include "frontend/text_file.hpp"
 #include "ir/compatibility.hpp"
 #include "ir/program_file.hpp"
@@ -31,29 +32,6 @@ using namespace clang;
 
 namespace ebb::compiler {
 namespace {
-
-std::vector<llvm::Attribute::AttrKind> sanitizer_attributes(const SanitizerSet& sanitizers) {
-  std::vector<llvm::Attribute::AttrKind> attributes;
-  if (sanitizers.has(SanitizerKind::Address)) attributes.push_back(llvm::Attribute::SanitizeAddress);
-  if (sanitizers.has(SanitizerKind::Memory)) attributes.push_back(llvm::Attribute::SanitizeMemory);
-  if (sanitizers.has(SanitizerKind::Thread)) attributes.push_back(llvm::Attribute::SanitizeThread);
-  return attributes;
-}
-
-/// CUDA is left out, because a kernel's two compilations must agree and the link step sees only the host's.
-bool can_store(const CompilerInstance& compiler) {
-  const FrontendOptions& options = compiler.getFrontendOpts();
-  const LangOptions& language = compiler.getLangOpts();
-  return llvm::is_contained({frontend::EmitObj, frontend::EmitAssembly, frontend::EmitBC, frontend::EmitLLVM},
-                            options.ProgramAction) &&
-         options.Inputs.front().getKind().getFormat() == InputKind::Source &&
-         compiler.getTarget().getTriple().isOSBinFormatELF() && !compiler.getTarget().getTriple().isNVPTX() &&
-         !language.CUDA && !language.ObjC && !language.OpenCL && language.OMPTargetTriples.empty();
-}
-
-bool has_debug_info(const CodeGenOptions& options) {
-  return options.getDebugInfo() > llvm::codegenoptions::LocTrackingOnly;
-}
 
 class Consumer : public SemaConsumer {
  public:
@@ -146,6 +124,9 @@ class Consumer : public SemaConsumer {
 
   /// Binds the rules and instantiates what their adaptors use.
   Rules instantiate_rules() {
+    // A file may have included the header of one request alone.
+    if (resolver_->needs_derivatives() && !find_detail(compiler_.getASTContext(), "stand_ins"))
+      include_stand_ins(compiler_, *this);
     Rules rules;
     instantiate([&](Sema& sema) {
       finish_instantiations(sema, false);
@@ -188,17 +169,6 @@ class Consumer : public SemaConsumer {
     });
   }
 
-  void store(Program& program, Parcel& parcel) {
-    const CodeGenOptions& options = compiler_.getCodeGenOpts();
-    StoredFile file{.name = compiler_.getFrontendOpts().Inputs.front().getFile().str(),
-                    .settings = {options.OptimizationLevel, has_debug_info(options), options_.explains,
-                                 options_.traps_nan, options_.seconds, options_.printed},
-                    .companions = companions_};
-    for (const auto sanitizer : sanitizer_attributes(compiler_.getLangOpts().Sanitize))
-      file.settings.sanitizers.push_back(llvm::Attribute::getNameFromAttrKind(sanitizer).str());
-    parcel.store.emplace(program, std::move(file), options.PrepareForLTO || options.PrepareForThinLTO);
-  }
-
   void fill_for_link_step(Parcel& parcel, const Rules& rules) {
     llvm::LLVMContext context;
     const auto generate = [&] {
@@ -219,7 +189,7 @@ class Consumer : public SemaConsumer {
     // The only requests of a C++ file that gets here are inside stand-ins, and wait for an outer request.
     const Outcome outcome{.waiting = compiler_.getLangOpts().CPlusPlus ? std::vector<Waiting>() : all_waiting(program)};
     parcel.identities = take_identities(*program.module);
-    store(program, parcel);
+    parcel.store = make_store(program, companions_, compiler_, options_);
     parcel.store->add_waiting(outcome);
   }
 
@@ -247,8 +217,8 @@ class Consumer : public SemaConsumer {
     if (is_for_device && !supports_devices) return refuse_cuda(program, compiler_);
     parcel.identities = take_identities(*program.module);
     if (!options_.program_file.empty()) save(program);
-    if (may_store_) store(program, parcel);
-    parcel.sanitizers = sanitizer_attributes(compiler_.getLangOpts().Sanitize);
+    if (may_store_) parcel.store = make_store(program, companions_, compiler_, options_);
+    parcel.sanitizers = sanitizer_attributes(compiler_);
     Outcome outcome = run_stages(program);
     if (!outcome.refusals.empty()) return report(outcome.refusals, compiler_);
     if (parcel.store) parcel.store->add_waiting(outcome);
@@ -256,7 +226,7 @@ class Consumer : public SemaConsumer {
     CodeGenOptions& options = compiler_.getCodeGenOpts();
     parcel.is_for_device = is_for_device;
     for (const auto& library : options.LinkBitcodeFiles) parcel.device_libraries.push_back(library.Filename);
-    pack(*program.module, has_debug_info(options), parcel);
+    pack(*program.module, has_debug_info(compiler_), parcel);
     options.EmitDeclMetadata = true;
   }
 

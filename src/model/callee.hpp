@@ -70,6 +70,8 @@ struct Callee {
   bool changes_teams = false;     ///< The call takes a lock, or changes how later regions run.
 
   bool is_masked = false;  ///< The call carries the derivative of a bitwise operation; see prepare/bit_tricks.hpp.
+  bool gives_integers =
+      false;  ///< The result points to a struct of the library's, which never holds the program's text.
   const Interface* interface = nullptr;
   const MessageCall* message = nullptr;
   const MessagePassing* messenger = nullptr;  ///< The library of that message.

@@ -103,10 +103,9 @@ std::optional<Callee> describe_libc(const Symbol& symbol, const Library& library
   if (!symbol.is_c_function()) return std::nullopt;
   if (symbol.function.isDeclaration()) {
     if (const Partials* partials = partials_of(symbol.name, library)) return Callee{Role::elemental, partials};
-    if (symbol.name == "pthread_mutex_lock")
-      return Callee{.sync = Sync::acquires, .effects = CallEffects::bookkeeping()};
-    if (symbol.name == "pthread_mutex_unlock")
-      return Callee{.sync = Sync::releases, .effects = CallEffects::bookkeeping()};
+    if (symbol.name.starts_with("pthread_") && symbol.name.ends_with("lock"))
+      return Callee{.sync = symbol.name.ends_with("unlock") ? Sync::releases : Sync::acquires,
+                    .effects = CallEffects::bookkeeping()};
   }
   if (auto heap = describe_heap(symbol.name)) {
     heap->measure = "malloc_usable_size";
@@ -114,7 +113,8 @@ std::optional<Callee> describe_libc(const Symbol& symbol, const Library& library
     return heap;
   }
   const auto effects = effects_of(symbol);
-  return effects ? std::optional(Callee{.effects = *effects}) : std::nullopt;
+  if (!effects) return std::nullopt;
+  return Callee{.gives_integers = symbol.name == "localtime" || symbol.name == "gmtime", .effects = *effects};
 }
 
 }  // namespace ebb::compiler

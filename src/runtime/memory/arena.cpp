@@ -78,7 +78,8 @@ void Arena::check_room(std::size_t bytes, std::size_t margin) {
 // Failure is reported by throwing, because an export from an earlier release cannot go on without a tape.
 void Arena::grow(std::size_t bytes) {
   bytes = std::min<std::size_t>(bytes, PTRDIFF_MAX / 2);
-  const std::size_t usual = chunk_ ? std::min(4 * chunk_->size, usual_chunk) : smallest_chunk;
+  std::size_t usual = chunk_ ? std::min(4 * chunk_->size, usual_chunk) : smallest_chunk;
+  if (chunk_ && chunk_->used_before >= long_tape) usual = large_chunk;
   check_room(bytes, usual);
   Chunk* chunk = nullptr;
   try {

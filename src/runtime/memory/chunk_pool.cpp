@@ -1,6 +1,9 @@
 #include "runtime/memory/chunk_pool.hpp"
 
+#include <sys/mman.h>
+
 #include <array>
+#include <cstdint>
 #include <ebb/memory.hpp>
 #include <limits>
 #include <memory>
@@ -14,6 +17,7 @@ namespace ebb::detail {
 namespace {
 
 constexpr int size_classes = std::numeric_limits<std::size_t>::digits;
+constexpr std::size_t page_bytes = 4096;
 
 // These have no destructor, because a context may be destroyed after the thread's other variables.
 using Pool = std::array<Chunk*, size_classes>;
@@ -62,7 +66,10 @@ Chunk* take_chunk(std::size_t size) {
   if (const auto guard = lock_pool(team_pool); Chunk*& list = pool(team_pool)[index])
     return std::exchange(list, list->previous);
   const std::size_t rounded = std::size_t{1} << index;
-  return new (::operator new(rounded, std::align_val_t{alignof(Chunk)})) Chunk{nullptr, rounded, 0, team_pool};
+  char* memory = static_cast<char*>(::operator new(rounded, std::align_val_t{alignof(Chunk)}));
+  if (const std::size_t to_page = -reinterpret_cast<std::uintptr_t>(memory) % page_bytes; rounded >= large_chunk)
+    madvise(memory + to_page, rounded - page_bytes, MADV_HUGEPAGE);
+  return new (memory) Chunk{nullptr, rounded, 0, team_pool};
 }
 
 void give_back_chunk(Chunk* chunk) noexcept {

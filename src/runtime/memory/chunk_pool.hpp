@@ -12,6 +12,10 @@ namespace ebb::detail {
 inline constexpr std::size_t smallest_chunk = 512;
 inline constexpr std::size_t usual_chunk = std::size_t{1} << 18;
 
+/// A long tape takes chunks that hold several huge pages, since a fault for every 4 KiB costs more than the writes.
+inline constexpr std::size_t large_chunk = std::size_t{1} << 24;
+inline constexpr std::size_t long_tape = 8 * large_chunk;
+
 /// The header of a block whose size is a power of two.
 struct alignas(32) Chunk {
   Chunk* previous;
