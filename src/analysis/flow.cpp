@@ -390,9 +390,16 @@ Contents Flow::transfer_opaque_call(const CallBase& call, const Callee& callee) 
   const bool writes = effects.writes != CallEffects::Scope::nothing;
   const Payload given{Kind::pointer, effects.gives == Gives::anything ? memory_.unknown() : memory_.text()};
   const std::int64_t pointer_size = size_of(Kind::pointer);
+  const bool returns_any_pointer = effects.gives == Gives::anything && !call.use_empty() &&
+                                   !pointers_in(call.getType(), call.getDataLayout(), given.targets).empty();
   for (const Use& argument : call.args()) {
     const unsigned index = argument.getOperandNo();
-    if (!writes || (callee.role == Role::constant && call.onlyReadsMemory(index))) continue;
+    if (!writes || (callee.role == Role::constant && call.onlyReadsMemory(index))) {
+      // Even a call that only reads may return a pointer into its argument.
+      for (const Field& field : returns_any_pointer ? contents(*argument) : Contents())
+        memory_.hand_over(field.targets, environment);
+      continue;
+    }
     Type* returned = call.getParamStructRetType(index);
     // The call's own attribute may have the size of an enclosing object, from before it was inlined.
     const Function* function = call.getCalledFunction();

@@ -35,7 +35,7 @@ DenseSet<const Instruction*> find_unread_stores(const Activity& activity) {
   const Flow& flow = activity.flow();
   const Request& request = flow.request();
   // The seeds of an argument that is copied in and out lie in the same table, and a message may be read at any time.
-  if (request.mode != Mode::gradient || !request.may_drop_tape() || activity.paired() != 0 ||
+  if (request.mode != Mode::gradient || !request.is_final_on_host() || activity.paired() != 0 ||
       !flow.messages().empty() || flow.has_teams() || (flow.memory().effects().dirty & environment) == 0)
     return {};
   df_iterator_default_set<const BasicBlock*> before_reads;

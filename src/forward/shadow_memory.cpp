@@ -25,7 +25,7 @@ struct Run {
 };
 
 /// Windows (abi/windows.hpp) need an arena of this release, and give addresses that an outer derivative could not keep.
-bool uses_windows(const Request& request) { return request.may_drop_tape() && !request.exported && request.width == 1; }
+bool uses_windows(const Request& request) { return request.has_own_arena() && request.width == 1; }
 
 Constant* make_pattern(Module& module, ArrayRef<Run> runs, const CopyPlan& plan, bool looks_up_target,
                        bool looks_up_source, const Request& request) {
@@ -66,10 +66,10 @@ Value* ShadowMemory::allocate_on_stack(AllocaInst& primal, bool outlives_functio
                                     builder_.getInt64(element * request().width));
   const bool is_large = !request().is_on_device() && primal.isStaticAlloca() &&
                         cast<ConstantInt>(bytes)->getZExtValue() > largest_stack_shadow;
-  if (!primal.isStaticAlloca() && request().may_drop_tape()) return allocate_variable_length(primal, bytes);
+  if (!primal.isStaticAlloca() && request().is_final_on_host()) return allocate_variable_length(primal, bytes);
   if (reverses() && (outlives_function || is_large || !primal.isStaticAlloca())) {
     CallInst* shadow = call_support("allocate_shadow", bytes);
-    if (outlives_function && request().may_drop_tape()) freed_on_return_.push_back(shadow);
+    if (outlives_function && request().is_final_on_host()) freed_on_return_.push_back(shadow);
     return shadow;
   }
   if (is_large) return freed_on_return_.emplace_back(call_support("allocate_heap_shadow", bytes));
@@ -114,8 +114,8 @@ Value* ShadowMemory::allocate_on_heap(Value* bytes) {
 bool ShadowMemory::can_reuse_shadow(ObjectId id) const {
   const Flow& flow = activity_.flow();
   const Object& object = flow.memory()[id];
-  if (!reverses() || !uses_windows(request()) || flow.has_teams() || !flow.messages().empty() ||
-      !activity_.owns_shadow(id) || object.home != Home::heap || object.is_exposed ||
+  if (!reverses() || !request().has_own_arena() || request().width > 1 || flow.has_teams() ||
+      !flow.messages().empty() || !activity_.owns_shadow(id) || object.home != Home::heap || object.is_exposed ||
       any_of(object.cells, [](const Cell& cell) { return cell.kind == Kind::pointer; }))
     return false;
   const auto& site = cast<CallBase>(*object.site);
@@ -143,7 +143,7 @@ Value* ShadowMemory::allocate_on_device(CallBase& primal, bool is_per_block) {
 void ShadowMemory::free(const Address& address) {
   const bool has_shadow =
       any_of(address.targets, [&](const Target& target) { return activity_.owns_shadow(target.object); });
-  if (!has_shadow || activity_.reach(address.targets).may_be_users || (reverses() && !request().may_drop_tape()))
+  if (!has_shadow || activity_.reach(address.targets).may_be_users || (reverses() && !request().is_final_on_host()))
     return;
   Value* shadow = builder_.CreateSelect(builder_.CreateIsNull(address.primal), address.primal, packed(address.shadow));
   release(shadow);

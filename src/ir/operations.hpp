@@ -75,6 +75,11 @@ inline Fallback fallback_of(const llvm::CallBase& locate) {
   return static_cast<Fallback>(llvm::cast<llvm::ConstantInt>(locate.getArgOperand(5))->getZExtValue());
 }
 
+/// Whether a `locate` falls back on the arena's table.
+inline bool looks_up(const llvm::CallBase& locate) {
+  return fallback_of(locate) == Fallback::look_up || fallback_of(locate) == Fallback::window;
+}
+
 /// Set on the allocations and the slots of a frame, if they are to be written as C++. It holds the frame's size.
 inline constexpr llvm::StringLiteral frame_metadata = "ebb.frame";
 

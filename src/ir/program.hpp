@@ -168,8 +168,12 @@ struct Request {
     return mode == Mode::forward ? Mode::forward : Mode::split;
   }
 
-  /// A device and a derivative's text have tapes of their own, and an inner derivative's tape is ordinary memory.
-  [[nodiscard]] bool may_drop_tape() const { return !is_on_device() && !is_text && !is_nested; }
+  /// Whether the derivative is compiled for the host as it is generated. A device and a derivative's text have tapes of
+  /// their own, and an inner derivative's tape is ordinary memory.
+  [[nodiscard]] bool is_final_on_host() const { return !is_on_device() && !is_text && !is_nested; }
+
+  /// Whether the arena is also of this release. An export uses its caller's.
+  [[nodiscard]] bool has_own_arena() const { return is_final_on_host() && !exported; }
 
   [[nodiscard]] bool is_on_device() const { return runs_on != RunsOn::host; }
   [[nodiscard]] bool is_kernel() const { return runs_on == RunsOn::kernel || runs_on == RunsOn::kernel_apart; }

@@ -140,7 +140,7 @@ class Lowering {
     Value* shadow = call.getArgOperand(1);
     const auto fallback = fallback_of(call);
     if (present == builder_.getTrue()) return shadow;
-    if (fallback >= Fallback::look_up) {
+    if (looks_up(call)) {
       Value* packed = builder_.CreateSelect(present, shadow, ConstantPointerNull::get(builder_.getPtrTy()));
       CallInst* found = builder_.CreateCall(
           library_.support("look_up"), {call.getArgOperand(3), packed, call.getArgOperand(2), call.getArgOperand(4),

@@ -43,8 +43,6 @@ CallInst* locate_of(const Instruction& access) {
   return operation_of(*access.getOperand(0)) == Operation::locate ? cast<CallInst>(access.getOperand(0)) : nullptr;
 }
 
-bool looks_up(const CallInst& locate) { return !isa<PoisonValue>(locate.getArgOperand(2)); }
-
 /// Assigns each array of a function a *place*: one of the thread's detail::SumPlace records, through which the array's
 /// distance is looked up.
 class Places {

@@ -22,8 +22,8 @@ namespace {
 constexpr unsigned shortest_loop = 16;
 constexpr std::size_t most_arrays = 32;
 
-/// Accesses farther apart than this get a range each, since the memory between them may be of no use.
-constexpr std::int64_t widest_gap = 4096;
+/// No range spans a wider gap between accesses, since the shadows in the gap may be of no use.
+constexpr std::int64_t widest_gap = 512;
 
 enum LocateOperand : std::uint8_t { present, shadow, primal, arena, plane };
 enum RangeField : std::uint8_t { range_begin, range_bytes, range_window, range_shadow, range_fields };
@@ -79,9 +79,13 @@ class LoopLookUps {
     for (BasicBlock* block : loop_.blocks())
       for (Instruction& instruction : *block) {
         Use* address = windowed_address(instruction);
-        if (may_move_shadows(instruction) || (address && !add(*address))) return false;
+        if (may_move_shadows(instruction) || !isGuaranteedToTransferExecutionToSuccessor(&instruction) ||
+            (address && !add(*address)))
+          return false;
       }
-    if (arrays_.empty() || arrays_.size() > most_arrays || !flow_.exits_only_at_latch(loop_)) return false;
+    // A loop that may throw on its way need not have as many elements as its bound says.
+    if (arrays_.empty() || arrays_.size() > most_arrays || loop_.getExitingBlock() != loop_.getLoopLatch())
+      return false;
     last_ = flow_.last_iteration(loop_);
     return last_ && is_known(last_) && evolution_.getUnsignedRangeMax(last_).uge(shortest_loop);
   }
@@ -94,6 +98,7 @@ class LoopLookUps {
       return builder.CreateConstGEP1_64(builder.getInt64Ty(), &ranges, (array * range_fields) + which);
     };
     Value* is_needed = builder.getFalse();
+    Value* is_dense = builder.getTrue();
     SmallVector<std::pair<Value*, Value*>> begins;
     for (const auto [index, array] : enumerate(arrays_)) {
       Value* is_absent = builder.CreateNot(builder.CreateFreeze(array.first->getArgOperand(present)));
@@ -103,11 +108,15 @@ class LoopLookUps {
       builder.CreateStore(builder.getInt64(windows.window_of(*array.first)), field(index, range_window));
       builder.CreateStore(own_shadow, field(index, range_shadow));
       is_needed = builder.CreateOr(is_absent, is_needed);
+      Value* gap = builder.CreateBinaryIntrinsic(Intrinsic::abs, expand(array.primal.step), builder.getFalse());
+      is_dense = builder.CreateAnd(builder.CreateICmpULE(gap, builder.getInt64(widest_gap)), is_dense);
       begins.emplace_back(begin, builder.CreateNot(is_absent));
     }
-    Value* has_all = builder.CreateCall(library.support("find_shadows_if"),
-                                        {arrays_.front().first->getArgOperand(arena), &ranges, builder.getInt64(size()),
-                                         builder.CreateZExt(is_needed, builder.getInt64Ty())});
+    Value* has_all =
+        builder.CreateCall(library.support("find_shadows_if"),
+                           {arrays_.front().first->getArgOperand(arena), &ranges, builder.getInt64(size()),
+                            builder.CreateZExt(builder.CreateAnd(is_needed, is_dense), builder.getInt64Ty())});
+    has_all = builder.CreateAnd(has_all, is_dense);
     for (const auto [index, array] : enumerate(arrays_))
       redirect(array, *builder.CreateOr(has_all, begins[index].second), *begins[index].first,
                *builder.CreateLoad(builder.getPtrTy(), field(index, range_shadow)));
@@ -116,6 +125,10 @@ class LoopLookUps {
  private:
   [[nodiscard]] bool is_known(const SCEV* value) const {
     return expander_.isSafeToExpandAt(value, loop_.getLoopPreheader()->getTerminator());
+  }
+
+  Value* expand(const SCEV* value) {
+    return expander_.expandCodeFor(value, value->getType(), loop_.getLoopPreheader()->getTerminator());
   }
 
   [[nodiscard]] std::optional<Motion> motion_of(Value& address) const {
@@ -158,9 +171,6 @@ class LoopLookUps {
 
   /// Returns the lowest address, the length, and the shadow of that address if the array has its own.
   std::array<Value*, 3> range_of(const Array& array, IRBuilderBase& builder) {
-    const auto expand = [&](const SCEV* value) {
-      return expander_.expandCodeFor(value, value->getType(), builder.GetInsertPoint());
-    };
     Value* travel =
         expand(evolution_.getMulExpr(array.primal.step, evolution_.getNoopOrZeroExtend(last_, builder.getInt64Ty())));
     Value* to_begin = builder.CreateAdd(builder.CreateBinaryIntrinsic(Intrinsic::smin, travel, builder.getInt64(0)),

@@ -32,7 +32,7 @@ Derived transform(const Activity& activity, Compilation& compilation) {
   const Request& request = activity.flow().request();
   assert(request.is_on_device() == compilation.library.is_for_device() &&
          "the frontend keeps only its own side's requests");
-  if (request.mode != Mode::forward && request.may_drop_tape()) hoist_invariant_loads(activity.flow());
+  if (request.mode != Mode::forward && request.is_final_on_host()) hoist_invariant_loads(activity.flow());
   const std::unique_ptr<Threads> threads = compilation.library.platform().plan(activity);
   std::vector<Function*> functions;
 

@@ -4,6 +4,7 @@
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 #include "ir/operations.hpp"
+#include "storage/scope.hpp"
 
 using namespace llvm;
 
@@ -48,7 +49,9 @@ class Finder {
     Detour detour;
     detour.blocks.insert(&first);
     for (std::size_t next = 0; next < detour.blocks.size(); ++next) {
-      if (next == most_blocks || flow_.loops().getLoopFor(detour.blocks[next]) != &loop) return std::nullopt;
+      if (next == most_blocks || detour.blocks[next]->isEHPad() ||
+          flow_.loops().getLoopFor(detour.blocks[next]) != &loop)
+        return std::nullopt;
       for (BasicBlock* to : successors(detour.blocks[next])) {
         if (!flow_.returns(to)) continue;
         if (to->isEHPad()) return std::nullopt;
@@ -72,9 +75,9 @@ void enclose(const Detour& detour, const LinearSet& linear) {
   for (BasicBlock* block : detour.blocks)
     for (Instruction& user : *block)
       for (Use& operand : user.operands())
-        if (auto* value = dyn_cast<Instruction>(operand); value && linear.contains(&user) && !linear.contains(value) &&
-                                                          !detour.blocks.contains(value->getParent()) &&
-                                                          operation_of(*value) == Operation::none)
+        if (auto* value = dyn_cast<Instruction>(operand);
+            value && linear.contains(&user) && !isa<PHINode>(user) && !linear.contains(value) &&
+            !detour.blocks.contains(value->getParent()) && operation_of(*value) == Operation::none)
           operand.set(IRBuilder<>(&user).CreateFreeze(value, value->getName()));
 
   SmallSetVector<BasicBlock*, 4> lasts;
@@ -87,6 +90,7 @@ void enclose(const Detour& detour, const LinearSet& linear) {
   BasicBlock* header = preheader->splitBasicBlock(preheader->getFirstNonPHIIt(), "detour");
   ReplaceInstWithInst(latch->getTerminator(),
                       BranchInst::Create(header, exit, ConstantInt::getFalse(exit->getContext())));
+  latch->getTerminator()->setMetadata(detour_metadata, MDNode::get(exit->getContext(), {}));
 }
 
 }  // namespace

@@ -94,8 +94,7 @@ void explain_updates(const Function& function, Remarks& remarks) {
     if (operation == Operation::add_shared) remarks.add(instruction, sum_text(contention_of(instruction)));
     const auto constant = [&](unsigned index) { return dyn_cast<ConstantInt>(instruction.getOperand(index)); };
     if (operation == Operation::locate && constant(0) && constant(0)->isZero() &&
-        static_cast<Kind>(constant(4)->getZExtValue()) != Kind::pointer &&
-        fallback_of(cast<CallBase>(instruction)) >= Fallback::look_up)
+        static_cast<Kind>(constant(4)->getZExtValue()) != Kind::pointer && looks_up(cast<CallBase>(instruction)))
       remarks.add(instruction, "looks up a derivative by address, since this memory has no shadow of its own shape");
   }
 }

@@ -54,11 +54,11 @@ class Reversal {
       if (is_thunk()) fuse_regions(flow, linear_, all, knowledge_);
       erase_useless(primal, linear_);
       if (is_thunk()) undo_stores(flow, linear_, separated, *halves_.linear, knowledge_);
-      if (is_thunk() && has_scalar_seeds && request.may_drop_tape() &&
+      if (is_thunk() && has_scalar_seeds && request.is_final_on_host() &&
           join_time_nests(flow, separated, *halves_.linear, knowledge_))
         analyse_again(separated);
     }
-    if (request.may_drop_tape() && enclose_detours(flow, linear_, separated, *halves_.linear, library_))
+    if (request.is_final_on_host() && enclose_detours(flow, linear_, separated, *halves_.linear, library_))
       analyse_again(separated);
 
     // Joining the sweeps to the forward code invalidates the analyses of control flow, so that comes last.
@@ -153,7 +153,7 @@ class Reversal {
     for (const auto [loop, sweep] : zip_equal(separated, sweeps.drop_front())) {
       ends.push_back(loop->getLoopLatch()->getTerminator());
       if (!reads_tape.emplace_back(allocates(*loop))) continue;
-      if (is_thunk() && flow.request().may_drop_tape()) hold_exceptions(*sweep.entry, *sweep.exit, *arena_, flow);
+      if (is_thunk() && flow.request().is_final_on_host()) hold_exceptions(*sweep.entry, *sweep.exit, *arena_, flow);
       Value* mark = IRBuilder<>(loop->getLoopPreheader()->getTerminator()).CreateCall(library_.support("mark"), arena_);
       IRBuilder<>(sweep.exit).CreateCall(library_.support("rewind"), {arena_, mark});
     }
@@ -164,7 +164,7 @@ class Reversal {
       // This marker becomes a comment in the C++ text.
       if (knowledge_.activity.flow().request().is_text)
         IRBuilder<>(end).CreateIntrinsic(Intrinsic::sideeffect, ArrayRef<Type*>(), {});
-      insert_before(*end, sweep, needs_tape && flow.request().may_drop_tape());
+      insert_before(*end, sweep, needs_tape && flow.request().is_final_on_host());
     }
   }
 

@@ -48,6 +48,16 @@ bool steps_in_time(const Loop& loop, Knowledge& knowledge) {
   return has_sweep && knowledge.independence.carries_memory(loop);
 }
 
+/// An array of variable length would not outlive a pause between two steps, because its stack frame ends there.
+bool allocates_on_stack(const Loop& loop, const Loop& apart_from) {
+  return any_of(loop.blocks(), [&](const BasicBlock* block) {
+    return !apart_from.contains(block) && any_of(*block, [](const Instruction& instruction) {
+      const auto* call = dyn_cast<IntrinsicInst>(&instruction);
+      return isa<AllocaInst>(instruction) || (call && call->getIntrinsicID() == Intrinsic::stacksave);
+    });
+  });
+}
+
 /// The outer loop keeps its header, by which the later steps find its original.
 void join(BasicBlock& inner_header) {
   Function& function = *inner_header.getParent();
@@ -104,7 +114,8 @@ bool join_time_nests(ControlFlow& flow, ArrayRef<Loop*> separated, const LinearF
   for (const Loop* loop : flow.loops().getLoopsInPreorder()) {
     if (!flow.returns(loop->getHeader()) || is_contained(separated, loop)) continue;
     if (!loop->isOutermost()) {
-      if (!joined.contains(loop->getParentLoop()) || !steps_in_time(*knowledge.original_of(loop, linear), knowledge))
+      if (!joined.contains(loop->getParentLoop()) || allocates_on_stack(*loop->getParentLoop(), *loop) ||
+          !steps_in_time(*knowledge.original_of(loop, linear), knowledge))
         continue;
       headers.push_back(loop->getHeader());
     }

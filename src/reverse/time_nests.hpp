@@ -7,7 +7,7 @@
 //
 // An inner loop *steps in time* if it carries memory from one iteration to the next, has loops or calls of its own, and
 // writes the same addresses whatever its counter and those of the loops around it are. That is only a guess at what the
-// user means. The rewrite keeps the order of all instructions, so it is right for any nest.
+// user means. The rewrite keeps the order of all instructions, so a wrong guess costs only time.
 #pragma once
 
 #include "reverse/knowledge.hpp"

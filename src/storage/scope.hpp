@@ -25,10 +25,11 @@ struct ReversedLoop {
   [[nodiscard]] bool has_records() const { return !last || is_time_loop; }
 };
 
-/// Whether the loop only encloses a rare path, and never repeats (reverse/detours.hpp).
+/// Set on the latch of a loop that only encloses a rare path, and never repeats (reverse/detours.hpp).
+inline constexpr llvm::StringLiteral detour_metadata = "ebb.detour";
+
 inline bool is_detour(const llvm::Loop& loop) {
-  const auto* branch = llvm::dyn_cast<llvm::BranchInst>(loop.getLoopLatch()->getTerminator());
-  return branch && branch->isConditional() && llvm::isa<llvm::ConstantInt>(branch->getCondition());
+  return loop.getLoopLatch()->getTerminator()->hasMetadata(detour_metadata);
 }
 
 /// A *scope* is the code that one reverse sweep covers: a function, or one iteration of a loop that is reversed term by

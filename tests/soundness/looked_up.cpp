@@ -2,6 +2,7 @@
 // flags: -O0 -fsanitize=address,undefined -fno-sanitize-recover=all
 // Shadows that are looked up by address keep their derivatives while the table joins and moves them.
 #include <cstring>
+#include <stdexcept>
 #include <vector>
 
 #include "../support/check.hpp"
@@ -106,9 +107,41 @@ double reads_cost_again(const double* x, int n) {
   return sum;
 }
 
+std::array<double, 100> checked;
+
+double past_the_end(double x, std::size_t count) {
+  for (std::size_t i = 0; i < count - 1; ++i) checked.at(i) = x * i;
+  return checked[1];
+}
+
+double wide[1024][1024];
+
+double one_column(const double* x, int n) {
+  for (int i = 0; i < 1000 + n; ++i) wide[i][5] = x[i % n];
+  double sum = 0;
+  for (int i = 1; i < 1000 + n; ++i) sum += wide[i][5] * wide[i - 1][5];
+  return sum;
+}
+
+/// The table holds the shadows that a loop uses, and not all that its bounds span.
+void ranges_stay_small() {
+  bool is_caught = false;
+  try {
+    ebb::differentiate(past_the_end, "x")(2, 0);
+  } catch (const std::out_of_range&) {
+    is_caught = true;
+  }
+  check::that(is_caught, "the exception of a loop that would run past the end");
+  check::Vector adjoint{};
+  auto [value, context] = ebb::split(one_column).primal(check::point.data(), check::size, adjoint.data(), nullptr);
+  context.propagate(1);
+  check::that(context.bytes() < sizeof wide / 8, "a column takes the shadows of its own pages");
+}
+
 }  // namespace
 
 int main() {
+  ranges_stay_small();
   CHECK_MODES(growing_ranges);
   CHECK_MODES(gathers_beside_steps);
   CHECK_MODES(columns_and_rows);

@@ -19,6 +19,7 @@ double gain = 1;
 
 }  // namespace
 
+[[gnu::weak]] [[gnu::pure]] int* entry_of(int* table, int index) { return table + index; }
 [[gnu::weak]] void tick() { ++calls; }
 [[gnu::weak]] void log_value(double value) { logged += value; }
 [[gnu::weak]] void overwrite() { *registered = 11; }
@@ -133,9 +134,24 @@ void check_forcing() {
   ebb::memory_limit(usual);
 }
 
+/// A function that only reads still gives a second way to its argument.
+double writes_through_result(double x, int count) {
+  int table[12] = {1, 2, 3, 4, 5};
+  int* same = entry_of(table, 0);
+  double sum = 0;
+  for (int i = 0; i < count; ++i) {
+    sum += x * table[3];
+    same[i] = 9;
+  }
+  return sum;
+}
+
 }  // namespace
 
 int main() {
+  double slope = 0;
+  ebb::gradient(writes_through_result)(1, 12, &slope, nullptr);
+  check::near(slope, (4 * 4) + (8 * 9), "after writes through a pure function's result");
   gain = 1.25;
   CHECK_MODES(logs_its_sum);
   CHECK_MODES(prints_and_times);

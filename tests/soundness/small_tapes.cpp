@@ -2,6 +2,7 @@
 // flags: -O0 -fsanitize=address,undefined -fno-sanitize-recover=all
 // The rewrites that shrink the tape leave the derivative as it is, and the tape is as small as they promise.
 #include <cstdlib>
+#include <stdexcept>
 #include <vector>
 
 #include "../support/check.hpp"
@@ -121,6 +122,23 @@ double growing_vectors(const double* x, int n) {
   return weighted(u);
 }
 
+void reject_odd(int i) {
+  if (i % 2 == 1) throw std::range_error("odd");
+}
+
+double grows_in_handler(const double* x, int n) {
+  double total = x[0];
+  for (int i = 0; i < n; ++i) try {
+      reject_odd(i);
+    } catch (...) {
+      auto* room = static_cast<double*>(std::malloc(n * sizeof(double)));
+      room[i] = total * x[i];
+      total = std::sin(room[n - 1 - (n - 1 - i) % n]);
+      std::free(room);
+    }
+  return total;
+}
+
 /// The first row is also the one that is written.
 double tables_of_rows(const double* x, int n) {
   std::vector<Vector> table;
@@ -175,6 +193,19 @@ double three_levels(const double* x, int n) {
   return u[0];
 }
 
+/// The array lives from one step to the next, in a stack frame that a checkpoint would end.
+double with_variable_length(const double* x, int n) {
+  Vector u = spread(x, n, cells);
+  for (int output = 0; output < 2 * n; ++output) {
+    double slopes[cells + n];
+    for (int step = 0; step < n; ++step) {
+      for (int i = 1; i < cells; ++i) slopes[i] = std::sin(u[i] * u[i - 1]);
+      for (int i = 1; i < cells; ++i) u[i] += 1e-3 * slopes[i];
+    }
+  }
+  return weighted(u);
+}
+
 /// The blocks of one step take the addresses of those of the last, which the undo log must not take for met.
 double scatters(const double* x, int n) {
   Vector u = spread(x, n, 8 * cells);
@@ -184,6 +215,24 @@ double scatters(const double* x, int n) {
     for (int k = 0; k < cells; ++k) u[(8 * ((k * 3 + step) % cells)) + (step / 100)] += 1e-3 * pull[k];
   }
   return weighted(u);
+}
+
+/// Many of the counters fall on the same line of any small cache.
+double counts_in_little_memory() {
+  static std::vector<int> counters(1 << 24);
+  const auto count = [](double x, int steps) {
+    Vector u(cells, x);
+    for (int step = 0; step < steps; ++step) {
+      for (int k = 0; k < 500; ++k) ++counters[std::size_t{4096} * k * k % counters.size()];
+      for (double& value : u) value += 1e-20 * std::sin(value);
+    }
+    return u[3];
+  };
+  double slope = 0;
+  const std::size_t usual = ebb::memory_limit(1 << 20);
+  ebb::gradient(count)(1, 2000, &slope, nullptr);
+  ebb::memory_limit(usual);
+  return slope;
 }
 
 }  // namespace
@@ -202,6 +251,7 @@ int main() {
   CHECK_MODES(temporaries_of_terms);
   CHECK_MODES(growing_vectors);
   check::fits(DERIVATIVES(growing_vectors), 3);
+  CHECK_MODES(grows_in_handler);
   CHECK_MODES(tables_of_rows);
 
   CHECK_MODES(with_outputs);
@@ -210,6 +260,8 @@ int main() {
   check::that(outputs_written == 6, "each output is written once in each of two calls");
   CHECK_MODES(three_levels);
   check::fits(DERIVATIVES(three_levels), 6);
+  check::fits(DERIVATIVES(with_variable_length), 3);
   check::fits(DERIVATIVES(scatters), 3);
+  check::near(counts_in_little_memory(), 1, "beside a histogram");
   return check::failures;
 }

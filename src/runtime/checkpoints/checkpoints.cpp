@@ -305,7 +305,7 @@ void Checkpoints::meet(char* begin, std::size_t bytes, bool saves) {
 
 void Checkpoints::meet_value(char* begin, std::size_t bytes) {
   meet(begin, bytes, true);
-  if (!guest) met_lines_.add(begin, undo_log().recent());
+  if (!guest) met_lines_.add(begin, undo_log().recent(), undo_log().bytes() / 2);
 }
 
 const MetLines& Checkpoints::met_lines() const {

@@ -12,9 +12,10 @@ class LineCache : public MetLines {
  public:
   explicit LineCache(std::pmr::memory_resource& memory) : storage_(&memory) { resize(fewest_lines); }
 
-  /// Records the part of a range that lies in the line of `within`, which must be inside the range.
-  void add(const char* within, std::pair<char*, char*> range) {
-    if (evictions_ > storage_.size() && storage_.size() < most_lines) resize(2 * storage_.size());
+  /// Records the part of a range that lies in the line of `within`, which must be inside the range. The cache
+  /// grows to at most `room` bytes.
+  void add(const char* within, std::pair<char*, char*> range, std::size_t room) {
+    if (evictions_ > storage_.size() && 2 * bytes() <= room) resize(2 * storage_.size());
     const std::uintptr_t number = reinterpret_cast<std::uintptr_t>(within) / line_bytes;
     Line& line = lines[number & index_mask];
     if (line.number != number && std::exchange(line, {number, 0}).bytes != 0) ++evictions_;
@@ -36,7 +37,6 @@ class LineCache : public MetLines {
 
  private:
   static constexpr std::size_t fewest_lines = 16;
-  static constexpr std::size_t most_lines = std::size_t{1} << 18;
 
   void resize(std::size_t count) {
     storage_.assign(count, {});

@@ -66,6 +66,7 @@ inline char* allocate_reusable_shadow(Arena& arena, std::size_t bytes) {
   return bytes < smallest_spare_shadow ? arena.allocate_shadow(bytes) : take_spare_shadow(arena, bytes);
 }
 
+/// The spare shadows are listed in the table, so an arena without windows has none.
 inline void reuse_shadow(Arena& arena, void* shadow) {
   if (shadow && arena.windows() && arena.has_tape()) keep_spare_shadow(arena, shadow);
 }
