@@ -41,12 +41,12 @@ double chosen(const double* x, int n) {
   return last;
 }
 
-double scratch = 0;
+double scratch[2];
 
 double through_global(double x) {
   // says: looks up a derivative by address
-  scratch = x * x;
-  return x;
+  scratch[x > 0 ? 1 : 0] = x * x;
+  return scratch[1];
 }
 
 double gathered(const double* x, const int* places, int n) {
