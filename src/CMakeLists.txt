@@ -39,7 +39,7 @@ foreach(folder IN LISTS extensions)
 endforeach()
 ebb_folder(pipeline STATIC ${extension_libraries})
 ebb_folder(linker STATIC ebb_pipeline)
-set_property(SOURCE linker/command.cpp PROPERTY COMPILE_DEFINITIONS "EBB_CLANG=\"${EBB_CLANG}\"")
+target_compile_definitions(ebb_linker PRIVATE "EBB_CLANG=\"${EBB_CLANG}\"")
 ebb_folder(frontend OBJECT ebb_pipeline)
 target_compile_definitions(ebb_frontend PRIVATE EBB_FRONTEND)
 

@@ -4,23 +4,22 @@
 
 using namespace llvm;
 using ebb::detail::Shadowless;
-using ebb::detail::Touch;
 
 namespace ebb::compiler {
 namespace {
 
 /// The positions in the thunk between which an access may run.
-struct Span {
+struct Interval {
   unsigned first = ~0U;
   unsigned last = 0;
 
-  void cover(const Span& other) { *this = {std::min(first, other.first), std::max(last, other.last)}; }
-  [[nodiscard]] bool may_precede(const Span& other) const { return first <= other.last; }
+  void cover(const Interval& other) { *this = {std::min(first, other.first), std::max(last, other.last)}; }
+  [[nodiscard]] bool may_precede(const Interval& other) const { return first <= other.last; }
 };
 
-using OriginSpans = std::array<Span, std::numeric_limits<Origins>::digits>;
+using OriginIntervals = std::array<Interval, std::numeric_limits<Origins>::digits>;
 
-Origins origins_with(const OriginSpans& spans, function_ref<bool(const Span&)> test) {
+Origins origins_with(const OriginIntervals& spans, function_ref<bool(const Interval&)> test) {
   Origins found = 0;
   for (const auto [origin, span] : enumerate(spans))
     if (span.first <= span.last && test(span)) found |= Origins{1} << origin;
@@ -30,7 +29,7 @@ Origins origins_with(const OriginSpans& spans, function_ref<bool(const Span&)> t
 struct Candidate {
   OutsideAccess access;
   Origins reached_from;
-  Span span;
+  Interval span;
 };
 
 bool holds_numbers(const Object& object) {
@@ -50,9 +49,11 @@ class Finder {
     OutsideAccesses found;
     SetVector<ObjectId> reused;
     for (Candidate& candidate : candidates_) {
-      const Origins before = origins_with(written_, [&](const Span& span) { return span.may_precede(candidate.span); });
-      const Origins after = origins_with(touched_, [&](const Span& span) { return candidate.span.may_precede(span); });
-      const Origins conflicting = before | (candidate.access.touch == Touch::read ? 0 : after);
+      const Origins before =
+          origins_with(written_, [&](const Interval& span) { return span.may_precede(candidate.span); });
+      const Origins after =
+          origins_with(touched_, [&](const Interval& span) { return candidate.span.may_precede(span); });
+      const Origins conflicting = before | (candidate.access.touch == detail::Touch::read ? 0 : after);
       if (conflicting == 0) continue;
       const bool is_one_origin = has_single_bit(conflicting | candidate.reached_from);
       const Targets& targets = flow_.targets(*candidate.access.address);
@@ -72,7 +73,8 @@ class Finder {
     }
     for (const ObjectId id : reused) {
       const auto* site = cast<Instruction>(memory_[id].site);
-      if (!is_under_variadic(*site->getFunction())) found[site->getFunction()].push_back({site, site, Touch::birth});
+      if (!is_under_variadic(*site->getFunction()))
+        found[site->getFunction()].push_back({site, site, detail::Touch::birth});
     }
     return found;
   }
@@ -92,7 +94,7 @@ class Finder {
   void number_thunk() {
     Function& thunk = *flow_.request().thunk;
     ControlFlow control(thunk);
-    DenseMap<const Loop*, Span> loops;
+    DenseMap<const Loop*, Interval> loops;
     unsigned position = 0;
     for (const BasicBlock* block : control.blocks())
       for (const Instruction& instruction : *block) {
@@ -117,20 +119,22 @@ class Finder {
       if (!is_typed && (access.is_integer || access.element || access.declared == Kind::pointer)) return;
       const auto* store = dyn_cast<StoreInst>(&instruction);
       const auto is_active = [](const Slot& slot) { return is_number(slot.kind); };
-      const Touch touch = !store                                                          ? Touch::read
-                          : any_of(activity_.slots(*store->getValueOperand()), is_active) ? Touch::active_write
-                                                                                          : Touch::write;
+      const detail::Touch touch = !store ? detail::Touch::read
+                                  : any_of(activity_.slots(*store->getValueOperand()), is_active)
+                                      ? detail::Touch::active_write
+                                      : detail::Touch::write;
       add(instruction, *getLoadStorePointerOperand(&instruction), touch, is_typed);
     } else if (is_atomic_sum(instruction)) {
       add(instruction, *instruction.getOperand(0),
-          activity_.slots(*instruction.getOperand(1)).empty() ? Touch::write : Touch::active_write, true);
+          activity_.slots(*instruction.getOperand(1)).empty() ? detail::Touch::write : detail::Touch::active_write,
+          true);
     } else if (const auto* call = dyn_cast<CallBase>(&instruction)) {
       const Callee callee = flow_.library().describe(*call);
       if (callee.role == Role::routine) return add_routine(*call);
       if ((callee.role != Role::copy && callee.role != Role::fill) || callee.is_on_device) return;
-      if (callee.role == Role::copy) add(instruction, *call->getArgOperand(1), Touch::read, false);
-      add(instruction, *call->getArgOperand(0), moves_numbers(instruction, false) ? Touch::active_write : Touch::write,
-          false);
+      if (callee.role == Role::copy) add(instruction, *call->getArgOperand(1), detail::Touch::read, false);
+      add(instruction, *call->getArgOperand(0),
+          moves_numbers(instruction, false) ? detail::Touch::active_write : detail::Touch::write, false);
     }
   }
 
@@ -138,10 +142,10 @@ class Finder {
     for (const RoutineArray& array : arrays_of(call)) {
       if (!array.kind) continue;
       const bool is_active = activity_.has_derivative(array);
-      OutsideAccess access{&call, array.address, Touch::read, is_active};
+      OutsideAccess access{&call, array.address, detail::Touch::read, is_active};
       access.bytes = array.bytes;
       add(access, true);
-      access.touch = is_active ? Touch::active_write : Touch::write;
+      access.touch = is_active ? detail::Touch::active_write : detail::Touch::write;
       if (array.is_written) add(access, true);
     }
   }
@@ -151,9 +155,9 @@ class Finder {
                   [&](const Activity::Traffic& end) { return end.writes == writes && end.has_numbers; });
   }
 
-  void add(const Instruction& instruction, const Value& address, Touch touch, bool is_typed) {
+  void add(const Instruction& instruction, const Value& address, detail::Touch touch, bool is_typed) {
     if (!may_be_outside(address)) return;
-    OutsideAccess access{&instruction, &address, touch, moves_numbers(instruction, touch != Touch::read)};
+    OutsideAccess access{&instruction, &address, touch, moves_numbers(instruction, touch != detail::Touch::read)};
     if (isa<CallBase>(instruction)) access.bytes = instruction.getOperand(2);
     add(access, is_typed);
   }
@@ -165,7 +169,7 @@ class Finder {
 
   void add(OutsideAccess access, bool is_typed) {
     const Instruction& instruction = *access.instruction;
-    const Touch touch = access.touch;
+    const detail::Touch touch = access.touch;
     const Targets& targets = flow_.targets(*access.address);
     Origins origins = 0;
     std::optional<Shadowless> otherwise;
@@ -182,25 +186,25 @@ class Finder {
     }
     // In a sweep for a Jacobian or a sparsity pattern, the outputs are Ebb's own memory.
     const Carried carried = flow_.request().carried;
-    if (touch != Touch::read && (carried == Carried::lanes_or_number || carried == Carried::pattern))
+    if (touch != detail::Touch::read && (carried == Carried::lanes_or_number || carried == Carried::pattern))
       origins &= environment;
     if (origins == 0) return;
     access.otherwise = otherwise.value_or(Shadowless::none);
-    const Span span = instruction.getFunction() == flow_.request().thunk ? spans_.lookup(&instruction) : callees_;
+    const Interval span = instruction.getFunction() == flow_.request().thunk ? spans_.lookup(&instruction) : callees_;
     candidates_.push_back({access, origins, span});
     for (Origins rest = origins; rest != 0; rest &= rest - 1) {
       touched_[countr_zero(rest)].cover(span);
-      if (touch != Touch::read) written_[countr_zero(rest)].cover(span);
+      if (touch != detail::Touch::read) written_[countr_zero(rest)].cover(span);
     }
   }
 
   const Activity& activity_;
   const Flow& flow_;
   const Memory& memory_;
-  DenseMap<const Instruction*, Span> spans_;
-  Span callees_;
-  OriginSpans written_;
-  OriginSpans touched_;
+  DenseMap<const Instruction*, Interval> spans_;
+  Interval callees_;
+  OriginIntervals written_;
+  OriginIntervals touched_;
   std::vector<Candidate> candidates_;
 };
 

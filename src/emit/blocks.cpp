@@ -7,8 +7,6 @@ using namespace llvm;
 namespace ebb::compiler {
 namespace {
 
-using Kind = Statement::Kind;
-
 bool contains(const Statement& statement, function_ref<bool(const Statement&)> is_it) {
   const auto is_inside = [&](const Statement& inner) { return contains(inner, is_it); };
   return is_it(statement) || any_of(statement.body, is_inside) || any_of(statement.otherwise, is_inside);
@@ -23,8 +21,9 @@ bool mentions(const Statement& statement, StringRef mark) {
 std::pair<StringRef, StringRef> sides_of(const Statement& statement) {
   const auto sides = StringRef(statement.text).split(" = ");
   const bool is_variable = sides.first.starts_with("\1") && sides.first.find('\2') + 1 == sides.first.size();
-  return statement.kind == Kind::plain && is_variable && !sides.second.empty() ? sides
-                                                                               : std::pair<StringRef, StringRef>();
+  return statement.kind == Statement::Kind::plain && is_variable && !sides.second.empty()
+             ? sides
+             : std::pair<StringRef, StringRef>();
 }
 
 /// Returns whether the text is a constant or a single variable, so that only an assignment can change its value.
@@ -58,14 +57,14 @@ void append(Block& block, Block more) {
 
 Block take_defaults(StringRef condition, Block& body, Block& otherwise) {
   Block defaults;
-  if (body.empty() || body.back().kind == Kind::leaves) return defaults;
+  if (body.empty() || body.back().kind == Statement::Kind::leaves) return defaults;
   while (!otherwise.empty()) {
     const auto [target, value] = sides_of(otherwise.front());
     if (target.empty() || !is_simple(value) || condition.contains(target)) break;
     // Hoisting is safe only if the body overwrites the target before reading it, and before any jump or return.
     const auto first = find_if(body, [&](const Statement& statement) {
       return mentions(statement, target) || contains(statement, [](const Statement& each) {
-               return each.kind == Kind::leaves && each.text.find("throw") == std::string::npos;
+               return each.kind == Statement::Kind::leaves && each.text.find("throw") == std::string::npos;
              });
     });
     if (first == body.end() || sides_of(*first).first != target || sides_of(*first).second.contains(target)) break;

@@ -13,8 +13,6 @@ using namespace llvm;
 namespace ebb::compiler {
 namespace {
 
-using Kind = Statement::Kind;
-
 /// Calls `plain` for the text between marks, and `marked` for each variable.
 void scan(StringRef text, function_ref<void(StringRef)> plain, function_ref<void(std::size_t)> marked) {
   for (std::size_t variable = 0;; marked(variable)) {
@@ -107,7 +105,7 @@ class Printer {
   void find_uses(const Block& block, std::vector<Position>& path) {
     for (const auto [index, statement] : enumerate(block)) {
       path.emplace_back(&block, index);
-      const bool has_condition = statement.kind == Kind::branch || statement.kind == Kind::loop;
+      const bool has_condition = statement.kind == Statement::Kind::branch || statement.kind == Statement::Kind::loop;
       for (const std::string& part : {statement.start, (has_condition ? "(" : "") + statement.text, statement.step})
         note(part, path);
       find_uses(statement.body, path);
@@ -147,7 +145,7 @@ class Printer {
   void print(const Block& block, unsigned depth) {
     const std::size_t outer = in_sight_.size();
     const auto first_goto = static_cast<std::size_t>(find_if(block, has_goto) - block.begin());
-    const auto is_label = [](const Statement& statement) { return statement.kind == Kind::label; };
+    const auto is_label = [](const Statement& statement) { return statement.kind == Statement::Kind::label; };
     const auto past_labels = static_cast<std::size_t>(block.rend() - find_if(reverse(block), is_label));
     for (const auto [index, statement] : enumerate(block)) {
       for (std::size_t later = index + 1; index == first_goto && later < past_labels; ++later)
@@ -161,12 +159,12 @@ class Printer {
   /// Declares the variables before the statement, except one that the statement itself initialises, which is returned.
   std::optional<std::size_t> declare_before(const Statement& statement, ArrayRef<std::size_t> variables,
                                             unsigned depth) {
-    const StringRef assignment = statement.kind == Kind::plain ? statement.text : statement.start;
+    const StringRef assignment = statement.kind == Statement::Kind::plain ? statement.text : statement.start;
     std::optional<std::size_t> own;
     for (const std::size_t variable : variables) {
       const bool is_assigned =
           assignment.starts_with(mark_of(variable) + " = ") && assignment.count(mark_of(variable)) == 1;
-      if (is_assigned && (statement.kind == Kind::plain || uses_[variable].is_in_one_statement)) {
+      if (is_assigned && (statement.kind == Statement::Kind::plain || uses_[variable].is_in_one_statement)) {
         own = variable;
       } else {
         declare(variable, depth);
@@ -183,40 +181,42 @@ class Printer {
       if (uses_[*own].assignments == 1 && !StringRef(type).ends_with("* ")) type = "const " + type;
     }
     const std::string text = named(statement.text);
-    if (statement.kind == Kind::comment) {
+    if (statement.kind == Statement::Kind::comment) {
       text_ += '\n';
       line(depth, "// " + text);
       place_.clear();
-    } else if (statement.kind == Kind::label) {
+    } else if (statement.kind == Statement::Kind::label) {
       line(depth - 1, text + ":");
-    } else if (statement.kind == Kind::branch) {
+    } else if (statement.kind == Statement::Kind::branch) {
       print_branch(statement, "if", depth);
-    } else if (statement.kind == Kind::loop) {
+    } else if (statement.kind == Statement::Kind::loop) {
       const std::string head =
           "for (" + type + named(statement.start) + "; " + text + "; " + named(statement.step) + ")";
       line(depth, (text.empty() ? "while (true)" : head) + " {", statement.place);
       print(statement.body, depth + 1);
       line(depth, "}");
       if (!type.empty()) in_sight_.pop_back();
-    } else if (statement.kind != Kind::declaration) {
+    } else if (statement.kind != Statement::Kind::declaration) {
       line(depth, type + text + (StringRef(text).starts_with("try {") ? "" : ";"), statement.place);
     }
   }
 
   /// Returns the block's only statement, if it is of this kind and declares nothing. Otherwise it returns null.
-  const Statement* sole(const Block& block, Kind kind) {
+  const Statement* sole(const Block& block, Statement::Kind kind) {
     return block.size() == 1 && block.front().kind == kind && declarations_[{&block, 0}].empty() ? block.data()
                                                                                                  : nullptr;
   }
 
   void print_branch(const Statement& branch, const std::string& keyword, unsigned depth) {
     const std::string head = keyword + " (" + named(branch.text) + ") ";
-    const Statement* simple = sole(branch.body, Kind::plain) ? branch.body.data() : sole(branch.body, Kind::leaves);
+    const Statement* simple =
+        sole(branch.body, Statement::Kind::plain) ? branch.body.data() : sole(branch.body, Statement::Kind::leaves);
     if (simple && branch.otherwise.empty() && keyword == "if")
       return line(depth, head + named(simple->text) + ";", simple->place.empty() ? branch.place : simple->place);
     line(depth, head + "{", branch.place);
     print(branch.body, depth + 1);
-    if (const Statement* next = sole(branch.otherwise, Kind::branch)) return print_branch(*next, "} else if", depth);
+    if (const Statement* next = sole(branch.otherwise, Statement::Kind::branch))
+      return print_branch(*next, "} else if", depth);
     if (!branch.otherwise.empty()) line(depth, "} else {");
     print(branch.otherwise, depth + 1);
     line(depth, "}");

@@ -14,10 +14,9 @@ using namespace llvm;
 namespace ebb::compiler {
 namespace {
 
-using Kind = Statement::Kind;
 using Blocks = SmallVector<BasicBlock*, 2>;
 
-bool leaves(const Block& block) { return !block.empty() && block.back().kind == Kind::leaves; }
+bool leaves(const Block& block) { return !block.empty() && block.back().kind == Statement::Kind::leaves; }
 
 /// A loop that can be written as `for (counter = start; counter predicate bound; counter = next)`.
 struct Counted {
@@ -110,7 +109,7 @@ class Structurer {
     for (const auto [index, block] : enumerate(blocks)) {
       Context own = context;
       if (index + 1 < blocks.size()) own.next = blocks[index + 1];
-      if (labels_.contains(block)) all.push_back({Kind::label, label_of(block)});
+      if (labels_.contains(block)) all.push_back({Statement::Kind::label, label_of(block)});
       append(all, loops_.isLoopHeader(block) ? loop(*loops_.getLoopFor(block), own) : straight(*block, own));
     }
     return all;
@@ -142,10 +141,10 @@ class Structurer {
     } else if (target == skip_empty(context.next)) {
       return all;
     } else if (context.loop && target == context.loop->getHeader()) {
-      all.push_back({Kind::leaves, "continue"});
+      all.push_back({Statement::Kind::leaves, "continue"});
     } else {
-      all.push_back(
-          {Kind::leaves, context.loop && target == skip_empty(context.after_loop) ? "break" : "goto " + label_of(&to)});
+      all.push_back({Statement::Kind::leaves,
+                     context.loop && target == skip_empty(context.after_loop) ? "break" : "goto " + label_of(&to)});
     }
     return all;
   }
@@ -161,12 +160,12 @@ class Structurer {
     Block all = take_defaults(test, arms[0], arms[1]);
     if (arms[0].empty() && arms[1].empty()) return all;
     // A `for` tests its condition before the first iteration, so it needs no `if` with the same test around it.
-    if (arms[0].size() == 1 && arms[1].empty() && arms[0].front().kind == Kind::loop &&
+    if (arms[0].size() == 1 && arms[1].empty() && arms[0].front().kind == Statement::Kind::loop &&
         is_first_test(branch, is_negated)) {
       append(all, std::move(arms[0]));
     } else {
       const bool is_flat = leaves(arms[0]);
-      all.push_back({Kind::branch, test, writer_.place_of(branch.getDebugLoc()), std::move(arms[0])});
+      all.push_back({Statement::Kind::branch, test, writer_.place_of(branch.getDebugLoc()), std::move(arms[0])});
       append(is_flat ? all : all.back().otherwise, std::move(arms[1]));
     }
     return all;
@@ -236,7 +235,7 @@ class Structurer {
   }
 
   Block loop(const Loop& loop, Context context) {
-    Statement made{Kind::loop, "", writer_.place_of(loop.getStartLoc())};
+    Statement made{Statement::Kind::loop, "", writer_.place_of(loop.getStartLoc())};
     if (const auto counted = count(loop)) {
       counted_[&loop] = *counted;
       const Instruction& branch = *loop.getLoopLatch()->getTerminator();

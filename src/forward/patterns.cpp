@@ -8,9 +8,9 @@ using namespace llvm;
 namespace ebb::compiler {
 namespace {
 
-class Sets {
+class SetAlgebra {
  public:
-  Sets(Value& arena, const Library& library, IRBuilderBase& builder)
+  SetAlgebra(Value& arena, const Library& library, IRBuilderBase& builder)
       : arena_(arena), library_(library), builder_(builder) {}
 
   Value* name_of(Value* set) {
@@ -86,7 +86,7 @@ bool compares_numbers(const Value& condition, const Flow& flow, unsigned depth) 
 
 Value* pattern_of(Instruction& primal, ArrayRef<Value*> sets, Value& arena, const Library& library,
                   IRBuilderBase& builder) {
-  Sets algebra(arena, library, builder);
+  SetAlgebra algebra(arena, library, builder);
   const auto names = map_to_vector(sets, [&](Value* set) { return algebra.name_of(set); });
   Type* type = primal.getType()->isStructTy() ? primal.getType()->getStructElementType(0) : primal.getType();
   const auto name = [&] {
@@ -110,7 +110,7 @@ Value* pattern_of(Instruction& primal, ArrayRef<Value*> sets, Value& arena, cons
 }
 
 Value* join_patterns(Value* a, Value* b, Value& arena, const Library& library, IRBuilderBase& builder) {
-  Sets algebra(arena, library, builder);
+  SetAlgebra algebra(arena, library, builder);
   Value* first = algebra.name_of(a);
   return algebra.as_tangent(algebra.join(first, algebra.name_of(b)), a->getType());
 }

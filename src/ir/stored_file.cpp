@@ -95,13 +95,13 @@ class Reader {
 
 Expected<std::string> decompressed(StringRef bytes, std::size_t size) {
   std::string result(size, 0);
-  if (Error error =
+  if (llvm::Error error =
           compression::zlib::decompress(arrayRefFromStringRef(bytes), reinterpret_cast<uint8_t*>(result.data()), size))
     return error;
   return result;
 }
 
-Error unreadable(StringRef name, const Twine& reason) {
+llvm::Error unreadable(StringRef name, const Twine& reason) {
   return createStringError("Ebb cannot read the bodies that were stored for '" + name + "': " + reason);
 }
 

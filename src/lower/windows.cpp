@@ -23,7 +23,7 @@ constexpr unsigned shortest_loop = 16;
 constexpr std::size_t most_arrays = 32;
 
 /// No range spans a wider gap between accesses, since the shadows in the gap may be of no use.
-constexpr std::int64_t widest_gap = 512;
+constexpr std::int64_t widest_range_gap = 512;
 
 enum LocateOperand : std::uint8_t { present, shadow, primal, arena, plane };
 enum RangeField : std::uint8_t { range_begin, range_bytes, range_window, range_shadow, range_fields };
@@ -109,7 +109,7 @@ class LoopLookUps {
       builder.CreateStore(own_shadow, field(index, range_shadow));
       is_needed = builder.CreateOr(is_absent, is_needed);
       Value* gap = builder.CreateBinaryIntrinsic(Intrinsic::abs, expand(array.primal.step), builder.getFalse());
-      is_dense = builder.CreateAnd(builder.CreateICmpULE(gap, builder.getInt64(widest_gap)), is_dense);
+      is_dense = builder.CreateAnd(builder.CreateICmpULE(gap, builder.getInt64(widest_range_gap)), is_dense);
       begins.emplace_back(begin, builder.CreateNot(is_absent));
     }
     Value* has_all =
@@ -154,8 +154,8 @@ class LoopLookUps {
     if (!own || own->step != motion->step) return false;
     for (Array& array : arrays_) {
       const auto* distance = dyn_cast<SCEVConstant>(evolution_.getMinusSCEV(motion->start, array.primal.start));
-      const std::int64_t bytes = distance ? distance->getAPInt().getSExtValue() : widest_gap;
-      if (std::abs(bytes) >= widest_gap || bytes % size != 0 || array.primal.step != motion->step ||
+      const std::int64_t bytes = distance ? distance->getAPInt().getSExtValue() : widest_range_gap;
+      if (std::abs(bytes) >= widest_range_gap || bytes % size != 0 || array.primal.step != motion->step ||
           kind_at(*array.first) != kind_at(locate) ||
           array.first->getArgOperand(present) != locate.getArgOperand(present) ||
           (own->start && evolution_.getMinusSCEV(own->start, array.shadow) != distance))

@@ -11,12 +11,12 @@ using namespace llvm;
 namespace ebb::compiler {
 namespace {
 
-constexpr unsigned deepest_condition = 3;
+constexpr unsigned deepest_stopping_test = 3;
 
 /// A larger bound is taken to be a threshold of the user's model, and not a tolerance.
 constexpr double largest_tolerance = 1e-4;
 
-constexpr StringLiteral problem =
+constexpr StringLiteral stopping_problem =
     "this iteration stops at its first guess, which gives the result no derivative; pass the result through "
     "ebb::root(residual, x), make the loop take at least one step, or use ebb::constant if the result needs none";
 
@@ -34,7 +34,7 @@ void add_active_tests(Value& condition, const Flow& flow, SmallVectorImpl<FCmpIn
 SmallVector<FCmpInst*, 1> active_tests_of(BasicBlock& block, const Flow& flow) {
   SmallVector<FCmpInst*, 1> tests;
   if (auto* branch = dyn_cast<BranchInst>(block.getTerminator()); branch && branch->isConditional())
-    add_active_tests(*branch->getCondition(), flow, tests, deepest_condition);
+    add_active_tests(*branch->getCondition(), flow, tests, deepest_stopping_test);
   return tests;
 }
 
@@ -62,9 +62,9 @@ void check_guess(Use& guess, BasicBlock& block, const Convergence& convergence, 
   Value* has_converged =
       builder.CreateAnd(builder.CreateFCmpOLE(passive(convergence.residual, builder), bound),
                         builder.CreateFCmpOLE(bound, ConstantFP::get(bound->getType(), largest_tolerance)));
-  guess.set(checked(
-      {guess, builder.CreateAnd(is_first, has_converged), convergence.residual, builder.CreateGlobalString(problem)},
-      builder));
+  guess.set(checked({guess, builder.CreateAnd(is_first, has_converged), convergence.residual,
+                     builder.CreateGlobalString(stopping_problem)},
+                    builder));
 }
 
 /// Whether a value is the one that the loop gives for a variable, through the phis of its exits.
@@ -89,7 +89,7 @@ bool check_before(PHINode& variable, const Loop& loop, const Flow& flow) {
     if (!join || next == loop.getLoopPreheader()) continue;
     for (PHINode& result : join->phis())
       if (Use& incoming = result.getOperandUse(result.getBasicBlockIndex(from));
-          incoming == guess && is_result_for(result, variable, loop, deepest_condition)) {
+          incoming == guess && is_result_for(result, variable, loop, deepest_stopping_test)) {
         check_guess(incoming, *from, *convergence, ConstantInt::getTrue(guard->getContext()));
         has_changed = true;
       }
@@ -112,7 +112,7 @@ bool leaves(const Loop& loop, const BasicBlock& from, const BasicBlock& to) {
   };
   const Instruction& end = *to.getTerminator();
   const auto* way = end.getNumSuccessors() > 1
-                        ? dyn_cast<ConstantInt>(on_edge(on_edge, end.getOperand(0), deepest_condition))
+                        ? dyn_cast<ConstantInt>(on_edge(on_edge, end.getOperand(0), deepest_stopping_test))
                         : nullptr;
   if (const auto* choice = dyn_cast<SwitchInst>(&end); choice && way)
     return !loop.contains(choice->findCaseValue(way)->getCaseSuccessor());

@@ -11,7 +11,7 @@ using namespace llvm::PatternMatch;
 namespace ebb::compiler {
 namespace {
 
-constexpr StringLiteral problem =
+constexpr StringLiteral pole_problem =
     "this exact test gives an interpolant its value at a node, but not its slope; use the Lagrange or Newton form, "
     "which "
     "does not divide by x - node, or compare ebb::constant(x) if no slope is needed there";
@@ -50,7 +50,7 @@ bool refuse_node(const ExactTest& test, Value& number, ControlFlow& control) {
     builder.SetCurrentDebugLocation(comparison.getDebugLoc());
     Value* is_equal =
         builder.CreateFCmpOEQ(passive(comparison.getOperand(0), builder), passive(comparison.getOperand(1), builder));
-    pole->set(checked({*pole, is_equal, &number, builder.CreateGlobalString(problem)}, builder));
+    pole->set(checked({*pole, is_equal, &number, builder.CreateGlobalString(pole_problem)}, builder));
     opened(&branch);
     return true;
   }
