@@ -1,8 +1,10 @@
 // Every OpenMP construct, in every mode.
 #include <omp.h>
+#include <pthread.h>
 
 #include <atomic>
 #include <mutex>
+#include <shared_mutex>
 #include <thread>
 #include <vector>
 
@@ -92,6 +94,24 @@ double locks(const double* x, int n) {
   }
   omp_destroy_lock(&lock);
   return products[0] + products[1] + products[2];
+}
+
+double other_locks(const double* x, int n) {
+  std::array<double, 2> products{x[0], x[1]};
+  pthread_spinlock_t spin;
+  pthread_spin_init(&spin, PTHREAD_PROCESS_PRIVATE);
+  std::shared_mutex shared;
+#pragma omp parallel for schedule(static, 1)
+  for (int i = 0; i < 30; ++i) {
+    const double factor = 1 + (0.1 * term(x, n, i));
+    pthread_spin_lock(&spin);
+    products[0] *= factor;
+    pthread_spin_unlock(&spin);
+    const std::lock_guard guard(shared);
+    products[1] /= factor;
+  }
+  pthread_spin_destroy(&spin);
+  return products[0] + products[1];
 }
 
 double atomic_sums(const double* x, int n) {
@@ -353,6 +373,7 @@ int main() {
     CHECK_MODES(schedules);
     CHECK_MODES(one_thread_at_a_time);
     CHECK_MODES(locks);
+    CHECK_MODES(other_locks);
     CHECK_MODES(atomic_sums);
     CHECK_MODES(other_atomics);
     CHECK_MODES(data_clauses);
