@@ -20,9 +20,14 @@ endfunction()
 file(GLOB programs CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} derivatives/*.cpp interface/*.cpp)
 foreach(source IN LISTS programs)
   ebb_test_program(${source} O0 -O0)
-  ebb_test_program(${source} O2 -O2)
   ebb_test_program(${source} native -O3 -march=native -std=c++20 -g -fno-strict-aliasing -fno-math-errno)
   ebb_test_program(${source} sanitized -O1 -fsanitize=address,undefined -fno-sanitize-recover=all)
+endforeach()
+
+# Only this variant has both the tuning passes and strict aliasing, so it covers the programs about loops and memory.
+foreach(name IN ITEMS derivatives/fast_loops derivatives/memory derivatives/sums derivatives/types interface/checkpoints
+                      interface/tape_kernels)
+  ebb_test_program(${name}.cpp O2 -O2)
 endforeach()
 
 # Each line of such a file that starts with "// flags:" is one build of it.
