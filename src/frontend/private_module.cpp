@@ -20,6 +20,7 @@ CodeGenOptions fixed_options(const CodeGenOptions& users) {
   CodeGenOptions options = users;
   options.OptimizationLevel = 2;
   options.OptimizeSize = 0;
+  options.UnrollLoops = true;
   options.setInlining(CodeGenOptions::NormalInlining);
   options.DisableLifetimeMarkers = false;
   options.CXXCtorDtorAliases = false;

@@ -40,6 +40,9 @@ class Pipeline : Compilation {
   /// requests share the functions.
   void generate_all() {
     demand_.add_marked();
+    if (any_of(program.requests,
+               [&](const Request& any) { return any.is_nested || nesting_.has_inner_request(*any.thunk); }))
+      preparer.expect_higher_orders();
     SmallVector<const Request*> waiting;
     std::size_t next = 0;
     for (; next < program.requests.size(); ++next) {

@@ -37,13 +37,20 @@ Value* call_identity(StringRef attribute, StringRef meaning, ArrayRef<Value*> ar
     function->addFnAttr(Attribute::AlwaysInline);
     function->setDoesNotAccessMemory();
     function->setDoesNotThrow();
-    function->setWillReturn();
+    // A check of a pointer holds even if nothing uses its result, so the optimiser must keep it.
+    if (attribute != checked_attribute || !type->isPointerTy()) function->setWillReturn();
     IRBuilder<>(BasicBlock::Create(type->getContext(), "entry", function)).CreateRet(function->getArg(0));
   }
   return builder.CreateCall(function, arguments);
 }
 
 }  // namespace
+
+Value* opened(Value* choice) {
+  if (auto* instruction = dyn_cast<Instruction>(choice))
+    instruction->setMetadata(opened_metadata, MDNode::get(choice->getContext(), {}));
+  return choice;
+}
 
 CallInst* call_c(IRBuilderBase& builder, StringRef name, Type* result, ArrayRef<Value*> arguments) {
   CallInst* call = builder.CreateCall(
@@ -104,6 +111,10 @@ bool expand_formula(CallBase& original) {
   const SmallVector<Value*> operands(call.args());
   replace(call, is_like ? like(operands[0], operands[1], builder) : checked(operands, builder));
   return true;
+}
+
+bool is_displaced_call(const Function& function) {
+  return function.getName().starts_with("_ZN3ebb6detail14call_displacedI");
 }
 
 Value* by_lane(Type* type, IRBuilderBase& builder, function_ref<Value*(unsigned)> lane) {

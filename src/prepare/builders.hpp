@@ -8,6 +8,9 @@ namespace ebb::compiler {
 /// Set on a branch or a select whose test has been dealt with, so that short_cuts leaves it alone.
 inline constexpr llvm::StringLiteral opened_metadata = "ebb.opened";
 
+/// Marks a branch or a select in that way, and returns it.
+llvm::Value* opened(llvm::Value* choice);
+
 /// Calls a function of the C library, which does not throw.
 llvm::CallInst* call_c(llvm::IRBuilderBase& builder, llvm::StringRef name, llvm::Type* result,
                        llvm::ArrayRef<llvm::Value*> arguments);
@@ -44,6 +47,9 @@ llvm::Value* checked(llvm::ArrayRef<llvm::Value*> operands, llvm::IRBuilderBase&
 
 /// Rewrites a call of `like` or `checked` in Ebb's headers with the builder of that name. Returns whether it did.
 bool expand_formula(llvm::CallBase& call);
+
+/// Whether the function is `call_displaced` of that header.
+bool is_displaced_call(const llvm::Function& function);
 
 /// Builds a vector of `type` whose lanes are `lane(index)`. A scalar has one lane.
 llvm::Value* by_lane(llvm::Type* type, llvm::IRBuilderBase& builder, llvm::function_ref<llvm::Value*(unsigned)> lane);

@@ -50,7 +50,7 @@ void pin(Instruction& clamp, Value* bound, const Extreme& inner) {
   Value* is_empty =
       builder.CreateAnd(builder.CreateFCmpOEQ(bound, inner.bound), builder.CreateFCmpOEQ(bound, inner.rest));
   Value* choice = builder.CreateSelect(is_empty, bound, &clamp);
-  cast<Instruction>(choice)->setMetadata(opened_metadata, MDNode::get(clamp.getContext(), {}));
+  opened(choice);
   Value* pinned = like(&clamp, choice, builder);
   for (Use* use : uses) use->set(pinned);
 }

@@ -12,7 +12,8 @@
 
 namespace ebb::compiler {
 
-/// The plain square of such an r is left to `smooth_squares`, which runs afterwards.
-void smooth_even_functions(llvm::Function& function);
+/// The plain square of such an r is left to `smooth_squares`, which runs afterwards. What only second derivatives
+/// need is left out unless `has_higher_orders` is set.
+void smooth_even_functions(llvm::Function& function, bool has_higher_orders);
 
 }  // namespace ebb::compiler

@@ -3,6 +3,7 @@
 #include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/Transforms/Utils/Cloning.h>
+#include <llvm/Transforms/Utils/Local.h>
 
 #include <cassert>
 
@@ -11,10 +12,12 @@
 #include "model/own_runtime.hpp"
 #include "prepare/adaptors.hpp"
 #include "prepare/bit_tricks.hpp"
+#include "prepare/builders.hpp"
 #include "prepare/clamps.hpp"
 #include "prepare/even_functions.hpp"
 #include "prepare/names.hpp"
 #include "prepare/normal_form.hpp"
+#include "prepare/odd_functions.hpp"
 #include "prepare/promotion.hpp"
 #include "prepare/squares.hpp"
 #include "prepare/stored_numbers.hpp"
@@ -201,7 +204,9 @@ void Preparer::finish(Function& function) {
   lift_bit_tricks(function);
   scalar_.run(function);
   pin_empty_clamps(function);
-  smooth_even_functions(function);
+  removeUnreachableBlocks(function);
+  follow_signs(function);
+  smooth_even_functions(function, has_higher_orders_);
   smooth_squares(function);
   library_.writes_text() ? name_for_reading(function, library_.program()) : keep_source_names(function);
   renormalise(function);
@@ -243,7 +248,7 @@ bool Preparer::inline_calls(Function& function, SmallPtrSetImpl<Function*>& kept
     const auto callee_size = sizes_.find(&callee);
     if (callee_size == sizes_.end()) recursive_.insert(&callee);
     if (recursive_.contains(&callee) || kept.contains(&callee) || callee.hasFnAttribute(region_attribute) ||
-        any_of(callee, [](BasicBlock& block) { return block.hasAddressTaken(); }))
+        is_displaced_call(callee) || any_of(callee, [](BasicBlock& block) { return block.hasAddressTaken(); }))
       continue;
     const bool is_wrapper = calls.size() == 1 && size <= always_inlined;
     const bool fits =

@@ -22,6 +22,9 @@ class Preparer {
  public:
   Preparer(Program& program, const Library& library, bool keeps_lines);
 
+  /// Says that some derivative is to be differentiated again. This must come before any function is finished.
+  void expect_higher_orders() { has_higher_orders_ = true; }
+
   /// Simplifies a function, and inlines its callees.
   void flatten(llvm::Function& function);
 
@@ -63,6 +66,7 @@ class Preparer {
   llvm::DenseMap<llvm::Function*, unsigned> sizes_;
   unsigned inlined_targets_ = 0;
   unsigned copied_instructions_ = 0;
+  bool has_higher_orders_ = false;
 };
 
 }  // namespace ebb::compiler

@@ -64,10 +64,14 @@ bool is_size(const Value& value) {
           is_contained({"sqrt", "sqrtf", "sqrtl", "hypot", "hypotf", "hypotl"}, call->getCalledOperand()->getName()));
 }
 
+bool is_root(const Value& value) {
+  return is_size(value) && cast<CallBase>(value).getCalledOperand()->getName().contains("sqrt");
+}
+
 Value* square_of(CallBase& size, IRBuilderBase& builder) {
   assert(is_size(size) && "only a size has a square in terms of its arguments");
   Value* first = size.getArgOperand(0);
-  if (size.getCalledOperand()->getName().contains("sqrt")) return first;
+  if (is_root(size)) return first;
   Value* square = builder.CreateFMul(first, first);
   if (size.arg_size() == 1) return square;
   return builder.CreateFAdd(square, builder.CreateFMul(size.getArgOperand(1), size.getArgOperand(1)));

@@ -11,6 +11,8 @@ namespace ebb::compiler {
 /// Whether the value is a *size*, which is a call of `fabs`, `sqrt` or `hypot`.
 bool is_size(const llvm::Value& value);
 
+bool is_root(const llvm::Value& value);
+
 /// Computes the square of a size from its arguments, without the root or the absolute value.
 llvm::Value* square_of(llvm::CallBase& size, llvm::IRBuilderBase& builder);
 

@@ -1,5 +1,6 @@
 #include "short_cuts/arms.hpp"
 
+#include <llvm/Analysis/ConstantFolding.h>
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
 #include <llvm/Analysis/ValueTracking.h>
 
@@ -16,6 +17,8 @@ constexpr unsigned deepest_call = 4;
 constexpr unsigned longest_expression = 4;
 constexpr unsigned longest_search = 1000;
 constexpr unsigned most_phis = 16;
+constexpr unsigned largest_short_arm = 16;
+constexpr unsigned longest_sequel = 200;
 
 bool is_made_from(const Value& value, function_ref<bool(const Instruction&)> matches, unsigned depth) {
   const auto* step = dyn_cast<Instruction>(&value);
@@ -45,17 +48,20 @@ class ArmFinder {
     assert(test_.choice->getNumSuccessors() == 2 && "an exact test is a conditional branch");
     const auto& branch = cast<BranchInst>(*test_.choice);
     BasicBlock* general = branch.getSuccessor(test_.short_when ? 1 : 0);
-    add_earlier_loads();
     if (!follow_short_arm(branch.getSuccessor(test_.short_when ? 0 : 1)) || !follow_general_arm(general) ||
-        !add_phis(general) || !add_effects())
+        !add_phis(general))
       return std::nullopt;
+    add_earlier_loads();
+    if (!add_short_writes() || !add_effects()) return std::nullopt;
     return std::move(arms_);
   }
 
  private:
   /// Returns an address in a form in which two loads of a pointer or an index from the same place count as one value.
   const SCEV* rewritten(Value& address) {
-    return SCEVParameterRewriter::rewrite(control_.evolution().getSCEV(&address), control_.evolution(), same_loads_);
+    ScalarEvolution& evolution = control_.evolution();
+    const SCEV* fixed = SCEVLoopAddRecRewriter::rewrite(evolution.getSCEV(&address), iterations_, evolution);
+    return SCEVParameterRewriter::rewrite(fixed, evolution, same_loads_);
   }
 
   const SCEV* address_of(Instruction& access) {
@@ -68,21 +74,56 @@ class ArmFinder {
       same_loads_[&load] = control_.evolution().getUnknown(first);
   }
 
-  bool follow_short_arm(BasicBlock* block) {
-    for (; block && block->getSinglePredecessor(); block = block->getSingleSuccessor()) {
-      arms_.short_blocks.push_back(block);
-      for (Instruction& instruction : *block) {
-        auto* load = dyn_cast<LoadInst>(&instruction);
-        if (load && short_stores_.empty()) add_load(*load);
-        if (auto* store = dyn_cast<StoreInst>(&instruction)) {
-          short_stores_.push_back(store);
-        } else if (instruction.mayHaveSideEffects() && !instruction.isLifetimeStartOrEnd()) {
+  bool follow_short_arm(BasicBlock* first) {
+    auto& blocks = arms_.short_blocks;
+    first->getSinglePredecessor() ? static_cast<void>(blocks.insert(first)) : static_cast<void>(arms_.join = first);
+    for (std::size_t next = 0; next < blocks.size(); ++next) {
+      arms_.is_plain &= blocks[next]->getSingleSuccessor() != nullptr;
+      if (next == largest_short_arm || succ_empty(blocks[next])) return false;
+      for (BasicBlock* block : successors(blocks[next])) {
+        if (!control_.returns(block)) continue;
+        if (control_.dominators().dominates(first, block)) {
+          blocks.insert(block);
+        } else if (const BasicBlock* known = std::exchange(arms_.join, block); known && known != block) {
           return false;
         }
       }
     }
-    arms_.join = block;
-    return block && control_.returns(block) && !control_.loops().isLoopHeader(block);
+    return arms_.join && control_.returns(arms_.join) && !control_.loops().isLoopHeader(arms_.join);
+  }
+
+  bool add_short_writes() {
+    for (BasicBlock* block : arms_.short_blocks)
+      if (any_of(*block, IsaPred<MemIntrinsic>)) arms_.is_plain = false;
+    if (!arms_.is_plain) fix_iterations();
+    for (BasicBlock* block : arms_.short_blocks)
+      for (Instruction& instruction : *block)
+        if (auto* load = dyn_cast<LoadInst>(&instruction)) {
+          add_load(*load);
+          arms_.is_plain &= arms_.short_writes.empty();
+        } else if (isa<StoreInst, MemIntrinsic>(instruction)) {
+          arms_.short_writes.push_back(&instruction);
+        } else if (instruction.mayHaveSideEffects() && !changes_no_number(instruction)) {
+          return false;
+        }
+    return true;
+  }
+
+  /// Takes the same iteration from the loops of both arms, so that their addresses can be compared.
+  void fix_iterations() {
+    constexpr unsigned spacing = 1009;
+    const unsigned outside = control_.loops().getLoopDepth(&start_);
+    for (BasicBlock* block : concat<BasicBlock* const>(arms_.short_blocks, arms_.general_blocks))
+      if (const Loop* loop = control_.loops().getLoopFor(block); loop && loop->getHeader() == block)
+        iterations_[loop] = control_.evolution().getConstant(Type::getInt64Ty(start_.getContext()),
+                                                             spacing * (loop->getLoopDepth() - outside));
+  }
+
+  /// Whether a call only tells the optimiser something, or only sets `errno`.
+  bool changes_no_number(Instruction& step) {
+    const auto* call = dyn_cast<CallBase>(&step);
+    return step.isLifetimeStartOrEnd() ||
+           (call && is_contained({Role::elemental, Role::inert}, flow_.library().role(*call)) && is_harmless(step, 0));
   }
 
   bool follow_general_arm(BasicBlock* first) {
@@ -99,9 +140,13 @@ class ArmFinder {
   }
 
   bool add_phis(const BasicBlock* general) {
-    const BasicBlock* last = arms_.short_blocks.empty() ? &start_ : arms_.short_blocks.back();
     for (PHINode& phi : arms_.join->phis()) {
-      Value* short_value = phi.getIncomingValueForBlock(last);
+      Value* short_value = nullptr;
+      for (BasicBlock* from : phi.blocks())
+        if (arms_.short_blocks.empty() ? from == &start_ : arms_.short_blocks.contains(from))
+          if (const Value* known = std::exchange(short_value, phi.getIncomingValueForBlock(from));
+              known && known != short_value)
+            return false;
       for (Use& incoming : phi.incoming_values()) {
         BasicBlock* from = phi.getIncomingBlock(incoming);
         const bool is_general = general == arms_.join ? from == &start_ : arms_.general_blocks.contains(from);
@@ -125,25 +170,22 @@ class ArmFinder {
         if (call && call->getIntrinsicID() == Intrinsic::lifetime_start) temporaries_.insert(released_address(*call));
         if (call && flow_.library().role(*call) == Role::allocate) temporaries_.insert(call);
       }
-    // A load after a store of a new value would not see the memory of the test.
-    const bool replaces = !short_stores_.empty();
-    if (replaces && (arms_.general_blocks.size() != 1 || test_.decider != test_.condition())) return false;
-    bool has_stored = false;
+    if (!arms_.short_writes.empty())
+      arms_.is_plain &= arms_.general_blocks.size() == 1 && test_.decider == test_.condition();
     for (BasicBlock* block : arms_.general_blocks) {
       arms_.can_run &= !has_fragile_exit(*block, control_, control_.loops().getLoopFor(&start_));
       for (Instruction& instruction : *block) {
         if (auto* load = dyn_cast<LoadInst>(&instruction)) {
-          if (!(replaces && has_stored) && !touches_temporary(*load->getPointerOperand())) add_load(*load);
+          if (!touches_temporary(*load->getPointerOperand())) add_load(*load);
           arms_.can_run &= load->isSimple() && !tests_fraction();
         } else if (!add_effect(instruction)) {
           return false;
         }
-        has_stored |= isa<StoreInst>(instruction);
         if (isa<LoadInst, StoreInst>(instruction) && getLoadStoreType(&instruction)->isFPOrFPVectorTy())
           add_array(*getUnderlyingObject(getLoadStorePointerOperand(&instruction)));
       }
     }
-    return short_stores_.empty();
+    return matched_.size() == arms_.short_writes.size();
   }
 
   void add_array(Value& array) {
@@ -174,19 +216,47 @@ class ArmFinder {
       arms_.can_run = false;
       return !isa<MemIntrinsic, AtomicRMWInst, AtomicCmpXchgInst>(instruction);
     }
-    ArmResult& result = arms_.results.emplace_back(ArmResult{&store->getOperandUse(0), nullptr});
-    const Type* type = store->getValueOperand()->getType();
+    ArmResult result{&store->getOperandUse(0), nullptr};
     const SCEV* address = address_of(*store);
     add_old_value(*store);
-    auto* twin = find_if(short_stores_, [&](StoreInst* other) {
-      return address_of(*other) == address && other->getValueOperand()->getType() == type;
-    });
-    if (twin != short_stores_.end()) {
-      result.short_store = *twin;
-      result.short_value = (*twin)->getValueOperand();
-      short_stores_.erase(twin);
+    unsigned twins = 0;
+    for (Instruction* write : arms_.short_writes)
+      if (take_from(*write, *store, result)) {
+        matched_.insert(write);
+        ++twins;
+      }
+    // Where the short arm writes too, only the last store of each arm counts.
+    const auto is_overwritten = [&](const ArmResult& earlier) {
+      return twins > 0 && arms_.addresses.lookup(&earlier.user()) == address;
+    };
+    arms_.is_plain &= twins <= 1 && none_of(arms_.results, is_overwritten);
+    erase_if(arms_.results, is_overwritten);
+    arms_.results.push_back(result);
+    return store->isSimple() && store->getValueOperand()->getType()->isFPOrFPVectorTy();
+  }
+
+  /// If a write of the short arm covers a store of the general one, records what it puts there and returns true.
+  bool take_from(Instruction& write, StoreInst& store, ArmResult& result) {
+    Type* type = store.getValueOperand()->getType();
+    const SCEV* address = arms_.addresses.at(&store);
+    if (auto* twin = dyn_cast<StoreInst>(&write)) {
+      if (address_of(*twin) != address || twin->getValueOperand()->getType() != type) return false;
+      result = {result.general, twin->getValueOperand(), twin};
+      return true;
     }
-    return store->isSimple() && type->isFPOrFPVectorTy();
+    ScalarEvolution& evolution = control_.evolution();
+    auto& bulk = cast<MemIntrinsic>(write);
+    const auto* offset = dyn_cast<SCEVConstant>(evolution.getMinusSCEV(address, rewritten(*bulk.getRawDest())));
+    if (!offset || offset->getAPInt().uge(length_of(bulk))) return false;
+    Value* source = bulk.getArgOperand(1);
+    if (isa<MemSetInst>(bulk) && source != Constant::getNullValue(source->getType())) return false;
+    result = {result.general, Constant::getNullValue(type)};
+    if (isa<MemSetInst>(bulk)) return true;
+    result.short_value = isa<Constant>(source) ? ConstantFoldLoadFromConstPtr(cast<Constant>(source), type,
+                                                                              offset->getAPInt(), write.getDataLayout())
+                                               : nullptr;
+    result.short_source = evolution.getAddExpr(rewritten(*source), offset);
+    return true;
   }
 
   [[nodiscard]] bool is_temporary(const Target& target) const {
@@ -228,7 +298,8 @@ class ArmFinder {
       case Role::body:
         return depth < deepest_call && has_harmless_body(*call->getCalledFunction(), depth + 1);
       default:
-        return call->doesNotAccessMemory() && !call->isConvergent();
+        return (call->doesNotAccessMemory() && !call->isConvergent()) ||
+               call->getCalledOperand()->getName().starts_with("_ZN3ebb8constantI");
     }
   }
 
@@ -261,9 +332,7 @@ class ArmFinder {
     for (BasicBlock* block = &start_; block && !writer; block = block->getSinglePredecessor())
       for (auto next = block->rbegin(); next != block->rend() && !writer; ++next) {
         if (isa<LoadInst>(*next)) loads.push_back(cast<LoadInst>(&*next));
-        const auto* call = dyn_cast<CallBase>(&*next);
-        const bool sets_only_errno = call && flow_.library().role(*call) == Role::elemental && is_harmless(*next, 0);
-        if (next->mayWriteToMemory() && !next->isLifetimeStartOrEnd() && !sets_only_errno) writer = &*next;
+        if (next->mayWriteToMemory() && !changes_no_number(*next)) writer = &*next;
       }
     for (LoadInst* load : reverse(loads)) add_load(*load);
     if (auto* store = dyn_cast_or_null<StoreInst>(writer)) {
@@ -310,7 +379,8 @@ class ArmFinder {
   const Flow& flow_;
   BasicBlock& start_;
   Arms arms_;
-  SmallVector<StoreInst*, 2> short_stores_;
+  SmallPtrSet<const Instruction*, 4> matched_;  ///< The short arm's writes that cover a store of the general arm.
+  LoopToScevMapT iterations_;
   DenseMap<std::pair<const SCEV*, Type*>, LoadInst*> first_loads_;
   ValueToSCEVMapTy same_loads_;
   SmallPtrSet<const Value*, 4> temporaries_;
@@ -337,6 +407,47 @@ std::optional<Arms> find_arms(const ExactTest& test, ControlFlow& control, const
     add(*user);
   }
   return arms;
+}
+
+Sequel find_sequel(const ExactTest& test, const Arms& arms, ControlFlow& control, const Flow& flow) {
+  Sequel sequel;
+  if (arms.join && !control.dominators().dominates(test.choice->getParent(), arms.join)) return sequel;
+  const auto add_users = [&](Instruction& step) {
+    for (Instruction* user : map_range(step.users(), CastTo<Instruction>)) {
+      const auto* call = dyn_cast<CallBase>(user);
+      const bool is_arithmetic = call ? is_contained({Role::elemental, Role::identity}, flow.library().role(*call))
+                                      : isa<BinaryOperator, UnaryOperator, FPExtInst, FPTruncInst>(user);
+      if (is_arithmetic && user->getType()->isFloatingPointTy()) sequel.steps.insert(user);
+    }
+  };
+  SmallPtrSet<const Instruction*, 4> seen;
+  for (const ArmResult& result : arms.results) {
+    if (!seen.insert(&result.user()).second) return {};
+    add_users(result.user());
+  }
+  for (std::size_t next = 0; next < sequel.steps.size() && next < longest_sequel; ++next)
+    add_users(*sequel.steps[next]);
+  const auto is_other_code = [&](User* user) {
+    return !isa<FCmpInst>(user) && !sequel.steps.contains(cast<Instruction>(user));
+  };
+  for (Instruction* step : sequel.steps)
+    if (any_of(step->users(), is_other_code)) sequel.finals.push_back(step);
+  return sequel;
+}
+
+bool may_share_bytes(const Instruction& a, const Instruction& b, const Flow& flow) {
+  const auto bytes_of = [](const Instruction& access) {
+    if (const auto* bulk = dyn_cast<MemIntrinsic>(&access))
+      return std::pair<const Value*, std::int64_t>(bulk->getRawDest(), length_of(*bulk));
+    return std::pair(getLoadStorePointerOperand(&access), Access(access).size);
+  };
+  const auto [first_address, first_size] = bytes_of(a);
+  const auto [second_address, second_size] = bytes_of(b);
+  for (const Target& first : flow.targets(*first_address))
+    for (const Target& second : flow.targets(*second_address))
+      if (first.object == second.object && may_overlap(first.offsets, first_size, second.offsets, second_size))
+        return true;
+  return false;
 }
 
 }  // namespace ebb::compiler

@@ -10,15 +10,19 @@ namespace ebb::compiler {
 /// A number that the general arm gives to a phi, a select, a store or an atomic sum.
 struct ArmResult {
   llvm::Use* general;
-  llvm::Value* short_value;  ///< Null if the short cut leaves that memory as it is.
+  llvm::Value* short_value;  ///< Null if the short cut leaves that memory as it is, or copies `short_source` there.
   /// The short arm's store of `short_value` to the same place, if there is one.
   llvm::StoreInst* short_store = nullptr;
+  const llvm::SCEV* short_source = nullptr;
+
+  [[nodiscard]] llvm::Instruction& user() const { return *llvm::cast<llvm::Instruction>(general->getUser()); }
 };
 
 /// The arms of a branch or a select. For a select only `results` is filled in, and the select's own result is first.
 struct Arms {
   llvm::BasicBlock* join = nullptr;
-  llvm::SmallVector<llvm::BasicBlock*, 2> short_blocks;  ///< The blocks form a chain, which may be empty.
+  llvm::SmallSetVector<llvm::BasicBlock*, 2> short_blocks;
+  llvm::SmallVector<llvm::Instruction*, 2> short_writes;
   llvm::SmallSetVector<llvm::BasicBlock*, 8> general_blocks;
   llvm::SmallVector<ArmResult, 4> results;
   /// The addresses of the stores, and of the loads that see memory as it is at the test.
@@ -31,9 +35,23 @@ struct Arms {
   llvm::SmallSetVector<llvm::LoadInst*, 4> loaded_arrays;
   /// Set if the general arm has no effect beyond `results`, and cannot fail or hang because the numbers are equal.
   bool can_run = true;
+  /// Set if the short arm is a chain of blocks, and the general arm can make all its stores for it. Otherwise the
+  /// results of a loop stand for one arbitrary iteration.
+  bool is_plain = true;
 };
 
 /// Returns nothing if the arms do not meet again, or if they differ in anything other than floating-point numbers.
 std::optional<Arms> find_arms(const ExactTest& test, ControlFlow& control, const Flow& flow);
+
+/// The arithmetic that uses the arms' results after the join. Its *final* steps are those that other code uses too.
+struct Sequel {
+  llvm::SmallSetVector<llvm::Instruction*, 8> steps;
+  llvm::SmallVector<llvm::Instruction*> finals;
+};
+
+Sequel find_sequel(const ExactTest& test, const Arms& arms, ControlFlow& control, const Flow& flow);
+
+/// Whether two loads, stores, copies or fills may touch the same bytes. For a copy these are the bytes that it writes.
+bool may_share_bytes(const llvm::Instruction& a, const llvm::Instruction& b, const Flow& flow);
 
 }  // namespace ebb::compiler

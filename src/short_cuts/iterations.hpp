@@ -7,8 +7,8 @@
 
 namespace ebb::compiler {
 
-/// Adds a run-time error for a first guess that has no derivative and passes the test of convergence at once. The
-/// result would then have the derivative zero, whatever the equation is. Returns whether it changed the function.
+/// Adds a run-time error for a first guess that has no derivative and passes the test of convergence at once. The guess
+/// is a number or an array (solutions.hpp). Returns whether it changed the function.
 bool refuse_lucky_guesses(llvm::Function& function, const Flow& flow);
 
 /// Lists each such loop for `--explain`, with the remedy.

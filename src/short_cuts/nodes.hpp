@@ -5,12 +5,12 @@
 #pragma once
 
 #include "ir/control_flow.hpp"
-#include "short_cuts/exact_tests.hpp"
+#include "short_cuts/points.hpp"
 
 namespace ebb::compiler {
 
 /// Makes the derivative an error where the test leaves a loop that otherwise divides by the difference of the tested
 /// numbers. Returns whether it did.
-bool refuse_node(const ExactTest& test, llvm::Value& number, ControlFlow& control);
+bool refuse_node(const ExactTest& test, const TestedPoint& point, llvm::Value& number, ControlFlow& control);
 
 }  // namespace ebb::compiler

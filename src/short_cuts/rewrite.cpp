@@ -30,19 +30,9 @@ Value* chosen(Value* is_equal, Value* short_value, Value* general, bool is_cache
   return opened(builder.CreateSelect(builder.CreateLogicalAnd(is_equal, is_unusable), short_value, usable));
 }
 
-/// Splits the edge, and returns the new block.
-BasicBlock* edge_to(BasicBlock* from, BasicBlock* to) {
+/// Makes the edges from these blocks pass through a new one, and returns it.
+BasicBlock* edge_to(ArrayRef<BasicBlock*> from, BasicBlock* to) {
   return SplitBlockPredecessors(to, from, ".arm", static_cast<DominatorTree*>(nullptr));
-}
-
-BasicBlock* end_of_short_arm(const ExactTest& test, const Arms& arms) {
-  return edge_to(arms.short_blocks.empty() ? test.choice->getParent() : arms.short_blocks.back(), arms.join);
-}
-
-/// Whether the short arm would be taken even if the numbers were not equal.
-Value* has_other_reason(const ExactTest& test, IRBuilderBase& builder) {
-  Value* condition = test.condition_if_unequal(builder);
-  return test.short_when ? condition : builder.CreateNot(condition);
 }
 
 /// Rewires a branch so that the short arm continues into the general one, and passes its values along. The general
@@ -61,7 +51,7 @@ class BranchOpener {
       auto* user = cast<Instruction>(result.general->getUser());
       return std::pair(user, isa<PHINode>(user) ? cast<PHINode>(user)->getIncomingBlock(*result.general) : nullptr);
     });
-    Value* must_leave = has_other_reason(test_, builder_);
+    Value* must_leave = test_.has_other_reason(builder_);
     connect();
     for (const auto& [result, place] : zip_equal(arms_.results, places))
       place.second
@@ -116,7 +106,7 @@ class BranchOpener {
   /// Makes a value of the short arm available in the general arm.
   Value* handed_on(Value* value) {
     const auto* step = dyn_cast<Instruction>(value);
-    return step && is_contained(arms_.short_blocks, step->getParent()) ? from_short_arm(value) : value;
+    return step && arms_.short_blocks.contains(step->getParent()) ? from_short_arm(value) : value;
   }
 
   Value* old_value(StoreInst& store) {
@@ -161,10 +151,12 @@ class BranchOpener {
 
 }  // namespace
 
-Value* opened(Value* choice) {
-  if (auto* instruction = dyn_cast<Instruction>(choice))
-    instruction->setMetadata(opened_metadata, MDNode::get(choice->getContext(), {}));
-  return choice;
+BasicBlock* end_of_short_arm(const ExactTest& test, const Arms& arms) {
+  if (arms.short_blocks.empty()) return edge_to(test.choice->getParent(), arms.join);
+  SmallSetVector<BasicBlock*, 2> last;
+  for (BasicBlock* block : predecessors(arms.join))
+    if (arms.short_blocks.contains(block)) last.insert(block);
+  return edge_to(last.getArrayRef(), arms.join);
 }
 
 Value* pinned(Value* is_equal, Value* short_value, Value* general, IRBuilderBase& builder) {
@@ -172,7 +164,8 @@ Value* pinned(Value* is_equal, Value* short_value, Value* general, IRBuilderBase
 }
 
 void run_general_arm(const ExactTest& test, const Arms& arms, bool is_cache) {
-  assert(arms.can_run && "the general arm must be safe to run when the numbers are equal");
+  assert(arms.can_run && arms.is_plain && test.is_narrow() &&
+         "the general arm must be safe to run when the numbers are equal");
   if (isa<BranchInst>(test.choice)) return BranchOpener(test, arms).run(is_cache);
   IRBuilder<> builder(test.choice);
   const ArmResult& result = arms.results.front();
@@ -185,7 +178,7 @@ void refuse_short_cut(const ExactTest& test, const Arms& arms, Value& number, St
   assert(!arms.results.empty() && "arms with no results drop no derivative");
   IRBuilder<> builder(test.choice);
   builder.SetCurrentDebugLocation(test.comparisons.front()->getDebugLoc());
-  Value* fails = builder.CreateLogicalAnd(test.is_equal(builder), builder.CreateNot(has_other_reason(test, builder)));
+  Value* fails = test.cuts_short(builder);
   Value* text = builder.CreateGlobalString(problem);
   const auto guarded = [&](Value* value) { return checked({value, fails, &number, text}, builder); };
   opened(test.choice);

@@ -6,15 +6,15 @@
 
 namespace ebb::compiler {
 
-/// Marks a branch or a select as *opened*, so that later rounds leave it alone, and returns it.
-llvm::Value* opened(llvm::Value* choice);
-
 /// Makes the general arm always run and supply the derivatives. If the test guards a cache, the general arm supplies
 /// them only where it reproduces the cached value.
 void run_general_arm(const ExactTest& test, const Arms& arms, bool is_cache);
 
 /// Makes the derivative an error wherever the short cut is taken, if `number` is active.
 void refuse_short_cut(const ExactTest& test, const Arms& arms, llvm::Value& number, llvm::StringRef problem);
+
+/// Adds a block through which the short arm of a branch reaches the join, and returns it.
+llvm::BasicBlock* end_of_short_arm(const ExactTest& test, const Arms& arms);
 
 /// *Pins* a result: returns `is_equal ? short_value : general`, with the derivative of `general`.
 llvm::Value* pinned(llvm::Value* is_equal, llvm::Value* short_value, llvm::Value* general,

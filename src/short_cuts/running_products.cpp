@@ -54,7 +54,7 @@ bool exits_agree(const Loop& loop, const Product& product, ControlFlow& control)
 
 bool finish_product(const ExactTest& test, ControlFlow& control) {
   const Loop* loop = control.loops().getLoopFor(test.choice->getParent());
-  if (!loop || !loop->isInnermost() || !loop->getLoopLatch() || test.comparisons.size() != 1 ||
+  if (!loop || !loop->isInnermost() || !loop->getLoopLatch() || test.comparisons.size() != 1 || !test.bands.empty() ||
       loop->contains(test.choice->getSuccessor(test.short_when ? 0 : 1)))
     return false;
   const auto product = product_tested_by(*test.comparisons.front(), *loop);

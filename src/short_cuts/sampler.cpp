@@ -9,6 +9,7 @@
 #include "ir/compatibility.hpp"
 #include "ir/devices.hpp"
 #include "ir/operations.hpp"
+#include "prepare/squares.hpp"
 
 using namespace llvm;
 
@@ -29,7 +30,7 @@ struct Analytic {
 constexpr Analytic analytic[] = {
     {"exp", std::exp}, {"exp2", std::exp2}, {"expm1", std::expm1}, {"log1p", std::log1p}, {"erf", std::erf},
     {"sin", std::sin}, {"cos", std::cos}, {"tan", std::tan}, {"atan", std::atan}, {"asinh", std::asinh},
-    {"sinh", std::sinh}, {"cosh", std::cosh}, {"tanh", std::tanh},
+    {"sinh", std::sinh}, {"cosh", std::cosh}, {"tanh", std::tanh}, {"asin", std::asin}, {"atanh", std::atanh},
     {"log", std::log, true}, {"log2", std::log2, true}, {"log10", std::log10, true}, {"sqrt", std::sqrt, true},
 };
 // clang-format on
@@ -61,19 +62,22 @@ bool Sampler::Pair::agrees() const {
   return std::isfinite(general) && std::fabs(general - short_cut) <= rounding * std::fabs(short_cut);
 }
 
-Sampler::Sampler(const ExactTest& test, const Arms& arms, ControlFlow& control, double distance, unsigned seed)
-    : test_(test), arms_(arms), control_(control), distance_(distance), seed_(seed) {}
+Sampler::Sampler(const TestedPoint& point, const Arms& arms, ControlFlow& control, Displacement displacement,
+                 unsigned seed)
+    : point_(point), arms_(arms), control_(control), displacement_(displacement), seed_(seed) {}
 
 SmallVector<Sampler::Pair> Sampler::results(bool is_cache) {
   // The phis of the general arm are proved steady by induction: each round drops those for which the step fails.
   for (;;) {
     restart(is_cache);
     SmallVector<Pair> pairs;
-    for (const ArmResult& result : arms_.results)
-      for (const unsigned lane : seq(lanes_of(**result.general)))
-        pairs.push_back({at(**result.general, lane, 0),
-                         result.short_value ? at(*result.short_value, lane, 0)
-                                            : stored(cell_of(*cast<Instruction>(result.general->getUser()), lane))});
+    for (const auto& [index, result] : enumerate(arms_.results))
+      for (const unsigned lane : seq(lanes_of(**result.general))) {
+        const double general = at(**result.general, lane, 0);
+        Cell cell = result.short_value ? Cell() : cell_of(result.user(), lane);
+        if (result.short_source) cell.first = result.short_source;
+        pairs.push_back({general, result.short_value ? at(*result.short_value, lane, 0) : stored(cell), index});
+      }
     const std::size_t known = varying_.size();
     for (std::size_t next = 0; next < steady_.size(); ++next) {
       const auto [phi, lane] = steady_[next];
@@ -84,24 +88,45 @@ SmallVector<Sampler::Pair> Sampler::results(bool is_cache) {
   }
 }
 
+SmallVector<Sampler::Pair> Sampler::results(const Sequel& sequel) {
+  results(false);
+  sequel_.insert(sequel.steps.begin(), sequel.steps.end());
+  for (const ArmResult& result : arms_.results) values_[{&result.user(), 0}] = sample(**result.general);
+  SmallVector<Pair> pairs;
+  for (const auto [index, step] : enumerate(sequel.finals)) pairs.push_back({sample(*step), 0, index});
+  // Only what is computed from a measure or a result is evaluated again, so the unknowns keep their samples.
+  SmallVector<const Value*> stale(point_.measures.begin(), point_.measures.end());
+  for (const ArmResult& result : arms_.results) stale.push_back(&result.user());
+  while (!stale.empty())
+    for (const User* user : stale.pop_back_val()->users())
+      if (!isa<PHINode>(user) && values_.erase({user, 0})) stale.push_back(user);
+  for (const Value* measure : point_.measures) values_[{measure, 0}] = 0;
+  for (const ArmResult& result : arms_.results)
+    if (result.short_value) values_[{&result.user(), 0}] = sample(*result.short_value);
+  for (Pair& pair : pairs) pair.short_cut = sample(*sequel.finals[pair.index]);
+  return pairs;
+}
+
 void Sampler::restart(bool is_cache) {
   values_.clear();
   memory_.clear();
   steady_.clear();
   unknowns_ = 0;
-  double distance = distance_;
-  for (const FCmpInst* comparison : test_.comparisons) {
-    // The later operand may be computed from the earlier one, but not the other way round.
-    const Value* number = comparison->getOperand(0);
-    const Value* other = comparison->getOperand(1);
-    if (isa<Constant>(number) ||
-        (isa<Instruction>(other) && control_.dominators().dominates(number, cast<Instruction>(other))))
-      std::swap(number, other);
-    const double value = at(*other, 0, 0) + std::exchange(distance, 0);
+  // One number may be compared with another that is itself tested, and that comes earlier.
+  auto equalities = point_.equalities;
+  partition(equalities, [&](const TestedPoint::Equality& first) {
+    return any_of(point_.equalities, [&](const TestedPoint::Equality& second) { return second.other == first.number; });
+  });
+  double index = 0;
+  for (const auto& [number, other] : equalities) {
+    const double u = index == 0 ? 1 : scrambled("u", index);
+    const double v = std::cos(2 * index++);
+    const double value = sample(*other) + (displacement_.distance * (u + (displacement_.turn * v)));
     values_[{number, 0}] = value;
     if (const auto* load = dyn_cast<LoadInst>(number); load && arms_.addresses.contains(load))
       memory_[cell_of(*load, 0)] = value;
   }
+  for (const Value* measure : point_.measures) sample(*measure);
   auto contents = is_cache ? decltype(arms_.contents)() : arms_.contents;
   for (const ArmResult& result : is_cache ? ArrayRef(arms_.results) : ArrayRef<ArmResult>())
     if (const auto* store = dyn_cast<StoreInst>(result.general->getUser()))
@@ -130,17 +155,14 @@ double Sampler::stored(const Cell& cell) {
 double Sampler::at(const Value& value, unsigned lane, unsigned depth) {
   if (const auto known = values_.find({&value, lane}); known != values_.end()) return known->second;
   if (const auto* constant = dyn_cast<Constant>(&value)) {
-    const auto* number =
-        dyn_cast_or_null<ConstantFP>(value.getType()->isVectorTy() ? constant->getAggregateElement(lane) : constant);
-    if (!number) return unknown();
-    APFloat wide = number->getValueAPF();
-    bool is_inexact = false;
-    wide.convert(APFloat::IEEEdouble(), APFloat::rmNearestTiesToEven, &is_inexact);
-    return wide.convertToDouble();
+    const Constant* entry = value.getType()->isVectorTy() ? constant->getAggregateElement(lane) : constant;
+    const std::optional<double> number = entry ? constant_value(*entry) : std::nullopt;
+    return number ? *number : unknown();
   }
   const auto* step = dyn_cast<Instruction>(&value);
   auto* block = step ? const_cast<BasicBlock*>(step->getParent()) : nullptr;
-  const bool is_in_arm = arms_.general_blocks.contains(block) || is_contained(arms_.short_blocks, block);
+  const bool is_in_arm =
+      arms_.general_blocks.contains(block) || arms_.short_blocks.contains(block) || sequel_.contains(step);
   double result = step && (is_in_arm || (depth < longest_history && !isa<PHINode>(step)))
                       ? computed(*step, lane, is_in_arm ? depth : depth + 1)
                       : unknown();
@@ -185,6 +207,8 @@ double Sampler::computed(const Instruction& step, unsigned lane, unsigned depth)
     case Instruction::PHI:
       return merged(cast<PHINode>(step), lane, depth);
     case Instruction::Select: {
+      if (const Value* chosen = point_.beside(cast<SelectInst>(step)); chosen && displacement_.distance != 0)
+        return at(*chosen, lane, depth);
       if (const Pair both{operand(1), operand(2)}; both.agrees()) return both.general;
       const auto* comparison = dyn_cast<FCmpInst>(step.getOperand(0));
       if (!comparison) return unknown();
@@ -221,6 +245,7 @@ double Sampler::of_complex(const ExtractValueInst& part, unsigned depth) {
 }
 
 double Sampler::called(const CallBase& call, unsigned depth) {
+  if (call.hasFnAttr(checked_attribute)) return at(*call.getArgOperand(0), 0, depth);
   if (!call.getCalledFunction() || !(call.doesNotAccessMemory() || call.getCalledFunction()->isDeclaration()) ||
       call.arg_empty() ||
       any_of(call.args(), [](const Use& argument) { return !argument->getType()->isFloatingPointTy(); }))
@@ -230,10 +255,14 @@ double Sampler::called(const CallBase& call, unsigned depth) {
   if (operation_of(call) == Operation::scale) return inputs[0] * inputs[1];
   if (starts_with_any(name, {"ebb.constant.", "ebb.carry.", "ebb.frozen."})) return inputs[0];
   if (inputs.size() == 3 && (name == "fmuladd" || name == "fma")) return (inputs[0] * inputs[1]) + inputs[2];
+  if (is_contained(point_.measures, &call) && is_size(call))
+    return name == "sqrt" ? std::sqrt(inputs[0]) : std::hypot(inputs[0], inputs.size() == 2 ? inputs[1] : 0);
+  if (name == "atan2" && inputs[0] != 0) return std::atan2(inputs[0], inputs[1]);
   const Analytic* known = find_if(analytic, [&](const Analytic& row) { return row.name == name; });
   const bool is_power = name == "pow" && inputs.size() == 2;
   if (known == std::end(analytic) && !is_power) return call.doesNotAccessMemory() ? scrambled(name, inputs) : unknown();
-  if (std::isnan(inputs[0]) || (inputs[0] == 0 && (is_power || known->is_singular_at_zero))) return NAN;
+  const bool is_singular = inputs[0] == 0 && (is_power || known->is_singular_at_zero) && displacement_.distance == 0;
+  if (std::isnan(inputs[0]) || is_singular) return NAN;
   // The arbitrary point may lie outside the function's domain.
   const double result = is_power ? std::pow(inputs[0], inputs[1]) : known->at(inputs[0]);
   return std::isfinite(result) ? result : scrambled(name, inputs);

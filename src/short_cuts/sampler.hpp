@@ -6,18 +6,25 @@
 #pragma once
 
 #include "short_cuts/arms.hpp"
+#include "short_cuts/points.hpp"
 
 namespace ebb::compiler {
 
 class Sampler {
  public:
-  /// The tested number lies `distance` away from the one with which it is compared.
-  Sampler(const ExactTest& test, const Arms& arms, ControlFlow& control, double distance, unsigned seed);
+  /// Where the tested numbers lie, relative to those with which they are compared.
+  struct Displacement {
+    double distance = 0;
+    double turn = 0;  ///< The direction is u + turn * v, for two arbitrary vectors u and v.
+  };
+
+  Sampler(const TestedPoint& point, const Arms& arms, ControlFlow& control, Displacement displacement, unsigned seed);
 
   /// What the two arms give for one SIMD lane of one result. A value is NaN where a step of its arm is not smooth.
   struct Pair {
     double general;
     double short_cut;
+    std::size_t index = 0;  ///< The position among the arms' results, or among a sequel's final steps.
 
     [[nodiscard]] bool agrees() const;
     [[nodiscard]] double difference() const { return agrees() ? 0 : general - short_cut; }
@@ -25,6 +32,13 @@ class Sampler {
 
   /// Evaluates every result. With `is_cache`, memory that the general arm writes is taken to hold that value already.
   llvm::SmallVector<Pair> results(bool is_cache);
+
+  /// Evaluates the final steps of a sequel after each arm. After the short arm the measures count as zero,
+  /// since they have no slope at the point.
+  llvm::SmallVector<Pair> results(const Sequel& sequel);
+
+  /// Returns a value's sample, once `results` has run.
+  double sample(const llvm::Value& value) { return at(value, 0, 0); }
 
  private:
   using Cell = std::pair<const llvm::SCEV*, std::int64_t>;
@@ -39,12 +53,13 @@ class Sampler {
   double called(const llvm::CallBase& call, unsigned depth);
   double unknown();
 
-  const ExactTest& test_;
+  const TestedPoint& point_;
   const Arms& arms_;
   ControlFlow& control_;
-  double distance_;
+  Displacement displacement_;
   unsigned seed_;
   unsigned unknowns_ = 0;
+  llvm::SmallPtrSet<const llvm::Value*, 8> sequel_;
   llvm::DenseMap<std::pair<const llvm::Value*, unsigned>, double> values_;
   llvm::DenseMap<Cell, double> memory_;
   /// The *steady* phis, which are assumed to have the same value on every edge.

@@ -1,12 +1,16 @@
 #include "short_cuts/short_cuts.hpp"
 
 #include "ir/passes.hpp"
+#include "prepare/squares.hpp"
 #include "short_cuts/bisections.hpp"
+#include "short_cuts/directions.hpp"
+#include "short_cuts/displacements.hpp"
 #include "short_cuts/iterations.hpp"
 #include "short_cuts/judge.hpp"
 #include "short_cuts/nodes.hpp"
 #include "short_cuts/rewrite.hpp"
 #include "short_cuts/running_products.hpp"
+#include "short_cuts/slopes.hpp"
 #include "short_cuts/ties.hpp"
 
 using namespace llvm;
@@ -44,14 +48,6 @@ bool is_cache(const ExactTest& test, const Arms& arms, ArrayRef<const StoreInst*
              arms.addresses.lookup(comparison.getOperand(1 - side)) == arms.addresses.at(store);
     });
   };
-  const auto overlap = [&](const StoreInst* a, const StoreInst* b) {
-    for (const Target& first : flow.targets(*a->getPointerOperand()))
-      for (const Target& second : flow.targets(*b->getPointerOperand()))
-        if (first.object == second.object &&
-            may_overlap(first.offsets, Access(*a).size, second.offsets, Access(*b).size))
-          return true;
-    return false;
-  };
   // Inlining makes copies of the arm, which are recognised by their source position.
   const auto is_copy = [](const StoreInst* a, const StoreInst* b) {
     return a == b ||
@@ -68,7 +64,7 @@ bool is_cache(const ExactTest& test, const Arms& arms, ArrayRef<const StoreInst*
   return any_of(own, keeps_key) && none_of(arms.general_blocks, reads_own) &&
          all_of(all_stores, [&](const StoreInst* other) {
            return any_of(own, [&](const StoreInst* store) { return is_copy(store, other); }) ||
-                  none_of(own, [&](const StoreInst* store) { return overlap(store, other); });
+                  none_of(own, [&](const StoreInst* store) { return may_share_bytes(*store, *other, flow); });
          });
 }
 
@@ -80,35 +76,90 @@ bool leaves_scope(const ExactTest& test) {
   return block && any_of(block->phis(), [](const PHINode& phi) { return phi.getName().starts_with("cleanup.dest"); });
 }
 
+/// Brings the arms of the tests to a form in which they can be compared. Returns the functions that it changed.
+SmallSetVector<Function*, 4> clarify_arms(ArrayRef<WeakVH> choices) {
+  SmallSetVector<Function*, 4> changed;
+  SmallSetVector<Function*, 4> to_thread;
+  std::optional<ControlFlow> control;
+  for (const WeakVH& handle : choices) {
+    auto& choice = cast<Instruction>(*handle);
+    Function* function = choice.getFunction();
+    for (const ExactTest& test : exact_tests_of(choice)) {
+      if (!control || &control->function() != function) control.emplace(*function);
+      if (separate_lanes(test, *control)) changed.insert(function);
+      // A distance whose bound only the run time knows is most likely a cut-off, whose loop is best left as it is.
+      const bool is_cut_off = !test.is_narrow() && any_of(test.bands, [](const Band& band) {
+        return is_root(*band.tested) || degree_of_measure(*band.tested) == 2;
+      });
+      if (!is_cut_off && leaves_scope(test) && !function->hasFnAttribute(threaded_attribute))
+        to_thread.insert(function);
+    }
+  }
+  for (Function* function : to_thread) {
+    function->addFnAttr(threaded_attribute);
+    Passes("jump-threading,instsimplify").run(*function);
+    changed.insert(function);
+  }
+  return changed;
+}
+
 /// Judges one exact test, and rewrites it if it drops a derivative. Returns whether it changed the function.
 bool open(const ExactTest& test, ControlFlow& control, ArrayRef<WeakVH> stores, const Flow& flow) {
   Value* number = active_operand(test, flow);
   if (!number) return false;
   const std::optional<Arms> arms = find_arms(test, control, flow);
+  const TestedPoint point(test, control.dominators());
+  if (point.equalities.empty()) return false;
   if (!arms)
-    return isa<BranchInst>(test.choice) && (finish_product(test, control) || refuse_node(test, *number, control));
+    return refuse_rotation(test, *number, control, flow) ||
+           (isa<BranchInst>(test.choice) && test.is_narrow() &&
+            (finish_product(test, control) || refuse_node(test, point, *number, control)));
   if (arms->results.empty()) return false;
-  const Judge judge(test, *arms, control);
-  if (judge.arms_agree(false)) {
-    if (!arms->can_run && !judge.have_other_slopes()) return false;
-    arms->can_run ? run_general_arm(test, *arms, false) : refuse_short_cut(test, *arms, *number, cannot_run);
+  const Judge judge(point, *arms, control);
+  const bool can_open = arms->can_run && arms->is_plain;
+  if (test.is_narrow() && judge.arms_agree(false)) {
+    if (!can_open && !judge.have_other_slopes()) return false;
+    if (can_open) {
+      run_general_arm(test, *arms, false);
+    } else if (arms->can_run) {
+      restore_slopes({test, point, *arms, *number, cannot_run}, to_vector(seq(arms->results.size())), control, flow);
+    } else {
+      refuse_short_cut(test, *arms, *number, cannot_run);
+    }
     return true;
   }
   SmallVector<const StoreInst*> remaining;
-  for (const WeakVH& store : stores)
+  for (const WeakVH& store : test.bands.empty() ? stores : ArrayRef<WeakVH>())
     if (store) remaining.push_back(cast<StoreInst>(store));
-  if (is_cache(test, *arms, remaining, flow) && judge.arms_agree(true)) {
-    arms->can_run ? run_general_arm(test, *arms, true) : refuse_short_cut(test, *arms, *number, cannot_run);
+  if (test.bands.empty() && is_cache(test, *arms, remaining, flow) && judge.arms_agree(true)) {
+    can_open ? run_general_arm(test, *arms, true) : refuse_short_cut(test, *arms, *number, cannot_run);
     return true;
   }
-  if (!judge.has_other_slope_in_limit()) return false;
-  refuse_short_cut(test, *arms, *number, removable_singularity);
+  const ShortCut cut{test, point, *arms, *number, removable_singularity};
+  // A short cut with the right slope may lack the curvature. A second derivative judges that in its own code, but its
+  // pattern comes from this code.
+  const bool is_pattern = flow.request().carried == Carried::pattern;
+  if (const auto [positions, loses_slope] = judge.removable();
+      loses_slope || (is_pattern && arms->can_run && !positions.empty())) {
+    arms->can_run ? restore_slopes(cut, positions, control, flow) : refuse_short_cut(test, *arms, *number, cut.problem);
+    return true;
+  }
+  // The direction of a vector has no limit at zero, but its product with the vector's length has.
+  const Sequel sequel = point.measures.empty() ? Sequel() : find_sequel(test, *arms, control, flow);
+  const auto [positions, loses_slope] = sequel.finals.empty() ? Judge::Removable() : judge.removable(&sequel);
+  if (!loses_slope) return !judge.arms_converge() && refuse_rotation(test, *number, control, flow);
+  restore_slopes(cut, sequel, positions, control);
   return true;
 }
 
 }  // namespace
 
 SmallVector<Function*> open_short_cuts(const Flow& flow) {
+  // Numbers that lose their derivatives must do so before any test of them is judged.
+  SmallVector<Function*> displaced;
+  for (Function* function : flow.functions())
+    if (displace_loads(*function, flow)) displaced.push_back(function);
+  if (!displaced.empty()) return displaced;
   SmallVector<WeakVH> choices;
   SmallVector<WeakVH> stores;
   for (const Function* function : flow.functions())
@@ -121,18 +172,11 @@ SmallVector<Function*> open_short_cuts(const Flow& flow) {
         choices.emplace_back(instruction);
     }
   SmallSetVector<Function*, 4> changed;
-  for (const WeakVH& handle : choices)
-    if (auto& choice = cast<Instruction>(*handle);
-        !choice.getFunction()->hasFnAttribute(threaded_attribute) && any_of(exact_tests_of(choice), leaves_scope))
-      changed.insert(choice.getFunction());
-  for (Function* function : changed) {
-    function->addFnAttr(threaded_attribute);
-    Passes("jump-threading,instsimplify").run(*function);
-  }
-  if (!changed.empty()) return to_vector(changed);
   for (Function* function : flow.functions())
     for (const auto refuse : {refuse_bisections, refuse_lucky_guesses})
       if (refuse(*function, flow)) changed.insert(function);
+  if (changed.empty()) changed = clarify_arms(choices);
+  if (!changed.empty()) return to_vector(changed);
   std::optional<ControlFlow> control;
   // A later test may lie in an arm of an earlier one, which is easier to judge once the later one is gone.
   for (const WeakVH& handle : reverse(choices)) {
@@ -140,13 +184,15 @@ SmallVector<Function*> open_short_cuts(const Flow& flow) {
     if (!choice) continue;
     Function& function = *choice->getFunction();
     if (!control || &control->function() != &function) control.emplace(function);
-    const auto tests = exact_tests_of(*choice);
+    // An earlier rewrite may have dealt with all the selects of one condition.
+    if (choice->hasMetadata(opened_metadata)) continue;
+    const std::size_t blocks = function.size();
     const bool is_branch = isa<BranchInst>(choice);
-    if (tests.empty() ? !share_tie(cast<SelectInst>(*choice), *control)
-                      : none_of(tests, [&](const ExactTest& test) { return open(test, *control, stores, flow); }))
+    if (none_of(exact_tests_of(*choice), [&](const ExactTest& test) { return open(test, *control, stores, flow); }) &&
+        !(may_tie(*choice, flow) && share_tie(cast<SelectInst>(*choice), *control)))
       continue;
     changed.insert(&function);
-    if (is_branch) control.reset();
+    if (is_branch || function.size() != blocks) control.reset();
   }
   return to_vector(changed);
 }

@@ -33,8 +33,9 @@ bool share_tie(SelectInst& choice, ControlFlow& control) {
   auto* comparison = cast<FCmpInst>(choice.getCondition());
   Arms arms;
   arms.results.push_back({&choice.getOperandUse(2), choice.getTrueValue()});
-  const ExactTest test{&choice, true, comparison, true, {comparison}};
-  if (const Judge judge(test, arms, control); !judge.arms_agree(false) || !judge.have_other_slopes()) return false;
+  TestedPoint point;
+  point.add_equality(comparison->getOperand(0), comparison->getOperand(1), control.dominators());
+  if (const Judge judge(point, arms, control); !judge.arms_agree(false) || !judge.have_other_slopes()) return false;
 
   const auto uses = to_vector(make_pointer_range(choice.uses()));
   IRBuilder<> builder(choice.getNextNode());

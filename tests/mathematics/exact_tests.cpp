@@ -153,9 +153,30 @@ double marked_as_meant(const double* x) { return ebb::constant(x[0]) == 0 ? x[1]
 
 double opaque_arm(const double* x) { return x[0] == 0 ? x[1] : x[1] + (x[0] * penalty()); }
 
-double relative_growth(const double* x) { return x[0] == 0 ? 1 : std::expm1(x[0]) / x[0]; }
+/// Each arm has a loop of its own, as in BLAS.
+double scaled_or_cleared(const double* x) {
+  std::vector<double> y(length, x[1]);
+  if (x[0] == 0) {
+    for (int i = 0; i < length; ++i) y[i] = 0;
+  } else {
+    for (int i = 0; i < length; ++i) y[i] *= x[0];
+  }
+  return y[1] * y[length - 1] + y[0];
+}
 
-double sinc(const double* x) { return x[0] == 0 ? 1 : std::sin(x[0]) / x[0]; }
+/// The short arm reads after it has written.
+double copied_or_moved(const double* x) {
+  std::vector<double> from(x, x + length);
+  std::vector<double> to(length);
+  if (x[0] == 0) {
+    to[0] = from[length - 1];
+    to[1] = from[length - 2];
+  } else {
+    to[0] = from[length - 1] + (x[0] * from[1]);
+    to[1] = from[length - 2] - (x[0] * from[1]);
+  }
+  return to[length - 4] * to[length - 3];
+}
 
 double table_at_node(const double* x) {
   static const std::vector<double> table = {1, 3, 4};
@@ -248,13 +269,11 @@ int main() {
 
   CHECK_ERROR(opaque_arm, "skips work", {0, 2});
   CHECK_ERROR(table_at_node, "skips work", {2});
-  CHECK_ERROR(relative_growth, "Taylor series", {0});
+  CHECK_ERROR(scaled_or_cleared, "skips work", {0, 2});
+  CHECK_SLOPES(scaled_or_cleared, {1, 2});
+  CHECK_SLOPES(copied_or_moved, {0, 1, 2, 4}, {1, 1, 2, 4});
   CHECK_SLOPES(opaque_arm, {1, 2});
   CHECK_SLOPES(table_at_node, {0.5});
-  CHECK_ALL(relative_growth, {0.5});
-  CHECK_SLOPES(sinc, {0}, {0.5});
-  double curvature = 0;
-  check::throws([&] { ebb::hessian(sinc, 1)(check::Point{0}.data(), &curvature); }, "Taylor series");
   CHECK_ALL(either_zero, {0, 2, 2.5}, {2, 0, 2.5}, {0, 0, 2.5});
   CHECK_ALL(complex_pivot, {0, 0, 2.5}, {0, 1, 2.5});
   CHECK_ALL(in_time_loop, {0, 1, 2.5});

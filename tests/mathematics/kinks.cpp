@@ -70,6 +70,34 @@ double log_cosh(const double* x) {
   return size + std::log1p(std::exp(-2 * size));
 }
 
+double logistic(const double* x) {
+  const double small = std::exp(-std::fabs(x[0]));
+  return x[0] >= 0 ? 1 / (1 + small) : small / (1 + small);
+}
+
+double logistic_of_gap(const double* x) {
+  const double upper = 1 / (1 + std::exp(-std::fabs(x[0] - x[1])));
+  return x[0] > x[1] ? upper : 1 - upper;
+}
+
+double with_integer_sign(const double* x) {
+  const int sign = x[0] < 0 ? -1 : 1;
+  return sign * std::tanh(std::fabs(x[0]));
+}
+
+double with_three_signs(const double* x) {
+  const int sign = static_cast<int>(x[0] > 0) - static_cast<int>(x[0] < 0);
+  return sign * std::sinh(x[1] * std::fabs(x[0]));
+}
+
+double with_copied_sign(const double* x) { return std::copysign(std::tanh(std::fabs(x[0])), x[0]); }
+
+double with_own_size(const double* x) {
+  const double size = x[0] < 0 ? -x[0] : x[0];
+  const double inverse = std::log(size + std::sqrt((size * size) + 1));
+  return std::signbit(x[0]) ? -inverse : inverse;
+}
+
 void check_at_the_edge() {
   const double zero = 0;
   double slope = 0;
@@ -85,11 +113,11 @@ void check_at_the_edge() {
 }  // namespace
 
 int main() {
-  CHECK_SLOPES(softplus, {0}, {0.5}, {-0.5});
+  CHECK_ALL(softplus, {0}, {0.5}, {-0.5});
   CHECK_SLOPES(softplus_with_zero_first, {0}, {0.5});
   CHECK_SLOPES(softplus_by_choices, {0}, {0.5});
   CHECK_SLOPES(softplus_by_difference, {0}, {0.5});
-  CHECK_SLOPES(log_add_exp, {0, 0}, {2, 2}, {1, 2});
+  CHECK_ALL(log_add_exp, {0, 0}, {2, 2}, {1, 2});
   CHECK_ALL(log_add_exp_by_order, {1, 2});
   CHECK_SLOPES(log_add_exp_by_order, {0, 0}, {2, 2});
   CHECK_ALL(log_sum_exp, {0, 0, 0}, {1, 2, 2});
@@ -103,6 +131,12 @@ int main() {
   CHECK_ALL(cosine_of_distance, {0, 0, 2}, {0.3, 0.4, 2});
   CHECK_ALL(matern, {0, 0, 2}, {0.3, 0.4, 2});
   CHECK_ALL(log_cosh, {0}, {0.5});
+  CHECK_ALL(logistic, {0}, {-0.0}, {0.5}, {-0.5});
+  CHECK_SLOPES(logistic_of_gap, {1, 1}, {1, 2});
+  CHECK_SLOPES(with_integer_sign, {0}, {-0.5});
+  CHECK_SLOPES(with_three_signs, {0, 2}, {-0.5, 2});
+  CHECK_SLOPES(with_copied_sign, {0}, {-0.0}, {-0.5});
+  CHECK_SLOPES(with_own_size, {0}, {-0.0}, {-0.5});
   check_at_the_edge();
   return check::failures;
 }

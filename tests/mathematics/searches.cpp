@@ -1,11 +1,9 @@
-// Searches that end at an equal number, and an adaptive integration from rest. Each is an error only at that point.
+// Searches that end at an equal number, which are errors only at that point, and adaptive integrations from rest.
 // flags: -O1
 #include <array>
 #include <boost/math/interpolators/barycentric_rational.hpp>
 #include <boost/numeric/odeint/integrate/integrate_adaptive.hpp>
-#include <boost/numeric/odeint/integrate/integrate_const.hpp>
 #include <boost/numeric/odeint/stepper/generation.hpp>
-#include <boost/numeric/odeint/stepper/runge_kutta4.hpp>
 #include <map>
 #include <unordered_map>
 
@@ -63,9 +61,23 @@ double adaptive(const double* x) {
   return state[0];
 }
 
-double with_fixed_steps(const double* x) {
+/// The first entry moves slowly, while the second is at rest under a fast drive of no strength.
+double partly_at_rest(const double* x) {
+  std::vector<double> state{1, 0};
+  const auto drift = [x](const std::vector<double>& s, std::vector<double>& rate, double t) {
+    rate[0] = -0.1 * s[0];
+    rate[1] = x[0] * std::cos(40 * t) * s[0];
+  };
+  odeint::integrate_adaptive(
+      odeint::make_controlled<odeint::runge_kutta_cash_karp54<std::vector<double>>>(1e-14, 1e-14), drift, state, 0.0,
+      x[1], 1.0);
+  return state[0] + state[1];
+}
+
+double with_dense_output(const double* x) {
   State state{0, 0};
-  odeint::integrate_const(odeint::runge_kutta4<State>(), motion(x[0]), state, 0.0, 5.0, 0.01);
+  odeint::integrate_adaptive(odeint::make_dense_output<odeint::runge_kutta_dopri5<State>>(1e-12, 1e-12), motion(x[0]),
+                             state, 0.0, 5.0, 0.01);
   return state[0];
 }
 
@@ -82,8 +94,8 @@ int main() {
   CHECK_ERROR(remembered<Hashed>, "equal to an active number", {1, 1, 2});
   CHECK_SLOPES(remembered<Tree>, {1, 1.5, 2});
   CHECK_SLOPES(from_table, {1});
-  CHECK_ERROR(adaptive, "at rest", {0});
-  CHECK_SLOPES(adaptive, {0.5});
-  CHECK_SLOPES(with_fixed_steps, {0});
+  CHECK_SLOPES(adaptive, {0}, {0.5});
+  CHECK_SLOPES(partly_at_rest, {0, 5});
+  CHECK_ERROR(with_dense_output, "at rest", {0});
   return check::failures;
 }

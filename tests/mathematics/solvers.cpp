@@ -89,6 +89,79 @@ double singular_system(const double* x) {
                    Pair{x[0], 0})[0];
 }
 
+double picard(const double* x) {
+  double y = 0;
+  for (double old = 1; std::fabs(y - old) > 1e-14;) y = x[0] + (0.5 * std::sin(old = y));
+  return y;
+}
+
+/// This is Newton's method, so one step from the solution is enough.
+double heron(const double* x) {
+  double y = 1;
+  for (double old = 0; std::fabs(y - old) > 1e-14;) {
+    old = y;
+    y = (y + (x[0] / y)) / 2;
+  }
+  return y;
+}
+
+int unknowns = 3;
+
+Field diffuse(const Field& u) {
+  Field flux(unknowns);
+  for (int i = 0; i < unknowns; ++i) flux[i] = (3 * u[i]) - (i > 0 ? u[i - 1] : 0) - (i + 1 < unknowns ? u[i + 1] : 0);
+  return flux;
+}
+
+double dot(const Field& a, const Field& b) {
+  double sum = 0;
+  for (int i = 0; i < unknowns; ++i) sum += a[i] * b[i];
+  return sum;
+}
+
+template <bool HasRemedy>
+double conjugate_gradients(const double* x) {
+  const Field load(x, x + unknowns);
+  Field u(unknowns);
+  Field r = load;
+  Field p = load;
+  for (double square = dot(r, r); square > 1e-26;) {
+    const Field q = diffuse(p);
+    const double step = square / dot(p, q);
+    for (int i = 0; i < unknowns; ++i) {
+      u[i] += step * p[i];
+      r[i] -= step * q[i];
+    }
+    const double before = std::exchange(square, dot(r, r));
+    for (int i = 0; i < unknowns; ++i) p[i] = r[i] + (square / before * p[i]);
+  }
+  return HasRemedy ? ebb::linear_solve([](const Field& at) { return diffuse(at); }, load, u)[1] : u[1];
+}
+
+double jacobi(const double* x) {
+  Field u(unknowns);
+  for (int sweep = 0; sweep < 1000; ++sweep) {
+    const Field flux = diffuse(u);
+    double largest = 0;
+    for (int i = 0; i < unknowns; ++i) {
+      u[i] += (x[i] - flux[i]) / 3;
+      largest = std::max(largest, std::fabs(x[i] - flux[i]));
+    }
+    if (largest < 1e-14) break;
+  }
+  return u[1];
+}
+
+double complex_system(const double* x) {
+  using Complex = std::complex<double>;
+  Eigen::MatrixXcd a(2, 2);
+  a << Complex(3, x[0]), 0, Complex(x[1], 1), 2;
+  Eigen::BiCGSTAB<Eigen::MatrixXcd> solver(a);
+  solver.setTolerance(1e-14);
+  const Eigen::VectorXcd u = solver.solve(Eigen::VectorXcd::Constant(2, Complex(x[2], x[3])).eval());
+  return u[1].real() + (2 * u[0].imag());
+}
+
 template <class Solver>
 double iterated(const double* x) {
   Eigen::SparseMatrix<double> a(4, 4);
@@ -119,6 +192,15 @@ int main() {
   CHECK_ALL(contraction, {0, 0}, {1, 0.5});
   CHECK_ALL(own_linear_solver, {0, 0, 0, 0}, {1, 2, 3, 0.5});
   CHECK_ERROR(singular_system, "singular", {1});
+  CHECK_ERROR(picard, "starts at its solution", {0});
+  CHECK_SLOPES(picard, {1});
+  CHECK_SLOPES(heron, {1}, {2});
+  CHECK_ERROR(conjugate_gradients<false>, "starts at its solution", {0, 0, 0});
+  CHECK_SLOPES(conjugate_gradients<false>, {1, 3, 4});
+  CHECK_SLOPES(conjugate_gradients<true>, {0, 0, 0}, {1, 1, 1});
+  CHECK_ERROR(jacobi, "starts at its solution", {0, 0, 0});
+  CHECK_SLOPES(jacobi, {1, 3, 4});
+  CHECK_SLOPES(complex_system, {0, 0, 0, 0}, {1, 2, 3, 4});
   CHECK_ALL(iterated<Eigen::ConjugateGradient<Eigen::SparseMatrix<double>>>, {1, 1, 1, 1, 0}, {0, 0, 0, 0, 0.25});
   CHECK_SLOPES(iterated<Eigen::BiCGSTAB<Eigen::SparseMatrix<double>>>, {1, 1, 1, 1, 0}, {0, 0, 0, 0, 0.25});
   return check::failures;

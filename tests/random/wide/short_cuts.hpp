@@ -32,6 +32,10 @@ inline const Feature short_cuts = {"short_cuts", 1, {
   {"skip", 1, "sum += (u > 0 ? u : 0) + std::log1p(std::exp(-std::fabs(u)));"},
   {"skip", 1, "sum += cos(std::sqrt(u * u + v * v));"},
   {"skip", 1, "{ const double r = std::fabs(u - v); sum += (1 + r) * std::exp(-r); }"},
+  {"skip", 1, "if (std::fabs(u) > 1e-14) sum += u * v;"},
+  {"skip", 1, "sum += std::fabs(u) < 1e-12 ? v : v * std::expm1(u) / u;"},
+  {"skip", 1, "{ const double r = std::sqrt(u * u + v * v); if (r > 0) $place += 0.1 * sin(r) * (u / r); }"},
+  {"skip", 1, "{ const double e = std::exp(-std::fabs(u)); sum += u >= 0 ? 1 / (1 + e) : e / (1 + e); }"},
 }};
 // clang-format on
 

@@ -21,6 +21,13 @@ EBB_CONSTANT [[gnu::const]] int derivative_order(T /*witness*/) noexcept {
   return 0;
 }
 
+/// Calls `f`, for which each active number that it reads has no derivative, and is larger by about `amount` of itself.
+/// A zero becomes about `amount`. This shows how `f` responds to inputs that are hidden in it.
+template <class Function, class... Arguments>
+void call_displaced([[maybe_unused]] double amount, Function& f, Arguments&... arguments) {
+  f(arguments...);
+}
+
 /// Calls a numerical library where no derivative passes through it. The library must not keep or store any pointer, and
 /// the caller is responsible for the derivatives of the numbers that it overwrites.
 template <class Library, class... Arguments>

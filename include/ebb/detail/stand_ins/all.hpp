@@ -4,6 +4,7 @@
 #include <ebb/detail/stand_ins/armadillo.hpp>
 #include <ebb/detail/stand_ins/blas.hpp>
 #include <ebb/detail/stand_ins/eigen.hpp>
+#include <ebb/detail/stand_ins/eigen_deflation.hpp>
 #include <ebb/detail/stand_ins/eigen_general_spectra.hpp>
 #include <ebb/detail/stand_ins/eigen_iterations.hpp>
 #include <ebb/detail/stand_ins/eigen_kernels.hpp>
@@ -13,6 +14,7 @@
 #include <ebb/detail/stand_ins/lapack_bands.hpp>
 #include <ebb/detail/stand_ins/lapack_checked.hpp>
 #include <ebb/detail/stand_ins/lapack_spectra.hpp>
+#include <ebb/detail/stand_ins/odeint.hpp>
 #include <ebb/detail/stand_ins/root_finders.hpp>
 #include <ebb/detail/stand_ins/searches.hpp>
 #include <ebb/detail/stand_ins/special_functions.hpp>

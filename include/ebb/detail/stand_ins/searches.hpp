@@ -1,5 +1,4 @@
-// Stand-ins that report lost derivatives where a library treats two equal numbers as the same number, or assumes that a
-// state at rest stays at rest.
+// A stand-in that reports lost derivatives where a map treats two equal numbers as the same number.
 #pragma once
 
 #include <ebb/detail/stand_ins/adaptor.hpp>
@@ -43,23 +42,6 @@ struct MapLookUp {
                         "this finds a value under a key that is equal to an active number, but may have another "
                         "derivative; use an index as the key, or ebb::constant(x) if equal keys are always one number");
     return original(*same, std::forward<Key>(key), std::forward<Rest>(rest)...);
-  }
-};
-
-/// Reports an adaptive integration that is at rest. Its error estimate is then zero, so the steps grow without limit
-/// although the derivatives are changing.
-struct OdeintAtRest {
-  static constexpr const char* names = "boost::numeric::odeint::default_error_checker::error";
-
-  template <class Original, class Checker, class Algebra, class State, class Rate, class Estimate, class Time,
-            class T = RealResult<Original>>
-  static T call(Original original, const Checker& checker, Algebra& algebra, const State& state, const Rate& rate,
-                Estimate& estimate, Time step) {
-    const T error = original(checker, algebra, state, rate, estimate, step);
-    const bool is_at_rest = constant(error) == 0 && constant<T>(algebra.norm_inf(rate)) == 0;
-    return *checked(&error, is_at_rest, error,
-                    "this adaptive integration is at rest, so its steps are too long for its derivative; take fixed "
-                    "steps, as integrate_const does with runge_kutta4");
   }
 };
 

@@ -1,0 +1,166 @@
+#include "prepare/odd_functions.hpp"
+
+#include <llvm/ADT/SmallVectorExtras.h>
+#include <llvm/Analysis/ConstantFolding.h>
+#include <llvm/IR/Dominators.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/PatternMatch.h>
+
+#include "ir/compatibility.hpp"
+#include "prepare/builders.hpp"
+
+using namespace llvm;
+using namespace llvm::PatternMatch;
+
+namespace ebb::compiler {
+namespace {
+
+constexpr std::size_t most_dependents = 64;
+constexpr unsigned deepest_sign = 6;
+
+/// A step of this size is exact in every precision.
+constexpr double nudge = 0x1p-20;
+
+/// Returns the constant that `value` is when z is `at`, or null. For z = a - b, that is when a is b + `at`.
+Constant* folded(Value& value, Value& z, double at, unsigned depth = deepest_sign) {
+  Value* a = nullptr;
+  Value* b = nullptr;
+  if (&value == &z) return ConstantFP::get(z.getType(), at);
+  if (auto* constant = dyn_cast<Constant>(&value)) return constant;
+  if (match(&z, m_FSub(m_Value(a), m_Value(b))) && (&value == a || &value == b)) {
+    auto* origin = dyn_cast<Constant>(isa<Constant>(a) ? a : b);
+    const double offset = &value == a ? at : -at;
+    if (!origin) return ConstantFP::get(z.getType(), &value == a ? 1 + at : 1);
+    return ConstantFoldBinaryInstruction(Instruction::FAdd, origin, ConstantFP::get(z.getType(), offset));
+  }
+  auto* step = dyn_cast<Instruction>(&value);
+  if (!step || depth == 0 || isa<PHINode>(step) || step->mayReadOrWriteMemory()) return nullptr;
+  SmallVector<Constant*, 4> operands;
+  for (Value* operand : step->operand_values())
+    if (!operands.emplace_back(folded(*operand, z, at, depth - 1))) return nullptr;
+  return ConstantFoldInstOperands(step, operands, step->getDataLayout());
+}
+
+/// Returns z if the step is its size, which is `fabs(z)` or a choice between z and -z.
+Value* sized_by(Instruction& step) {
+  Value* z = nullptr;
+  if (!step.getType()->isFloatingPointTy()) return nullptr;
+  if (match(&step, m_FAbs(m_Value(z)))) return isa<Constant>(z) ? nullptr : z;
+  if (!match(&step, m_Select(m_Value(), m_FNeg(m_Value(z)), m_Deferred(z))) &&
+      !match(&step, m_Select(m_Value(), m_Value(z), m_FNeg(m_Deferred(z)))))
+    return nullptr;
+  const Constant* size = ConstantFP::get(z->getType(), nudge);
+  return folded(step, *z, nudge) == size && folded(step, *z, -nudge) == size ? z : nullptr;
+}
+
+Value* condition_of(const BasicBlock* block) {
+  const auto* branch = block ? dyn_cast<BranchInst>(block->getTerminator()) : nullptr;
+  return branch && branch->isConditional() ? branch->getCondition() : nullptr;
+}
+
+/// Makes a step's derivative that of `x` times a slope.
+void give_slope(Instruction& step, Value& x, function_ref<Value*(IRBuilderBase&)> slope) {
+  const auto uses = to_vector(make_pointer_range(step.uses()));
+  IRBuilder<> builder(step.getNextNode());
+  builder.SetCurrentDebugLocation(step.getDebugLoc());
+  Value* value = passive(&step, builder);
+  Value* sloped = carry("carry", value, &x, slope(builder), builder);
+  for (Use* use : uses) use->set(sloped);
+}
+
+Value* sign_bit_of(Value& number, IRBuilderBase& builder) {
+  return builder.CreateCopySign(ConstantFP::get(number.getType(), 1), passive(&number, builder));
+}
+
+class SignFollower {
+ public:
+  SignFollower(Instruction& size, Value& z, const DominatorTree& dominators)
+      : size_(size), z_(z), dominators_(dominators) {}
+
+  void run() {
+    SetVector<Instruction*> dependents;
+    dependents.insert(&size_);
+    for (std::size_t next = 0; next < dependents.size() && next < most_dependents; ++next)
+      for (User* user : dependents[next]->users())
+        if (user->getType()->isFloatingPointTy()) dependents.insert(cast<Instruction>(user));
+    for (Instruction* step : dependents) meet(*step);
+    if (side_) give_slope(size_, z_, [&](IRBuilderBase& builder) { return slope(builder); });
+  }
+
+ private:
+  /// The side to which zero belongs.
+  enum class Side : std::uint8_t { positive, negative, of_sign_bit, neither };
+
+  /// Returns nothing if the value is no sign.
+  [[nodiscard]] std::optional<Side> side_of(Value* sign) const {
+    const auto at = [&](double z) { return folded(*sign, z_, z); };
+    const Constant* above = sign ? at(nudge) : nullptr;
+    if (!above || at(2 * nudge) != above || at(-nudge) == above || at(-2 * nudge) != at(-nudge)) return std::nullopt;
+    if (at(0.0) == above) return at(-0.0) == above ? Side::positive : Side::of_sign_bit;
+    return at(0.0) == at(-nudge) ? Side::negative : Side::neither;
+  }
+
+  /// Notes the side of a sign that chooses or multiplies a step.
+  void meet(Instruction& step) {
+    const BasicBlock* block = step.getParent();
+    SmallVector<Value*, 3> signs{
+        condition_of(isa<PHINode>(step) ? dominators_[block]->getIDom()->getBlock() : block->getSinglePredecessor())};
+    if (isa<SelectInst>(step) && &step != &size_) signs.push_back(step.getOperand(0));
+    for (Value* sign : signs)
+      if (const std::optional<Side> side = side_of(sign); side && side != Side::neither) {
+        if (!side_) side_ = side;
+        // The mean of the arms' slopes would mix the two sides again.
+        if (sign != signs.front()) opened(&step);
+      }
+    if (Value* y = nullptr; match(&step, m_CopySign(m_Value(y), m_Specific(&z_)))) {
+      if (!side_) side_ = Side::of_sign_bit;
+      // copysign takes the size of y, which would have no slope where y is zero.
+      give_slope(step, *y, [&](IRBuilderBase& builder) {
+        Value* inner = sign_bit_of(*y, builder);
+        return builder.CreateFMul(inner, sign_bit_of(z_, builder));
+      });
+    }
+    if (step.getOpcode() != Instruction::FMul && !match(&step, m_Intrinsic<Intrinsic::fmuladd>())) return;
+    for (const unsigned factor : {0, 1}) {
+      const std::optional<Side> side = side_of(step.getOperand(factor));
+      if (side == Side::neither && side_.value_or(Side::positive) == Side::positive) take_from_above(step, factor);
+      if (side && !side_) side_ = side == Side::neither ? Side::positive : side;
+    }
+  }
+
+  /// Gives a product the sign from the positive side wherever the other factor is zero, which changes no value.
+  void take_from_above(Instruction& product, unsigned factor) {
+    IRBuilder<> builder(&product);
+    Value* sign = product.getOperand(factor);
+    Value* other = product.getOperand(1 - factor);
+    Value* is_lost = builder.CreateAnd(builder.CreateFCmpOEQ(&z_, Constant::getNullValue(z_.getType())),
+                                       builder.CreateFCmpOEQ(other, Constant::getNullValue(other->getType())));
+    product.setOperand(factor, opened(builder.CreateSelect(is_lost, folded(*sign, z_, nudge), sign)));
+  }
+
+  Value* slope(IRBuilderBase& builder) const {
+    const auto number = [&](double value) { return ConstantFP::get(z_.getType(), value); };
+    if (side_ == Side::of_sign_bit) return sign_bit_of(z_, builder);
+    Value* is_below =
+        builder.CreateFCmp(side_ == Side::positive ? CmpInst::FCMP_OLT : CmpInst::FCMP_OLE, &z_, number(0));
+    return builder.CreateSelect(is_below, number(-1), number(1));
+  }
+
+  Instruction& size_;
+  Value& z_;
+  const DominatorTree& dominators_;
+  std::optional<Side> side_;
+};
+
+}  // namespace
+
+void follow_signs(Function& function) {
+  const auto sizes =
+      filter_to_vector(make_pointer_range(instructions(function)), [](Instruction* any) { return sized_by(*any); });
+  if (sizes.empty()) return;
+  const DominatorTree dominators(function);
+  for (Instruction* size : sizes)
+    if (Value* z = sized_by(*size)) SignFollower(*size, *z, dominators).run();
+}
+
+}  // namespace ebb::compiler
