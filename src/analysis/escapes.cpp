@@ -67,7 +67,8 @@ Escapes::Escapes(const Flow& flow) : flow_(flow), memory_(flow.memory()) {
                               (effects.reads == Scope::everything && escape_before(*call)));
     if (is_informed) informed_.insert(call);
     has_kept_number_ |= effects.fate == Fate::kept && origins(*call) != 0;
-    const bool may_point_back = is_informed && effects.keeps_pointers && call->getType()->isPointerTy();
+    const bool may_point_back =
+        is_informed && effects.keeps_pointers && (call->getType()->isPointerTy() || flow.may_return_address(*call));
     if (writes_everything(*call, flow) || may_point_back) writers_.insert(call);
   }
   after_informed_writer_.emplace(flow, [&](const Instruction& any) { return is_writer(any) && is_informed(any); });
@@ -128,7 +129,7 @@ Origins Escapes::behind(const CallBase& call) const {
   Origins found = 0;
   for (const Use& argument : call.args())
     for (const Field& field : flow_.contents(*argument))
-      if (effects.reads != Scope::nothing && effects.keeps_pointers)
+      if ((effects.reads != Scope::nothing || flow_.may_return_address(call)) && effects.keeps_pointers)
         for (const ObjectId id : memory_.reachable(field.targets)) found |= held(id, call);
   return certain(found);
 }

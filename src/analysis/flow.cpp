@@ -75,8 +75,12 @@ Flow::Flow(const Library& library, const Request& request, bool is_coarse)
   solve();
   // A pointer made from an integer that came from no pointer may lead anywhere outside.
   for (const Instruction* instruction : numbered_)
-    if (isa<IntToPtrInst>(instruction) && contents(*instruction).empty())
+    if (isa<IntToPtrInst>(instruction) && contents(*instruction).empty()) {
       update(*instruction, pointer_to(memory_.unknown()));
+      has_plain_addresses_ = true;
+    }
+  for (const Instruction* instruction : numbered_)
+    if (has_plain_addresses_ && isa<CallBase>(instruction)) revisit(*instruction);
   solve();
   for (const Instruction* instruction : numbered_) {
     const auto* call = dyn_cast<CallBase>(instruction);
@@ -384,19 +388,25 @@ SmallVector<std::pair<CallBase*, Function*>> Flow::untried_targets() const {
   return untried;
 }
 
+bool Flow::may_return_address(const CallBase& call) const {
+  const auto is_address = [&](const Type* type) {
+    return type->isPointerTy() || (has_plain_addresses_ && type->isIntegerTy(8 * size_of(Kind::pointer)));
+  };
+  return library_.describe(call).effects.gives == CallEffects::Gives::anything && !call.use_empty() &&
+         (is_address(call.getType()) || any_of(call.getType()->subtypes(), is_address));
+}
+
 Contents Flow::transfer_opaque_call(const CallBase& call, const Callee& callee) {
   using Gives = CallEffects::Gives;
   const CallEffects& effects = callee.effects;
   const bool writes = effects.writes != CallEffects::Scope::nothing;
   const Payload given{Kind::pointer, effects.gives == Gives::anything ? memory_.unknown() : memory_.text()};
   const std::int64_t pointer_size = size_of(Kind::pointer);
-  const bool returns_any_pointer = effects.gives == Gives::anything && !call.use_empty() &&
-                                   !pointers_in(call.getType(), call.getDataLayout(), given.targets).empty();
   for (const Use& argument : call.args()) {
     const unsigned index = argument.getOperandNo();
     if (!writes || (callee.role == Role::constant && call.onlyReadsMemory(index))) {
       // Even a call that only reads may return a pointer into its argument.
-      for (const Field& field : returns_any_pointer ? contents(*argument) : Contents())
+      for (const Field& field : may_return_address(call) ? contents(*argument) : Contents())
         memory_.hand_over(field.targets, environment);
       continue;
     }

@@ -66,6 +66,9 @@ class Flow {
   /// those functions, the indirect call never runs.
   [[nodiscard]] bool has_known_targets(const llvm::CallBase& call) const;
 
+  /// Whether an opaque call may return an address in its arguments, as a pointer or as an integer.
+  [[nodiscard]] bool may_return_address(const llvm::CallBase& call) const;
+
   /// Returns the targets of indirect calls that have no direct call yet. The analysis is complete only if there are
   /// none.
   [[nodiscard]] llvm::SmallVector<std::pair<llvm::CallBase*, llvm::Function*>> untried_targets() const;
@@ -154,6 +157,7 @@ class Flow {
   llvm::SetVector<const llvm::Function*> outside_regions_;
   llvm::DenseSet<ObjectId> given_;
   bool has_teams_ = false;
+  bool has_plain_addresses_ = false;  ///< Some pointer is made from an integer that came from no pointer.
   llvm::SmallSetVector<const ReferenceCounting*, 1> retained_;
 };
 

@@ -78,6 +78,23 @@ class CallChecker : Refuser {
       }
     const bool is_on_device = flow_.request().is_on_device();
     if (is_informed && (usefulness_.is_useful(call) || (is_on_device && !call.use_empty()))) refuse_informed(call);
+    if (is_informed && may_alias_input(call)) refuse_informed(call);
+  }
+
+  /// Whether a useful number may be read through a returned address that lies in an argument of the request. The
+  /// argument's derivatives could not be found from that address.
+  [[nodiscard]] bool may_alias_input(const CallBase& call) const {
+    const auto reaches_input = [&](const Use& argument) {
+      return any_of(memory_.reachable(flow_.targets(*argument)), [&](ObjectId id) {
+        return memory_[id].home == Home::external && (escapes_.held(id, call) & argument_origins) != 0;
+      });
+    };
+    const auto is_of_unknown_memory = [&](const Span& read) {
+      const Object& object = memory_[read.object];
+      return object.layout == flow_.library().program().unknown_layout && (object.reached_from & argument_origins) == 0;
+    };
+    return flow_.may_return_address(call) && any_of(call.args(), reaches_input) &&
+           any_of(usefulness_.reads(), is_of_unknown_memory);
   }
 
   [[nodiscard]] bool has_numbers(const Object& object) const {

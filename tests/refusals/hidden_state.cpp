@@ -16,6 +16,8 @@
 double evaluate();
 void submit(double value);
 std::uint64_t serialise(double value);
+[[gnu::pure]] const double* next_entry(const double* x);
+[[gnu::const]] std::uintptr_t aligned_address(const double* x);
 
 double through_system_header(double x) {
   library_set(x);  // error: the call to 'library_set'
@@ -54,6 +56,16 @@ double by_pure_parser(double x) {
   std::snprintf(text, sizeof text, "%.17g", x);
   // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion)
   return std::atof(text);  // error: reading numbers back
+}
+
+double by_returned_pointer(const double* x) {
+  const double product = x[0] * x[1];
+  return product + *next_entry(x);  // error: the call to 'next_entry
+}
+
+double by_returned_address(const double* x) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  return x[1] + *reinterpret_cast<const double*>(aligned_address(x));  // error: the call to 'aligned_address
 }
 
 double by_halves(double x) {
@@ -141,6 +153,8 @@ void request() {
   ebb::jvp(into_untouched_output);
   ebb::gradient(as_integer);
   ebb::gradient(by_pure_parser);
+  ebb::gradient(by_returned_pointer);
+  ebb::gradient(by_returned_address);
   ebb::gradient(by_halves);
   ebb::gradient(lazily);
   ebb::gradient(by_condition);
