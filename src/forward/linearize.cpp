@@ -17,6 +17,7 @@
 #include "forward/witness.hpp"
 #include "ir/functions.hpp"
 #include "ir/operations.hpp"
+#include "prepare/builders.hpp"
 
 using namespace llvm;
 
@@ -78,6 +79,7 @@ class Linearizer {
     // No access is left in the scopes that these intrinsics declare, and the intrinsics would count as side effects.
     for (const Instruction* declaration : make_filter_range(body, IsaPred<NoAliasScopeDeclInst>))
       cast<Instruction>(primal(*declaration))->eraseFromParent();
+    if (!flow_.request().is_nested) drop_identities(body);
     std::tie(linear_.tape_scope, linear_.other_scopes) = scopes_.attach(builder_.getContext());
     witness_.finish(linear_.original == flow_.request().thunk);
     position_calls(*linear_.function);
@@ -93,6 +95,16 @@ class Linearizer {
   [[nodiscard]] const MessagePassing* outermost_messenger() const {
     if (linear_.original != flow_.request().thunk || flow_.messages().empty()) return nullptr;
     return flow_.library().describe(*flow_.messages().front()).messenger;
+  }
+
+  /// The calls that only change a derivative have done their work. If they stayed, the tape would hold their results.
+  void drop_identities(ArrayRef<Instruction*> body) {
+    for (const Instruction* original : body)
+      if (!identity_kind(*original).empty()) {
+        auto& clone = cast<CallBase>(*primal(*original));
+        linear_.origins.erase(&clone);
+        replace(clone, clone.getArgOperand(0));
+      }
   }
 
   void copy_original() {

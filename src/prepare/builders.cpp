@@ -17,6 +17,8 @@ using namespace llvm;
 namespace ebb::compiler {
 namespace {
 
+constexpr StringLiteral identity_attribute = "ebb-identity";
+
 FunctionType* type_for(Type* result, ArrayRef<Value*> arguments) {
   return FunctionType::get(result, map_to_vector(arguments, [](Value* argument) { return argument->getType(); }),
                            false);
@@ -27,13 +29,15 @@ Value* call_identity(StringRef attribute, StringRef meaning, ArrayRef<Value*> ar
   assert(!arguments.empty() && "the function returns its first argument");
   Type* type = arguments.front()->getType();
   const Function& caller = *builder.GetInsertBlock()->getParent();
+  const StringRef kind = meaning.empty() ? "constant" : meaning;
   std::string name;
-  raw_string_ostream(name) << "ebb." << (meaning.empty() ? "constant" : meaning) << '.' << *type;
+  raw_string_ostream(name) << "ebb." << kind << '.' << *type;
   if (arguments.back()->getType()->isPointerTy()) raw_string_ostream(name) << '.' << *arguments[2]->getType();
   Function* function = caller.getParent()->getFunction(name);
   if (!function) {
     function = create_like(caller, type_for(type, arguments), name);
     function->addFnAttr(attribute, meaning);
+    function->addFnAttr(identity_attribute, kind);
     function->addFnAttr(Attribute::AlwaysInline);
     function->setDoesNotAccessMemory();
     function->setDoesNotThrow();
@@ -100,6 +104,13 @@ Value* like(Value* value, Value* formula, IRBuilderBase& builder) {
 
 Value* checked(ArrayRef<Value*> operands, IRBuilderBase& builder) {
   return call_identity(checked_attribute, "checked", operands, builder);
+}
+
+StringRef identity_kind(const Value& value) {
+  const auto* call = dyn_cast<CallInst>(&value);
+  if (!call) return "";
+  if (call->getCalledOperand()->getName().starts_with("_ZN3ebb8constantI")) return "constant";
+  return call->getFnAttr(identity_attribute).getValueAsString();
 }
 
 bool expand_formula(CallBase& original) {

@@ -45,6 +45,10 @@ llvm::Value* like(llvm::Value* value, llvm::Value* formula, llvm::IRBuilderBase&
 /// The operands are those of `checked` in detail/maths/formulas.hpp.
 llvm::Value* checked(llvm::ArrayRef<llvm::Value*> operands, llvm::IRBuilderBase& builder);
 
+/// The calls above, and `ebb::constant`, return their first argument and change only its derivative. Returns which of
+/// them a value is: "constant", "frozen", "checked", or the row of a `carry`. It is empty for any other value.
+llvm::StringRef identity_kind(const llvm::Value& value);
+
 /// Rewrites a call of `like` or `checked` in Ebb's headers with the builder of that name. Returns whether it did.
 bool expand_formula(llvm::CallBase& call);
 

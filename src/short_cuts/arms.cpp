@@ -298,8 +298,7 @@ class ArmFinder {
       case Role::body:
         return depth < deepest_call && has_harmless_body(*call->getCalledFunction(), depth + 1);
       default:
-        return (call->doesNotAccessMemory() && !call->isConvergent()) ||
-               call->getCalledOperand()->getName().starts_with("_ZN3ebb8constantI");
+        return (call->doesNotAccessMemory() && !call->isConvergent()) || !identity_kind(*call).empty();
     }
   }
 

@@ -17,8 +17,7 @@ constexpr double cancellation = 1e-12;
 /// Returns the operand whose derivative a call of `like` or `checked` passes on, or null.
 Value* passed_on(const CallBase& call) {
   if (call.hasFnAttr(checked_attribute)) return call.getArgOperand(0);
-  const bool is_like =
-      call.getCalledOperand()->getName().starts_with("ebb.carry.") && constant_value(*call.getArgOperand(2)) == 1;
+  const bool is_like = identity_kind(call) == "carry" && constant_value(*call.getArgOperand(2)) == 1;
   return is_like ? call.getArgOperand(1) : nullptr;
 }
 

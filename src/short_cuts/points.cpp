@@ -114,9 +114,7 @@ Value* TestedPoint::beside(const SelectInst& choice) const {
   if (!comparison || comparison->getPredicate() != CmpInst::FCMP_OEQ || constant_value(*comparison->getOperand(1)) != 0)
     return nullptr;
   const Value* tested = comparison->getOperand(0);
-  if (const auto* call = dyn_cast<CallBase>(tested);
-      call && call->getCalledOperand()->getName().starts_with("ebb.constant."))
-    tested = call->getArgOperand(0);
+  if (identity_kind(*tested) == "constant") tested = cast<CallBase>(tested)->getArgOperand(0);
   return is_contained(measures, tested) ? choice.getOperand(2) : nullptr;
 }
 

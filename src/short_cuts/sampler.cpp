@@ -245,7 +245,7 @@ double Sampler::of_complex(const ExtractValueInst& part, unsigned depth) {
 }
 
 double Sampler::called(const CallBase& call, unsigned depth) {
-  if (call.hasFnAttr(checked_attribute)) return at(*call.getArgOperand(0), 0, depth);
+  if (!identity_kind(call).empty()) return at(*call.getArgOperand(0), 0, depth);
   if (!call.getCalledFunction() || !(call.doesNotAccessMemory() || call.getCalledFunction()->isDeclaration()) ||
       call.arg_empty() ||
       any_of(call.args(), [](const Use& argument) { return !argument->getType()->isFloatingPointTy(); }))
@@ -253,7 +253,6 @@ double Sampler::called(const CallBase& call, unsigned depth) {
   const auto inputs = map_to_vector(call.args(), [&](const Use& argument) { return at(*argument, 0, depth); });
   const StringRef name = stem_of(call);
   if (operation_of(call) == Operation::scale) return inputs[0] * inputs[1];
-  if (starts_with_any(name, {"ebb.constant.", "ebb.carry.", "ebb.frozen."})) return inputs[0];
   if (inputs.size() == 3 && (name == "fmuladd" || name == "fma")) return (inputs[0] * inputs[1]) + inputs[2];
   if (is_contained(point_.measures, &call) && is_size(call))
     return name == "sqrt" ? std::sqrt(inputs[0]) : std::hypot(inputs[0], inputs.size() == 2 ? inputs[1] : 0);
