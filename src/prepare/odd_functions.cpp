@@ -1,13 +1,15 @@
 #include "prepare/odd_functions.hpp"
 
 #include <llvm/ADT/SmallVectorExtras.h>
-#include <llvm/Analysis/ConstantFolding.h>
+#include <llvm/IR/ConstantFold.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/PatternMatch.h>
 
 #include "ir/compatibility.hpp"
 #include "prepare/builders.hpp"
+#include "prepare/folding.hpp"
+#include "prepare/squares.hpp"
 
 using namespace llvm;
 using namespace llvm::PatternMatch;
@@ -16,41 +18,36 @@ namespace ebb::compiler {
 namespace {
 
 constexpr std::size_t most_dependents = 64;
-constexpr unsigned deepest_sign = 6;
 
 /// A step of this size is exact in every precision.
 constexpr double nudge = 0x1p-20;
 
 /// Returns the constant that `value` is when z is `at`, or null. For z = a - b, that is when a is b + `at`.
-Constant* folded(Value& value, Value& z, double at, unsigned depth = deepest_sign) {
-  Value* a = nullptr;
-  Value* b = nullptr;
-  if (&value == &z) return ConstantFP::get(z.getType(), at);
-  if (auto* constant = dyn_cast<Constant>(&value)) return constant;
-  if (match(&z, m_FSub(m_Value(a), m_Value(b))) && (&value == a || &value == b)) {
+Constant* folded_at(Value& value, Value& z, double at) {
+  return folded(value, [&](Value& part) -> Constant* {
+    Value* a = nullptr;
+    Value* b = nullptr;
+    if (&part == &z) return ConstantFP::get(z.getType(), at);
+    if (!match(&z, m_FSub(m_Value(a), m_Value(b))) || (&part != a && &part != b)) return nullptr;
     auto* origin = dyn_cast<Constant>(isa<Constant>(a) ? a : b);
-    const double offset = &value == a ? at : -at;
-    if (!origin) return ConstantFP::get(z.getType(), &value == a ? 1 + at : 1);
-    return ConstantFoldBinaryInstruction(Instruction::FAdd, origin, ConstantFP::get(z.getType(), offset));
-  }
-  auto* step = dyn_cast<Instruction>(&value);
-  if (!step || depth == 0 || isa<PHINode>(step) || step->mayReadOrWriteMemory()) return nullptr;
-  SmallVector<Constant*, 4> operands;
-  for (Value* operand : step->operand_values())
-    if (!operands.emplace_back(folded(*operand, z, at, depth - 1))) return nullptr;
-  return ConstantFoldInstOperands(step, operands, step->getDataLayout());
+    if (!origin) return ConstantFP::get(z.getType(), &part == a ? 1 + at : 1);
+    return ConstantFoldBinaryInstruction(Instruction::FAdd, origin,
+                                         ConstantFP::get(z.getType(), &part == a ? at : -at));
+  });
 }
 
-/// Returns z if the step is its size, which is `fabs(z)` or a choice between z and -z.
+/// Returns z if the step is its size, which is `fabs(z)`, `sqrt(z * z)` or a choice between z and -z.
 Value* sized_by(Instruction& step) {
   Value* z = nullptr;
   if (!step.getType()->isFloatingPointTy()) return nullptr;
-  if (match(&step, m_FAbs(m_Value(z)))) return isa<Constant>(z) ? nullptr : z;
+  if (match(&step, m_FAbs(m_Value(z))) ||
+      (is_root(step) && match(step.getOperand(0), m_FMul(m_Value(z), m_Deferred(z)))))
+    return isa<Constant>(z) ? nullptr : z;
   if (!match(&step, m_Select(m_Value(), m_FNeg(m_Value(z)), m_Deferred(z))) &&
       !match(&step, m_Select(m_Value(), m_Value(z), m_FNeg(m_Deferred(z)))))
     return nullptr;
   const Constant* size = ConstantFP::get(z->getType(), nudge);
-  return folded(step, *z, nudge) == size && folded(step, *z, -nudge) == size ? z : nullptr;
+  return folded_at(step, *z, nudge) == size && folded_at(step, *z, -nudge) == size ? z : nullptr;
 }
 
 Value* condition_of(const BasicBlock* block) {
@@ -93,7 +90,7 @@ class SignFollower {
 
   /// Returns nothing if the value is no sign.
   [[nodiscard]] std::optional<Side> side_of(Value* sign) const {
-    const auto at = [&](double z) { return folded(*sign, z_, z); };
+    const auto at = [&](double z) { return folded_at(*sign, z_, z); };
     const Constant* above = sign ? at(nudge) : nullptr;
     if (!above || at(2 * nudge) != above || at(-nudge) == above || at(-2 * nudge) != at(-nudge)) return std::nullopt;
     if (at(0.0) == above) return at(-0.0) == above ? Side::positive : Side::of_sign_bit;
@@ -135,7 +132,7 @@ class SignFollower {
     Value* other = product.getOperand(1 - factor);
     Value* is_lost = builder.CreateAnd(builder.CreateFCmpOEQ(&z_, Constant::getNullValue(z_.getType())),
                                        builder.CreateFCmpOEQ(other, Constant::getNullValue(other->getType())));
-    product.setOperand(factor, opened(builder.CreateSelect(is_lost, folded(*sign, z_, nudge), sign)));
+    product.setOperand(factor, opened(builder.CreateSelect(is_lost, folded_at(*sign, z_, nudge), sign)));
   }
 
   Value* slope(IRBuilderBase& builder) const {
@@ -152,9 +149,32 @@ class SignFollower {
   std::optional<Side> side_;
 };
 
+/// In `a > b ? x : a < b ? y : z` the second comparison only asks whether the numbers are equal. This makes it say so.
+void reveal_equality(Instruction& choice) {
+  const bool is_select = isa<SelectInst>(choice);
+  auto* inner = dyn_cast_or_null<FCmpInst>(is_select ? choice.getOperand(0) : condition_of(choice.getParent()));
+  if (!inner || !is_contained({CmpInst::FCMP_OLT, CmpInst::FCMP_OGT}, inner->getPredicate())) return;
+  const BasicBlock* before = choice.getParent()->getSinglePredecessor();
+  Value* outer = condition_of(before);
+  if (outer && before->getTerminator()->getSuccessor(1) != choice.getParent()) outer = nullptr;
+  if (auto* user = is_select && choice.hasOneUse() ? dyn_cast<SelectInst>(choice.user_back()) : nullptr;
+      user && user->getFalseValue() == &choice)
+    outer = user->getCondition();
+  const auto* other = dyn_cast_or_null<FCmpInst>(outer);
+  const auto has = [&](CmpInst::Predicate predicate, unsigned first) {
+    return other->getPredicate() == predicate && other->getOperand(first) == inner->getOperand(0) &&
+           other->getOperand(1 - first) == inner->getOperand(1);
+  };
+  if (other && (has(inner->getSwappedPredicate(), 0) || has(inner->getPredicate(), 1)))
+    choice.replaceUsesOfWith(inner, IRBuilder<>(&choice).CreateFCmpONE(inner->getOperand(0), inner->getOperand(1)));
+}
+
 }  // namespace
 
 void follow_signs(Function& function) {
+  for (Instruction& choice : instructions(function))
+    if (isa<BranchInst>(choice) || (isa<SelectInst>(choice) && choice.getType()->isFloatingPointTy()))
+      reveal_equality(choice);
   const auto sizes =
       filter_to_vector(make_pointer_range(instructions(function)), [](Instruction* any) { return sized_by(*any); });
   if (sizes.empty()) return;

@@ -74,6 +74,11 @@ class ArmFinder {
       same_loads_[&load] = control_.evolution().getUnknown(first);
   }
 
+  void add_conversion(Instruction& conversion) {
+    if (Value* integer = conversion.getOperand(0); control_.evolution().isSCEVable(integer->getType()))
+      arms_.addresses[&conversion] = rewritten(*integer);
+  }
+
   bool follow_short_arm(BasicBlock* first) {
     auto& blocks = arms_.short_blocks;
     first->getSinglePredecessor() ? static_cast<void>(blocks.insert(first)) : static_cast<void>(arms_.join = first);
@@ -101,6 +106,8 @@ class ArmFinder {
         if (auto* load = dyn_cast<LoadInst>(&instruction)) {
           add_load(*load);
           arms_.is_plain &= arms_.short_writes.empty();
+        } else if (isa<SIToFPInst, UIToFPInst>(instruction)) {
+          add_conversion(instruction);
         } else if (isa<StoreInst, MemIntrinsic>(instruction)) {
           arms_.short_writes.push_back(&instruction);
         } else if (instruction.mayHaveSideEffects() && !changes_no_number(instruction)) {
@@ -178,6 +185,8 @@ class ArmFinder {
         if (auto* load = dyn_cast<LoadInst>(&instruction)) {
           if (!touches_temporary(*load->getPointerOperand())) add_load(*load);
           arms_.can_run &= load->isSimple() && !tests_fraction();
+        } else if (isa<SIToFPInst, UIToFPInst>(instruction)) {
+          add_conversion(instruction);
         } else if (!add_effect(instruction)) {
           return false;
         }

@@ -25,7 +25,8 @@ struct Arms {
   llvm::SmallVector<llvm::Instruction*, 2> short_writes;
   llvm::SmallSetVector<llvm::BasicBlock*, 8> general_blocks;
   llvm::SmallVector<ArmResult, 4> results;
-  /// The addresses of the stores, and of the loads that see memory as it is at the test.
+  /// The addresses of the stores, and of the loads that see memory as it is at the test. A conversion to a
+  /// number has its integer here, so that equal conversions in the two arms get one sample.
   llvm::DenseMap<const llvm::Value*, const llvm::SCEV*> addresses;
   /// Pairs a store with the value that its address holds at the test, where that is known.
   llvm::SmallVector<std::pair<const llvm::StoreInst*, const llvm::Value*>, 2> contents;

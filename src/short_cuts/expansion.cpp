@@ -12,6 +12,7 @@ namespace {
 
 constexpr int term_count = series_order + 1;
 constexpr unsigned deepest_formula = 200;
+constexpr double small_step = 0x1p-13;
 constexpr double cancellation = 1e-12;
 
 /// Returns the operand whose derivative a call of `like` or `checked` passes on, or null.
@@ -41,7 +42,13 @@ auto Expansion::Arithmetic::call(StringRef name, Number x) const -> Number {
 
 Expansion::Expansion(const TestedPoint& point, std::size_t moved, const Arms& arms, Sampler& sampler, Emitted code,
                      Fetch fetch)
-    : point_(point), moved_(moved), sampler_(sampler), do_{code}, algebra_(do_), fetch_(fetch) {
+    : point_(point),
+      moved_(moved),
+      sampler_(sampler),
+      beside_(sampler.moved({small_step})),
+      do_{code},
+      algebra_(do_),
+      fetch_(fetch) {
   for (const ArmResult& result : arms.results) generals_[&result.user()] = *result.general;
   for (const auto& equality : point.equalities) moves_[equality.number] = true;
 }
@@ -61,7 +68,7 @@ bool Expansion::moves(const Value& value, unsigned depth) {
   const bool is_formula = step && depth < deepest_formula && step->getType()->isFloatingPointTy() &&
                           !isa<PHINode>(step) && !(call && call->hasFnAttr(constant_attribute));
   const bool result =
-      generals_.contains(&value) ||
+      generals_.contains(&value) || (step && beside_.chosen(*step)) ||
       (is_formula && any_of(step->operand_values(), [&](const Value* operand) { return moves(*operand, depth + 1); }));
   return moves_[&value] = result;
 }
@@ -90,7 +97,7 @@ auto Expansion::fixed(Value& value) -> std::optional<Laurent> {
 auto Expansion::computed(Instruction& step) -> std::optional<Laurent> {
   auto* call = dyn_cast<CallBase>(&step);
   Value* same = generals_.lookup(&step);
-  if (!same && isa<SelectInst>(step)) same = point_.beside(cast<SelectInst>(step));
+  if (!same) same = beside_.chosen(step);
   if (isa<FPExtInst, FPTruncInst, FreezeInst>(step)) same = step.getOperand(0);
   if (call) same = passed_on(*call);
   if (same) return of(*same);

@@ -68,6 +68,7 @@ class Expansion {
   const TestedPoint& point_;
   std::size_t moved_;
   Sampler& sampler_;
+  Sampler beside_;  ///< It finds the branches that the general arm takes once the number has moved.
   Arithmetic do_;
   Algebra algebra_;
   Fetch fetch_;

@@ -93,9 +93,9 @@ Value* is_first_iteration(const Loop& loop) {
   return is_first;
 }
 
-/// Replaces a guess on the edge from `block` with one that fails if `is_first` and the residual is within a tolerance.
-void check_guess(Use& guess, BasicBlock& block, const Convergence& convergence, Value* is_first) {
-  IRBuilder<> builder(block.getTerminator());
+/// Replaces a guess, before `place`, with one that fails if `is_first` and the residual is within a tolerance.
+void check_guess(Use& guess, Instruction& place, const Convergence& convergence, Value* is_first) {
+  IRBuilder<> builder(&place);
   Value* fails = builder.CreateAnd(is_first, has_converged(convergence, builder));
   guess.set(checked({guess, fails, convergence.residual, builder.CreateGlobalString(stopping_problem)}, builder));
 }
@@ -123,7 +123,7 @@ bool check_before(PHINode& variable, const Loop& loop, const Flow& flow) {
     for (PHINode& result : join->phis())
       if (Use& incoming = result.getOperandUse(result.getBasicBlockIndex(from));
           incoming == guess && is_result_for(result, variable, loop, deepest_stopping_test)) {
-        check_guess(incoming, *from, *convergence, ConstantInt::getTrue(guard->getContext()));
+        check_guess(incoming, *from->getTerminator(), *convergence, ConstantInt::getTrue(guard->getContext()));
         has_changed = true;
       }
   }
@@ -157,17 +157,28 @@ bool leaves(const Loop& loop, const BasicBlock& from, const BasicBlock& to) {
   return way && isa<BranchInst>(end) && !loop.contains(end.getSuccessor(way->isZero() ? 1 : 0));
 }
 
+/// Whether the loop computes the variable's next value before it ends in `block`. Later code may then use the old value
+/// beside the new one.
+bool takes_step(const PHINode& variable, const Loop& loop, const BasicBlock& block, ControlFlow& control) {
+  return control.dominators().dominates(variable.getIncomingValueForBlock(loop.getLoopLatch()), block.getTerminator());
+}
+
 /// Handles a loop that was not rotated, where the variable itself leaves the loop in the first iteration.
-bool check_within(PHINode& variable, const Loop& loop, const Flow& flow) {
+bool check_within(PHINode& variable, const Loop& loop, ControlFlow& control, const Flow& flow) {
   bool has_changed = false;
   for (Use* use : to_vector(make_pointer_range(variable.uses()))) {
-    auto* result = dyn_cast<PHINode>(use->getUser());
-    BasicBlock* from = result ? result->getIncomingBlock(*use) : nullptr;
-    if (!from || !loop.contains(from) || !leaves(loop, *from, *result->getParent())) continue;
+    auto* user = cast<Instruction>(use->getUser());
+    auto* result = dyn_cast<PHINode>(user);
+    Instruction* place = result ? result->getIncomingBlock(*use)->getTerminator() : user;
+    BasicBlock* from = place->getParent();
+    if (identity_kind(*user) == "checked" ||
+        (loop.contains(from) && !(result && leaves(loop, *from, *result->getParent()))))
+      continue;
+    while (!loop.contains(from)) from = control.dominators()[from]->getIDom()->getBlock();
     const bool passes_on = from->getSingleSuccessor() && from->getSinglePredecessor();
     const auto convergence = convergence_at(passes_on ? *from->getSinglePredecessor() : *from, flow);
-    if (!convergence) continue;
-    check_guess(*use, *from, *convergence, is_first_iteration(loop));
+    if (!convergence || (!loop.contains(place) && takes_step(variable, loop, *from, control))) continue;
+    check_guess(*use, *place, *convergence, is_first_iteration(loop));
     has_changed = true;
   }
   return has_changed;
@@ -298,7 +309,7 @@ bool refuse_lucky_guesses(Function& function, const Flow& flow) {
       if (variable->getType()->isFloatingPointTy() && flow.contents(*variable).find_number() &&
           !flow.contents(*variable->getIncomingValueForBlock(loop->getLoopPreheader())).find_number()) {
         has_changed |= check_before(*variable, *loop, flow);
-        has_changed |= check_within(*variable, *loop, flow);
+        has_changed |= check_within(*variable, *loop, control, flow);
         for (BasicBlock* stop : stops) has_changed |= check_one_step(*variable, *loop, *stop, control, flow);
       }
   }

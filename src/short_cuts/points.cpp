@@ -102,6 +102,9 @@ void TestedPoint::add_zero(Value* value, const DominatorTree& dominators) {
     for (Value* part : is_size(*value) ? SmallVector<Value*, 2>(call->args()) : terms_of(*value))
       add_zero(part, dominators);
     measures.push_back(value);
+  } else if (match(value, m_CombineOr(m_FDiv(m_Value(a), m_Value()), m_c_FMul(m_Value(a), m_Constant()))) &&
+             !isa<Constant>(a)) {
+    add_zero(a, dominators);
   } else if (match(value, m_FSub(m_Value(a), m_Value(b)))) {
     add_equality(a, b, dominators);
   } else {
@@ -109,13 +112,27 @@ void TestedPoint::add_zero(Value* value, const DominatorTree& dominators) {
   }
 }
 
-Value* TestedPoint::beside(const SelectInst& choice) const {
-  const auto* comparison = dyn_cast<FCmpInst>(choice.getCondition());
-  if (!comparison || comparison->getPredicate() != CmpInst::FCMP_OEQ || constant_value(*comparison->getOperand(1)) != 0)
-    return nullptr;
-  const Value* tested = comparison->getOperand(0);
-  if (identity_kind(*tested) == "constant") tested = cast<CallBase>(tested)->getArgOperand(0);
-  return is_contained(measures, tested) ? choice.getOperand(2) : nullptr;
+bool TestedPoint::fixes(const Value& value) const {
+  return is_contained(measures, &value) || any_of(equalities, [&](const Equality& equality) {
+           const auto number = m_Specific(equality.number);
+           const auto other = m_Specific(equality.other);
+           return (&value == equality.number && isa<Constant>(equality.other)) ||
+                  match(&value, m_CombineOr(m_FSub(number, other), m_FSub(other, number)));
+         });
+}
+
+bool TestedPoint::vanishes(const Value& value, unsigned depth) const {
+  constexpr unsigned deepest_multiple = 4;
+  const auto* equality = find_if(equalities, [&](const Equality& any) { return any.number == &value; });
+  if (equality != equalities.end()) return constant_value(*equality->other) == 0;
+  if (fixes(value)) return true;
+  const auto* step = dyn_cast<Instruction>(&value);
+  if (!step || depth == deepest_multiple) return false;
+  const bool is_product = step->getOpcode() == Instruction::FMul;
+  const bool scales_first = is_product || step->getOpcode() == Instruction::FDiv || isa<UnaryOperator>(step) ||
+                            match(step, m_FAbs(m_Value())) || !identity_kind(*step).empty();
+  return (scales_first && vanishes(*step->getOperand(0), depth + 1)) ||
+         (is_product && vanishes(*step->getOperand(1), depth + 1));
 }
 
 }  // namespace ebb::compiler

@@ -22,8 +22,11 @@ struct TestedPoint {
 
   void add_equality(llvm::Value* a, llvm::Value* b, const llvm::DominatorTree& dominators);
 
-  /// If a select asks whether one of the measures is zero, returns what it gives beside the point, and otherwise null.
-  [[nodiscard]] llvm::Value* beside(const llvm::SelectInst& choice) const;
+  /// Whether the value is a measure, a number that is compared with a constant, or the difference of two equal numbers.
+  [[nodiscard]] bool fixes(const llvm::Value& value) const;
+
+  /// Whether the value is zero at the point, or is a multiple of such a value.
+  [[nodiscard]] bool vanishes(const llvm::Value& value, unsigned depth = 0) const;
 
   llvm::SmallVector<Equality, 3> equalities;
   llvm::SmallVector<llvm::Value*, 4> measures;  ///< Each comes after the measures that it is computed from.

@@ -9,6 +9,7 @@
 #include "ir/compatibility.hpp"
 #include "ir/devices.hpp"
 #include "ir/operations.hpp"
+#include "prepare/folding.hpp"
 #include "prepare/squares.hpp"
 
 using namespace llvm;
@@ -19,6 +20,8 @@ namespace {
 /// How many steps the evaluation follows back before the test. Steps within the arms are always followed.
 constexpr unsigned longest_history = 12;
 constexpr double rounding = 1e-13;
+/// A constant of this size lies well beyond any displacement.
+constexpr double least_large = 1e-3;
 
 struct Analytic {
   StringLiteral name;
@@ -66,6 +69,12 @@ Sampler::Sampler(const TestedPoint& point, const Arms& arms, ControlFlow& contro
                  unsigned seed)
     : point_(point), arms_(arms), control_(control), displacement_(displacement), seed_(seed) {}
 
+Sampler Sampler::moved(Displacement displacement) const {
+  Sampler other(point_, arms_, control_, displacement, seed_);
+  other.results(false);
+  return other;
+}
+
 SmallVector<Sampler::Pair> Sampler::results(bool is_cache) {
   // The phis of the general arm are proved steady by induction: each round drops those for which the step fails.
   for (;;) {
@@ -73,6 +82,10 @@ SmallVector<Sampler::Pair> Sampler::results(bool is_cache) {
     SmallVector<Pair> pairs;
     for (const auto& [index, result] : enumerate(arms_.results))
       for (const unsigned lane : seq(lanes_of(**result.general))) {
+        if (!is_possible(*result.general)) {
+          pairs.push_back({0, 0, index});
+          continue;
+        }
         const double general = at(**result.general, lane, 0);
         Cell cell = result.short_value ? Cell() : cell_of(result.user(), lane);
         if (result.short_source) cell.first = result.short_source;
@@ -81,8 +94,8 @@ SmallVector<Sampler::Pair> Sampler::results(bool is_cache) {
     const std::size_t known = varying_.size();
     for (std::size_t next = 0; next < steady_.size(); ++next) {
       const auto [phi, lane] = steady_[next];
-      for (const Value* incoming : phi->incoming_values())
-        if (!Pair{at(*incoming, lane, 0), at(*phi, lane, 0)}.agrees()) varying_.insert(phi);
+      for (const Use& incoming : phi->incoming_values())
+        if (is_possible(incoming) && !Pair{at(*incoming, lane, 0), at(*phi, lane, 0)}.agrees()) varying_.insert(phi);
     }
     if (varying_.size() == known) return pairs;
   }
@@ -111,6 +124,7 @@ void Sampler::restart(bool is_cache) {
   values_.clear();
   memory_.clear();
   steady_.clear();
+  is_reached_.clear();
   unknowns_ = 0;
   // One number may be compared with another that is itself tested, and that comes earlier.
   auto equalities = point_.equalities;
@@ -146,6 +160,57 @@ Sampler::Cell Sampler::cell_of(const Instruction& access, unsigned lane) const {
 
 double Sampler::unknown() { return scrambled("", {static_cast<double>(seed_), static_cast<double>(++unknowns_)}); }
 
+/// Returns the value if the tested numbers alone determine it. A vanishing number is also known to be smaller than any
+/// other measure.
+Constant* Sampler::known(const Value& value) {
+  const auto given = [&](Value& part) -> Constant* {
+    if (part.getType()->isFloatingPointTy() && point_.fixes(part)) return ConstantFP::get(part.getType(), sample(part));
+    const auto* comparison = dyn_cast<FCmpInst>(&part);
+    if (!comparison || !comparison->isRelational() || comparison->getType()->isVectorTy()) return nullptr;
+    for (const unsigned side : {0, 1}) {
+      const Value& other = *comparison->getOperand(1 - side);
+      const double large = degree_of_measure(other) != 0 ? 1 : constant_value(other).value_or(0);
+      if (std::fabs(large) >= least_large && point_.vanishes(*comparison->getOperand(side)) && !point_.vanishes(other))
+        return ConstantInt::getBool(part.getType(),
+                                    FCmpInst::compare(APFloat(side == 0 ? 0 : large), APFloat(side == 0 ? large : 0),
+                                                      comparison->getPredicate()));
+    }
+    return nullptr;
+  };
+  return folded(const_cast<Value&>(value), given);
+}
+
+/// Whether the general arm may run a block, and go on from there to `to` unless that is null.
+bool Sampler::is_possible(const BasicBlock& from, const BasicBlock* to) {
+  if (!arms_.general_blocks.contains(const_cast<BasicBlock*>(&from))) return true;
+  const auto* branch = dyn_cast<BranchInst>(from.getTerminator());
+  const auto* way =
+      to && branch && branch->isConditional() ? dyn_cast_or_null<ConstantInt>(known(*branch->getCondition())) : nullptr;
+  if (way && branch->getSuccessor(way->isOne() ? 0 : 1) != to) return false;
+  if (const auto [entry, is_new] = is_reached_.try_emplace(&from, true); !is_new) return entry->second;
+  const bool is_reached = any_of(predecessors(&from), [&](const BasicBlock* before) {
+    return !control_.dominators().dominates(&from, before) && is_possible(*before, &from);
+  });
+  return is_reached_[&from] = is_reached;
+}
+
+bool Sampler::is_possible(const Use& use) {
+  const auto& user = *cast<Instruction>(use.getUser());
+  const auto* phi = dyn_cast<PHINode>(&user);
+  return phi ? is_possible(*phi->getIncomingBlock(use), phi->getParent()) : is_possible(*user.getParent(), nullptr);
+}
+
+Value* Sampler::chosen(const Instruction& choice) {
+  if (isa<SelectInst>(choice)) {
+    const auto* way = dyn_cast_or_null<ConstantInt>(known(*choice.getOperand(0)));
+    return way ? choice.getOperand(way->isOne() ? 1 : 2) : nullptr;
+  }
+  if (!isa<PHINode>(choice) || !arms_.general_blocks.contains(const_cast<BasicBlock*>(choice.getParent())))
+    return nullptr;
+  const auto possible = [&](const Use& incoming) { return is_possible(incoming); };
+  return count_if(choice.operands(), possible) == 1 ? find_if(choice.operands(), possible)->get() : nullptr;
+}
+
 double Sampler::stored(const Cell& cell) {
   const auto [entry, is_new] = memory_.try_emplace(cell);
   if (is_new) entry->second = unknown();
@@ -173,6 +238,7 @@ double Sampler::at(const Value& value, unsigned lane, unsigned depth) {
 double Sampler::computed(const Instruction& step, unsigned lane, unsigned depth) {
   const auto operand = [&](unsigned index) { return at(*step.getOperand(index), lane, depth); };
   const auto index_at = [&](unsigned index) { return dyn_cast<ConstantInt>(step.getOperand(index)); };
+  if (const Value* only = chosen(step)) return at(*only, lane, depth);
   // Evaluating this operand first fixes the order in which unknowns are drawn.
   if (isa<BinaryOperator>(step)) operand(0);
   switch (step.getOpcode()) {
@@ -190,6 +256,12 @@ double Sampler::computed(const Instruction& step, unsigned lane, unsigned depth)
     case Instruction::FPTrunc:
     case Instruction::Freeze:
       return operand(0);
+    case Instruction::SIToFP:
+    case Instruction::UIToFP: {
+      const Constant* number = known(step);
+      if (number) return at(*number, lane, depth);
+      return arms_.addresses.contains(&step) ? stored({arms_.addresses.at(&step), -1}) : unknown();
+    }
     case Instruction::ExtractElement:
       return index_at(1) ? at(*step.getOperand(0), index_at(1)->getZExtValue(), depth) : unknown();
     case Instruction::InsertElement:
@@ -207,8 +279,6 @@ double Sampler::computed(const Instruction& step, unsigned lane, unsigned depth)
     case Instruction::PHI:
       return merged(cast<PHINode>(step), lane, depth);
     case Instruction::Select: {
-      if (const Value* chosen = point_.beside(cast<SelectInst>(step)); chosen && displacement_.distance != 0)
-        return at(*chosen, lane, depth);
       if (const Pair both{operand(1), operand(2)}; both.agrees()) return both.general;
       const auto* comparison = dyn_cast<FCmpInst>(step.getOperand(0));
       if (!comparison) return unknown();
@@ -254,14 +324,17 @@ double Sampler::called(const CallBase& call, unsigned depth) {
   const StringRef name = stem_of(call);
   if (operation_of(call) == Operation::scale) return inputs[0] * inputs[1];
   if (inputs.size() == 3 && (name == "fmuladd" || name == "fma")) return (inputs[0] * inputs[1]) + inputs[2];
-  if (is_contained(point_.measures, &call) && is_size(call))
+  if (name == "copysign" && point_.vanishes(*call.getArgOperand(1))) return std::copysign(inputs[0], inputs[1]);
+  if (is_size(call) && (point_.vanishes(call) || (name == "hypot" && any_of(call.args(), [&](const Use& side) {
+                                                    return point_.vanishes(*side);
+                                                  }))))
     return name == "sqrt" ? std::sqrt(inputs[0]) : std::hypot(inputs[0], inputs.size() == 2 ? inputs[1] : 0);
   if (name == "atan2" && inputs[0] != 0) return std::atan2(inputs[0], inputs[1]);
   const Analytic* known = find_if(analytic, [&](const Analytic& row) { return row.name == name; });
   const bool is_power = name == "pow" && inputs.size() == 2;
   if (known == std::end(analytic) && !is_power) return call.doesNotAccessMemory() ? scrambled(name, inputs) : unknown();
   const bool is_singular = inputs[0] == 0 && (is_power || known->is_singular_at_zero) && displacement_.distance == 0;
-  if (std::isnan(inputs[0]) || is_singular) return NAN;
+  if (std::isnan(inputs.front() + inputs.back()) || is_singular) return NAN;
   // The arbitrary point may lie outside the function's domain.
   const double result = is_power ? std::pow(inputs[0], inputs[1]) : known->at(inputs[0]);
   return std::isfinite(result) ? result : scrambled(name, inputs);

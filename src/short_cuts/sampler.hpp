@@ -37,8 +37,14 @@ class Sampler {
   /// since they have no slope at the point.
   llvm::SmallVector<Pair> results(const Sequel& sequel);
 
+  /// Returns a sampler at another displacement, which has evaluated the arms.
+  [[nodiscard]] Sampler moved(Displacement displacement) const;
+
   /// Returns a value's sample, once `results` has run.
   double sample(const llvm::Value& value) { return at(value, 0, 0); }
+
+  /// Returns the operand that a select or a phi must take at this displacement, or null if that depends on an unknown.
+  llvm::Value* chosen(const llvm::Instruction& choice);
 
  private:
   using Cell = std::pair<const llvm::SCEV*, std::int64_t>;
@@ -52,6 +58,9 @@ class Sampler {
   double of_complex(const llvm::ExtractValueInst& part, unsigned depth);
   double called(const llvm::CallBase& call, unsigned depth);
   double unknown();
+  llvm::Constant* known(const llvm::Value& value);
+  bool is_possible(const llvm::BasicBlock& from, const llvm::BasicBlock* to);
+  bool is_possible(const llvm::Use& use);
 
   const TestedPoint& point_;
   const Arms& arms_;
@@ -62,6 +71,7 @@ class Sampler {
   llvm::SmallPtrSet<const llvm::Value*, 8> sequel_;
   llvm::DenseMap<std::pair<const llvm::Value*, unsigned>, double> values_;
   llvm::DenseMap<Cell, double> memory_;
+  llvm::DenseMap<const llvm::BasicBlock*, bool> is_reached_;
   /// The *steady* phis, which are assumed to have the same value on every edge.
   llvm::SmallVector<std::pair<const llvm::PHINode*, unsigned>> steady_;
   llvm::SmallPtrSet<const llvm::PHINode*, 4> varying_;

@@ -153,6 +153,30 @@ double marked_as_meant(const double* x) { return ebb::constant(x[0]) == 0 ? x[1]
 
 double opaque_arm(const double* x) { return x[0] == 0 ? x[1] : x[1] + (x[0] * penalty()); }
 
+double givens_rotation(const double* x) {
+  double c = 1;
+  double s = 0;
+  if (x[1] == 0) return c;
+  if (std::fabs(x[1]) > std::fabs(x[0])) {
+    s = 1 / std::sqrt(1 + std::pow(x[0] / x[1], 2));
+    c = -s * x[0] / x[1];
+  } else {
+    c = 1 / std::sqrt(1 + std::pow(x[1] / x[0], 2));
+    s = -c * x[1] / x[0];
+  }
+  return c - (3 * s);
+}
+
+double three_ways(const double* x) {
+  if (x[0] > 0) return std::tanh(x[0]);
+  return x[0] < 0 ? -std::tanh(-x[0]) : 0;
+}
+
+double odd_beside_zero(const double* x) {
+  if (x[0] == 0) return 0;
+  return (x[0] < 0 ? -1 : 1) * std::tanh(std::fabs(x[0]));
+}
+
 /// Each arm has a loop of its own, as in BLAS.
 double scaled_or_cleared(const double* x) {
   std::vector<double> y(length, x[1]);
@@ -252,6 +276,9 @@ int main() {
   CHECK_SLOPES(complex_zero, {0, 0, 1}, {0, 1, 1});
   CHECK_SLOPES(with_temporary, {0, 2}, {1, 2});
   CHECK_SLOPES(equal_inputs, {2, 2, 0.25}, {1, 2, 0.25});
+  CHECK_SLOPES(givens_rotation, {2, 0}, {1, 3});
+  CHECK_SLOPES(three_ways, {0}, {-1});
+  CHECK_SLOPES(odd_beside_zero, {0}, {-1});
   CHECK_SLOPES(cached, {2, 3}, {2, 3}, {2, 1});
 
   // The short cut keeps its value, and where the general arm has none, its derivative too.

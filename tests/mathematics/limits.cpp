@@ -31,6 +31,23 @@ double box_cox(const double* x) { return std::fabs(x[0]) < 1e-10 ? std::log(x[1]
 
 double saturation(const double* x) { return x[0] == 0 ? x[1] : std::tanh(x[1] * std::expm1(x[0])) / std::tan(x[0]); }
 
+double gating_rate(const double* x) {
+  const double shifted = x[0] + 40;
+  return std::fabs(shifted / 10) < 1e-6 ? 1 : 0.1 * shifted / (1 - std::exp(-shifted / 10));
+}
+
+double geometric_sum(const double* x) { return x[0] == 1 ? count : (1 - std::pow(x[0], count)) / (1 - x[0]); }
+
+double extreme_value(const double* x) { return x[0] == 0 ? std::exp(-x[1]) : std::pow(1 + (x[0] * x[1]), -1 / x[0]); }
+
+/// Only one piece of the kernel lies at the centre.
+double spline_force(const double* x) {
+  const double r = std::sqrt((x[0] * x[0]) + (x[1] * x[1]));
+  if (r < 1e-12) return 0;
+  const double q = r / x[2];
+  return (q < 1 ? (-3 * q) + std::pow(q, 4) : -2 * std::exp(1 - q)) * x[0] / r;
+}
+
 double sinc(const double* x) { return std::fabs(x[0]) < 1e-8 ? 1 : std::sin(x[0]) / x[0]; }
 
 double dropped_terms(const double* x) {
@@ -146,6 +163,10 @@ int main() {
   CHECK_SLOPES(logarithmic_mean, {2, 2}, {2, 3});
   CHECK_SLOPES(box_cox, {0, 2}, {0.5, 2});
   CHECK_SLOPES(saturation, {0, 2}, {0.5, 2});
+  CHECK_SLOPES(gating_rate, {-40}, {-30});
+  CHECK_SLOPES(geometric_sum, {1}, {0.5});
+  CHECK_SLOPES(extreme_value, {0, 1}, {0.5, 1});
+  CHECK_SLOPES(spline_force, {0, 0, 1}, {2, 0, 1});
   CHECK_ALL(sinc, {0}, {0.5});
   CHECK_ALL(dropped_terms, {0, 1, 0.5}, {1e-15, 0, 0});
   CHECK_SLOPES(rotated_points, {0, 0, 0, 2}, {0, 0.1, 0, 2});

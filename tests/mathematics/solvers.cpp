@@ -31,6 +31,17 @@ double newton_with_break(const double* x) {
   return r;
 }
 
+double truncated_series(const double* x) {
+  double sum = 1;
+  double term = 1;
+  for (int k = 1; k < 50; ++k) {
+    term *= x[0] / k;
+    if (std::fabs(term) < 1e-17) break;
+    sum += term;
+  }
+  return sum;
+}
+
 /// Its bound is a part of the model, so the first value is a result like any other.
 double until_threshold(const double* x) {
   double level = 1;
@@ -182,6 +193,8 @@ int main() {
   CHECK_ALL(warm_newton, {2, 1}, {3, 1});
   CHECK_ERROR(bare_newton, "first guess", {1});
   CHECK_ERROR(newton_with_break, "first guess", {1});
+  CHECK_ERROR(truncated_series, "first guess", {0});
+  CHECK_SLOPES(truncated_series, {0.5});
   CHECK_SLOPES(bare_newton, {2});
   CHECK_SLOPES(newton_with_break, {2});
   CHECK_SLOPES(until_threshold, {1, 0.5}, {5, 0.5});
