@@ -55,9 +55,11 @@ Value* condition_of(const BasicBlock* block) {
   return branch && branch->isConditional() ? branch->getCondition() : nullptr;
 }
 
-/// Makes a step's derivative that of `x` times a slope.
+/// Makes a step's derivative that of `x` times a slope. Comparisons keep the step itself, so that exact tests of it
+/// are still known as such.
 void give_slope(Instruction& step, Value& x, function_ref<Value*(IRBuilderBase&)> slope) {
-  const auto uses = to_vector(make_pointer_range(step.uses()));
+  const auto uses =
+      filter_to_vector(make_pointer_range(step.uses()), [](const Use* use) { return !isa<FCmpInst>(use->getUser()); });
   IRBuilder<> builder(step.getNextNode());
   builder.SetCurrentDebugLocation(step.getDebugLoc());
   Value* value = passive(&step, builder);
@@ -149,36 +151,45 @@ class SignFollower {
   std::optional<Side> side_;
 };
 
-/// In `a > b ? x : a < b ? y : z` the second comparison only asks whether the numbers are equal. This makes it say so.
-void reveal_equality(Instruction& choice) {
-  const bool is_select = isa<SelectInst>(choice);
-  auto* inner = dyn_cast_or_null<FCmpInst>(is_select ? choice.getOperand(0) : condition_of(choice.getParent()));
-  if (!inner || !is_contained({CmpInst::FCMP_OLT, CmpInst::FCMP_OGT}, inner->getPredicate())) return;
-  const BasicBlock* before = choice.getParent()->getSinglePredecessor();
-  Value* outer = condition_of(before);
-  if (outer && before->getTerminator()->getSuccessor(1) != choice.getParent()) outer = nullptr;
-  if (auto* user = is_select && choice.hasOneUse() ? dyn_cast<SelectInst>(choice.user_back()) : nullptr;
-      user && user->getFalseValue() == &choice)
-    outer = user->getCondition();
-  const auto* other = dyn_cast_or_null<FCmpInst>(outer);
+/// Whether a condition with this value rules out the opposite of the strict comparison `inner`.
+bool excludes_opposite(const Value* condition, bool value, const FCmpInst& inner) {
+  const auto* outer = dyn_cast_or_null<FCmpInst>(condition);
+  if (!outer) return false;
+  const auto holds = CmpInst::getOrderedPredicate(value ? outer->getPredicate() : outer->getInversePredicate());
   const auto has = [&](CmpInst::Predicate predicate, unsigned first) {
-    return other->getPredicate() == predicate && other->getOperand(first) == inner->getOperand(0) &&
-           other->getOperand(1 - first) == inner->getOperand(1);
+    return predicate == inner.getNonStrictPredicate() && outer->getOperand(first) == inner.getOperand(0) &&
+           outer->getOperand(1 - first) == inner.getOperand(1);
   };
-  if (other && (has(inner->getSwappedPredicate(), 0) || has(inner->getPredicate(), 1)))
+  return has(holds, 0) || has(CmpInst::getSwappedPredicate(holds), 1);
+}
+
+/// In `a > b ? x : a < b ? y : z` the second comparison only asks whether the numbers are equal. This makes it say so.
+void reveal_equality(Instruction& choice, const DominatorTree& dominators) {
+  constexpr unsigned farthest_test = 16;
+  const bool is_select = isa<SelectInst>(choice);
+  const BasicBlock* block = choice.getParent();
+  auto* inner = dyn_cast_or_null<FCmpInst>(is_select ? choice.getOperand(0) : condition_of(block));
+  if (!inner || !is_contained({CmpInst::FCMP_OLT, CmpInst::FCMP_OGT}, inner->getPredicate())) return;
+  const auto* user = is_select && choice.hasOneUse() ? dyn_cast<SelectInst>(choice.user_back()) : nullptr;
+  bool is_equality = user && excludes_opposite(user->getCondition(), user->getTrueValue() == &choice, *inner);
+  unsigned count = 0;
+  for (const auto* node = dominators[block]; node && ++count < farthest_test; node = node->getIDom())
+    if (const BasicBlock* before = node->getBlock()->getSinglePredecessor(); condition_of(before))
+      is_equality |=
+          excludes_opposite(condition_of(before), before->getTerminator()->getSuccessor(0) == node->getBlock(), *inner);
+  if (is_equality)
     choice.replaceUsesOfWith(inner, IRBuilder<>(&choice).CreateFCmpONE(inner->getOperand(0), inner->getOperand(1)));
 }
 
 }  // namespace
 
 void follow_signs(Function& function) {
+  const DominatorTree dominators(function);
   for (Instruction& choice : instructions(function))
     if (isa<BranchInst>(choice) || (isa<SelectInst>(choice) && choice.getType()->isFloatingPointTy()))
-      reveal_equality(choice);
+      reveal_equality(choice, dominators);
   const auto sizes =
       filter_to_vector(make_pointer_range(instructions(function)), [](Instruction* any) { return sized_by(*any); });
-  if (sizes.empty()) return;
-  const DominatorTree dominators(function);
   for (Instruction* size : sizes)
     if (Value* z = sized_by(*size)) SignFollower(*size, *z, dominators).run();
 }

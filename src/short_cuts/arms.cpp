@@ -44,13 +44,14 @@ class ArmFinder {
   ArmFinder(const ExactTest& test, ControlFlow& control, const Flow& flow)
       : test_(test), control_(control), flow_(flow), start_(*test.choice->getParent()) {}
 
-  std::optional<Arms> find() && {
+  std::optional<Arms> find(bool only_blocks) && {
     assert(test_.choice->getNumSuccessors() == 2 && "an exact test is a conditional branch");
     const auto& branch = cast<BranchInst>(*test_.choice);
     BasicBlock* general = branch.getSuccessor(test_.short_when ? 1 : 0);
-    if (!follow_short_arm(branch.getSuccessor(test_.short_when ? 0 : 1)) || !follow_general_arm(general) ||
-        !add_phis(general))
+    if (!follow_short_arm(branch.getSuccessor(test_.short_when ? 0 : 1)) || !follow_general_arm(general))
       return std::nullopt;
+    if (only_blocks) return std::move(arms_);
+    if (!add_phis(general)) return std::nullopt;
     add_earlier_loads();
     if (!add_short_writes() || !add_effects()) return std::nullopt;
     return std::move(arms_);
@@ -398,7 +399,7 @@ class ArmFinder {
 }  // namespace
 
 std::optional<Arms> find_arms(const ExactTest& test, ControlFlow& control, const Flow& flow) {
-  if (isa<BranchInst>(test.choice)) return ArmFinder(test, control, flow).find();
+  if (isa<BranchInst>(test.choice)) return ArmFinder(test, control, flow).find(false);
   // One `if` may have become several selects, and a count.
   Arms arms;
   const auto add = [&](User& select) {
@@ -415,6 +416,10 @@ std::optional<Arms> find_arms(const ExactTest& test, ControlFlow& control, const
     add(*user);
   }
   return arms;
+}
+
+std::optional<Arms> find_blocks_of_arms(const ExactTest& test, ControlFlow& control, const Flow& flow) {
+  return ArmFinder(test, control, flow).find(true);
 }
 
 Sequel find_sequel(const ExactTest& test, const Arms& arms, ControlFlow& control, const Flow& flow) {

@@ -44,6 +44,9 @@ struct Arms {
 /// Returns nothing if the arms do not meet again, or if they differ in anything other than floating-point numbers.
 std::optional<Arms> find_arms(const ExactTest& test, ControlFlow& control, const Flow& flow);
 
+/// Finds only the blocks of a branch's arms, and whether the short one is a chain.
+std::optional<Arms> find_blocks_of_arms(const ExactTest& test, ControlFlow& control, const Flow& flow);
+
 /// The arithmetic that uses the arms' results after the join. Its *final* steps are those that other code uses too.
 struct Sequel {
   llvm::SmallSetVector<llvm::Instruction*, 8> steps;

@@ -15,11 +15,15 @@ constexpr unsigned deepest_formula = 200;
 constexpr double small_step = 0x1p-13;
 constexpr double cancellation = 1e-12;
 
-/// Returns the operand whose derivative a call of `like` or `checked` passes on, or null.
+/// Returns the value whose series is that of a call of `like` or `checked`, or of a size that follows a sign
+/// (prepare/odd_functions.hpp). Returns null for any other call.
 Value* passed_on(const CallBase& call) {
-  if (call.hasFnAttr(checked_attribute)) return call.getArgOperand(0);
-  const bool is_like = identity_kind(call) == "carry" && constant_value(*call.getArgOperand(2)) == 1;
-  return is_like ? call.getArgOperand(1) : nullptr;
+  const StringRef kind = identity_kind(call);
+  if (kind != "carry") return kind == "checked" ? call.getArgOperand(0) : nullptr;
+  if (constant_value(*call.getArgOperand(2)) == 1) return call.getArgOperand(1);
+  const Value* value = call.getArgOperand(0);
+  Value* size = identity_kind(*value) == "constant" ? cast<CallBase>(value)->getArgOperand(0) : nullptr;
+  return size && is_size(*size) ? size : nullptr;
 }
 
 }  // namespace

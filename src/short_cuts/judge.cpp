@@ -27,10 +27,9 @@ bool Judge::arms_agree(bool is_cache) const {
 
 bool Judge::have_other_slopes() const {
   // The ratio of the gaps is about 1/2 if the slopes differ, and at most about 1/4 if they agree.
-  // A gap that does not change its sign with the displacement is the kink of a measure, which has no slope to lose.
+  // A gap that does not change its sign with the displacement is a kink within one arm, and not a slope.
   for (const auto [far, near, behind] : zip_equal(pairs({probe}), pairs({probe / 2}), pairs({-probe})))
-    if (std::fabs(near.difference()) > 0.3 * std::fabs(far.difference()) &&
-        (point_.measures.empty() || behind.difference() * far.difference() < 0))
+    if (std::fabs(near.difference()) > 0.3 * std::fabs(far.difference()) && behind.difference() * far.difference() < 0)
       return true;
   return false;
 }

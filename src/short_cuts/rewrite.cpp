@@ -159,6 +159,14 @@ BasicBlock* end_of_short_arm(const ExactTest& test, const Arms& arms) {
   return edge_to(last.getArrayRef(), arms.join);
 }
 
+Value* with_curvature_check(Value* formula, Value* distance, Value* fails, Value& number, Value* problem,
+                            IRBuilderBase& builder) {
+  // The check reaches an output only once it has thawed, which is in a derivative of this derivative.
+  Value* curvature =
+      frozen(checked({Constant::getNullValue(formula->getType()), fails, &number, problem}, builder), builder);
+  return builder.CreateFAdd(formula, builder.CreateFMul(curvature, builder.CreateFMul(distance, distance)));
+}
+
 Value* pinned(Value* is_equal, Value* short_value, Value* general, IRBuilderBase& builder) {
   return like(opened(builder.Insert(SelectInst::Create(is_equal, short_value, general))), general, builder);
 }

@@ -16,6 +16,11 @@ void refuse_short_cut(const ExactTest& test, const Arms& arms, llvm::Value& numb
 /// Adds a block through which the short arm of a branch reaches the join, and returns it.
 llvm::BasicBlock* end_of_short_arm(const ExactTest& test, const Arms& arms);
 
+/// Returns `formula` plus a term of zero that stands for its unknown curvature in `distance`, in a Hessian's pattern
+/// too. Where `fails` holds, that term makes a second derivative an error.
+llvm::Value* with_curvature_check(llvm::Value* formula, llvm::Value* distance, llvm::Value* fails, llvm::Value& number,
+                                  llvm::Value* problem, llvm::IRBuilderBase& builder);
+
 /// *Pins* a result: returns `is_equal ? short_value : general`, with the derivative of `general`.
 llvm::Value* pinned(llvm::Value* is_equal, llvm::Value* short_value, llvm::Value* general,
                     llvm::IRBuilderBase& builder);

@@ -8,6 +8,7 @@
 #include "short_cuts/iterations.hpp"
 #include "short_cuts/judge.hpp"
 #include "short_cuts/nodes.hpp"
+#include "short_cuts/probes.hpp"
 #include "short_cuts/rewrite.hpp"
 #include "short_cuts/running_products.hpp"
 #include "short_cuts/slopes.hpp"
@@ -113,7 +114,8 @@ bool open(const ExactTest& test, ControlFlow& control, ArrayRef<WeakVH> stores, 
   if (!arms)
     return refuse_rotation(test, *number, control, flow) ||
            (isa<BranchInst>(test.choice) && test.is_narrow() &&
-            (finish_product(test, control) || refuse_node(test, point, *number, control)));
+            (finish_product(test, control) || refuse_node(test, point, *number, control))) ||
+           add_probe(test, point, *number, control, flow);
   if (arms->results.empty()) return false;
   const Judge judge(point, *arms, control);
   const bool can_open = arms->can_run && arms->is_plain;
@@ -147,7 +149,9 @@ bool open(const ExactTest& test, ControlFlow& control, ArrayRef<WeakVH> stores, 
   // The direction of a vector has no limit at zero, but its product with the vector's length has.
   const Sequel sequel = point.measures.empty() ? Sequel() : find_sequel(test, *arms, control, flow);
   const auto [positions, loses_slope] = sequel.finals.empty() ? Judge::Removable() : judge.removable(&sequel);
-  if (!loses_slope) return !judge.arms_converge() && refuse_rotation(test, *number, control, flow);
+  if (!loses_slope)
+    return !judge.arms_converge() &&
+           (refuse_rotation(test, *number, control, flow) || add_probe(test, point, *number, control, flow));
   restore_slopes(cut, sequel, positions, control);
   return true;
 }

@@ -10,7 +10,8 @@
 //    arm then always runs and supplies the derivative, while the short cut still supplies the value (rewrite.hpp).
 // 3. If the general arm is 0 / 0 there, and its limit has a slope that the short cut lacks, compute that slope from the
 //    arm's power series (slopes.hpp, expansion.hpp).
-// 4. If neither can be done, make the derivative a run-time error at that point.
+// 4. If the arms agree but neither can be done, make the derivative a run-time error at that point.
+// 5. If the arms cannot be compared, let the derivative evaluate the general one beside the point (probes.hpp).
 //
 // Any other test is taken to be part of the function's definition, and its derivative is that of the arm taken. The
 // same pass handles related patterns: see ties.hpp, directions.hpp, running_products.hpp, nodes.hpp, bisections.hpp and

@@ -127,10 +127,7 @@ class Patch {
       formula = builder_.CreateFAdd(formula ? formula : line->limit, builder_.CreateFMul(line->slope, distance));
       all = all ? builder_.CreateFAdd(all, distance) : distance;
     }
-    // This term stands for the curvature, in a Hessian's pattern too. Its check reaches an output only once it has
-    // thawed, which is in a derivative of this derivative.
-    Value* curvature = frozen(refused(Constant::getNullValue(wide_)), builder_);
-    formula = builder_.CreateFAdd(formula, builder_.CreateFMul(curvature, builder_.CreateFMul(all, all)));
+    formula = with_curvature_check(formula, all, builder_.getTrue(), cut_.number, problem(), builder_);
     // Where the limit is not finite the test guards a true singularity, and the short arm keeps its own derivative.
     formula = builder_.CreateFPCast(formula, type);
     Value* is_finite =

@@ -134,6 +134,49 @@ double of_any_length(const double* w) {
 
 double without_series(const double* x) { return x[0] == 0 ? 1 : std::asinh(std::expm1(x[0])) / x[0]; }
 
+/// The general arm iterates, so only its values beside the point show its slope.
+double lambert(const double* x) {
+  if (x[0] == 0) return 0;
+  double w = 0.1;
+  for (int step = 0; step < 10 * count; ++step) w -= (w - (x[0] * std::exp(-w))) / (1 + w);
+  return w;
+}
+
+int complaints = 0;
+
+struct Estimate {
+  double value;
+  double error;
+};
+
+/// It is written as libraries of special functions are, and complains on one side of the point.
+[[gnu::noinline]] int dilogarithm(double x, Estimate* result) {
+  if (std::fabs(x) < 1e-300) {
+    result->value = 0;
+    result->error = 0;
+    return 0;
+  }
+  if (x < 0) return ++complaints;
+  double power = 1;
+  result->value = 0;
+  for (int k = 1; k < 40 * count; ++k) result->value += (power *= x) / (k * k);
+  result->error = 1e-16 * result->value;
+  return 0;
+}
+
+double by_status(const double* x) {
+  std::vector<Estimate> results(count);
+  return dilogarithm(x[0], &results[count - 1]) == 0 ? x[1] * results[count - 1].value : NAN;
+}
+
+/// The test chooses another model, so the function jumps there.
+double other_model(const double* x) {
+  if (x[1] == 0) return x[0];
+  double product = x[0];
+  for (int k = 0; k < count; ++k) product *= 2 + x[1];
+  return product;
+}
+
 // These guards stand at true kinks and singularities.
 double limiter(const double* x) {
   const double square = (x[0] * x[0]) + (x[1] * x[1]);
@@ -181,6 +224,14 @@ int main() {
   check::throws([&] { ebb::hessian(relative_growth, 1)(check::Point{0}.data(), &curvature); }, "Taylor series");
   CHECK_ALL(relative_growth, {0.5});
 
+  CHECK_SLOPES(lambert, {0}, {0.5});
+  check::throws([&] { ebb::hessian(lambert, 1)(check::Point{0}.data(), &curvature); }, "no second derivative");
+  check::Point found(2);
+  ebb::gradient(by_status)(check::Point{0, 3}.data(), found.data());
+  check::near(found[0], 3, "the slope at the end of the domain", 1e-9);
+  check::near(complaints, 0, "the complaints");
+
+  expect_no_slope(ebb::gradient(other_model), {1, 0});
   expect_no_slope(ebb::gradient(limiter), {0, 0});
   expect_no_slope(ebb::gradient(friction), {0, 0});
   expect_no_slope(ebb::gradient(safe_ratio), {0, 0});

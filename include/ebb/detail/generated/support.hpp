@@ -9,6 +9,7 @@
 #include <ebb/abi/loops.hpp>
 #include <ebb/abi/overlaps.hpp>
 #include <ebb/abi/pattern.hpp>
+#include <ebb/abi/probes.hpp>
 #include <ebb/abi/teams.hpp>
 #include <ebb/abi/windows.hpp>
 #include <ebb/abi/witness.hpp>
