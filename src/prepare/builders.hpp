@@ -8,6 +8,9 @@ namespace ebb::compiler {
 /// Set on a branch or a select whose test has been dealt with, so that short_cuts leaves it alone.
 inline constexpr llvm::StringLiteral opened_metadata = "ebb.opened";
 
+/// Set on a comparison that the user wrote as one of order, but that can only be a test of equality.
+inline constexpr llvm::StringLiteral tie_metadata = "ebb.tie";
+
 /// Marks a branch or a select in that way, and returns it.
 llvm::Value* opened(llvm::Value* choice);
 

@@ -177,8 +177,11 @@ void reveal_equality(Instruction& choice, const DominatorTree& dominators) {
     if (const BasicBlock* before = node->getBlock()->getSinglePredecessor(); condition_of(before))
       is_equality |=
           excludes_opposite(condition_of(before), before->getTerminator()->getSuccessor(0) == node->getBlock(), *inner);
-  if (is_equality)
-    choice.replaceUsesOfWith(inner, IRBuilder<>(&choice).CreateFCmpONE(inner->getOperand(0), inner->getOperand(1)));
+  if (!is_equality) return;
+  auto* differs =
+      IRBuilder<>(&choice).Insert(new FCmpInst(CmpInst::FCMP_ONE, inner->getOperand(0), inner->getOperand(1)));
+  differs->setMetadata(tie_metadata, MDNode::get(choice.getContext(), {}));
+  choice.replaceUsesOfWith(inner, differs);
 }
 
 }  // namespace

@@ -185,7 +185,8 @@ class ArmFinder {
       for (Instruction& instruction : *block) {
         if (auto* load = dyn_cast<LoadInst>(&instruction)) {
           if (!touches_temporary(*load->getPointerOperand())) add_load(*load);
-          arms_.can_run &= load->isSimple() && !tests_fraction();
+          arms_.can_read &= load->isSimple() && !tests_fraction();
+          arms_.can_run &= arms_.can_read;
         } else if (isa<SIToFPInst, UIToFPInst>(instruction)) {
           add_conversion(instruction);
         } else if (!add_effect(instruction)) {

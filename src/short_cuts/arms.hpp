@@ -34,7 +34,10 @@ struct Arms {
   /// defined before the arm. `loaded_arrays` are loaded by the arm itself, outside its loops.
   llvm::SmallSetVector<llvm::Value*, 4> given_arrays;
   llvm::SmallSetVector<llvm::LoadInst*, 4> loaded_arrays;
-  /// Set if the general arm has no effect beyond `results`, and cannot fail or hang because the numbers are equal.
+  /// Cleared if the test may be all that keeps the general arm from reading past the end of a table.
+  bool can_read = true;
+  /// Set if the general arm can read, has no effect beyond `results`, and cannot fail or hang because the numbers are
+  /// equal.
   bool can_run = true;
   /// Set if the short arm is a chain of blocks, and the general arm can make all its stores for it. Otherwise the
   /// results of a loop stand for one arbitrary iteration.

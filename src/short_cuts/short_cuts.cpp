@@ -104,56 +104,91 @@ SmallSetVector<Function*, 4> clarify_arms(ArrayRef<WeakVH> choices) {
   return changed;
 }
 
-/// Judges one exact test, and rewrites it if it drops a derivative. Returns whether it changed the function.
+class Opener {
+ public:
+  Opener(const ExactTest& test, Value& number, ControlFlow& control, const Flow& flow)
+      : test_(test), number_(number), control_(control), flow_(flow), point_(test, control.dominators()) {}
+
+  /// Judges the test, and rewrites it if it drops a derivative. Returns whether it changed the function.
+  bool run(ArrayRef<WeakVH> stores) {
+    if (point_.equalities.empty()) return false;
+    const std::optional<Arms> arms = find_arms(test_, control_, flow_);
+    if (!arms) return open_exit() || open_uncompared();
+    if (arms->results.empty()) return false;
+    const Judge judge(point_, *arms, control_);
+    if (test_.is_narrow() && judge.arms_agree(false)) return open_agreeing(*arms, judge);
+    if (is_tie()) return !judge.arms_converge() && open_uncompared();
+    return open_cache(*arms, judge, stores) || open_singular(*arms, judge) ||
+           (!judge.arms_converge() && open_uncompared());
+  }
+
+ private:
+  /// The user did not single out a tie, so its derivative is never an error.
+  [[nodiscard]] bool is_tie() const { return test_.comparisons.front()->hasMetadata(tie_metadata); }
+
+  bool open_exit() {
+    return isa<BranchInst>(test_.choice) && test_.is_narrow() && !is_tie() &&
+           (finish_product(test_, control_) || refuse_node(test_, point_, number_, control_));
+  }
+
+  bool open_uncompared() {
+    return (!is_tie() && refuse_rotation(test_, number_, control_, flow_)) ||
+           add_probe(test_, point_, number_, control_, flow_);
+  }
+
+  bool open_agreeing(const Arms& arms, const Judge& judge) {
+    if (arms.can_run && arms.is_plain) {
+      run_general_arm(test_, arms, false);
+      return true;
+    }
+    if (!judge.have_other_slopes()) return false;
+    if (is_tie()) return open_uncompared();
+    restore({test_, point_, arms, number_, cannot_run}, to_vector(seq(arms.results.size())));
+    return true;
+  }
+
+  bool open_cache(const Arms& arms, const Judge& judge, ArrayRef<WeakVH> stores) {
+    if (!test_.bands.empty()) return false;
+    SmallVector<const StoreInst*> remaining;
+    for (const WeakVH& store : stores)
+      if (store) remaining.push_back(cast<StoreInst>(store));
+    if (!is_cache(test_, arms, remaining, flow_) || !judge.arms_agree(true)) return false;
+    arms.can_run&& arms.is_plain ? run_general_arm(test_, arms, true)
+                                 : refuse_short_cut(test_, arms, number_, cannot_run);
+    return true;
+  }
+
+  bool open_singular(const Arms& arms, const Judge& judge) {
+    const ShortCut cut{test_, point_, arms, number_, removable_singularity};
+    // A short cut with the right slope may lack the curvature. A second derivative judges that in its own code, but its
+    // pattern comes from this code.
+    const bool is_pattern = flow_.request().carried == Carried::pattern && arms.can_read;
+    if (const auto [positions, loses_slope] = judge.removable(); loses_slope || (is_pattern && !positions.empty())) {
+      restore(cut, positions);
+      return true;
+    }
+    // The direction of a vector has no limit at zero, but its product with the vector's length has.
+    const Sequel sequel = point_.measures.empty() ? Sequel() : find_sequel(test_, arms, control_, flow_);
+    const auto [positions, loses_slope] = sequel.finals.empty() ? Judge::Removable() : judge.removable(&sequel);
+    if (loses_slope) restore_slopes(cut, sequel, positions, control_);
+    return loses_slope;
+  }
+
+  void restore(const ShortCut& cut, ArrayRef<std::size_t> positions) {
+    cut.arms.can_read ? restore_slopes(cut, positions, control_, flow_)
+                      : refuse_short_cut(test_, cut.arms, number_, cut.problem);
+  }
+
+  const ExactTest& test_;
+  Value& number_;
+  ControlFlow& control_;
+  const Flow& flow_;
+  TestedPoint point_;
+};
+
 bool open(const ExactTest& test, ControlFlow& control, ArrayRef<WeakVH> stores, const Flow& flow) {
   Value* number = active_operand(test, flow);
-  if (!number) return false;
-  const std::optional<Arms> arms = find_arms(test, control, flow);
-  const TestedPoint point(test, control.dominators());
-  if (point.equalities.empty()) return false;
-  if (!arms)
-    return refuse_rotation(test, *number, control, flow) ||
-           (isa<BranchInst>(test.choice) && test.is_narrow() &&
-            (finish_product(test, control) || refuse_node(test, point, *number, control))) ||
-           add_probe(test, point, *number, control, flow);
-  if (arms->results.empty()) return false;
-  const Judge judge(point, *arms, control);
-  const bool can_open = arms->can_run && arms->is_plain;
-  if (test.is_narrow() && judge.arms_agree(false)) {
-    if (!can_open && !judge.have_other_slopes()) return false;
-    if (can_open) {
-      run_general_arm(test, *arms, false);
-    } else if (arms->can_run) {
-      restore_slopes({test, point, *arms, *number, cannot_run}, to_vector(seq(arms->results.size())), control, flow);
-    } else {
-      refuse_short_cut(test, *arms, *number, cannot_run);
-    }
-    return true;
-  }
-  SmallVector<const StoreInst*> remaining;
-  for (const WeakVH& store : test.bands.empty() ? stores : ArrayRef<WeakVH>())
-    if (store) remaining.push_back(cast<StoreInst>(store));
-  if (test.bands.empty() && is_cache(test, *arms, remaining, flow) && judge.arms_agree(true)) {
-    can_open ? run_general_arm(test, *arms, true) : refuse_short_cut(test, *arms, *number, cannot_run);
-    return true;
-  }
-  const ShortCut cut{test, point, *arms, *number, removable_singularity};
-  // A short cut with the right slope may lack the curvature. A second derivative judges that in its own code, but its
-  // pattern comes from this code.
-  const bool is_pattern = flow.request().carried == Carried::pattern;
-  if (const auto [positions, loses_slope] = judge.removable();
-      loses_slope || (is_pattern && arms->can_run && !positions.empty())) {
-    arms->can_run ? restore_slopes(cut, positions, control, flow) : refuse_short_cut(test, *arms, *number, cut.problem);
-    return true;
-  }
-  // The direction of a vector has no limit at zero, but its product with the vector's length has.
-  const Sequel sequel = point.measures.empty() ? Sequel() : find_sequel(test, *arms, control, flow);
-  const auto [positions, loses_slope] = sequel.finals.empty() ? Judge::Removable() : judge.removable(&sequel);
-  if (!loses_slope)
-    return !judge.arms_converge() &&
-           (refuse_rotation(test, *number, control, flow) || add_probe(test, point, *number, control, flow));
-  restore_slopes(cut, sequel, positions, control);
-  return true;
+  return number && Opener(test, *number, control, flow).run(stores);
 }
 
 }  // namespace

@@ -172,6 +172,25 @@ double three_ways(const double* x) {
   return x[0] < 0 ? -std::tanh(-x[0]) : 0;
 }
 
+/// Equal times need no work, and the arms may fail or loop, so the tie keeps the branch taken.
+double caught_up(const double* x) {
+  std::vector<double> places(length, x[2]);
+  if (x[0] < x[1]) {
+    places[0] += x[1] - x[0];
+  } else if (x[1] < x[0]) {
+    if (x[1] >= 1) std::abort();
+    for (double& place : places) place += (x[0] - x[1]) / (1 - x[1]);
+  }
+  return places[1];
+}
+
+/// The general arm may fail, so its slope comes from its series.
+double with_assertion(const double* x) {
+  if (x[0] == 0) return x[1];
+  if (x[1] >= 1) std::abort();
+  return x[1] + (x[0] / (1 - x[1]));
+}
+
 double odd_beside_zero(const double* x) {
   if (x[0] == 0) return 0;
   return (x[0] < 0 ? -1 : 1) * std::tanh(std::fabs(x[0]));
@@ -278,6 +297,8 @@ int main() {
   CHECK_SLOPES(equal_inputs, {2, 2, 0.25}, {1, 2, 0.25});
   CHECK_SLOPES(givens_rotation, {2, 0}, {1, 3});
   CHECK_SLOPES(three_ways, {0}, {-1});
+  CHECK_SLOPES(with_assertion, {0, 0.5}, {1, 0.5});
+  expect_gradient(ebb::gradient(caught_up), {0, 0, 2}, 2, {0, 0, 1});
   CHECK_SLOPES(odd_beside_zero, {0}, {-1});
   CHECK_SLOPES(cached, {2, 3}, {2, 3}, {2, 1});
 
