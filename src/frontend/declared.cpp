@@ -134,10 +134,30 @@ class Definition {
     const bool has_numbers = type->isPointerType() && !object->isIncompleteType() && !object->isFunctionType() &&
                              !object->isVariablyModifiedType() && !object->isIntegralOrEnumerationType();
     return "{" +
-           formatv("&ebb_{0}, (void*)ebb_{1}, {2}, {3}", index, count_ + index, type->isPointerType() ? 1 : 0,
-                   has_numbers ? formatv("sizeof *ebb_{0}", index).str() : "0")
+           formatv("&ebb_{0}, (void*)ebb_{1}, {2}, {3}, 0{4}", index, count_ + index, type->isPointerType() ? 1 : 0,
+                   has_numbers ? formatv("sizeof *ebb_{0}", index).str() : "0",
+                   shared_pointers(index, type->isPointerType(), type->isPointerType() ? object : type, 0))
                .str() +
            "}";
+  }
+
+  /// Returns a further operand of `||` for each member that points to numbers. It is true if the adjoint has the same
+  /// pointer, as a copy of the struct would.
+  [[nodiscard]] std::string shared_pointers(unsigned index, bool is_pointer, QualType type, std::int64_t offset) const {
+    if (type->isPointerType() && type->getPointeeType()->isRealFloatingType()) {
+      const std::string own =
+          formatv("*(void* const*)((const char*){0}ebb_{1} + {2})", is_pointer ? "" : "&", index, offset);
+      const std::string exists = is_pointer ? formatv("ebb_{0} && ", index).str() : "";
+      return formatv(" || (ebb_{0} && {3}{1} && {1} == *(void* const*)((const char*)ebb_{0} + {2}))", count_ + index,
+                     own, offset, exists);
+    }
+    const RecordDecl* record = type->isStructureType() ? type->getAsRecordDecl()->getDefinition() : nullptr;
+    std::string tests;
+    if (!record) return tests;
+    for (const FieldDecl* field : record->fields())
+      tests += shared_pointers(index, is_pointer, field->getType(),
+                               offset + static_cast<std::int64_t>(field->getASTContext().getFieldOffset(field) / 8));
+    return tests;
   }
 
   /// The last argument is the result, whose shadow is its tangent.
@@ -145,7 +165,7 @@ class Definition {
     const std::string number = declared_.has_result() ? result() : "double";
     return "{ " + number + " ebb_value = 0, ebb_tangent = 0; struct EbbDetailArgument ebb_arguments[] = {" +
            without_comma(each(count_, [&](unsigned index) { return argument(index); }) +
-                         ", {&ebb_value, &ebb_tangent, 0, sizeof ebb_value}") +
+                         ", {&ebb_value, &ebb_tangent, 0, sizeof ebb_value, 0}") +
            "}; if (!ebb_detail_call(" + helper("run") + ", " + part(Part::entry) + part(Part::written) +
            part(Part::paired) + part(Part::place) +
            formatv("{0}, {1}, {2}, ebb_arguments)) ", declared_.is_forward() ? 1 : 0, has_tangent() ? 1 : 0, count_)

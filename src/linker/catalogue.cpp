@@ -4,12 +4,13 @@ using namespace llvm;
 
 namespace ebb::compiler {
 
-Catalogue::Catalogue(const Binary& output, ArrayRef<Binary> libraries, const StringSet<>& redirected) {
-  add(output, redirected);
-  for (const Binary& library : libraries) add(library, redirected);
+Catalogue::Catalogue(const Binary& output, ArrayRef<Binary> libraries, const StringSet<>& redirected)
+    : redirected_(redirected) {
+  add(output);
+  for (const Binary& library : libraries) add(library);
 }
 
-void Catalogue::add(const Binary& binary, const StringSet<>& redirected) {
+void Catalogue::add(const Binary& binary) {
   using Strength = StoredFile::Strength;
   binaries_.push_back(&binary);
   StringMap<const StoredFile*>& definers = definers_[&binary];
@@ -20,7 +21,7 @@ void Catalogue::add(const Binary& binary, const StringSet<>& redirected) {
         const auto address = binary.addresses.lookup(name);
         return address && address == binary.addresses.lookup(file.alias_of(name));
       };
-      if (redirected.contains(symbol) || (strength == Strength::weak && !has_won())) continue;
+      if (is_redirected(symbol) || (strength == Strength::weak && !has_won())) continue;
       const StoredFile*& definer = definers[symbol];
       if (!definer || strength == Strength::strong) definer = &file;
       // A C library may offer one function both inline and compiled, so only C++ names count.

@@ -24,6 +24,8 @@ class Catalogue {
   /// The linker gives the symbols in `redirected` another meaning, so they stay opaque.
   Catalogue(const Binary& output, llvm::ArrayRef<Binary> libraries, const llvm::StringSet<>& redirected);
 
+  [[nodiscard]] bool is_redirected(llvm::StringRef symbol) const { return redirected_.contains(symbol); }
+
   /// Lists the rules and stand-ins of a file that is not linked.
   void add_descriptions(Source source);
 
@@ -52,8 +54,9 @@ class Catalogue {
   [[nodiscard]] const Binary& output() const { return *binaries_.front(); }
 
  private:
-  void add(const Binary& binary, const llvm::StringSet<>& redirected);
+  void add(const Binary& binary);
 
+  const llvm::StringSet<>& redirected_;
   std::vector<const Binary*> binaries_;
   std::map<const Binary*, llvm::StringMap<const StoredFile*>> definers_;
   std::map<const Binary*, llvm::StringMap<const StoredFile*>> strong_definers_;

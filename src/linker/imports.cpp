@@ -81,7 +81,8 @@ void Imports::follow(Mention next) {
   GlobalValue& value = *next.value;
   Import& import = *unit.imports.at(&value);
   const bool is_first = import.mentions.front().value == &value;
-  if (!import.definition.value && (value.hasLocalLinkage() || is_repeated(value)) &&
+  if (!import.definition.value &&
+      (value.hasLocalLinkage() || (is_repeated(value) && !catalogue_.is_redirected(import.name))) &&
       !value.hasAvailableExternallyLinkage())
     define(import, next);
   if (!value.hasLocalLinkage()) {

@@ -44,3 +44,18 @@ refuses 'a fixed list' 'double dv(int n, int* dn) EBB_GRADIENT(v)'
 refuses 'write this rule with EBB_RULE' 'void dg(struct S s, struct S* ds, double seed) EBB_PULLBACK_RULE(g)'
 refuses 'EBB_EXTENTS' 'void df(const double* x, int n, double* dx, int* dn, double seed) EBB_PULLBACK_RULE(f)'
 fails_with 'compile with ebbcc' gcc "-I$here/../../include" -c declared.c
+
+# A copy of a struct is no adjoint for it, since the gradient would be added to the input.
+cat >copied.c <<'END'
+#include <ebb/ebb.h>
+struct Row { int size; double* entries; };
+double first(const struct Row* row) { return row->entries[0]; }
+double first_gradient(const struct Row* row, struct Row* d_row) EBB_GRADIENT(first);
+int main(void) {
+  double entries[] = {1};
+  struct Row row = {1, entries}, d_row = row;
+  first_gradient(&row, &d_row);
+}
+END
+ebbcc -Wall -Werror copied.c -o copied
+fails_with 'points to the same numbers as its adjoint' ./copied

@@ -36,3 +36,13 @@ fails_with "the call to 'damping(double)': no file of this link has stored its b
 
 ebb++ -O2 -flto -fuse-ld=lld requests.o materials.cpp relaxation.cpp -o program
 ./program 2
+
+# lld also redirects the calls of an inline function from its own file.
+echo 'extern "C" inline double square(double x) { return x * x; } double area(double x) { return square(x); }' >area.cpp
+cat >wrapped.cpp <<'END'
+#include <ebb/ebb.hpp>
+double area(double x);
+extern "C" double __wrap_square(double x) { return 7 * x; }
+int main() { return ebb::differentiate([](double x) { return area(x); })(3) != 7; }
+END
+fails_with "the call to 'square'" ebb++ area.cpp wrapped.cpp -fuse-ld=lld -Wl,--wrap=square -o refused

@@ -11,7 +11,8 @@ struct EbbDetailArgument {
   void* address;
   void* shadow; /* The user's tangent or adjoint, or null. */
   int is_pointer;
-  size_t bytes; /* The size of the numbers that a pointer surely leads to, or the size of the result. */
+  size_t bytes;       /* The size of the numbers that a pointer surely leads to, or the size of the result. */
+  int shares_numbers; /* A member of the shadow points to the same numbers as that of the argument. */
 };
 
 /* Checks the arguments, and calls `run` with the derivative, all its parameters, and room for the result. The four

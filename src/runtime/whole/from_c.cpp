@@ -45,6 +45,10 @@ void call(void (*run)(void*, void* const*, void*), void* entry, const Facts& fac
       fail(facts.place, static_cast<int>(index),
            "holds a pointer that the function replaces, which its adjoint or tangent cannot follow in C; pass null for "
            "that, and pass the numbers as an argument of their own");
+    if (argument.shares_numbers != 0 && mode != Mode::forward)
+      fail(facts.place, static_cast<int>(index),
+           "points to the same numbers as its adjoint does; point each member of the adjoint to a zeroed array of its "
+           "own");
     parameters[index + 1] = argument.address;
     shadow_pointers[index] = argument.shadow;
     shadows[index] = argument.is_pointer ? static_cast<void*>(&shadow_pointers[index]) : argument.shadow;
