@@ -21,6 +21,8 @@ constexpr std::size_t most_dependents = 64;
 
 /// A step of this size is exact in every precision.
 constexpr double nudge = 0x1p-20;
+/// No program is likely to compare with this number.
+constexpr double any_origin = 0x1.5b4p0;
 
 /// Returns the constant that `value` is when z is `at`, or null. For z = a - b, that is when a is b + `at`.
 Constant* folded_at(Value& value, Value& z, double at) {
@@ -30,7 +32,7 @@ Constant* folded_at(Value& value, Value& z, double at) {
     if (&part == &z) return ConstantFP::get(z.getType(), at);
     if (!match(&z, m_FSub(m_Value(a), m_Value(b))) || (&part != a && &part != b)) return nullptr;
     auto* origin = dyn_cast<Constant>(isa<Constant>(a) ? a : b);
-    if (!origin) return ConstantFP::get(z.getType(), &part == a ? 1 + at : 1);
+    if (!origin) return ConstantFP::get(z.getType(), &part == a ? any_origin + at : any_origin);
     return ConstantFoldBinaryInstruction(Instruction::FAdd, origin,
                                          ConstantFP::get(z.getType(), &part == a ? at : -at));
   });
@@ -46,6 +48,13 @@ Value* sized_by(Instruction& step) {
   if (!match(&step, m_Select(m_Value(), m_FNeg(m_Value(z)), m_Deferred(z))) &&
       !match(&step, m_Select(m_Value(), m_Value(z), m_FNeg(m_Deferred(z)))))
     return nullptr;
+  const auto* test = dyn_cast<FCmpInst>(step.getOperand(0));
+  const auto asks_sign = [&](unsigned side) {
+    Value* a = test->getOperand(side);
+    Value* b = test->getOperand(1 - side);
+    return (a == z && match(b, m_AnyZeroFP())) || match(z, m_FSub(m_Specific(a), m_Specific(b)));
+  };
+  if (!test || none_of(seq(2U), asks_sign)) return nullptr;
   const Constant* size = ConstantFP::get(z->getType(), nudge);
   return folded_at(step, *z, nudge) == size && folded_at(step, *z, -nudge) == size ? z : nullptr;
 }
@@ -122,7 +131,9 @@ class SignFollower {
     if (step.getOpcode() != Instruction::FMul && !match(&step, m_Intrinsic<Intrinsic::fmuladd>())) return;
     for (const unsigned factor : {0, 1}) {
       const std::optional<Side> side = side_of(step.getOperand(factor));
-      if (side == Side::neither && side_.value_or(Side::positive) == Side::positive) take_from_above(step, factor);
+      if (side == Side::neither && dominators_.dominates(&z_, &step) &&
+          side_.value_or(Side::positive) == Side::positive)
+        take_from_above(step, factor);
       if (side && !side_) side_ = side == Side::neither ? Side::positive : side;
     }
   }

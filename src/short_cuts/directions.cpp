@@ -105,7 +105,8 @@ bool separate_lanes(const ExactTest& test, ControlFlow& control) {
   return has_changed;
 }
 
-bool refuse_rotation(const ExactTest& test, Value& number, ControlFlow& control, const Flow& flow) {
+bool refuse_rotation(const ExactTest& test, const TestedPoint& point, Value& number, ControlFlow& control,
+                     const Flow& flow) {
   const Value* length = guarded_length(test, control);
   const auto is_sine = [&](const Instruction* step) {
     return series_function(*step) == "sin" && is_multiple(*step->getOperand(0), *length, deepest_angle);
@@ -113,13 +114,19 @@ bool refuse_rotation(const ExactTest& test, Value& number, ControlFlow& control,
   const auto computes = [&](const Instruction* step) {
     return isa<BinaryOperator, UnaryOperator, CallBase>(step) && flow.contents(*step).find_number();
   };
-  if (!length || none_of(steps_of_arm(test, false, control), is_sine) ||
+  const auto takes_direction = [&](const Instruction* step) {
+    return match(step, m_FDiv(m_Value(), m_Specific(length))) &&
+           isa<LoadInst, ExtractElementInst, Argument>(step->getOperand(0));
+  };
+  if (!length) return false;
+  const auto general = steps_of_arm(test, false, control);
+  if (none_of(general, is_sine) || none_of(general, takes_direction) ||
       any_of(steps_of_arm(test, true, control), computes))
     return false;
   IRBuilder<> builder(test.choice);
   builder.SetCurrentDebugLocation(test.comparisons.front()->getDebugLoc());
   Value* problem = builder.CreateGlobalString(rotation_problem);
-  checked({problem, test.cuts_short(builder), &number, problem}, builder);
+  checked({problem, point.loses_derivative(test, builder), &number, problem}, builder);
   opened(test.choice);
   return true;
 }

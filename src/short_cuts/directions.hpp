@@ -14,6 +14,7 @@ bool separate_lanes(const ExactTest& test, ControlFlow& control);
 
 /// For arms that cannot be compared. If the general one takes the sine of the length and the short one only moves
 /// numbers, the rotation has lost its slope, and this makes the derivative an error there. Returns whether it did.
-bool refuse_rotation(const ExactTest& test, llvm::Value& number, ControlFlow& control, const Flow& flow);
+bool refuse_rotation(const ExactTest& test, const TestedPoint& point, llvm::Value& number, ControlFlow& control,
+                     const Flow& flow);
 
 }  // namespace ebb::compiler

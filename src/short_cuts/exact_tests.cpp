@@ -127,11 +127,6 @@ Value* ExactTest::has_other_reason(IRBuilderBase& builder) const {
   return short_when ? rest : builder.CreateNot(rest);
 }
 
-Value* ExactTest::cuts_short(IRBuilderBase& builder) const {
-  Value* equal = is_equal(builder);
-  return builder.CreateLogicalAnd(equal, builder.CreateNot(has_other_reason(builder)));
-}
-
 Value* ExactTest::condition_if_unequal(IRBuilderBase& builder) const {
   return substituted(condition(), decider, !decides, builder, deepest_condition);
 }

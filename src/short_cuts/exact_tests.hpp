@@ -44,9 +44,6 @@ struct ExactTest {
 
   /// Emits the test of whether the short arm would be taken even if the numbers were not equal.
   llvm::Value* has_other_reason(llvm::IRBuilderBase& builder) const;
-
-  /// Emits the test of whether the short arm is taken just because the numbers are equal.
-  llvm::Value* cuts_short(llvm::IRBuilderBase& builder) const;
 };
 
 /// Returns the exact tests in the condition of a branch, or of a select between numbers. Any other instruction has

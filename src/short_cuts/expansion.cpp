@@ -28,6 +28,12 @@ Value* passed_on(const CallBase& call) {
 
 }  // namespace
 
+Samples::Samples(const TestedPoint& point, const Arms& arms, ControlFlow& control)
+    : at(point, arms, control, {}, 0), beside(point, arms, control, {small_step}, 0) {
+  at.results(false);
+  beside.results(false);
+}
+
 auto Expansion::Arithmetic::sum(Number a, Number b) const -> Number {
   const double sample = a.sample + b.sample;
   if (std::fabs(sample) < cancellation * std::fabs(a.sample)) return constant(0);
@@ -44,15 +50,9 @@ auto Expansion::Arithmetic::call(StringRef name, Number x) const -> Number {
                                                                : Number{sample, emitted.call(name, x.code)};
 }
 
-Expansion::Expansion(const TestedPoint& point, std::size_t moved, const Arms& arms, Sampler& sampler, Emitted code,
+Expansion::Expansion(const TestedPoint& point, std::size_t moved, const Arms& arms, Samples& samples, Emitted code,
                      Fetch fetch)
-    : point_(point),
-      moved_(moved),
-      sampler_(sampler),
-      beside_(sampler.moved({small_step})),
-      do_{code},
-      algebra_(do_),
-      fetch_(fetch) {
+    : point_(point), moved_(moved), samples_(samples), do_{code}, algebra_(do_), fetch_(fetch) {
   for (const ArmResult& result : arms.results) generals_[&result.user()] = *result.general;
   for (const auto& equality : point.equalities) moves_[equality.number] = true;
 }
@@ -72,7 +72,7 @@ bool Expansion::moves(const Value& value, unsigned depth) {
   const bool is_formula = step && depth < deepest_formula && step->getType()->isFloatingPointTy() &&
                           !isa<PHINode>(step) && !(call && call->hasFnAttr(constant_attribute));
   const bool result =
-      generals_.contains(&value) || (step && beside_.chosen(*step)) ||
+      generals_.contains(&value) || (step && samples_.beside.chosen(*step)) ||
       (is_formula && any_of(step->operand_values(), [&](const Value* operand) { return moves(*operand, depth + 1); }));
   return moves_[&value] = result;
 }
@@ -95,13 +95,13 @@ auto Expansion::fixed(Value& value) -> std::optional<Laurent> {
   Value* code = fetch_(&value);
   if (!code) return std::nullopt;
   return trimmed(
-      {algebra_.constant({sampler_.sample(value), do_.emitted.builder.CreateFPCast(code, do_.emitted.type)})});
+      {algebra_.constant({samples_.at.sample(value), do_.emitted.builder.CreateFPCast(code, do_.emitted.type)})});
 }
 
 auto Expansion::computed(Instruction& step) -> std::optional<Laurent> {
   auto* call = dyn_cast<CallBase>(&step);
   Value* same = generals_.lookup(&step);
-  if (!same) same = beside_.chosen(step);
+  if (!same) same = samples_.beside.chosen(step);
   if (isa<FPExtInst, FPTruncInst, FreezeInst>(step)) same = step.getOperand(0);
   if (call) same = passed_on(*call);
   if (same) return of(*same);

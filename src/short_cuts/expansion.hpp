@@ -12,13 +12,21 @@
 
 namespace ebb::compiler {
 
+/// The arms as evaluated at the point, and just beside it, where they show which branches the general arm takes.
+struct Samples {
+  Samples(const TestedPoint& point, const Arms& arms, ControlFlow& control);
+
+  Sampler at;
+  Sampler beside;
+};
+
 class Expansion {
  public:
   /// Returns a value in a form that the builder's position may use, or null if there is none.
   using Fetch = llvm::function_ref<llvm::Value*(llvm::Value*)>;
 
-  /// The number of equality `moved` moves. The sampler must have evaluated the arms at the point.
-  Expansion(const TestedPoint& point, std::size_t moved, const Arms& arms, Sampler& sampler, Emitted code, Fetch fetch);
+  /// The number of equality `moved` moves.
+  Expansion(const TestedPoint& point, std::size_t moved, const Arms& arms, Samples& samples, Emitted code, Fetch fetch);
 
   struct Line {
     llvm::Value* limit;
@@ -67,8 +75,7 @@ class Expansion {
 
   const TestedPoint& point_;
   std::size_t moved_;
-  Sampler& sampler_;
-  Sampler beside_;  ///< It finds the branches that the general arm takes once the number has moved.
+  Samples& samples_;
   Arithmetic do_;
   Algebra algebra_;
   Fetch fetch_;

@@ -171,7 +171,7 @@ bool check_within(PHINode& variable, const Loop& loop, ControlFlow& control, con
     auto* result = dyn_cast<PHINode>(user);
     Instruction* place = result ? result->getIncomingBlock(*use)->getTerminator() : user;
     BasicBlock* from = place->getParent();
-    if (identity_kind(*user) == "checked" ||
+    if (!identity_kind(*user).empty() ||
         (loop.contains(from) && !(result && leaves(loop, *from, *result->getParent()))))
       continue;
     while (!loop.contains(from)) from = control.dominators()[from]->getIDom()->getBlock();
@@ -247,6 +247,8 @@ bool check_array_guess(const Loop& loop, ArrayRef<BasicBlock*> stops, ControlFlo
       return control.precedes(norm, *store) || (sweep != &loop && is_gathered_in(norm, *sweep, deepest_stopping_test));
     };
     if (!convergence || stop->getTerminator()->hasMetadata(opened_metadata) || none_of(stores, follows_norm)) continue;
+    const auto follows_test = [&](const StoreInst* store) { return control.precedes(*convergence->test, *store); };
+    if (!all_of(stores, follows_test) && may_take_newtons_step(loop, flow)) continue;
     for (const auto& [last, exit] : control.exits(loop))
       if (control.dominators().dominates(stop, last)) {
         IRBuilder<> builder(exit, exit->getFirstInsertionPt());
@@ -259,8 +261,8 @@ bool check_array_guess(const Loop& loop, ArrayRef<BasicBlock*> stops, ControlFlo
 }
 
 /// Handles a loop that takes one step from its solution, x' = g(x), and stops because x' is close to x. The derivative
-/// of x' then lacks the share g'(x) of the solution's. That share is zero under Newton's method. It is one for a sum,
-/// which is no solution.
+/// of x' then lacks the share g'(x) of the solution's. That share is zero under Newton's method. It is one for a sum or
+/// a product, which is no solution.
 bool check_one_step(PHINode& variable, const Loop& loop, BasicBlock& stop, ControlFlow& control, const Flow& flow) {
   const std::optional<Convergence> convergence = convergence_at(stop, flow);
   Value* next = variable.getIncomingValueForBlock(loop.getLoopLatch());
@@ -274,16 +276,20 @@ bool check_one_step(PHINode& variable, const Loop& loop, BasicBlock& stop, Contr
   TestedPoint point;
   point.equalities.push_back({&variable, &variable});
   const Arms none;
-  Sampler sampler(point, none, control, {}, 0);
+  Samples samples(point, none, control);
   IRBuilder<> builder(convergence->test);
   const auto as_it_is = [](Value* value) { return value; };
-  const auto line = Expansion(point, 0, none, sampler, {builder, variable.getType()}, as_it_is).line_of(*next);
+  const auto line = Expansion(point, 0, none, samples, {builder, variable.getType()}, as_it_is).line_of(*next);
   opened(stop.getTerminator());
-  if (!line || constant_value(*line->slope) == 1) return true;
-  Value* share = builder.CreateUnaryIntrinsic(Intrinsic::fabs, line->slope);
-  Value* fails =
-      builder.CreateAnd({is_first_iteration(loop), has_converged(*convergence, builder),
-                         builder.CreateFCmpOGT(share, ConstantFP::get(share->getType(), largest_tolerance))});
+  if (!line) return true;
+  const auto differs_from = [&](double share) {
+    Type* type = line->slope->getType();
+    Value* gap =
+        builder.CreateUnaryIntrinsic(Intrinsic::fabs, builder.CreateFSub(line->slope, ConstantFP::get(type, share)));
+    return builder.CreateFCmpOGT(gap, ConstantFP::get(type, largest_tolerance));
+  };
+  Value* fails = builder.CreateAnd(
+      {is_first_iteration(loop), has_converged(*convergence, builder), differs_from(0), differs_from(1)});
   Value* result = checked({next, fails, next, builder.CreateGlobalString(one_step_problem)}, builder);
   for (Use* use : results) use->set(result);
   return true;

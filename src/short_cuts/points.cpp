@@ -112,6 +112,23 @@ void TestedPoint::add_zero(Value* value, const DominatorTree& dominators) {
   }
 }
 
+Value* TestedPoint::loses_derivative(const ExactTest& test, IRBuilderBase& builder) const {
+  Value* equal = test.is_equal(builder);
+  Value* cuts_short = builder.CreateLogicalAnd(equal, builder.CreateNot(test.has_other_reason(builder)));
+  Value* are_apart = builder.getFalse();
+  for (const auto& [number, other] : equalities) {
+    Value* first = nullptr;
+    Value* second = nullptr;
+    Value* lane = nullptr;
+    const bool are_loads = (match(number, m_Load(m_Value(first))) && match(other, m_Load(m_Value(second)))) ||
+                           (match(number, m_ExtractElt(m_Load(m_Value(first)), m_Value(lane))) &&
+                            match(other, m_ExtractElt(m_Load(m_Value(second)), m_Specific(lane))));
+    if (!are_loads || first == second || first->getType() != second->getType()) return cuts_short;
+    are_apart = builder.CreateOr(builder.CreateICmpNE(first, second), are_apart);
+  }
+  return builder.CreateLogicalAnd(cuts_short, are_apart);
+}
+
 bool TestedPoint::fixes(const Value& value) const {
   return is_contained(measures, &value) || any_of(equalities, [&](const Equality& equality) {
            const auto number = m_Specific(equality.number);

@@ -22,6 +22,10 @@ struct TestedPoint {
 
   void add_equality(llvm::Value* a, llvm::Value* b, const llvm::DominatorTree& dominators);
 
+  /// Emits the test of whether the short arm is taken just because the numbers are equal. A number that is compared
+  /// with itself, as in a particle's distance from itself, has no derivative to lose.
+  llvm::Value* loses_derivative(const ExactTest& test, llvm::IRBuilderBase& builder) const;
+
   /// Whether the value is a measure, a number that is compared with a constant, or the difference of two equal numbers.
   [[nodiscard]] bool fixes(const llvm::Value& value) const;
 

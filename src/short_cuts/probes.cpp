@@ -17,6 +17,7 @@ namespace ebb::compiler {
 namespace {
 
 constexpr unsigned largest_probed_arm = 2000;
+constexpr unsigned deepest_short_value = 6;
 
 constexpr StringLiteral curvature_problem =
     "the special case of this exact test has no second derivative that Ebb could find; use a few terms of the Taylor "
@@ -40,6 +41,20 @@ bool is_worth_probing(const Arms& arms, const Value& number) {
     }
   }
   return uses_number && is_intricate;
+}
+
+/// Whether the general arm also uses each active number that a value of the short arm is computed from. Any other might
+/// be the tested number by another way, and the value would then have a slope in it already.
+bool shares_inputs(const Value& value, const Arms& arms, const Flow& flow, unsigned depth) {
+  const auto is_in_general = [&](const User* user) {
+    return isa<Instruction>(user) &&
+           arms.general_blocks.contains(const_cast<BasicBlock*>(cast<Instruction>(user)->getParent()));
+  };
+  if (!flow.contents(value).find_number() || any_of(value.users(), is_in_general)) return true;
+  if (const auto* load = dyn_cast<LoadInst>(&value)) return any_of(load->getPointerOperand()->users(), is_in_general);
+  const auto* step = dyn_cast<Instruction>(&value);
+  return step && depth > 0 && !isa<PHINode>(step) && !step->mayReadFromMemory() &&
+         all_of(step->operand_values(), [&](const Value* part) { return shares_inputs(*part, arms, flow, depth - 1); });
 }
 
 /// Calls the runtime with a sandbox. Returns an array with the slope of each value.
@@ -95,7 +110,8 @@ bool add_probe(const ExactTest& test, const TestedPoint& point, Value& number, C
     return false;
   // A result that the short arm computes from the tested number has a slope of its own.
   const auto lacks_slope = [&](const Value* value) {
-    return value->getType()->isFloatingPointTy() && !depends_on(*value, *equality.number);
+    return value->getType()->isFloatingPointTy() && !depends_on(*value, *equality.number) &&
+           shares_inputs(*value, *arms, flow, deepest_short_value);
   };
   SmallVector<StoreInst*> stores;
   for (BasicBlock* block : arms->short_blocks)
@@ -123,7 +139,7 @@ bool add_probe(const ExactTest& test, const TestedPoint& point, Value& number, C
 
   Instruction* exit = end->getTerminator();
   IRBuilder<> builder(exit);
-  builder.SetInsertPoint(SplitBlockAndInsertIfThen(test.cuts_short(builder), exit, false));
+  builder.SetInsertPoint(SplitBlockAndInsertIfThen(point.loses_derivative(test, builder), exit, false));
   opened(end->getTerminator());
   builder.SetCurrentDebugLocation(test.comparisons.front()->getDebugLoc());
   Value* slopes = call_probe(*sandbox, *equality.other, values, flow.library(), builder);

@@ -182,13 +182,15 @@ void run_general_arm(const ExactTest& test, const Arms& arms, bool is_cache) {
   test.choice->setOperand(0, test.condition_if_unequal(builder));
 }
 
-void refuse_short_cut(const ExactTest& test, const Arms& arms, Value& number, StringRef problem) {
+void refuse_short_cut(const ShortCut& cut) {
+  const ExactTest& test = cut.test;
+  const Arms& arms = cut.arms;
   assert(!arms.results.empty() && "arms with no results drop no derivative");
   IRBuilder<> builder(test.choice);
   builder.SetCurrentDebugLocation(test.comparisons.front()->getDebugLoc());
-  Value* fails = test.cuts_short(builder);
-  Value* text = builder.CreateGlobalString(problem);
-  const auto guarded = [&](Value* value) { return checked({value, fails, &number, text}, builder); };
+  Value* fails = cut.point.loses_derivative(test, builder);
+  Value* text = builder.CreateGlobalString(cut.problem);
+  const auto guarded = [&](Value* value) { return checked({value, fails, &cut.number, text}, builder); };
   opened(test.choice);
   if (isa<SelectInst>(test.choice))
     return test.choice->setOperand(test.short_when ? 1 : 2, guarded(arms.results.front().short_value));

@@ -3,15 +3,24 @@
 #pragma once
 
 #include "short_cuts/arms.hpp"
+#include "short_cuts/points.hpp"
 
 namespace ebb::compiler {
+
+struct ShortCut {
+  const ExactTest& test;
+  const TestedPoint& point;
+  const Arms& arms;
+  llvm::Value& number;      ///< One of the tested numbers, which is active.
+  llvm::StringRef problem;  ///< The message of its errors.
+};
 
 /// Makes the general arm always run and supply the derivatives. If the test guards a cache, the general arm supplies
 /// them only where it reproduces the cached value.
 void run_general_arm(const ExactTest& test, const Arms& arms, bool is_cache);
 
-/// Makes the derivative an error wherever the short cut is taken, if `number` is active.
-void refuse_short_cut(const ExactTest& test, const Arms& arms, llvm::Value& number, llvm::StringRef problem);
+/// Makes the derivative an error wherever the short cut is taken.
+void refuse_short_cut(const ShortCut& cut);
 
 /// Adds a block through which the short arm of a branch reaches the join, and returns it.
 llvm::BasicBlock* end_of_short_arm(const ExactTest& test, const Arms& arms);

@@ -69,12 +69,6 @@ Sampler::Sampler(const TestedPoint& point, const Arms& arms, ControlFlow& contro
                  unsigned seed)
     : point_(point), arms_(arms), control_(control), displacement_(displacement), seed_(seed) {}
 
-Sampler Sampler::moved(Displacement displacement) const {
-  Sampler other(point_, arms_, control_, displacement, seed_);
-  other.results(false);
-  return other;
-}
-
 SmallVector<Sampler::Pair> Sampler::results(bool is_cache) {
   // The phis of the general arm are proved steady by induction: each round drops those for which the step fails.
   for (;;) {

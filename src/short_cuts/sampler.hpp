@@ -37,9 +37,6 @@ class Sampler {
   /// since they have no slope at the point.
   llvm::SmallVector<Pair> results(const Sequel& sequel);
 
-  /// Returns a sampler at another displacement, which has evaluated the arms.
-  [[nodiscard]] Sampler moved(Displacement displacement) const;
-
   /// Returns a value's sample, once `results` has run.
   double sample(const llvm::Value& value) { return at(value, 0, 0); }
 

@@ -1,8 +1,10 @@
 #include "short_cuts/sandbox.hpp"
 
+#include <llvm/Analysis/CFG.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/InstIterator.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 #include <llvm/Transforms/Utils/Local.h>
 
@@ -17,6 +19,9 @@ namespace {
 
 constexpr unsigned longest_dependence = 6;
 constexpr unsigned largest_sandbox = 4000;
+constexpr unsigned most_iterations = 100000;
+/// Linux maps no memory below this address.
+constexpr unsigned lowest_address = 1U << 16U;
 
 bool depends_within(const Value& value, const Value& number, unsigned depth) {
   const auto* step = dyn_cast<Instruction>(&value);
@@ -30,6 +35,17 @@ std::pair<Value*, std::int64_t> place_of(Value* address, const DataLayout& layou
   std::int64_t offset = 0;
   Value* base = GetPointerBaseWithConstantOffset(address, offset, layout);
   return {base, offset};
+}
+
+/// Whether an integer that is made from a number goes into an address. Beside the point it might lie outside its table.
+bool becomes_index(const Instruction& step) {
+  if (!step.getType()->isIntegerTy() || !isa<FPToSIInst, FPToUIInst, CallBase>(step)) return false;
+  SmallSetVector<const User*, 8> users;
+  users.insert(&step);
+  for (std::size_t next = 0; next < users.size(); ++next)
+    if (users[next]->getType()->isIntegerTy() && !isa<CmpInst>(users[next]))
+      users.insert(users[next]->user_begin(), users[next]->user_end());
+  return any_of(users, IsaPred<GetElementPtrInst>);
 }
 
 class SandboxMaker {
@@ -64,6 +80,8 @@ class SandboxMaker {
       return std::nullopt;
     }
     remove_effects();
+    add_guards();
+    removeUnreachableBlocks(*function_);
     stripDebugInfo(*function_);
     return Sandbox{function_, std::move(inputs_), reads_memory_};
   }
@@ -175,6 +193,7 @@ class SandboxMaker {
   }
 
   bool has_effect(Instruction& step) {
+    if (becomes_index(step)) return true;
     if (Value* address = getLoadStorePointerOperand(&step)) {
       const auto* slot = find_if(slots_, [&](const auto& any) {
         return any.first == place_of(address, step.getDataLayout()) &&
@@ -206,7 +225,38 @@ class SandboxMaker {
       block->splitBasicBlock(effect);
       block->getTerminator()->setSuccessor(0, fail_);
     }
-    removeUnreachableBlocks(*function_);
+  }
+
+  void fail_if(Value* condition) {
+    BasicBlock* block = builder_.GetInsertBlock();
+    BasicBlock* rest = block->splitBasicBlock(builder_.GetInsertPoint());
+    ReplaceInstWithInst(block->getTerminator(), BranchInst::Create(fail_, rest, condition));
+  }
+
+  /// The test may have been all that kept the arm from a null pointer, a division by zero or an endless loop.
+  void add_guards() {
+    SmallVector<std::pair<const BasicBlock*, const BasicBlock*>> back_edges;
+    FindFunctionBackedges(*function_, back_edges);
+    const auto steps = to_vector(make_pointer_range(instructions(function_)));
+    builder_.SetInsertPoint(entry_, entry_->begin());
+    AllocaInst* count = builder_.CreateAlloca(builder_.getInt32Ty());
+    builder_.CreateStore(builder_.getInt32(0), count);
+    for (const auto& [from, to] : back_edges) {
+      builder_.SetInsertPoint(const_cast<Instruction*>(from->getTerminator()));
+      Value* next = builder_.CreateAdd(builder_.CreateLoad(builder_.getInt32Ty(), count), builder_.getInt32(1));
+      builder_.CreateStore(next, count);
+      fail_if(builder_.CreateICmpUGT(next, builder_.getInt32(most_iterations)));
+    }
+    for (Instruction* step : steps) {
+      builder_.SetInsertPoint(step);
+      Value* source = isa<LoadInst>(step) && step->getParent() != entry_ ? step->getOperand(0) : nullptr;
+      if (isa<MemTransferInst>(step)) source = step->getOperand(1);
+      if (source && !is_own(source) && !isa<Constant>(getUnderlyingObject(source)))
+        fail_if(builder_.CreateICmpULT(builder_.CreatePtrToInt(source, builder_.getInt64Ty()),
+                                       builder_.getInt64(lowest_address)));
+      if (step->isIntDivRem() && step->getType()->isIntegerTy() && !isa<Constant>(step->getOperand(1)))
+        fail_if(builder_.CreateIsNull(step->getOperand(1)));
+    }
   }
 
   const Arms& arms_;

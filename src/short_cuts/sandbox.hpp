@@ -3,7 +3,7 @@
 //   bool general(const void* inputs, double step, double* results)
 //
 // Its callees are inlined. It returns false in place of anything that would have an effect, such as reporting an error,
-// and also if it gives an integer or a pointer that the short arm would not.
+// or that would fault or not end. It also does so if it gives an integer or a pointer that the short arm would not.
 #pragma once
 
 #include "model/library.hpp"

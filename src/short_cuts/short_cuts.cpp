@@ -113,13 +113,14 @@ class Opener {
   bool run(ArrayRef<WeakVH> stores) {
     if (point_.equalities.empty()) return false;
     const std::optional<Arms> arms = find_arms(test_, control_, flow_);
-    if (!arms) return open_exit() || open_uncompared();
+    if (!arms) return open_exit() || open_rotation() || probe();
     if (arms->results.empty()) return false;
     const Judge judge(point_, *arms, control_);
     if (test_.is_narrow() && judge.arms_agree(false)) return open_agreeing(*arms, judge);
-    if (is_tie()) return !judge.arms_converge() && open_uncompared();
+    if (is_tie()) return !judge.arms_converge() && probe();
+    // Without the parts of a length, the arms cannot be compared at its zero.
     return open_cache(*arms, judge, stores) || open_singular(*arms, judge) ||
-           (!judge.arms_converge() && open_uncompared());
+           (!judge.arms_converge() && ((point_.measures.empty() && open_rotation()) || probe()));
   }
 
  private:
@@ -131,10 +132,8 @@ class Opener {
            (finish_product(test_, control_) || refuse_node(test_, point_, number_, control_));
   }
 
-  bool open_uncompared() {
-    return (!is_tie() && refuse_rotation(test_, number_, control_, flow_)) ||
-           add_probe(test_, point_, number_, control_, flow_);
-  }
+  bool open_rotation() { return !is_tie() && refuse_rotation(test_, point_, number_, control_, flow_); }
+  bool probe() { return add_probe(test_, point_, number_, control_, flow_); }
 
   bool open_agreeing(const Arms& arms, const Judge& judge) {
     if (arms.can_run && arms.is_plain) {
@@ -142,7 +141,7 @@ class Opener {
       return true;
     }
     if (!judge.have_other_slopes()) return false;
-    if (is_tie()) return open_uncompared();
+    if (is_tie()) return probe();
     restore({test_, point_, arms, number_, cannot_run}, to_vector(seq(arms.results.size())));
     return true;
   }
@@ -154,7 +153,7 @@ class Opener {
       if (store) remaining.push_back(cast<StoreInst>(store));
     if (!is_cache(test_, arms, remaining, flow_) || !judge.arms_agree(true)) return false;
     arms.can_run&& arms.is_plain ? run_general_arm(test_, arms, true)
-                                 : refuse_short_cut(test_, arms, number_, cannot_run);
+                                 : refuse_short_cut({test_, point_, arms, number_, cannot_run});
     return true;
   }
 
@@ -175,8 +174,7 @@ class Opener {
   }
 
   void restore(const ShortCut& cut, ArrayRef<std::size_t> positions) {
-    cut.arms.can_read ? restore_slopes(cut, positions, control_, flow_)
-                      : refuse_short_cut(test_, cut.arms, number_, cut.problem);
+    cut.arms.can_read ? restore_slopes(cut, positions, control_, flow_) : refuse_short_cut(cut);
   }
 
   const ExactTest& test_;

@@ -41,10 +41,10 @@ class Patch {
  public:
   using MayLoad = function_ref<bool(const LoadInst&)>;
 
-  Patch(const ShortCut& cut, Sampler& sampler, Instruction& before, const Path& path, MayLoad may_load)
-      : cut_(cut), sampler_(sampler), builder_(&before), may_load_(may_load) {
+  Patch(const ShortCut& cut, Samples& samples, Instruction& before, const Path& path, MayLoad may_load)
+      : cut_(cut), samples_(samples), builder_(&before), may_load_(may_load) {
     builder_.SetCurrentDebugLocation(cut.test.comparisons.front()->getDebugLoc());
-    Value* is_at_point = cut.test.cuts_short(builder_);
+    Value* is_at_point = cut.point.loses_derivative(cut.test, builder_);
     BasicBlock* head = before.getParent();
     merge_ = head->splitBasicBlock(&before);
     head->getTerminator()->eraseFromParent();
@@ -120,7 +120,7 @@ class Patch {
     Value* all = nullptr;
     for (const auto [moved, equality] : enumerate(cut_.point.equalities)) {
       if (moved == expansions_.size())
-        expansions_.emplace_back(cut_.point, moved, cut_.arms, sampler_, Emitted{builder_, wide_}, fetcher_);
+        expansions_.emplace_back(cut_.point, moved, cut_.arms, samples_, Emitted{builder_, wide_}, fetcher_);
       const std::optional<Expansion::Line> line = expansions_[moved].line_of(general);
       if (!line) return refused(value);
       Value* distance = builder_.CreateFSub(widened(equality.number), widened(equality.other));
@@ -136,7 +136,7 @@ class Patch {
   }
 
   const ShortCut& cut_;
-  Sampler& sampler_;
+  Samples& samples_;
   IRBuilder<> builder_;
   MayLoad may_load_;
   std::function<Value*(Value*)> fetcher_ = [this](Value* value) { return fetch(value); };
@@ -149,11 +149,11 @@ class Patch {
 };
 
 /// Patches the uses of `step` that `is_patched` accepts.
-void patch_after(Instruction& step, function_ref<bool(const Use*)> is_patched, const ShortCut& cut, Sampler& sampler) {
+void patch_after(Instruction& step, function_ref<bool(const Use*)> is_patched, const ShortCut& cut, Samples& samples) {
   const auto uses = filter_to_vector(make_pointer_range(step.uses()), is_patched);
   // Memory may have changed since the test.
   const auto may_load = [](const LoadInst&) { return false; };
-  Value* merged = Patch(cut, sampler, *step.getNextNode(), {}, may_load).merged(&step, step);
+  Value* merged = Patch(cut, samples, *step.getNextNode(), {}, may_load).merged(&step, step);
   for (Use* use : uses) use->set(merged);
 }
 
@@ -164,7 +164,7 @@ void open_all(const ShortCut& cut) {
 }
 
 /// Patches the end of a branch's short arm, once for each block of the general arm that gives results.
-void patch_short_arm(const ShortCut& cut, ArrayRef<std::size_t> positions, Sampler& sampler, ControlFlow& control,
+void patch_short_arm(const ShortCut& cut, ArrayRef<std::size_t> positions, Samples& samples, ControlFlow& control,
                      const Flow& flow) {
   struct Group {
     Path path;
@@ -179,7 +179,7 @@ void patch_short_arm(const ShortCut& cut, ArrayRef<std::size_t> positions, Sampl
     BasicBlock* block = phi ? phi->getIncomingBlock(*result.general) : result.user().getParent();
     BasicBlock* next = phi && !block->getSingleSuccessor() ? arms.join : nullptr;
     const std::optional<Path> path = path_to(block, next, cut, control);
-    if (!path) return refuse_short_cut(cut.test, arms, cut.number, cut.problem);
+    if (!path) return refuse_short_cut(cut);
     Group& group = groups[{block, next}];
     group.path = *path;
     phi ? group.phis.push_back({phi, *result.general}) : group.writes.push_back(&result);
@@ -197,7 +197,7 @@ void patch_short_arm(const ShortCut& cut, ArrayRef<std::size_t> positions, Sampl
       const auto changes = [&](const Instruction* write) { return may_share_bytes(*write, load, flow); };
       return none_of(arms.short_writes, changes) && (load.getParent() == place.first || none_of(stores, changes));
     };
-    Patch patch(moved, sampler, end, group.path, may_load);
+    Patch patch(moved, samples, end, group.path, may_load);
     // The block's loads and stores keep their order, since they may touch the same memory.
     for (Instruction& step : *place.first) {
       if (isa<LoadInst>(step)) patch.fetch(&step);
@@ -213,22 +213,20 @@ void patch_short_arm(const ShortCut& cut, ArrayRef<std::size_t> positions, Sampl
 }  // namespace
 
 void restore_slopes(const ShortCut& cut, ArrayRef<std::size_t> positions, ControlFlow& control, const Flow& flow) {
-  Sampler sampler(cut.point, cut.arms, control, {}, 0);
-  sampler.results(false);
+  Samples samples(cut.point, cut.arms, control);
   open_all(cut);
-  if (cut.arms.join) return patch_short_arm(cut, positions, sampler, control, flow);
+  if (cut.arms.join) return patch_short_arm(cut, positions, samples, control, flow);
   for (const std::size_t position : positions) {
     Instruction& select = cut.arms.results[position].user();
-    patch_after(select, [](const Use*) { return true; }, cut, sampler);
+    patch_after(select, [](const Use*) { return true; }, cut, samples);
   }
 }
 
 void restore_slopes(const ShortCut& cut, const Sequel& sequel, ArrayRef<std::size_t> positions, ControlFlow& control) {
-  Sampler sampler(cut.point, cut.arms, control, {}, 0);
-  sampler.results(false);
+  Samples samples(cut.point, cut.arms, control);
   open_all(cut);
   const auto is_other_code = [&](const Use* use) { return !sequel.steps.contains(cast<Instruction>(use->getUser())); };
-  for (const std::size_t position : positions) patch_after(*sequel.finals[position], is_other_code, cut, sampler);
+  for (const std::size_t position : positions) patch_after(*sequel.finals[position], is_other_code, cut, samples);
 }
 
 }  // namespace ebb::compiler

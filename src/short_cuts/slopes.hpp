@@ -7,18 +7,9 @@
 // a run-time error, and so is any derivative of a result that has no such expansion.
 #pragma once
 
-#include "short_cuts/arms.hpp"
-#include "short_cuts/points.hpp"
+#include "short_cuts/rewrite.hpp"
 
 namespace ebb::compiler {
-
-struct ShortCut {
-  const ExactTest& test;
-  const TestedPoint& point;
-  const Arms& arms;
-  llvm::Value& number;      ///< One of the tested numbers, which is active.
-  llvm::StringRef problem;  ///< The message of the errors.
-};
 
 /// `positions` index the arms' results.
 void restore_slopes(const ShortCut& cut, llvm::ArrayRef<std::size_t> positions, ControlFlow& control, const Flow& flow);

@@ -4,6 +4,7 @@
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
 
 #include "ir/compatibility.hpp"
+#include "short_cuts/arms.hpp"
 
 using namespace llvm;
 
@@ -110,6 +111,29 @@ SmallVector<const StoreInst*> stores_to_solutions(const Loop& loop, ControlFlow&
       if (auto* store = dyn_cast<StoreInst>(&instruction); store && solutions.is_written_by(*store))
         stores.push_back(store);
   return stores;
+}
+
+bool may_take_newtons_step(const Loop& loop, const Flow& flow) {
+  SmallVector<const Instruction*> stores;
+  SmallSetVector<const Instruction*, 8> divisors;
+  const auto add = [&](const Value* value) {
+    if (const auto* step = dyn_cast<Instruction>(value); step && loop.contains(step)) divisors.insert(step);
+  };
+  for (const BasicBlock* block : loop.blocks())
+    for (const Instruction& step : *block) {
+      const auto* call = dyn_cast<CallBase>(&step);
+      if (call && is_contained({Role::body, Role::routine, Role::separate}, flow.library().role(*call))) return true;
+      if (isa<StoreInst>(step)) stores.push_back(&step);
+      if (step.getOpcode() == Instruction::FDiv) add(step.getOperand(1));
+    }
+  for (std::size_t next = 0; next < divisors.size(); ++next) {
+    const Instruction& part = *divisors[next];
+    if (!isa<LoadInst>(part)) for_each(part.operand_values(), add);
+    if (isa<LoadInst>(part) &&
+        any_of(stores, [&](const Instruction* store) { return may_share_bytes(*store, part, flow); }))
+      return true;
+  }
+  return false;
 }
 
 }  // namespace ebb::compiler

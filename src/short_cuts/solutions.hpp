@@ -12,4 +12,8 @@ namespace ebb::compiler {
 llvm::SmallVector<const llvm::StoreInst*> stores_to_solutions(const llvm::Loop& loop, ControlFlow& control,
                                                               const Flow& flow);
 
+/// Whether the loop divides by numbers that it writes itself, or calls a solver. One such step from the solution may be
+/// Newton's, which gives the right derivative.
+bool may_take_newtons_step(const llvm::Loop& loop, const Flow& flow);
+
 }  // namespace ebb::compiler
