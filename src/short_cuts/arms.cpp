@@ -18,7 +18,6 @@ constexpr unsigned longest_expression = 4;
 constexpr unsigned longest_search = 1000;
 constexpr unsigned most_phis = 16;
 constexpr unsigned largest_short_arm = 16;
-constexpr unsigned longest_sequel = 200;
 
 bool is_made_from(const Value& value, function_ref<bool(const Instruction&)> matches, unsigned depth) {
   const auto* step = dyn_cast<Instruction>(&value);
@@ -421,32 +420,6 @@ std::optional<Arms> find_arms(const ExactTest& test, ControlFlow& control, const
 
 std::optional<Arms> find_blocks_of_arms(const ExactTest& test, ControlFlow& control, const Flow& flow) {
   return ArmFinder(test, control, flow).find(true);
-}
-
-Sequel find_sequel(const ExactTest& test, const Arms& arms, ControlFlow& control, const Flow& flow) {
-  Sequel sequel;
-  if (arms.join && !control.dominators().dominates(test.choice->getParent(), arms.join)) return sequel;
-  const auto add_users = [&](Instruction& step) {
-    for (Instruction* user : map_range(step.users(), CastTo<Instruction>)) {
-      const auto* call = dyn_cast<CallBase>(user);
-      const bool is_arithmetic = call ? is_contained({Role::elemental, Role::identity}, flow.library().role(*call))
-                                      : isa<BinaryOperator, UnaryOperator, FPExtInst, FPTruncInst>(user);
-      if (is_arithmetic && user->getType()->isFloatingPointTy()) sequel.steps.insert(user);
-    }
-  };
-  SmallPtrSet<const Instruction*, 4> seen;
-  for (const ArmResult& result : arms.results) {
-    if (!seen.insert(&result.user()).second) return {};
-    add_users(result.user());
-  }
-  for (std::size_t next = 0; next < sequel.steps.size() && next < longest_sequel; ++next)
-    add_users(*sequel.steps[next]);
-  const auto is_other_code = [&](User* user) {
-    return !isa<FCmpInst>(user) && !sequel.steps.contains(cast<Instruction>(user));
-  };
-  for (Instruction* step : sequel.steps)
-    if (any_of(step->users(), is_other_code)) sequel.finals.push_back(step);
-  return sequel;
 }
 
 bool may_share_bytes(const Instruction& a, const Instruction& b, const Flow& flow) {

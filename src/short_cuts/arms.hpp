@@ -50,14 +50,6 @@ std::optional<Arms> find_arms(const ExactTest& test, ControlFlow& control, const
 /// Finds only the blocks of a branch's arms, and whether the short one is a chain.
 std::optional<Arms> find_blocks_of_arms(const ExactTest& test, ControlFlow& control, const Flow& flow);
 
-/// The arithmetic that uses the arms' results after the join. Its *final* steps are those that other code uses too.
-struct Sequel {
-  llvm::SmallSetVector<llvm::Instruction*, 8> steps;
-  llvm::SmallVector<llvm::Instruction*> finals;
-};
-
-Sequel find_sequel(const ExactTest& test, const Arms& arms, ControlFlow& control, const Flow& flow);
-
 /// Whether two loads, stores, copies or fills may touch the same bytes. For a copy these are the bytes that it writes.
 bool may_share_bytes(const llvm::Instruction& a, const llvm::Instruction& b, const Flow& flow);
 

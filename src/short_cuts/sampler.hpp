@@ -5,8 +5,8 @@
 // *unknown*, and gets a pseudo-random number that is the same in every compilation.
 #pragma once
 
-#include "short_cuts/arms.hpp"
 #include "short_cuts/points.hpp"
+#include "short_cuts/sequels.hpp"
 
 namespace ebb::compiler {
 

@@ -55,6 +55,10 @@ class Patch {
       is_on_path_ &= copy != nullptr;
       if (is_on_path_) require(value ? copy : builder_.CreateNot(copy));
     }
+    // An array may be absent where its factor is zero. The number is then only a switch.
+    for (Value* array : cut.arms.given_arrays) require(builder_.CreateIsNotNull(array));
+    for (LoadInst* array : cut.arms.loaded_arrays)
+      if (Value* copy = fetch(array)) require(builder_.CreateIsNotNull(copy));
     builder_.SetInsertPoint(builder_.CreateBr(merge_));
   }
 
@@ -90,9 +94,10 @@ class Patch {
     auto* step = dyn_cast<Instruction>(value);
     if (!step || !cut_.arms.general_blocks.contains(step->getParent())) return value;
     if (const auto known = copies_.find(step); known != copies_.end()) return known->second;
-    const bool is_pure = isa<LoadInst>(step) ? may_load_(cast<LoadInst>(*step))
-                                             : !isa<PHINode, InvokeInst>(step) &&
-                                                   (!step->mayReadOrWriteMemory() || !series_function(*step).empty());
+    const bool is_pure = isa<LoadInst>(step)
+                             ? may_load_(cast<LoadInst>(*step))
+                             : !isa<PHINode, InvokeInst, FPToSIInst, FPToUIInst>(step) && !step->isIntDivRem() &&
+                                   (!step->mayReadOrWriteMemory() || !series_function(*step).empty());
     if (!is_pure) return nullptr;
     const auto operands = map_to_vector(step->operand_values(), [&](Value* operand) { return fetch(operand); });
     if (is_contained(operands, nullptr)) return copies_[step] = nullptr;

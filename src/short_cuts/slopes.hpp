@@ -8,6 +8,7 @@
 #pragma once
 
 #include "short_cuts/rewrite.hpp"
+#include "short_cuts/sequels.hpp"
 
 namespace ebb::compiler {
 

@@ -98,6 +98,9 @@ double with_own_size(const double* x) {
   return std::signbit(x[0]) ? -inverse : inverse;
 }
 
+/// This choice between z and -z is no absolute value.
+double folded_back(const double* x) { return (x[0] < 0 ? -2 : 3) * (x[0] > 0 && x[0] < 2 ? x[0] : -x[0]); }
+
 void check_at_the_edge() {
   const double zero = 0;
   double slope = 0;
@@ -137,6 +140,7 @@ int main() {
   CHECK_SLOPES(with_three_signs, {0, 2}, {-0.5, 2});
   CHECK_SLOPES(with_copied_sign, {0}, {-0.0}, {-0.5});
   CHECK_SLOPES(with_own_size, {0}, {-0.0}, {-0.5});
+  CHECK_SLOPES(folded_back, {3}, {1});
   check_at_the_edge();
   return check::failures;
 }

@@ -177,6 +177,66 @@ double other_model(const double* x) {
   return product;
 }
 
+/// The short arm computes its own slope in a loop.
+double own_slope(const double* x) {
+  double near = 0;
+  for (int k = 0; k < count; ++k) near += x[0];
+  if (x[0] == 0) return near;
+  double sum = 0;
+  for (int k = 0; k < count; ++k) sum += std::tanh(x[0]);
+  return sum;
+}
+
+/// The short arm reaches the join in two ways.
+double with_side_result(const double* x) {
+  std::vector<double> side(count, x[1]);
+  double ratio = 1;
+  if (x[0] != 0) {
+    ratio = std::expm1(x[0]) / x[0];
+    side[0] = x[1] * x[1];
+  } else if (count > 1) {
+    side[0] = x[1] * x[1];
+  }
+  return ratio + side[count - 2];
+}
+
+/// The skipped terms are a point's distance from itself, whatever the formula would give for them.
+double without_self_terms(const double* x) {
+  double sum = 0;
+  for (int i = 0; i < count; ++i)
+    for (int j = 0; j < count; ++j) {
+      const double gap = x[i] - x[j];
+      const double r = std::sqrt(gap * gap);
+      if (r < 1e-12) continue;
+      sum += (i + 1) * std::erf(r) * gap / r;
+    }
+  return sum;
+}
+
+// Beside the point, the general arms of these would fault or not end.
+const double* absent = nullptr;
+
+double reads_absent(const double* x) {
+  if (x[1] == 0) return x[0];
+  double sum = 0;
+  for (int i = 0; i < count; ++i) sum += std::exp(x[1] * absent[i]);
+  return sum;
+}
+
+double divides_by_part(const double* x) {
+  if (x[1] == 0) return 7;
+  const int whole = static_cast<int>(x[1]);
+  const int share = whole > 100 ? 0 : count / whole;
+  return share * x[0];
+}
+
+double cube_of_root(const double* x) {
+  if (std::fabs(x[1]) < 1e-14) return 0;
+  double root = x[1] + 1;
+  while (std::fabs((root * root) - x[1]) > 1e-12) root = (root + (x[1] / root)) / 2;
+  return root * root * root;
+}
+
 // These guards stand at true kinks and singularities.
 double limiter(const double* x) {
   const double square = (x[0] * x[0]) + (x[1] * x[1]);
@@ -231,6 +291,12 @@ int main() {
   check::near(found[0], 3, "the slope at the end of the domain", 1e-9);
   check::near(complaints, 0, "the complaints");
 
+  CHECK_SLOPES(own_slope, {0}, {0.5});
+  CHECK_SLOPES(with_side_result, {0, 2});
+  CHECK_ALL(without_self_terms, {0, 1});
+  expect_no_slope(ebb::gradient(reads_absent), {1, 0});
+  expect_no_slope(ebb::gradient(divides_by_part), {1, 0});
+  expect_no_slope(ebb::gradient(cube_of_root), {1, 0});
   expect_no_slope(ebb::gradient(other_model), {1, 0});
   expect_no_slope(ebb::gradient(limiter), {0, 0});
   expect_no_slope(ebb::gradient(friction), {0, 0});

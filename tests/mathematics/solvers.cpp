@@ -163,6 +163,30 @@ double jacobi(const double* x) {
   return u[1];
 }
 
+double newton_by_entries(const double* x) {
+  Field u(unknowns);
+  for (int step = 0; step < 50; ++step) {
+    double square = 0;
+    for (int i = 0; i < unknowns; ++i) {
+      const double residual = u[i] + (u[i] * u[i] * u[i]) - x[i];
+      square += residual * residual;
+      u[i] -= residual / (1 + (3 * u[i] * u[i]));
+    }
+    if (std::sqrt(square) < 1e-12) break;
+  }
+  return u[0] + (2 * u[1]);
+}
+
+/// The bound is the loop's own variable.
+double until_smaller(const double* x) {
+  double bound = 0;
+  for (int i = 0; i < unknowns; ++i) {
+    if (std::fabs(x[i]) < bound) return bound * bound;
+    bound += 0.1 * x[i];
+  }
+  return bound;
+}
+
 double complex_system(const double* x) {
   using Complex = std::complex<double>;
   Eigen::MatrixXcd a(2, 2);
@@ -213,6 +237,8 @@ int main() {
   CHECK_SLOPES(conjugate_gradients<true>, {0, 0, 0}, {1, 1, 1});
   CHECK_ERROR(jacobi, "starts at its solution", {0, 0, 0});
   CHECK_SLOPES(jacobi, {1, 3, 4});
+  CHECK_SLOPES(newton_by_entries, {0, 0, 0});
+  CHECK_SLOPES(until_smaller, {5, 0.1, 1});
   CHECK_SLOPES(complex_system, {0, 0, 0, 0}, {1, 2, 3, 4});
   CHECK_ALL(iterated<Eigen::ConjugateGradient<Eigen::SparseMatrix<double>>>, {1, 1, 1, 1, 0}, {0, 0, 0, 0, 0.25});
   CHECK_SLOPES(iterated<Eigen::BiCGSTAB<Eigen::SparseMatrix<double>>>, {1, 1, 1, 1, 0}, {0, 0, 0, 0, 0.25});
