@@ -25,7 +25,42 @@ bool overlap(const Range& sorted) {
          }) != sorted.end();
 }
 
+using Cells = ArrayRef<std::pair<Offsets, Kind>>;
+
+CopyPlan plan_copy(Cells target_cells, Cells source_cells, std::int64_t length) {
+  CopyPlan plan;
+  if (length > longest_listed_copy)
+    for (const auto& [offsets, kind] : concat<const std::pair<Offsets, Kind>>(target_cells, source_cells)) {
+      // An array that reaches the end of the copy needs no end of its own.
+      const bool is_endless = offsets.is_endless() || (offsets.step() != 0 && offsets.period() == 0 &&
+                                                       offsets.last() + offsets.step() + size_of(kind) > length);
+      const std::int64_t period = is_endless ? offsets.step() : offsets.period();
+      if (period != 0) plan.period = plan.period == 0 ? period : std::lcm(plan.period, period);
+      if (offsets.period() == 0)
+        plan.repeats_from = std::max(plan.repeats_from, is_endless ? offsets.first() : offsets.last() + 1);
+    }
+  plan.repeats_from = plan.period == 0 ? length : static_cast<std::int64_t>(alignTo(plan.repeats_from, plan.period));
+  const auto is_too_long = [&](const std::pair<Offsets, Kind>& cell) {
+    const auto part = cell.first.within(0, std::min(plan.repeats_from + plan.period, length));
+    return part && part->step() != 0 && (part->last() - part->first()) / part->step() > CopyPlan::most_entries;
+  };
+  plan.is_too_long = any_of(target_cells, is_too_long) || (!target_cells.empty() && any_of(source_cells, is_too_long));
+  if (plan.is_too_long || target_cells.empty()) return plan;
+  const auto list = [&](Cells cells) {
+    std::set<Slot> listed;
+    for (const auto& cell : cells)
+      cell.first.for_each_within(0, std::min(plan.repeats_from + plan.period, length - size_of(cell.second) + 1),
+                                 [&](std::int64_t offset) { listed.insert({offset, cell.second}); });
+    return listed;
+  };
+  const std::set<Slot> moved = list(source_cells);
+  for (const Slot& slot : list(target_cells)) plan.entries.push_back({slot, moved.count(slot) > 0});
+  return plan;
+}
+
 }  // namespace
+
+bool CopyPlan::is_ambiguous() const { return overlap(entries); }
 
 Activity::Activity(const Flow& flow)
     : flow_(flow),
@@ -160,35 +195,13 @@ CopyPlan Activity::plan(const CallBase& call) const {
   const auto source_cells = role == Role::copy ? cells_at(flow_.accessed(call, 1)) : decltype(target_cells)();
 
   const std::int64_t length = role == Role::allocate ? Offsets::endless : length_of(call);
-  CopyPlan plan;
-  if (length > longest_listed_copy)
-    for (const auto& [offsets, kind] :
-         concat<const std::pair<Offsets, Kind>>(std::as_const(target_cells), source_cells)) {
-      // An array that reaches the end of the copy needs no end of its own.
-      const bool is_endless = offsets.is_endless() || (offsets.step() != 0 && offsets.period() == 0 &&
-                                                       offsets.last() + offsets.step() + size_of(kind) > length);
-      const std::int64_t period = is_endless ? offsets.step() : offsets.period();
-      if (period != 0) plan.period = plan.period == 0 ? period : std::lcm(plan.period, period);
-      if (offsets.period() == 0)
-        plan.repeats_from = std::max(plan.repeats_from, is_endless ? offsets.first() : offsets.last() + 1);
-    }
-  plan.repeats_from = plan.period == 0 ? length : static_cast<std::int64_t>(alignTo(plan.repeats_from, plan.period));
-  const auto is_too_long = [&](const std::pair<Offsets, Kind>& cell) {
-    const auto part = cell.first.within(0, std::min(plan.repeats_from + plan.period, length));
-    return part && part->step() != 0 && (part->last() - part->first()) / part->step() > CopyPlan::most_entries;
-  };
-  plan.is_too_long = any_of(target_cells, is_too_long) || (!target_cells.empty() && any_of(source_cells, is_too_long));
-  if (plan.is_too_long || target_cells.empty()) return plan;
-  const auto list = [&](ArrayRef<std::pair<Offsets, Kind>> cells) {
-    std::set<Slot> listed;
-    for (const auto& cell : cells)
-      cell.first.for_each_within(0, std::min(plan.repeats_from + plan.period, length - size_of(cell.second) + 1),
-                                 [&](std::int64_t offset) { listed.insert({offset, cell.second}); });
-    return listed;
-  };
-  const std::set<Slot> moved = list(source_cells);
-  for (const Slot& slot : list(target_cells)) plan.entries.push_back({slot, moved.count(slot) > 0});
-  return plan;
+  return plan_copy(target_cells, source_cells, length);
+}
+
+CopyPlan Activity::numbers_from(const Value& pointer) const {
+  auto cells = cells_at(flow_.targets(pointer));
+  erase_if(cells, [](const std::pair<Offsets, Kind>& cell) { return !is_number(cell.second); });
+  return plan_copy(cells, {}, Offsets::endless);
 }
 
 SmallVector<Activity::Traffic, 2> Activity::traffic(const Instruction& instruction) const {
@@ -203,10 +216,14 @@ SmallVector<Activity::Traffic, 2> Activity::traffic(const Instruction& instructi
   if (is_atomic_sum(instruction)) add(instruction.getOperand(0), true, slots(*instruction.getOperand(1)));
   const auto* call = dyn_cast<CallBase>(&instruction);
   if (flow_.messages().contains(call)) {
-    const MessageCall& row = *flow_.library().describe(*call).message;
+    const Callee callee = flow_.library().describe(*call);
+    const MessageCall& row = *callee.message;
     const auto add_buffer = [&](const std::optional<MessageCall::Buffer>& buffer, bool writes) {
       const Value* address = buffer ? call->getArgOperand(buffer->address) : nullptr;
-      if (address && planes(*address) != 0) found.push_back({address, writes, true, false, false});
+      if (!address || planes(*address) == 0) return;
+      const bool is_ambiguous =
+          callee.messenger->moves_bytes(*call, *buffer, flow_) && numbers_from(*address).is_ambiguous();
+      found.push_back({address, writes, true, is_ambiguous, is_ambiguous});
     };
     add_buffer(row.sent, false);
     add_buffer(row.received, false);  // A reduction may work in place.

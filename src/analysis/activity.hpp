@@ -68,6 +68,9 @@ struct CopyPlan {
 
   /// Whether a copy of constant length becomes single loads and stores.
   [[nodiscard]] bool is_short() const { return period == 0 && entries.size() <= 16; }
+
+  /// Whether some of the entries overlap.
+  [[nodiscard]] bool is_ambiguous() const;
 };
 
 /// How to get from a pointer to its shadow.
@@ -90,6 +93,9 @@ class Activity {
 
   /// Returns the plan of a copy, a fill, or an allocation whose shadow must start at zero.
   [[nodiscard]] CopyPlan plan(const llvm::CallBase& call) const;
+
+  /// Returns the numbers that may lie from a pointer onwards.
+  [[nodiscard]] CopyPlan numbers_from(const llvm::Value& pointer) const;
 
   /// Returns one bit for each Kind of active number in the objects that a pointer leads to.
   [[nodiscard]] std::uint8_t planes(const llvm::Value& pointer) const;

@@ -78,7 +78,7 @@ Targets Memory::allocation(const Instruction& site) {
   return Targets(entry->second);
 }
 
-Targets Memory::table(const Function& giver) {
+Targets Memory::table(const Value& giver) {
   const auto [entry, is_new] = tables_.try_emplace(&giver);
   if (is_new) objects_[entry->second = create(Home::table)].is_volatile = true;
   return Targets(entry->second);

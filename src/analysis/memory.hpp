@@ -103,8 +103,9 @@ class Memory {
   Targets text() { return Targets(text_, Offsets::multiples_of(1)); }
   Targets address_of(const llvm::Constant& constant);
 
-  /// Returns the object for all the table entries that one function of the runtime gives.
-  Targets table(const llvm::Function& giver);
+  /// Returns the object for all the table entries that one function of the runtime gives, or for all the messages of
+  /// one datatype.
+  Targets table(const llvm::Value& giver);
 
   /// One object stands for all exceptions. An exception that is caught may have been made elsewhere, and may be seen
   /// through a base class.
@@ -230,7 +231,7 @@ class Memory {
   llvm::DenseMap<const llvm::Value*, ObjectId> by_site_;
   std::map<std::tuple<Origins, const Layout*, const llvm::Value*>, ObjectId> externals_;
 
-  llvm::DenseMap<const llvm::Function*, ObjectId> tables_;
+  llvm::DenseMap<const llvm::Value*, ObjectId> tables_;
   ObjectId text_;
   ObjectId exception_;
 };

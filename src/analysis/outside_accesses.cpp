@@ -48,7 +48,14 @@ class Finder {
         for (const Instruction* instruction : flow_.body(*function)) visit(*instruction);
     OutsideAccesses found;
     SetVector<ObjectId> reused;
+    bool orders_ranks = false;
+    flow_.for_each_instruction([&](const Instruction& instruction) {
+      orders_ranks |= isa<CallBase>(instruction) && flow_.library().describe(cast<CallBase>(instruction)).orders_ranks;
+    });
     for (Candidate& candidate : candidates_) {
+      if (orders_ranks && candidate.access.touch == detail::Touch::active_write)
+        found[candidate.access.instruction->getFunction()].emplace_back(candidate.access).touch =
+            detail::Touch::private_write;
       const Origins before =
           origins_with(written_, [&](const Interval& span) { return span.may_precede(candidate.span); });
       const Origins after =

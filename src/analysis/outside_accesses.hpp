@@ -4,6 +4,9 @@
 // origins are the same memory at run time, a number that is stored through one leaves no derivative for a load through
 // the other. So a read of external numbers is listed if it may follow such a store, and a store is listed if it may
 // follow another or precede any access. forward/overlaps.hpp makes the derivative check the listed accesses.
+//
+// Another rank has other shadows too. So if the function waits for other ranks, each store of an active number is
+// listed, and must not go to memory that the ranks share.
 #pragma once
 
 #include <llvm/ADT/MapVector.h>

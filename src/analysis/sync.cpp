@@ -24,7 +24,8 @@ Sync sync_of(const Instruction& instruction, const Flow& flow) {
   if (flow.request().is_on_device()) return call ? flow.library().describe(*call).sync : Sync::none;
   if (!flow.has_teams()) return Sync::none;
   if (const Sync known = call ? flow.library().describe(*call).sync : Sync::none; known != Sync::none) return known;
-  const bool is_hidden = call ? writes_everything(*call, flow) : may_order_threads(instruction);
+  const bool is_hidden =
+      call ? writes_everything(*call, flow) || flow.messages().contains(call) : may_order_threads(instruction);
   return is_hidden && flow.in_regions().contains(instruction.getFunction()) ? Sync::hidden : Sync::none;
 }
 

@@ -95,8 +95,9 @@ class Announcer {
     }
     for (const auto& entry : alike) merge(entry.second);
     const auto is_alone = [&](const Site& site) { return site.base == sites_.front().base; };
-    if (all_.size() == 1 && all_of(sites_, is_alone) && !sites_.empty() && !loop_of(sites_.front().base) &&
-        linear_.original == flow_.request().thunk)
+    must_announce_ = any_of(sites_, [](const Site& site) { return site.access.touch == Touch::private_write; });
+    if (!must_announce_ && all_.size() == 1 && all_of(sites_, is_alone) && !sites_.empty() &&
+        !loop_of(sites_.front().base) && linear_.original == flow_.request().thunk)
       sites_.clear();
   }
 

@@ -24,6 +24,24 @@ struct Run {
   std::int64_t count;
 };
 
+/// Returns the runs of either the numbers or the pointers.
+std::vector<Run> runs_of(const CopyPlan& plan, bool numbers) {
+  std::vector<Run> runs;
+  for (const CopyPlan::Entry& entry : plan.entries) {
+    if (is_number(entry.kind) != numbers) continue;
+    const Run* last = runs.empty() ? nullptr : &runs.back();
+    const bool continues = last && last->first.kind == entry.kind && last->first.moved == entry.moved &&
+                           last->first.offset + (last->count * stride_of(entry.kind)) == entry.offset &&
+                           (last->first.offset < plan.repeats_from) == (entry.offset < plan.repeats_from);
+    if (continues) {
+      ++runs.back().count;
+    } else {
+      runs.push_back({entry, 1});
+    }
+  }
+  return runs;
+}
+
 /// Windows (abi/windows.hpp) need an arena of this release, and give addresses that an outer derivative could not keep.
 bool uses_windows(const Request& request) { return request.has_own_arena() && request.width == 1; }
 
@@ -53,6 +71,12 @@ void mark_access(Instruction& access, const Address& address) {
 }
 
 }  // namespace
+
+Constant* pattern_of_numbers(Module& module, const CopyPlan& plan, const Request& request) {
+  const std::vector<Run> runs = runs_of(plan, true);
+  return runs.empty() ? ConstantPointerNull::get(PointerType::getUnqual(module.getContext()))
+                      : make_pattern(module, runs, plan, false, false, request);
+}
 
 CallInst* ShadowMemory::call_support(StringRef name, ArrayRef<Value*> arguments) {
   SmallVector<Value*> all{&arena_};
@@ -226,19 +250,7 @@ void ShadowMemory::copy(const Address& target, const Address* source, Value* byt
 /// pointers in the forward sweep and adjoints in the reverse sweep.
 void ShadowMemory::copy_by_pattern(const Address& target, const Address* source, Value* bytes, const CopyPlan& plan,
                                    bool numbers, StringRef support) {
-  std::vector<Run> runs;
-  for (const CopyPlan::Entry& entry : plan.entries) {
-    if (is_number(entry.kind) != numbers) continue;
-    const Run* last = runs.empty() ? nullptr : &runs.back();
-    const bool continues = last && last->first.kind == entry.kind && last->first.moved == entry.moved &&
-                           last->first.offset + (last->count * stride_of(entry.kind)) == entry.offset &&
-                           (last->first.offset < plan.repeats_from) == (entry.offset < plan.repeats_from);
-    if (continues) {
-      ++runs.back().count;
-    } else {
-      runs.push_back({entry, 1});
-    }
-  }
+  const std::vector<Run> runs = runs_of(plan, numbers);
   if (runs.empty()) return;
   Constant* pattern =
       make_pattern(*builder_.GetInsertBlock()->getModule(), runs, plan, activity_.reach(target.targets).looks_up,

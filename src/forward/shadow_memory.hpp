@@ -25,6 +25,9 @@ struct Address {
   Contention contention = Contention::none;
 };
 
+/// Returns a constant detail::CopyPattern that lists the plan's numbers, or a null pointer if it has none.
+llvm::Constant* pattern_of_numbers(llvm::Module& module, const CopyPlan& plan, const Request& request);
+
 class ShadowMemory {
  public:
   ShadowMemory(const Activity& activity, llvm::IRBuilderBase& builder, llvm::Value& arena, AliasScopes& scopes)

@@ -75,6 +75,7 @@ struct Callee {
   const Interface* interface = nullptr;
   const MessageCall* message = nullptr;
   const MessagePassing* messenger = nullptr;  ///< The library of that message.
+  bool orders_ranks = false;  ///< After the call, other ranks may read what this one has stored in shared memory.
   CallEffects effects;
   llvm::StringRef noun;  ///< An error names the call by these words, as in "a new view".
 

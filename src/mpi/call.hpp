@@ -76,8 +76,8 @@ class Transfer {
   virtual void note(const MPI_Status&) {}
   virtual void finish() = 0;
 
-  /// Returns whether `finish` may be skipped when the program frees the request.
-  [[nodiscard]] virtual bool can_be_abandoned() const { return false; }
+  /// Runs in place of `finish` when the program frees the request. Returns false if that cannot be allowed.
+  virtual bool abandon() { return false; }
 };
 
 int intercept(Call& call);

@@ -21,19 +21,29 @@ struct Share {
 };
 
 /// An all-reduce that tells every rank whether any rank sends an active number. If none does, no rank keeps anything
-/// for a sweep. A rank is *blind* if it has nowhere to put the derivatives that it would receive.
+/// for a sweep.
+///
+/// Every collective call has one, even in plain code, since no rank can tell whether the others are in a derivative.
+/// Plain code does not wait for the result.
 class Agreement {
  public:
-  void propose(bool is_active, bool is_blind, const Communicator& comm, bool blocks) {
-    flight_.launch(Route::uniform(Pattern::allreduce, 2), {MPI_DOUBLE, sizeof(double), MPI_MAX},
-                   {static_cast<double>(is_active), static_cast<double>(is_blind)}, comm, blocks);
+  /// Why a rank can take no part in a derivative.
+  enum class Excuse : std::uint8_t {
+    none,
+    is_blind,     ///< It has nowhere to put the derivatives that it would receive.
+    has_no_type,  ///< It receives bytes in which the analysis expects no numbers.
+    is_outside,   ///< It makes the call outside any derivative.
+  };
+
+  void propose(bool is_active, Excuse excuse, const std::shared_ptr<Communicator>& comm) {
+    flight_.vote({static_cast<double>(is_active), static_cast<double>(excuse)}, comm);
   }
 
   bool is_reached() { return flight_.has_landed(); }
   bool is_active() { return flight_.arrived()[0] != 0; }
 
-  /// Returns whether a derivative would be lost, because the call is active and some rank is blind.
-  bool is_lost() { return is_active() && flight_.arrived()[1] != 0; }
+  /// Returns why a derivative would be lost, if the call is active.
+  Excuse loss() { return is_active() ? static_cast<Excuse>(static_cast<int>(flight_.arrived()[1])) : Excuse::none; }
 
  private:
   Flight flight_;

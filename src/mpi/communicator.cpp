@@ -5,6 +5,11 @@ namespace {
 
 using Shared = std::shared_ptr<Communicator>;
 
+std::set<Communicator*>& living() {
+  static auto& all = *new std::set<Communicator*>;
+  return all;
+}
+
 int communicator_key() {
   static const int key = [] {
     int made = 0;
@@ -28,33 +33,54 @@ Communicator::Communicator(MPI_Comm users) {
   PMPI_Comm_size(users, &size);
   PMPI_Comm_split(users, 0, rank, &forwards);
   if (is_inter == 0) PMPI_Comm_split(users, 0, size - rank, &backwards);
-  for (MPI_Comm own : {forwards, backwards})
+  PMPI_Comm_split(users, 0, rank, &control);
+  for (MPI_Comm own : {forwards, backwards, control})
     if (own != MPI_COMM_NULL) PMPI_Comm_set_errhandler(own, MPI_ERRORS_ARE_FATAL);
 }
 
 Communicator::~Communicator() {
-  for (MPI_Comm own : {forwards, backwards})
-    if (own != MPI_COMM_NULL && !is_finalized()) PMPI_Comm_free(&own);
+  {
+    const auto guard = lock();
+    living().erase(this);
+  }
+  if (is_finalized()) return;
+  // A probe makes MPI take in what is on its way, which could otherwise reach the next communicator to get this number.
+  int is_found = 0;
+  PMPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, control, &is_found, MPI_STATUS_IGNORE);
+  for (MPI_Comm own : {forwards, backwards, control})
+    if (own != MPI_COMM_NULL) PMPI_Comm_free(&own);
 }
 
 void adopt(MPI_Comm comm) {
-  if (comm != MPI_COMM_NULL) PMPI_Comm_set_attr(comm, communicator_key(), new Shared(new Communicator(comm)));
+  if (comm == MPI_COMM_NULL) return;
+  const auto made = std::make_shared<Communicator>(comm);
+  PMPI_Comm_set_attr(comm, communicator_key(), new Shared(made));
+  const auto guard = lock();
+  living().insert(made.get());
 }
 
 std::shared_ptr<Communicator> find_communicator(MPI_Comm comm) {
   Shared* shared = nullptr;
   int is_known = 0;
-  PMPI_Comm_get_attr(comm, communicator_key(), static_cast<void*>(&shared), &is_known);
+  if (comm != MPI_COMM_NULL) PMPI_Comm_get_attr(comm, communicator_key(), static_cast<void*>(&shared), &is_known);
   return is_known != 0 ? *shared : nullptr;
 }
 
 std::shared_ptr<Communicator> communicator_of(MPI_Comm comm, const char* call) {
-  auto found = comm == MPI_COMM_NULL ? nullptr : find_communicator(comm);
+  auto found = find_communicator(comm);
   if (!found)
     refuse(call,
            "Ebb did not see its communicator being made; pass it through MPI_Comm_dup, and link -lebb_mpi into the "
            "program that calls MPI_Init");
   return found;
+}
+
+std::vector<std::shared_ptr<Communicator>> all_communicators() {
+  const auto guard = lock();
+  std::vector<Shared> all;
+  for (Communicator* comm : living())
+    if (Shared kept = comm->weak_from_this().lock()) all.push_back(std::move(kept));
+  return all;
 }
 
 }  // namespace ebb::detail::mpi

@@ -3,6 +3,7 @@
 #include "mpi/compiled_fold.hpp"
 #include "mpi/fold.hpp"
 #include "mpi/log.hpp"
+#include "mpi/notices.hpp"
 #include "mpi/reduction.hpp"
 
 namespace ebb::detail::mpi {
@@ -10,13 +11,17 @@ namespace {
 
 /// Pairs a region with the shadows that generated code announced, and refuses a call that would lose a derivative.
 Operand operand_of(const Call& call, Region region, bool is_in_receive_buffer, bool is_written) {
-  Operand operand{std::move(region), Log::live() ? Log::live()->announced() : nullptr, is_in_receive_buffer};
+  Operand operand{
+      std::move(region), Log::live() ? Log::live()->announced() : nullptr, is_in_receive_buffer, SIZE_MAX, {}};
   const Shape& shape = *operand.region.shape;
   const auto is_used = [](const Region::Block& block) { return !block.is_kept && block.count > 0; };
   if (!operand.bindings || std::none_of(operand.region.blocks.begin(), operand.region.blocks.end(), is_used))
     return operand;
-  if (shape.numbers == 0 && shape.has_raw_bytes && operand.binding()->has_shadows())
-    refuse(call.name, "it moves numbers that have derivatives as bytes; describe them with MPI_Type_create_struct");
+  if (shape.number_type) return operand;
+  if (operand.is_raw() && shape.has_raw_bytes && operand.binding()->has_shadows() && !operand.binding()->knows_places())
+    refuse(call.name,
+           "it moves numbers that have derivatives as bytes, and Ebb cannot tell where they lie; write MPI_BYTE in the "
+           "call itself, or describe them with MPI_Type_create_struct");
   if (shape.numbers > 0 && !operand.region.base)
     refuse(call.name, "Ebb cannot follow addresses from MPI_BOTTOM; give offsets from the start of one object");
   if (is_written && (shape.planes & ~operand.binding()->facts.planes) != 0)
@@ -35,26 +40,31 @@ class Logged : public Transfer {
   void start() final {
     Log* log = Log::live();
     log_ = log ? log->weak_from_this() : std::weak_ptr<Log>();
-    if (!log) return;
+    if (!log) return start_in(nullptr);
     log->guard(nullptr, [&] {
       const bool is_bound = made_with_ && maker_.lock().get() == log;
-      if (is_bound != (log->announced() != nullptr))
+      const Shape& shape = *operand_.region.shape;
+      if (is_bound != (log->announced() != nullptr) && !shape.number_type && (shape.planes != 0 || shape.has_raw_bytes))
         refuse(call_.name,
                "a persistent request must be made and started within one call of the differentiated function, in code "
                "that Ebb can see; make it there, or use MPI_Isend and MPI_Irecv");
       operand_.bindings = is_bound ? made_with_ : nullptr;
-      start_in(*log);
+      start_in(log);
     });
   }
 
   void finish() final {
-    if (const auto log = log_.lock()) log->guard(operand_.bindings.get(), [&] { finish_in(*log); });
+    const auto log = log_.lock();
+    log ? log->guard(operand_.bindings.get(), [&] { finish_in(log.get()); }) : finish_in(nullptr);
   }
 
  protected:
-  virtual void start_in(Log& log) = 0;
-  virtual void finish_in(Log& log) = 0;
+  // The log is null for a call in plain code.
+  virtual void start_in(Log* log) = 0;
+  virtual void finish_in(Log* log) = 0;
+
   [[nodiscard]] bool is_logged() const { return !log_.expired(); }
+  [[nodiscard]] bool has_numbers() const { return !operand_.is_raw() || operand_.has_shadows(); }
 
   Call call_;
   Operand operand_;
@@ -69,24 +79,28 @@ class Send : public Logged {
  public:
   Send(const Call& call, Operand sent) : Logged(call, std::move(sent)), comm_(find_communicator(call.comm)) {}
 
-  [[nodiscard]] bool can_be_abandoned() const override { return true; }
+  bool abandon() override { return true; }
 
  private:
-  void start_in(Log& log) override {
-    if (!comm_) comm_ = communicator_of(call_.comm, call_.name);
+  void start_in(Log* log) override {
+    if (!comm_ && log && has_numbers()) comm_ = communicator_of(call_.comm, call_.name);
+    if (!comm_) return;
     Ticket ticket{call_.destination, call_.send_tag, 0};
     {
       const auto guard = lock();
       ticket.number = comm_->sent[{ticket.peer, ticket.tag}]++;
     }
-    message_ = std::make_shared<Message>(
-        comm_, ticket, operand_.region.numbers(),
-        operand_.has_shadows() ? Message::End::active_sender : Message::End::passive_sender, call_.name);
-    log.start(message_, operand_);
+    if (!log) return;
+    const std::size_t length = operand_.has_shadows() ? operand_.length() : 0;
+    send_notice(*comm_, ticket, {length, operand_.is_raw(), log->mode() == Mode::forward});
+    if (length == 0) return;
+    message_ = std::make_shared<NoticedMessage>(comm_, ticket, length, Message::End::sender, call_.name);
+    log->start(message_, operand_);
   }
 
-  void finish_in(Log& log) override {
-    if (!call_.blocks()) log.finish(std::move(message_), {}, false);
+  void finish_in(Log* log) override {
+    if (auto message = std::move(message_); log && message && !call_.blocks())
+      log->finish(std::move(message), {}, false);
   }
 
   std::shared_ptr<Communicator> comm_;
@@ -108,32 +122,78 @@ class Receive : public Logged {
     if (arrival_) arrival_->status = status;
   }
 
-  [[nodiscard]] bool can_be_abandoned() const override { return !is_logged(); }
-
- private:
-  void start_in(Log& log) override {
-    if (!comm_) comm_ = communicator_of(call_.comm, call_.name);
-    if (!call_.matched) arrival_ = std::make_unique<Arrival>(comm_, call_.source, call_.receive_tag);
-    arrival_->has_numbers = [this](std::size_t bytes) { return operand_.region.numbers(bytes) > 0; };
-    operand_.bytes = SIZE_MAX;
-    log.expect(operand_);
+  bool abandon() override {
+    if (is_logged() && is_expected_) return false;
+    if (const auto arrival = std::move(arrival_)) arrival->assume_arrival();
+    return true;
   }
 
-  void finish_in(Log& log) override {
+ private:
+  void start_in(Log* log) override {
+    operand_.bytes = SIZE_MAX;
+    is_expected_ = log && has_numbers();
+    if (!comm_ && is_expected_) comm_ = communicator_of(call_.comm, call_.name);
+    if (comm_ && !call_.matched) arrival_ = std::make_unique<Arrival>(comm_, call_.source, call_.receive_tag);
+    if (is_expected_) log->expect(operand_);
+  }
+
+  void finish_in(Log* log) override {
     const std::unique_ptr<Arrival> arrival = std::move(arrival_);
-    operand_.bytes = bytes_of(*arrival->status);
-    std::shared_ptr<Message> message;
-    if (const std::optional<Ticket> ticket = arrival->ticket()) {
-      const bool is_blind = !operand_.bindings && !log.trusts_opaque_code();
-      message = std::make_shared<Message>(comm_, *ticket, operand_.region.numbers(operand_.bytes),
-                                          is_blind ? Message::End::blind_receiver : Message::End::receiver, call_.name);
+    if (!arrival) return;
+    const MPI_Status& status = *arrival->status;
+    if (log) operand_.bytes = bytes_of(status);
+    const std::optional<Ticket> ticket = arrival->ticket(has_notice(*comm_, status.MPI_SOURCE, status.MPI_TAG) || log);
+    std::shared_ptr<Message> message = ticket ? derivative_of(*ticket, log) : nullptr;
+    if (log && is_expected_) log->finish(std::move(message), operand_, true);
+  }
+
+  /// Returns null if the numbers that arrived are constants.
+  std::shared_ptr<Message> derivative_of(const Ticket& ticket, Log* log) {
+    const bool takes_numbers = log && is_expected_ && has_numbers() && operand_.length() > 0;
+    const std::optional<Notice> notice = take_notice(*comm_, ticket, takes_numbers);
+    if (!notice && takes_numbers && operand_.has_shadows())
+      complain(
+          "its message was sent outside any derivative; differentiate that call too, or receive the message in a "
+          "function marked EBB_CONSTANT");
+    if (!notice || notice->numbers == 0) return nullptr;
+
+    using End = Message::End;
+    End end = End::receiver;
+    if (notice->is_declined) {
+      end = End::unreceived;
+    } else if (!log) {
+      end = End::outside;
+    } else if (!takes_numbers || notice->is_raw != operand_.is_raw() || notice->numbers != operand_.length()) {
+      end = End::untyped;
+    } else if (!operand_.bindings && !log->trusts_opaque_code()) {
+      end = End::blind;
+    } else if (notice->is_forward != (log->mode() == Mode::forward)) {
+      end = End::unswept;
     }
-    log.finish(std::move(message), operand_, true);
+    if (end == End::receiver) return std::make_shared<NoticedMessage>(comm_, ticket, notice->numbers, end, call_.name);
+    decline(*comm_, ticket, *notice, end);
+    complain(problem_of(end));
+    return nullptr;
+  }
+
+  void complain(const char* problem) const {
+    if (Log::live()) Log::live()->complain(operand_.bindings.get(), call_.name + (": " + std::string(problem)));
   }
 
   std::shared_ptr<Communicator> comm_;
   std::unique_ptr<Arrival> arrival_;
+  bool is_expected_ = false;  ///< Set if the log has been told of this receive.
 };
+
+/// Returns the length of the derivative of each block on one side of a collective. A raw operand gets its parts too.
+Counts lengths_of(const Counts& elements, Operand& operand) {
+  if (!operand.is_raw()) return elements.times(operand.region.shape->numbers);
+  Counts lengths = elements.times(operand.region.shape->bytes);
+  operand.parts = lengths.all.empty() ? std::vector(lengths.blocks, lengths.each) : lengths.all;
+  lengths.each = raw_length(lengths.each);
+  for (std::size_t& length : lengths.all) length = raw_length(length);
+  return lengths;
+}
 
 /// The transfer of a collective call. A non-blocking call cannot wait for the Agreement, so it prepares for a sweep
 /// that may not be needed.
@@ -143,26 +203,41 @@ class Together : public Logged {
       : Logged(call, std::move(received)),
         share_(std::move(share)),
         sent_(std::move(sent)),
-        comm_(communicator_for_collective(call)) {}
+        route_(share_.route),
+        comm_(communicator_for_collective(call)) {
+    route_.sent = lengths_of(route_.sent, sent_);
+    route_.received = lengths_of(route_.received, operand_);
+  }
 
   bool is_ready() override { return agreement_.is_reached() && (!exchange_ || exchange_->is_ready()); }
 
  private:
-  void start_in(Log& log) override {
-    const bool is_blind = !operand_.bindings && !log.trusts_opaque_code() && !share_.received.blocks.empty();
-    agreement_.propose(sent_.has_shadows(), is_blind, *comm_, call_.blocks());
-    log.expect(operand_);
-    if (call_.blocks() && !agreement_.is_active()) return;
-    exchange_ = make_exchange(log.mode());
-    if (exchange_) start_ = log.start(exchange_, sent_);
+  using Excuse = Agreement::Excuse;
+
+  [[nodiscard]] Excuse excuse(const Log& log) const {
+    const auto& blocks = share_.received.blocks;
+    const auto is_written = [](const Region::Block& block) { return !block.is_kept && block.count > 0; };
+    if (operand_.length() == 0 || std::none_of(blocks.begin(), blocks.end(), is_written)) return Excuse::none;
+    if (!has_numbers()) return Excuse::has_no_type;
+    return !operand_.bindings && !log.trusts_opaque_code() ? Excuse::is_blind : Excuse::none;
+  }
+
+  void start_in(Log* log) override {
+    agreement_.propose(sent_.has_shadows(), excuse(*log), comm_);
+    if (!has_numbers()) operand_.bindings = nullptr;
+    log->expect(operand_);
+    if (call_.blocks() && (!agreement_.is_active() || agreement_.loss() != Excuse::none)) return;
+    exchange_ = make_exchange(log->mode());
+    if (exchange_) start_ = log->start(exchange_, sent_);
   }
 
   std::shared_ptr<Collective> make_exchange(Mode mode) {
-    if (call_.pattern < Pattern::reduce) return std::make_shared<Collective>(comm_, share_.in_numbers(), call_);
+    if (call_.pattern < Pattern::reduce) return std::make_shared<Collective>(comm_, route_, call_);
+    if (share_.shape().numbers == 0) return nullptr;
     if (function_of(call_.op)) return compiled_fold(comm_, share_, call_, mode, operand_.has_shadows());
     const std::optional<Operation> operation = operation_of(call_.op, share_.shape());
     if (!operation) return nullptr;
-    if (operation == Operation::sum) return std::make_shared<Collective>(comm_, share_.in_numbers(), call_);
+    if (operation == Operation::sum) return std::make_shared<Collective>(comm_, route_, call_);
     auto reduction = std::make_shared<Reduction>(comm_, share_, call_, *operation, plain_arithmetic());
     std::size_t index = 0;
     share_.sent.for_each_number(SIZE_MAX, [&](MPI_Aint offset, Content content, bool) {
@@ -172,22 +247,25 @@ class Together : public Logged {
     return reduction;
   }
 
-  void finish_in(Log& log) override {
-    if (agreement_.is_lost())
-      refuse(call_.name,
-             "its numbers have derivatives, but some rank makes the call in a function whose body Ebb cannot see; mark "
-             "that function EBB_DIFFERENTIABLE");
+  void finish_in(Log* log) override {
+    if (!log) return;
+    using End = Message::End;
+    if (const Excuse loss = agreement_.loss(); loss != Excuse::none)
+      refuse(call_.name, problem_of(loss == Excuse::is_outside ? End::outside
+                                    : loss == Excuse::is_blind ? End::blind
+                                                               : End::untyped));
     if (agreement_.is_active()) {
       if (!exchange_) refuse_operation(call_.name);
       exchange_->complete();
-    } else if (std::exchange(exchange_, nullptr) && log.mode() != Mode::forward) {
-      log.withdraw(start_);
+    } else if (std::exchange(exchange_, nullptr) && log->mode() != Mode::forward) {
+      log->withdraw(start_);
     }
-    log.finish(exchange_, operand_, true);
+    log->finish(exchange_, operand_, true);
   }
 
   Share share_;
   Operand sent_;
+  Route route_;  ///< Its counts are in entries of the derivative.
   std::shared_ptr<Communicator> comm_;
   Agreement agreement_;
   std::shared_ptr<Collective> exchange_;
@@ -206,20 +284,13 @@ std::unique_ptr<Transfer> guarded(const Make& make) {
 
 std::unique_ptr<Transfer> compiled_send(const Call& call, Region sent) {
   return guarded([&]() -> std::unique_ptr<Transfer> {
-    Operand operand = operand_of(call, std::move(sent), false, false);
-    return operand.region.numbers() == 0 ? nullptr : std::make_unique<Send>(call, std::move(operand));
+    return std::make_unique<Send>(call, operand_of(call, std::move(sent), false, false));
   });
 }
 
 std::unique_ptr<Transfer> compiled_receive(const Call& call, Region received, std::unique_ptr<Arrival> matched) {
   return guarded([&]() -> std::unique_ptr<Transfer> {
-    Operand operand = operand_of(call, std::move(received), true, true);
-    if (operand.region.numbers() > 0) return std::make_unique<Receive>(call, std::move(operand), std::move(matched));
-    if (!matched) return nullptr;
-    matched->has_numbers = [](std::size_t) { return false; };
-    if (matched->ticket())
-      refuse(call.name, "it was overtaken by a message of numbers with its tag; receive in the order of the probes");
-    return nullptr;
+    return std::make_unique<Receive>(call, operand_of(call, std::move(received), true, true), std::move(matched));
   });
 }
 
@@ -227,7 +298,14 @@ std::unique_ptr<Transfer> compiled_collective(const Call& call, Share share) {
   return guarded([&]() -> std::unique_ptr<Transfer> {
     Operand sent = operand_of(call, share.sent, share.is_in_place, false);
     Operand received = operand_of(call, share.received, true, true);
-    if (share.shape().numbers == 0) return nullptr;
+    if (call.pattern >= Pattern::reduce && share.shape().numbers == 0) {
+      if (sent.has_shadows() && (share.shape().has_raw_bytes || function_of(call.op)))
+        refuse(call.name,
+               "it reduces numbers that have derivatives as bytes; describe them with MPI_Type_create_struct");
+      sent.region.blocks.clear();
+      received.region.blocks.clear();
+    }
+    if (share.shape().numbers == 0 && !sent.has_shadows() && !find_communicator(call.comm)) return nullptr;
     return std::make_unique<Together>(call, std::move(share), std::move(sent), std::move(received));
   });
 }

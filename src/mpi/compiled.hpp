@@ -1,7 +1,7 @@
-// Transfers of plain floating-point numbers, while a compiled derivative runs.
+// Transfers for compiled derivatives.
 //
-// No rank can tell from a message whether it is active. So every message with such numbers has a derivative, of zeros
-// if need be, and ranks that disagree on what is active stay in step.
+// The two ends of a call may disagree on what is active, and even on whether a derivative is running. So a message has
+// a notice (notices.hpp), a collective has an Agreement, and plain code counts its messages.
 #pragma once
 
 #include "mpi/collective.hpp"
@@ -9,9 +9,11 @@
 
 namespace ebb::detail::mpi {
 
-// Each function returns null if the call moves no floating-point numbers.
+// A region may be left empty if no derivative can use the call.
 std::unique_ptr<Transfer> compiled_send(const Call& call, Region sent);
 std::unique_ptr<Transfer> compiled_receive(const Call& call, Region received, std::unique_ptr<Arrival> matched);
+
+/// Needs a running derivative. Returns null if the call cannot have a derivative on any rank.
 std::unique_ptr<Transfer> compiled_collective(const Call& call, Share share);
 
 }  // namespace ebb::detail::mpi

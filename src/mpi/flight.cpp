@@ -130,14 +130,24 @@ void Flight::launch(const Route& route, const Element& element, Numbers given, c
   }
 }
 
-void Flight::send(Numbers given, int peer, int tag, const Communicator& comm) {
-  Load& load = reload(std::move(given), 0);
-  PMPI_Isend(load.given.data(), as_count(load.given.size()), MPI_DOUBLE, peer, tag, comm.forwards, &load.request);
+void Flight::vote(Numbers given, const std::shared_ptr<Communicator>& comm) {
+  const std::size_t count = given.size();
+  Load& load = reload(std::move(given), count);
+  load.is_collective = true;
+  load.owner = comm;
+  PMPI_Iallreduce(load.given.data(), load.arrived.data(), as_count(count), MPI_DOUBLE, MPI_MAX, comm->control,
+                  &load.request);
 }
 
-void Flight::receive(std::size_t count, int peer, int tag, const Communicator& comm) {
+void Flight::send(Numbers given, int peer, int tag, MPI_Comm comm) {
+  Load& load = reload(std::move(given), 0);
+  load.is_to_be_seen_off = true;
+  PMPI_Isend(load.given.data(), as_count(load.given.size()), MPI_DOUBLE, peer, tag, comm, &load.request);
+}
+
+void Flight::receive(std::size_t count, int peer, int tag, MPI_Comm comm) {
   Load& load = reload({}, count);
-  PMPI_Irecv(load.arrived.data(), as_count(count), MPI_DOUBLE, peer, tag, comm.forwards, &load.request);
+  PMPI_Irecv(load.arrived.data(), as_count(count), MPI_DOUBLE, peer, tag, comm, &load.request);
 }
 
 bool Flight::Load::test() {
@@ -186,11 +196,26 @@ void Flight::keep_until_done(MPI_Request request, std::shared_ptr<void> owner) {
   load.owner = std::move(owner);
 }
 
+void Flight::see_off() {
+  constexpr double longest_wait = 10;
+  for (const double start = PMPI_Wtime();;) {
+    const auto guard = lock();
+    const bool gives_up = PMPI_Wtime() - start > longest_wait;
+    bool is_waiting = false;
+    for (const std::unique_ptr<Load>& load : abandoned()) {
+      load->is_to_be_seen_off = load->is_to_be_seen_off && !gives_up && !load->test();
+      is_waiting |= load->is_to_be_seen_off;
+    }
+    if (!is_waiting) return;
+  }
+}
+
 // A message's request is freed, because a peer that made no sweep never receives it. A collective's request cannot be
 // freed, so it is waited for.
 void Flight::finish_abandoned() {
   for (const std::unique_ptr<Load>& load : abandoned())
-    load->is_collective ? PMPI_Wait(&load->request, MPI_STATUS_IGNORE) : PMPI_Request_free(&load->request);
+    if (load->request != MPI_REQUEST_NULL)
+      load->is_collective ? PMPI_Wait(&load->request, MPI_STATUS_IGNORE) : PMPI_Request_free(&load->request);
 }
 
 }  // namespace ebb::detail::mpi

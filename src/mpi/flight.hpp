@@ -54,8 +54,12 @@ class Flight {
 
   /// Starts a collective. `given` holds the bytes of the route's elements, whatever their type.
   void launch(const Route& route, const Element& element, Numbers given, const Communicator& comm, bool blocks);
-  void send(Numbers given, int peer, int tag, const Communicator& comm);
-  void receive(std::size_t count, int peer, int tag, const Communicator& comm);
+
+  /// Starts to find the maximum of each number over all ranks, apart from the order of the other collectives.
+  void vote(Numbers given, const std::shared_ptr<Communicator>& comm);
+
+  void send(Numbers given, int peer, int tag, MPI_Comm comm);
+  void receive(std::size_t count, int peer, int tag, MPI_Comm comm);
 
   [[nodiscard]] bool is_launched() const { return load_ != nullptr; }
   bool has_landed();
@@ -72,6 +76,10 @@ class Flight {
   /// Takes over a send whose request the program has freed, and keeps `owner`, which owns its buffer, until it ends.
   static void keep_until_done(MPI_Request request, std::shared_ptr<void> owner);
 
+  /// Waits for the abandoned sends, because some transports move a long message only while its sender is in MPI. It
+  /// gives up after some seconds, since a peer may never make the sweep that takes them.
+  static void see_off();
+
   /// Disposes of the abandoned communications. It must run before MPI_Finalize.
   static void finish_abandoned();
 
@@ -82,6 +90,7 @@ class Flight {
     std::vector<int> counts;  ///< MPI reads these counts until the communication ends.
     MPI_Request request = MPI_REQUEST_NULL;
     bool is_collective = false;
+    bool is_to_be_seen_off = false;
     std::shared_ptr<void> owner;
 
     /// Returns whether the communication has ended. It then frees a persistent request, which outlasts its completion.

@@ -1,5 +1,6 @@
 // Hands each MPI call that moves numbers to the engine that owns them. Ebb's taped number types go to the runtime tape,
 // and plain floating-point numbers go to the compiled derivative that is running, if there is one.
+#include <algorithm>
 #include <ebb/error.hpp>
 
 #include "mpi/compiled.hpp"
@@ -16,57 +17,72 @@ void require_known(const Call& call, const Shape& shape) {
   if (shape.problem && (shape.number_type || Log::live())) refuse(call.name, shape.problem);
 }
 
+/// Returns whether a call's datatypes need decoding, which can take long.
+bool may_have_derivative(const Call& call) {
+  return Log::live() || has_number_datatypes() || call.timing == Timing::persistent;
+}
+
 Transfers point_to_point(Call& call) {
-  const bool may_be_logged = Log::live() || call.timing == Timing::persistent;
-  Region sent = Region::of(call.sent, call.send_count, call.send_type);
-  Region received = Region::of(call.received, call.receive_count, call.receive_type);
-  std::unique_ptr<Arrival> matched = call.matched ? take_matched(*call.matched) : nullptr;
+  const auto region = [&](const void* buffer, int count, MPI_Datatype type) {
+    Region made = may_have_derivative(call) ? Region::of(buffer, count, type) : Region();
+    require_known(call, *made.shape);
+    return made;
+  };
+  const bool sends = call.destination != MPI_PROC_NULL;
   const bool receives = call.matched ? *call.matched != MPI_MESSAGE_NO_PROC : call.source != MPI_PROC_NULL;
+  Region sent = sends ? region(call.sent, call.send_count, call.send_type) : Region();
+  Region received = receives ? region(call.received, call.receive_count, call.receive_type) : Region();
+  std::unique_ptr<Arrival> matched = call.matched ? take_matched(*call.matched) : nullptr;
   Transfers transfers;
-  if (call.destination != MPI_PROC_NULL) {
-    require_known(call, *sent.shape);
-    if (sent.shape->taping()) {
-      transfers.push_back(taped_send(call, std::move(sent)));
-    } else if (may_be_logged && !sent.shape->number_type) {
-      transfers.push_back(compiled_send(call, std::move(sent)));
-    }
-  }
-  if (receives) {
-    require_known(call, *received.shape);
-    if (received.shape->taping()) {
-      transfers.push_back(taped_receive(call, std::move(received), std::move(matched)));
-    } else if (may_be_logged && !received.shape->number_type) {
-      transfers.push_back(compiled_receive(call, std::move(received), std::move(matched)));
-    }
-  }
+  if (sent.shape->taping()) transfers.push_back(taped_send(call, sent));
+  if (received.shape->taping())
+    transfers.push_back(taped_receive(call, received, matched ? matched->comm : communicator_of(call.comm, call.name)));
+  if (sends) transfers.push_back(compiled_send(call, std::move(sent)));
+  if (receives) transfers.push_back(compiled_receive(call, std::move(received), std::move(matched)));
   return transfers;
+}
+
+void stay_out_of_agreement(const Call& call) {
+  if (const auto comm = find_communicator(call.comm); comm && comm->size > 1)
+    Agreement().propose(false, Agreement::Excuse::is_outside, comm);
+}
+
+void check_on_intercommunicator(const Call& call) {
+  const Bindings* bindings = Log::live() ? Log::live()->announced().get() : nullptr;
+  for (MPI_Datatype type : {call.send_type, call.receive_type})
+    if (const auto shape = shape_of(type); shape->taping() || (shape->numbers > 0 && Log::live()) ||
+                                           (shape->has_raw_bytes && bindings && bindings->sent.has_shadows()))
+      communicator_for_collective(call);
 }
 
 std::unique_ptr<Transfer> collective(const Call& call) {
   int is_inter = 0;
-  int rank = 0;
-  int ranks = 0;
   PMPI_Comm_test_inter(call.comm, &is_inter);
   if (is_inter != 0) {
-    for (MPI_Datatype type : {call.send_type, call.receive_type})
-      if (const auto shape = shape_of(type); shape->taping() || (shape->numbers > 0 && Log::live()))
-        communicator_for_collective(call);
+    if (may_have_derivative(call)) check_on_intercommunicator(call);
     return nullptr;
   }
-  PMPI_Comm_rank(call.comm, &rank);
-  PMPI_Comm_size(call.comm, &ranks);
-  Share share(call, rank, ranks);
-  for (const Region* side : {&share.sent, &share.received}) require_known(call, *side->shape);
-  if (share.shape().number_type) return taped_collective(call, std::move(share));
-  return Log::live() ? compiled_collective(call, std::move(share)) : nullptr;
+  std::unique_ptr<Transfer> transfer;
+  if (may_have_derivative(call)) {
+    int rank = 0;
+    int ranks = 0;
+    PMPI_Comm_rank(call.comm, &rank);
+    PMPI_Comm_size(call.comm, &ranks);
+    Share share(call, rank, ranks);
+    for (const Region* side : {&share.sent, &share.received}) require_known(call, *side->shape);
+    const NumberType* type = share.shape().number_type;
+    if (!type && Log::live()) return compiled_collective(call, std::move(share));
+    if (type) transfer = taped_collective(call, std::move(share));
+    if (type && type->taping) return transfer;
+  }
+  stay_out_of_agreement(call);
+  return transfer;
 }
 
 }  // namespace
 
 int intercept(Call& call) {
   Log::note_interception();
-  if (!Log::live() && !has_number_datatypes() && call.timing != Timing::persistent && !call.matched)
-    return call.run(call);
   if (call.buffer_is_shared) call.sent = call.received = call.buffer;
   if (call.type != MPI_DATATYPE_NULL) {
     call.send_count = call.receive_count = call.count;

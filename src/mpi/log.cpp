@@ -1,45 +1,21 @@
 #include "mpi/log.hpp"
 
+#include <cmath>
 #include <ebb/abi/loops.hpp>
+
+#include "mpi/flight.hpp"
 
 namespace ebb::detail::mpi {
 namespace {
 
-/// Calls `use(index, shadow, content)` for each number that has a shadow.
-template <class Use>
-void for_each_shadow(const Operand& operand, Arena& arena, const Use& use) {
-  if (!operand.has_shadows()) return;
-  const Binding& binding = *operand.binding();
-  std::size_t index = 0;
-  operand.region.for_each_number(operand.bytes, [&](MPI_Aint offset, Content content, bool is_kept) {
-    if (!is_kept && ((binding.facts.planes >> static_cast<unsigned>(content)) & 1U) != 0)
-      use(index,
-          binding.shadow ? binding.shadow + offset
-                         : arena.look_up(binding.primal + offset, static_cast<Plane>(content)),
-          content);
-    ++index;
-  });
-}
-
-Numbers read_shadows(const Operand& operand, Arena& arena) {
-  Numbers all(operand.region.numbers(operand.bytes));
-  for_each_shadow(operand, arena,
-                  [&](std::size_t index, void* shadow, Content content) { all[index] = read_number(shadow, content); });
-  return all;
-}
-
-/// Overwrites the operand's shadows with `all`, or with zeros if `all` is empty.
-void write_shadows(const Operand& operand, Arena& arena, const Numbers& all) {
-  for_each_shadow(operand, arena, [&](std::size_t index, void* shadow, Content content) {
-    write_number(shadow, content, all.empty() ? 0 : all[index]);
-  });
-}
+/// The mark of a call that is not logged.
+constexpr std::size_t no_mark = SIZE_MAX;
 
 /// Saves a receive buffer, because a checkpointed loop must be able to undo a receive, and to repeat it without MPI.
 void keep_for_replay(const Operand& received, bool has_arrived) {
   if (!received.bindings) return;
   received.region.for_each_piece(received.bytes, [&](const Piece& piece, bool is_kept) {
-    if (is_kept || piece.content == Content::other) return;
+    if (is_kept || (piece.content == Content::other && !received.is_raw())) return;
     char* place = received.binding()->primal + piece.offset;
     support::watch(place, piece.bytes);
     if (has_arrived) support::remember(place, piece.bytes);
@@ -54,7 +30,10 @@ Log::~Log() {
 
 std::size_t Log::enter(bool trusts_opaque_code) {
   trusts_opaque_code_ &= trusts_opaque_code;
-  if (depth_++ == 0) outer_ = std::exchange(current, this);
+  if (depth_++ == 0) {
+    outer_ = std::exchange(current, this);
+    thread_ = std::this_thread::get_id();
+  }
   marks_.push_back({events_.size(), events_.size(), nullptr});
   return marks_.size() - 1;
 }
@@ -67,11 +46,26 @@ void Log::leave(bool is_outermost) {
         (last_expected_ + std::string(": the function returns before its requests have completed; wait for them "
                                       "inside it"))
             .c_str());
+  if (is_outermost && mode_ == Mode::forward) Flight::see_off();
+}
+
+// At the lower levels of thread support, MPI itself forbids two threads to call it at once.
+bool Log::is_forbidden_thread() const {
+  int level = MPI_THREAD_SINGLE;
+  if (std::this_thread::get_id() != thread_) PMPI_Query_thread(&level);
+  return level == MPI_THREAD_MULTIPLE;
 }
 
 bool Log::is_checkpointed() const { return mode_ == Mode::gradient && arena_->runs_checkpointed_steps(); }
 
-std::size_t Log::announce(const Bindings& bindings) {
+std::size_t Log::announce(const Bindings& bindings, Arena& arena) {
+  if (is_forbidden_thread()) {
+    arena.report(located(&bindings,
+                         "several threads may be calling MPI at once; make the call under 'omp master', or start MPI "
+                         "with MPI_THREAD_SERIALIZED")
+                     .c_str());
+    return no_mark;
+  }
   std::size_t mark = marks_.size();
   if (is_checkpointed()) support::remember(&mark, sizeof mark);
   if (mark < marks_.size()) {
@@ -80,13 +74,16 @@ std::size_t Log::announce(const Bindings& bindings) {
     announced_ = std::make_shared<Bindings>(bindings);
     marks_.push_back({events_.size(), events_.size(), announced_});
     was_intercepted_ = false;
+    before_call_ = std::exchange(current, this);
   }
   return mark;
 }
 
 void Log::conclude() {
+  if (is_forbidden_thread()) return;
   const std::shared_ptr<Bindings> bindings = std::move(announced_);
   if (!bindings) return;
+  current = before_call_;
   marks_.back().own_end = events_.size();
   if (!was_intercepted_) fail(bindings.get(), "this call went straight to MPI; put -lebb_mpi before the MPI library");
 }
@@ -109,7 +106,7 @@ void Log::expect(const Operand& received) {
 
 std::size_t Log::start(std::shared_ptr<Exchange> exchange, const Operand& sent) {
   if (mode_ == Mode::forward) {
-    exchange->start(Direction::forward, read_shadows(sent, *arena_), 1);
+    exchange->start(Direction::forward, read(sent), 1);
     return 0;
   }
   events_.push_back({Event::Kind::start, std::move(exchange), sent});
@@ -119,7 +116,7 @@ std::size_t Log::start(std::shared_ptr<Exchange> exchange, const Operand& sent) 
 void Log::finish(std::shared_ptr<Exchange> exchange, const Operand& received, bool was_expected) {
   if (was_expected && received.bindings) --expected_;
   if (mode_ == Mode::forward)
-    return write_shadows(received, *arena_, exchange ? exchange->finish(Direction::forward, 1) : Numbers());
+    return received.write(*arena_, exchange ? exchange->finish(Direction::forward, 1) : Numbers());
   if (is_checkpointed() && received.bindings && !announced_)
     refuse("its request",
            "is completed by code that Ebb cannot see, in a checkpointed loop; wait for it in this file, or raise "
@@ -128,30 +125,56 @@ void Log::finish(std::shared_ptr<Exchange> exchange, const Operand& received, bo
   if (exchange || received.bindings) events_.push_back({Event::Kind::finish, std::move(exchange), received});
 }
 
-// received = exchange(sent)   =>   dsent += exchange^T(dreceived), dreceived = 0
+Numbers Log::read(const Operand& operand) {
+  bool is_whole = true;
+  Numbers all = operand.read(*arena_, is_whole);
+  if (!is_whole)
+    complain(operand.bindings.get(),
+             "a number with a derivative travels as bytes, but is a long double, does not start at a multiple of four "
+             "bytes, or lies among numbers that the datatype lists; describe it with MPI_Type_create_struct");
+  return all;
+}
+
 void Log::reverse(std::size_t mark, Arena& arena) {
+  if (mark == no_mark) return;
   arena_ = &arena;
   const std::size_t end = mark + 1 < marks_.size() ? marks_[mark + 1].first_event : events_.size();
-  for (std::size_t index = end; index-- > marks_[mark].first_event;) {
-    const Event& event = events_[index];
-    guard(event.operand.bindings.get(), [&] {
-      if (event.kind == Event::Kind::finish) {
-        Numbers adjoints = read_shadows(event.operand, arena);
-        write_shadows(event.operand, arena, {});
-        if (event.exchange) event.exchange->start(Direction::reverse, std::move(adjoints), 1);
-      } else if (event.exchange) {
-        const Numbers amounts = event.exchange->finish(Direction::reverse, 1);
-        for_each_shadow(event.operand, arena, [&](std::size_t number, void* shadow, Content content) {
-          write_number(shadow, content, read_number(shadow, content) + amounts[number]);
-        });
-      }
-    });
+  for (std::size_t index = end; index-- > marks_[mark].first_event;)
+    guard(events_[index].operand.bindings.get(), [&] { reverse(events_[index]); });
+  if (mark != 0) return;
+  Flight::see_off();
+  if (!complaint_.empty()) arena.report(complaint_.c_str());
+}
+
+// received = exchange(sent)   =>   dsent += exchange^T(dreceived), dreceived = 0
+void Log::reverse(const Event& event) {
+  if (event.kind == Event::Kind::finish) {
+    Numbers adjoints = read(event.operand);
+    event.operand.write(*arena_, {});
+    if (event.exchange) event.exchange->start(Direction::reverse, std::move(adjoints), 1);
+  } else if (event.exchange) {
+    try {
+      event.operand.add(*arena_, event.exchange->finish(Direction::reverse, 1));
+    } catch (const Error& error) {
+      // Only this rank throws, so the NaNs show the other ranks which of their adjoints lack a part.
+      complain(event.operand.bindings.get(), error.what());
+      event.operand.add(*arena_, Numbers(event.operand.length(), NAN));
+    }
   }
 }
 
-void Log::fail(const Bindings* bindings, const char* problem) {
+std::string Log::located(const Bindings* bindings, const std::string& problem) const {
   if (!bindings) bindings = announced_.get();
-  arena_->fail(bindings ? (bindings->place + (": " + std::string(problem))).c_str() : problem);
+  return bindings ? bindings->place + (": " + problem) : problem;
+}
+
+void Log::complain(const Bindings* bindings, const std::string& problem) {
+  if (complaint_.empty()) complaint_ = located(bindings, problem);
+  if (mode_ == Mode::forward) arena_->report(complaint_.c_str());
+}
+
+void Log::fail(const Bindings* bindings, const char* problem) {
+  arena_->fail(located(bindings, problem).c_str());
   __builtin_unreachable();  // GCC does not trust [[noreturn]] on a virtual function
 }
 
@@ -181,7 +204,10 @@ void ebb_mpi_leave(Arena& arena, unsigned is_outermost) { log_of(arena)->leave(i
 std::size_t ebb_mpi_announce(Arena& arena, const Site& site, char* sent, char* sent_shadow, char* received,
                              char* received_shadow) {
   return log_of(arena)->announce(
-      {{sent, sent_shadow, site.sent}, {received, received_shadow, site.received}, site.place});
+      {{sent, sent_shadow, site.sent, site.has_layouts ? site.sent_layout : BufferLayout{}},
+       {received, received_shadow, site.received, site.has_layouts ? site.received_layout : BufferLayout{}},
+       site.place},
+      arena);
 }
 
 void ebb_mpi_conclude(Arena& arena) { log_of(arena)->conclude(); }

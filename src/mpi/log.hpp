@@ -4,42 +4,12 @@
 // code makes meanwhile is logged too, without shadows, because its peer may have derivatives.
 #pragma once
 
-#include <ebb/abi/arena.hpp>
 #include <ebb/abi/plugin.hpp>
+#include <thread>
 
-#include "mpi/shape.hpp"
+#include "mpi/operand.hpp"
 
 namespace ebb::detail::mpi {
-
-/// A buffer of an announced call. A replay from a checkpoint may find it at another address.
-struct Binding {
-  char* primal;
-  char* shadow;
-  BufferFacts facts;
-
-  [[nodiscard]] bool has_shadows() const { return facts.planes != 0 && (shadow || facts.looks_up); }
-};
-
-struct Bindings {
-  Binding sent;
-  Binding received;
-  const char* place;
-};
-
-/// The numbers that an exchange reads or writes.
-struct Operand {
-  Region region;                       ///< The region's base is unused, since the binding gives the address.
-  std::shared_ptr<Bindings> bindings;  ///< Null if the call was not announced.
-  bool is_in_receive_buffer = false;
-  std::size_t bytes = SIZE_MAX;  ///< The number of bytes that were received.
-
-  [[nodiscard]] const Binding* binding() const {
-    return bindings ? &(is_in_receive_buffer ? bindings->received : bindings->sent) : nullptr;
-  }
-  [[nodiscard]] bool has_shadows() const {
-    return bindings && binding()->has_shadows() && (binding()->facts.planes & region.shape->planes) != 0;
-  }
-};
 
 class Log : public std::enable_shared_from_this<Log> {
  public:
@@ -58,7 +28,7 @@ class Log : public std::enable_shared_from_this<Log> {
   // mark.
   std::size_t enter(bool trusts_opaque_code);
   void leave(bool is_outermost);
-  std::size_t announce(const Bindings& bindings);
+  std::size_t announce(const Bindings& bindings, Arena& arena);
   void conclude();
   void reverse(std::size_t mark, Arena& arena);
 
@@ -78,6 +48,9 @@ class Log : public std::enable_shared_from_this<Log> {
 
   /// Records the end of an exchange. If `exchange` is null, the received numbers are passive.
   void finish(std::shared_ptr<Exchange> exchange, const Operand& received, bool was_expected);
+
+  /// Keeps an error until the sweep has ended, because the other ranks wait for this one's part in it.
+  void complain(const Bindings* bindings, const std::string& problem);
 
   /// Runs a step of a transfer. An error in the step gets the call's source line, and the differentiated code cannot
   /// catch it.
@@ -107,6 +80,10 @@ class Log : public std::enable_shared_from_this<Log> {
 
   [[noreturn]] void fail(const Bindings* bindings, const char* problem);
   [[nodiscard]] bool is_checkpointed() const;
+  [[nodiscard]] bool is_forbidden_thread() const;
+  [[nodiscard]] std::string located(const Bindings* bindings, const std::string& problem) const;
+  Numbers read(const Operand& operand);
+  void reverse(const Event& event);
   void replay(const Mark& mark, const Bindings& bindings);
 
   static inline thread_local Log* current = nullptr;
@@ -116,7 +93,10 @@ class Log : public std::enable_shared_from_this<Log> {
   std::vector<Event> events_;
   std::vector<Mark> marks_;
   std::shared_ptr<Bindings> announced_;
+  std::string complaint_;
+  std::thread::id thread_;  ///< The thread that called the derivative.
   Log* outer_ = nullptr;
+  Log* before_call_ = nullptr;  ///< The live log of the thread that makes the announced call.
   int depth_ = 0;
   int expected_ = 0;
   const char* last_expected_ = nullptr;

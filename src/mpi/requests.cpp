@@ -201,23 +201,24 @@ int MPI_Waitsome(int count, MPI_Request requests[], int* done, int indices[], MP
 
 int MPI_Start(MPI_Request* request) {
   Log::note_interception();
-  std::shared_ptr<Transfer> transfer;
+  Transfers transfers;
   if (tracks_any)
     for_each_tracked(*request, [&](Tracked& entry) {
-      transfer = entry.transfer;
+      transfers.push_back(entry.transfer);
       return true;
     });
-  if (!transfer) return PMPI_Start(request);
-  transfer->start();
+  for (const auto& transfer : transfers) transfer->start();
   MPI_Request before = *request;
   const int result = PMPI_Start(request);
   // Open MPI may replace a request whose last send is still under way.
   const auto guard = lock();
-  auto node = tracked().extract(before);
-  node.key() = *request;
-  node.mapped().is_running = true;
-  tracked().insert(std::move(node));
-  transfer->bind(*request);
+  for (const auto& transfer : transfers) {
+    auto node = tracked().extract(before);
+    node.key() = *request;
+    node.mapped().is_running = true;
+    tracked().insert(std::move(node));
+    transfer->bind(*request);
+  }
   return result;
 }
 
@@ -232,7 +233,7 @@ int MPI_Request_free(MPI_Request* request) {
   Transfers sending;  // These are kept because MPI may still read their buffers.
   if (tracks_any)
     for_each_tracked(*request, [&](const Tracked& entry) {
-      if (entry.is_running && !entry.transfer->can_be_abandoned())
+      if (entry.is_running && !entry.transfer->abandon())
         refuse(entry.call, "its request is freed before it has completed; wait for it, after MPI_Cancel if need be");
       if (entry.is_running) sending.push_back(entry.transfer);
       return false;

@@ -81,7 +81,7 @@ class Send : public Transfer {
     for (const auto guard = lock(); mark == 0;) mark = ++comm_->taped_messages;
     if (!pack(sent_, mark, bytes_in(wire_))) return;
     message_ = std::make_shared<Message>(comm_, Ticket{call_.destination, call_.send_tag, mark}, sent_.numbers(),
-                                         Message::End::active_sender, call_.name);
+                                         Message::End::sender, call_.name);
     sent_.shape->taping()->record_start(message_, addresses_in(sent_));
   }
 
@@ -91,7 +91,7 @@ class Send : public Transfer {
     message_.reset();
   }
 
-  [[nodiscard]] bool can_be_abandoned() const override { return true; }
+  bool abandon() override { return true; }
 
  private:
   Call call_;
@@ -153,7 +153,7 @@ class Together : public Transfer {
   bool propose(const Call& call, bool is_active) {
     const Taping* taping = type_.taping;
     if (!taping) return false;
-    agreement_.propose(is_active, !taping->has_tape(), *comm_, call.blocks());
+    agreement_.propose(is_active, taping->has_tape() ? Agreement::Excuse::none : Agreement::Excuse::is_blind, comm_);
     if (call.blocks() && !agreement_.is_active()) return false;
     if (taping->has_tape()) start_ = taping->record_start(exchange_, addresses_in(share_.sent));
     return true;
@@ -166,7 +166,9 @@ class Together : public Transfer {
 
   void conclude(const Addresses& active) {
     if (!type_.taping) return;
-    if (agreement_.is_lost()) refuse(name_, no_tape);
+    if (agreement_.loss() == Agreement::Excuse::is_blind) refuse(name_, no_tape);
+    if (agreement_.loss() != Agreement::Excuse::none)
+      refuse(name_, "some rank's datatype has none of the tape's numbers; use ebb::mpi::datatype on every rank");
     if (!agreement_.is_active()) {
       if (start_) type_.taping->withdraw(start_);
       return;
@@ -287,9 +289,8 @@ class Reduced : public Together {
 
 std::unique_ptr<Transfer> taped_send(Call& call, Region sent) { return std::make_unique<Send>(call, std::move(sent)); }
 
-std::unique_ptr<Transfer> taped_receive(Call& call, Region received, std::unique_ptr<Arrival> matched) {
-  return std::make_unique<Receive>(call, std::move(received),
-                                   matched ? matched->comm : communicator_of(call.comm, call.name));
+std::unique_ptr<Transfer> taped_receive(Call& call, Region received, std::shared_ptr<Communicator> comm) {
+  return std::make_unique<Receive>(call, std::move(received), std::move(comm));
 }
 
 std::unique_ptr<Transfer> taped_collective(const Call& call, Share share) {

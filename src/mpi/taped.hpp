@@ -11,7 +11,7 @@ namespace ebb::detail::mpi {
 
 // These two functions redirect `call` to a buffer of packed bytes.
 std::unique_ptr<Transfer> taped_send(Call& call, Region sent);
-std::unique_ptr<Transfer> taped_receive(Call& call, Region received, std::unique_ptr<Arrival> matched);
+std::unique_ptr<Transfer> taped_receive(Call& call, Region received, std::shared_ptr<Communicator> comm);
 
 /// Returns null if MPI can make the call without Ebb's help.
 std::unique_ptr<Transfer> taped_collective(const Call& call, Share share);

@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "mpi/fold.hpp"
+#include "mpi/notices.hpp"
 #include "mpi/uncovered.hpp"
 
 // clang-format off
@@ -109,6 +110,7 @@ int MPI_Init_thread(int* argc, char*** argv, int required, int* provided) {
 }
 
 int MPI_Finalize() {
+  decline_until_all_end();
   Flight::finish_abandoned();
   return PMPI_Finalize();
 }

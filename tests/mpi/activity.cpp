@@ -244,7 +244,6 @@ double multiplies(double x) {
 void compiler_refuses() {
   double slope = 0;
   double room = 0;
-  check::throws([&] { ebb::gradient(sends_as)(1, MPI_BYTE, 8, &slope, nullptr, nullptr); }, "as bytes");
   check::throws([&] { ebb::gradient(sends_as)(1, MPI_FLOAT, 2, &slope, nullptr, nullptr); }, "activity.cpp:");
   check::throws([&] { ebb::gradient(multiplies)(1, &slope); }, "MPI_Allreduce: this operation");
   MPI_Request request = nullptr;

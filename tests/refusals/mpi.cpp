@@ -26,10 +26,11 @@ double gathers_from_neighbours(double x, MPI_Comm comm) {
   return y[0];
 }
 
-double sends_bytes(double x) {
-  Particle particle{1, x};
-  MPI_Bcast(&particle, sizeof particle, MPI_BYTE, 0, MPI_COMM_WORLD);  // error: numbers as bytes or integers
-  return particle.position;
+double reduces_bytes(double x, MPI_Op op) {
+  const Particle mine{1, x};
+  Particle best{};
+  MPI_Allreduce(&mine, &best, sizeof best, MPI_BYTE, op, MPI_COMM_WORLD);  // error: numbers as bytes or integers
+  return best.position;
 }
 
 /// None of these touches an active number.
@@ -50,7 +51,7 @@ int main() {
   ebb::gradient(puts_in_window, "x");
   ebb::gradient(gathers_from_neighbours, "x");
   ebb::gradient(gets_from_window, "x");
-  ebb::gradient(sends_bytes);
+  ebb::gradient(reduces_bytes, "x");
   ebb::gradient(is_accepted, "x");
 }
 // also: docs/mpi.md

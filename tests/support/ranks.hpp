@@ -202,6 +202,14 @@ void on_ranks(const char* name, const F& f, const Compiled& compiled, int varian
   }
 }
 
+inline void compiled_on_ranks(const char* name, double (*f)(const double*, World), const Compiled& compiled,
+                              int variants, int line = __builtin_LINE()) {
+  for (int variant = 0; variant < variants; ++variant) {
+    const World at = world(variant);
+    compiled_on_ranks(compiled, Expected(name, line, f, own_point(at.rank), at), at);
+  }
+}
+
 }  // namespace check
 
 #if __has_cpp_attribute(ebb_plugin) || defined(__clang_analyzer__)
@@ -215,3 +223,6 @@ void on_ranks(const char* name, const F& f, const Compiled& compiled, int varian
 /// For `template <class T> T f(const T* x, World world)`.
 #define CHECK_ON_RANKS(f, variants) \
   check::on_ranks(#f, [](const auto* x, World at) { return f(x, at); }, COMPILED(f<double>), variants)
+
+/// For `double f(const double* x, World world)`, which the tape cannot run.
+#define CHECK_COMPILED_ON_RANKS(f, variants) check::compiled_on_ranks(#f, f, COMPILED(f), variants)

@@ -3,6 +3,10 @@
 
 #include <cstdint>
 
+namespace ebb::detail {
+struct CopyPattern;
+}
+
 namespace ebb::detail::mpi {
 
 enum class Pattern : std::uint8_t {
@@ -27,10 +31,20 @@ struct BufferFacts {
   bool looks_up;        ///< Set if a null shadow means that derivatives are looked up by address.
 };
 
+/// Where a buffer has numbers, for a datatype that does not say so.
+struct BufferLayout {
+  const CopyPattern* numbers;  ///< It is null if the places are not known.
+  bool is_ambiguous;           ///< Some of the places overlap, so they need shadows that are looked up by address.
+  bool fills_words;            ///< A datatype of integers moves these numbers too, and not only one of bytes.
+};
+
 struct Site {
   const char* place;
   BufferFacts sent;
   BufferFacts received;
+  bool has_layouts;  ///< The sites of release 0.1.0 end here, with a zero as padding.
+  BufferLayout sent_layout;
+  BufferLayout received_layout;
 };
 
 }  // namespace ebb::detail::mpi

@@ -17,6 +17,8 @@ enum class Touch : std::uint8_t {
   write,         ///< A write of numbers that have no derivative.
   active_write,  ///< A write of numbers that may have a derivative.
   birth,         ///< The memory is newly allocated, so earlier accesses to it do not count.
+  /// A write of numbers whose derivatives other ranks cannot see. It is announced beside the write itself.
+  private_write = 8,
 };
 
 /// This flag is added to a Touch if only the same argument has been written before, so no conflict need be sought.

@@ -33,6 +33,7 @@ MessageCall parse(Timing timing, Pattern pattern, StringRef list) {
   for (const StringRef name : {"sent", "send_counts", "send_places", "receive_counts", "receive_places"})
     if (const auto index = position(name)) call.read_only.push_back(*index);
   call.is_persistent = timing == Timing::persistent;
+  call.has_blocks = has_blocks;
   return call;
 }
 
@@ -57,6 +58,10 @@ bool is_mpi_bookkeeping(StringRef name) {
 #define EBB_PREFIX(Start) #Start,
   constexpr StringLiteral prefixes[] = {EBB_MPI_BOOKKEEPING(EBB_PREFIX)};
   return name.consume_front("MPI_") && any_of(prefixes, [&](StringRef prefix) { return name.starts_with(prefix); });
+}
+
+bool orders_shared_memory(StringRef name) {
+  return name == "MPI_Barrier" || name == "MPI_Ibarrier" || name.starts_with("MPI_Win_");
 }
 
 }  // namespace ebb::compiler

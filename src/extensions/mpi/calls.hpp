@@ -19,4 +19,7 @@ std::optional<unsigned> fetched_datatype(llvm::StringRef name);
 /// Returns whether the named function is an MPI function that moves no data.
 bool is_mpi_bookkeeping(llvm::StringRef name);
 
+/// Returns whether the named function is one of those by which ranks take turns at shared memory.
+bool orders_shared_memory(llvm::StringRef name);
+
 }  // namespace ebb::compiler

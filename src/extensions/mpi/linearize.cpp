@@ -3,7 +3,9 @@
 #include <llvm/ADT/SmallVectorExtras.h>
 
 #include "analysis/aliasing.hpp"
+#include "extensions/mpi/buffers.hpp"
 #include "forward/separate_calls.hpp"
+#include "forward/shadow_memory.hpp"
 #include "ir/operations.hpp"
 
 using namespace llvm;
@@ -38,6 +40,17 @@ bool trusts_opaque_code(const Flow& flow) {
   return trusts;
 }
 
+/// Returns a constant mpi::BufferLayout.
+Constant* layout_of(const LinearCall& message, const std::optional<MessageCall::Buffer>& buffer) {
+  const Flow& flow = message.activity.flow();
+  const RawUse use = buffer ? raw_use_of(message.original, *buffer, flow) : RawUse{};
+  const CopyPlan plan =
+      use.is_possible ? message.activity.numbers_from(*message.original.getArgOperand(buffer->address)) : CopyPlan();
+  return ConstantStruct::getAnon({pattern_of_numbers(*message.clone.getModule(), plan, flow.request()),
+                                  message.builder.getInt8(plan.is_ambiguous()),
+                                  message.builder.getInt8(use.fills_words)});
+}
+
 }  // namespace
 
 void linearize_message(const LinearCall& message) {
@@ -58,6 +71,7 @@ void linearize_message(const LinearCall& message) {
       arguments.append(
           {buffer ? clone.getArgOperand(buffer->address) : null, planes != 0 ? shadow_of(*address) : null});
     }
+    site.append({builder.getInt8(true), layout_of(message, row.sent), layout_of(message, row.received)});
     Constant* facts = ConstantStruct::getAnon(site);
     arguments[1] =
         new GlobalVariable(*clone.getModule(), facts->getType(), true, GlobalValue::PrivateLinkage, facts, "ebb.site");

@@ -14,6 +14,10 @@ class Messenger : public MessagePassing {
   bool transfer(const CallBase& call, const Flow& flow, Memory& memory) const override {
     return transfer_message(call, flow, memory);
   }
+  [[nodiscard]] bool moves_bytes(const CallBase& call, const MessageCall::Buffer& buffer,
+                                 const Flow& flow) const override {
+    return raw_use_of(call, buffer, flow).is_certain;
+  }
   void linearize(const LinearCall& call) const override { linearize_message(call); }
   void enter(Value& arena, const Flow& flow, IRBuilderBase& builder) const override {
     enter_messages(arena, flow, builder);
@@ -29,8 +33,10 @@ class MpiModel : public LibraryModel {
     if (!symbol.is_c_declaration()) return std::nullopt;
     if (const MessageCall* message = find_message_call(symbol.name))
       return Callee{.role = Role::message, .message = message, .messenger = &messenger_, .noun = "a call of MPI"};
-    return is_mpi_bookkeeping(symbol.name) ? std::optional(Callee{.effects = CallEffects::bookkeeping()})
-                                           : std::nullopt;
+    const bool orders_ranks = orders_shared_memory(symbol.name);
+    if (is_mpi_bookkeeping(symbol.name))
+      return Callee{.orders_ranks = orders_ranks, .effects = CallEffects::bookkeeping()};
+    return orders_ranks ? std::optional(Callee{.orders_ranks = true}) : std::nullopt;
   }
 
   [[nodiscard]] std::optional<Advice> advise(const Function& function) const override {

@@ -22,9 +22,6 @@ struct ConstructChecker : Refuser {
       if (callee.sync == Sync::unsupported && constructs.insert(call->getDebugLoc().get()).second)
         refuse(*call, "cannot differentiate this OpenMP construct (" + call->getCalledOperand()->getName().str() + ")",
                "use those that docs/openmp.md lists, or move it to a function marked EBB_CONSTANT");
-      if (flow_.messages().contains(call) && flow_.in_regions().contains(call->getFunction()))
-        refuse(*call, "cannot differentiate " + callee.noun.str() + " inside a parallel region",
-               "communicate between the regions");
     });
   }
 };

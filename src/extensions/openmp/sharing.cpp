@@ -38,7 +38,8 @@ bool Sharing::is_shared(const Targets& address) const {
 
 bool Sharing::must_be_serial(const Instruction& instruction) const {
   const auto* call = dyn_cast<CallBase>(&instruction);
-  if (activity_.flow().active_separate_calls().contains(call)) return true;
+  if (activity_.flow().active_separate_calls().contains(call) || activity_.flow().messages().contains(call))
+    return true;
   return any_of(activity_.traffic(instruction), [&](const Activity::Traffic& access) {
     if (access.writes || !access.has_numbers || !is_shared(activity_.flow().targets(*access.address))) return false;
     const auto is_extended = [](const Slot& slot) { return slot.kind == Kind::extended_precision; };

@@ -5,7 +5,8 @@
 //   memory that no other thread can reach                        a plain sum
 //   a value that the thread holds, such as a shared scalar       a plain sum, and one update at its load
 //   any other load                                               a sum into the private adjoint buffer
-//   a raw copy, a separately differentiated call, a long double  the threads run serially
+//   a raw copy, a message, a long double                         the threads run serially
+//   a separately differentiated call                             the threads run serially
 //
 // lower/private_sums.hpp emits the sums into the buffer. extensions/cuda/grid.hpp has the table for a device.
 #pragma once

@@ -12,6 +12,7 @@
 #include <array>
 #include <ebb/abi/arena.hpp>
 #include <ebb/abi/overlaps.hpp>
+#include <ebb/abi/shared_memory.hpp>
 #include <memory>
 #include <string>
 #include <unordered_map>
@@ -145,6 +146,7 @@ class Ledger {
  public:
   const void* frame = nullptr;
   const char* conflict = nullptr;
+  bool is_between_ranks = false;  ///< The conflict is a store to memory that other processes share.
 
   void enter(Range range, Touch how, bool may_conflict, const char* place) {
     const Tag tag = range.tag;
@@ -162,6 +164,7 @@ class Ledger {
 
   void clear() {
     conflict = nullptr;
+    is_between_ranks = false;
     credit_ = 0;
     empty_list();
     pages_.clear();
@@ -250,6 +253,11 @@ constexpr std::size_t no_ledger = ~std::size_t{0};
 
 void enter(Ledger& ledger, const SharedLedger::Writer::Entry& entry) {
   if (ledger.conflict) return;
+  if (static_cast<Touch>(entry.how & ~is_sole_writer) == Touch::private_write) {
+    ledger.is_between_ranks = SharedMemory::meets(entry.begin, entry.end);
+    if (ledger.is_between_ranks) ledger.conflict = entry.place;
+    return;
+  }
   const std::int64_t stride = std::abs(entry.stride) > entry.width ? std::abs(entry.stride) : 0;
   ledger.enter({entry.begin, entry.end, static_cast<std::size_t>(stride), static_cast<std::size_t>(entry.width),
                 tag_of(entry.shadow)},
@@ -308,13 +316,17 @@ void support::touch(std::uintptr_t begin, std::uintptr_t end, std::int64_t strid
 void support::close_ledger(std::size_t ledger, Arena* callers) {
   if (ledger == no_ledger || ledger >= ledgers.open) return;
   const char* place = ledgers.all[ledger]->conflict;
+  const char* cause =
+      ledgers.all[ledger]->is_between_ranks
+          ? ": this line stores numbers that have derivatives in a window of shared memory, where other ranks would "
+            "find "
+            "them without; send them in a message, or store a copy made with ebb::constant"
+          : ": this line uses memory that the function has written through another argument, global or capture, whose "
+            "derivatives are kept elsewhere; reach that memory in one way only, or name both arguments and pass "
+            "adjoints that overlap in the same way";
   ledgers.close_from(ledger);
   if (!place) return;
-  const std::string problem =
-      place + std::string(
-                  ": this line uses memory that the function has written through another argument, global or capture, "
-                  "whose derivatives are kept elsewhere; reach that memory in one way only, or name both arguments and "
-                  "pass adjoints that overlap in the same way");
+  const std::string problem = place + std::string(cause);
   callers ? callers->report(problem.c_str()) : fail(problem.c_str());
 }
 
