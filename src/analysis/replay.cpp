@@ -30,6 +30,7 @@ class Classifier {
         memory_(flow_.memory()),
         overwrites_(overwrites),
         touched_(memory_.size()),
+        mirrored_(memory_.size()),
         receive_buffers_(receive_buffers(flow_)) {
     for (const Function* function : flow_.functions()) {
       const BlockSet returning = returning_blocks(*function);
@@ -57,6 +58,8 @@ class Classifier {
   }
 
   Replay run() && {
+    while (find_mirrored()) {
+    }
     for (const Instruction* instruction : inside_)
       if (const Effect effect = flow_.in_regions().contains(instruction->getFunction())
                                     ? classify_in_region(*instruction)
@@ -98,10 +101,51 @@ class Classifier {
             object.home == Home::exception || (object.is_shared() && has_opaque_writer_));
   }
 
-  /// Whether any object that a pointer may lead to is outside, or with `all`, whether every one is.
-  [[nodiscard]] bool leads_outside(const Value& pointer, bool all = false) const {
-    const auto test = [&](const Target& target) { return is_outside(target.object); };
-    return all ? all_of(flow_.targets(pointer), test) : any_of(flow_.targets(pointer), test);
+  [[nodiscard]] bool is_lent(ObjectId id) const {
+    const Object& object = memory_[id];
+    return object.is_volatile && (object.is_internal() || object.home == Home::external) && !is_scratch(id) &&
+           !(object.is_shared() && has_opaque_writer_);
+  }
+
+  /// Whether a replay repeats the stores to an object.
+  [[nodiscard]] bool is_repeated(const Target& target) const {
+    return !is_outside(target.object) || mirrored_[target.object];
+  }
+  [[nodiscard]] bool is_repeated(const Value& pointer) const {
+    return all_of(flow_.targets(pointer), [&](const Target& target) { return is_repeated(target); });
+  }
+  [[nodiscard]] bool is_skipped(const Value& pointer) const {
+    return none_of(flow_.targets(pointer), [&](const Target& target) { return is_repeated(target); });
+  }
+
+  /// Whether a replay may allocate one of these objects at another address.
+  [[nodiscard]] bool may_move(const Targets& targets) const {
+    return any_of(targets, [&](const Target& target) {
+      const Object& object = memory_[target.object];
+      return object.is_internal() && inside_.contains(cast<Instruction>(object.site)) &&
+             (is_repeated(target) || activity_.is_shadowed(target.object));
+    });
+  }
+  [[nodiscard]] bool may_move(const Instruction& instruction) const {
+    return any_of(flow_.contents(instruction), [&](const Field& field) { return may_move(field.targets); });
+  }
+
+  /// Mirrors the lent objects of each access that can be neither skipped nor logged. Returns whether any is new.
+  bool find_mirrored() {
+    const unsigned before = mirrored_.count();
+    for (const Instruction* instruction : inside_) {
+      const auto* call = dyn_cast<CallBase>(instruction);
+      const bool writes = call && is_contained({Role::copy, Role::fill, Role::deallocate}, flow_.library().role(*call));
+      const Value* address = writes ? call->getArgOperand(0) : getLoadStorePointerOperand(instruction);
+      if (address && (isa<LoadInst>(instruction) ? may_move(*instruction) : !is_skipped(*address)))
+        for (const Target& target : flow_.targets(*address))
+          if (is_lent(target.object)) mirrored_.set(target.object);
+    }
+    return mirrored_.count() != before;
+  }
+
+  [[nodiscard]] bool leads_outside(const Value& pointer) const {
+    return any_of(flow_.targets(pointer), [&](const Target& target) { return is_outside(target.object); });
   }
 
   /// Whether a call that replays skip may write at this pointer. Globals and unnamed arguments may have shadows only
@@ -129,24 +173,33 @@ class Classifier {
 
   /// Logs an instruction's result. A logged pointer is of no use if a replay puts its object elsewhere.
   Effect once(const Instruction& instruction) {
-    for (const Field& field : flow_.contents(instruction))
-      for (const Target& target : field.targets) {
-        const Object& object = memory_[target.object];
-        if (object.is_internal() && inside_.contains(cast<Instruction>(object.site)) &&
-            (!is_outside(target.object) || activity_.is_shadowed(target.object)))
-          return refuse(instruction, mixed_memory);
-      }
-    return Effect::once;
+    return may_move(instruction) ? refuse(instruction, mixed_memory) : Effect::once;
+  }
+
+  /// Whether a load gives only pointers that the loop's own code has stored, in memory that a replay keeps up to date.
+  [[nodiscard]] bool loads_own_pointers(const LoadInst& load) const {
+    const auto is_given = [&](const Target& target) { return memory_[target.object].home == Home::library_owned; };
+    const Contents& loaded = flow_.contents(load);
+    return is_repeated(*load.getPointerOperand()) &&
+           (load.getType()->isPtrOrPtrVectorTy() || Access(load).size == size_of(Kind::pointer)) &&
+           none_of(loaded, [&](const Field& field) { return any_of(field.targets, is_given); });
   }
 
   /// An access with slots cannot be logged, so its memory must be the loop's own.
   Effect classify_access(const Instruction& access, const Slots& slots) {
     const Value& address = *getLoadStorePointerOperand(&access);
     const bool is_plain = !access.isAtomic() && !access.isVolatile();
-    if (slots.empty() && (leads_outside(address) || !is_plain))
-      return isa<LoadInst>(access) || leads_outside(address, true)
-                 ? once(access)
-                 : refuse(access, is_plain ? mixed_memory : "a volatile or atomic write");
+    if (slots.empty() && (leads_outside(address) || !is_plain)) {
+      const auto* load = dyn_cast<LoadInst>(&access);
+      if (load && !(is_plain && may_move(access) && loads_own_pointers(*load))) return once(access);
+      if (load)
+        return touch(address, overwrites_.is_written_after(access, address, loop_) ? Effect::reads : Effect::none);
+      if (is_plain ? is_skipped(address)
+                   : all_of(flow_.targets(address), [&](const Target& target) { return is_outside(target.object); }))
+        return once(access);
+      if (is_plain && is_repeated(address)) return touch(address, Effect::writes);
+      return refuse(access, is_plain ? mixed_memory : "a volatile or atomic write");
+    }
     const std::int64_t shadowed =
         sum_of(map_range(slots, [](const Slot& slot) { return stride_of(slot.kind); }), std::int64_t{0});
     if (!is_plain || (leads_outside(address) && shadowed < Access(access).size)) return refuse(access, mixed_memory);
@@ -165,14 +218,23 @@ class Classifier {
     });
   }
 
+  [[nodiscard]] bool points_to_moving(const Value& address, std::int64_t bytes) const {
+    return any_of(flow_.targets(address), [&](const Target& target) {
+      return any_of(memory_.cells_from(target),
+                    [&](const Cell& cell) { return may_move(cell.targets) && cell.offsets.meets(0, bytes); });
+    });
+  }
+
   Effect classify_transfer(const MemIntrinsic& call) {
     const Value& target = *call.getRawDest();
-    if (activity_.plan(call).entries.empty() && leads_outside(target))
-      return leads_outside(target, true) ? Effect::once : refuse(call, mixed_memory);
+    if (activity_.plan(call).entries.empty() && !is_repeated(target))
+      return is_skipped(target) ? Effect::once : refuse(call, mixed_memory);
     const auto* copy = dyn_cast<MemTransferInst>(&call);
     if (!copy) return touch(target, Effect::writes);
     const Value& source = *copy->getRawSource();
-    if (!holds_only_numbers(source) || may_go_stale(source)) return refuse(call, mixed_memory);
+    if (may_go_stale(source) && !activity_.plan(call).entries.empty()) return refuse(call, mixed_memory);
+    if (!holds_only_numbers(source) || may_go_stale(source))
+      return points_to_moving(source, length_of(call)) ? refuse(call, mixed_memory) : touch(target, Effect::recalls);
     return touch(source,
                  touch(target, overwrites_.is_written_after(call, source, loop_) ? Effect::copies : Effect::writes));
   }
@@ -190,10 +252,8 @@ class Classifier {
   }
 
   Effect classify_heap(const CallBase& call, const Value& block, Effect effect) {
-    if (!is_shadowed(block) && leads_outside(block))
-      return leads_outside(block, true) ? Effect::once : refuse(call, mixed_memory);
-    const Callee callee = flow_.library().describe(call);
-    return callee.measure_in(*call.getModule()) ? refuse(call, callee.noun) : effect;
+    if (is_shadowed(block) || is_repeated(block)) return effect;
+    return is_skipped(block) ? Effect::once : refuse(call, mixed_memory);
   }
 
   Effect classify_call(const CallBase& call) {
@@ -231,6 +291,7 @@ class Classifier {
         return refuse(call, callee.noun);
       default:
         if (callee.is_for_next_fork) return Effect::none;
+        if (is_measure(call, flow_.library())) return classify_heap(call, *call.getArgOperand(0), Effect::measures);
         const bool is_pure = std::max(callee.effects.reads, callee.effects.writes) == CallEffects::Scope::nothing;
         return is_pure || flow_.has_known_targets(call) ? Effect::none : once(call);
     }
@@ -253,7 +314,9 @@ class Classifier {
     if (callee.effects.is_repeatable || is_reduction_lock(instruction)) return Effect::none;
 
     const Value* address = getLoadStorePointerOperand(&instruction);
-    if (is_contained({Role::copy, Role::fill, Role::deallocate}, callee.role)) address = instruction.getOperand(0);
+    if (is_contained({Role::copy, Role::fill, Role::deallocate}, callee.role) ||
+        (call && is_measure(*call, flow_.library())))
+      address = instruction.getOperand(0);
     if (callee.role == Role::allocate) address = call;
     const auto is_own = [&](const Target& target) { return flow_.is_threads_own(target.object); };
     const auto is_own_block = [&](const Target& target) {
@@ -266,7 +329,7 @@ class Classifier {
       return refuse(instruction, "a pointer that may lead to a thread's own memory or to shared memory");
     const Effect effect = classify(instruction);
     if (effect == Effect::once && only_reports(instruction)) return Effect::skipped;
-    return is_contained({Effect::once, Effect::allocates, Effect::frees}, effect)
+    return is_contained({Effect::once, Effect::recalls, Effect::allocates, Effect::frees, Effect::measures}, effect)
                ? refuse(instruction,
                         "something that depends on the order in which threads come, such as a dynamic schedule")
                : effect;
@@ -302,6 +365,13 @@ class Classifier {
     return touch(source, Effect::none);
   }
 
+  void note_late_callee(const Function& function, const CallBase& release) {
+    if (&function == flow_.request().thunk || !replay_.late_callees.insert(&function).second) return;
+    if (function.isVarArg() || flow_.in_regions().contains(&function))
+      refuse(release, "a later parallel region or variadic function that frees its memory");
+    for (const CallBase* call : flow_.callers(function)) note_late_callee(*call->getFunction(), release);
+  }
+
   /// Checks a call after the loop. The memory that the loop uses must outlive the replays.
   void check_late_call(const CallBase& call) {
     const auto any_touched = [&](function_ref<bool(const Object&)> test) {
@@ -314,7 +384,7 @@ class Classifier {
     const bool is_in_thunk = call.getFunction() == flow_.request().thunk;
     if (role == Role::deallocate && any_of(flow_.targets(*call.getArgOperand(0)), is_touched)) {
       replay_.late_frees.push_back(&call);
-      if (!is_in_thunk) refuse(call, "a later call that frees its memory");
+      note_late_callee(*call.getFunction(), call);
     }
     if (flow_.active_separate_calls().contains(&call) && any_touched([&](const Object& object) {
           return object.home == Home::heap ? object.is_exposed
@@ -336,6 +406,7 @@ class Classifier {
   SetVector<const Instruction*> inside_;
   std::vector<const Instruction*> after_;
   BitVector touched_;
+  BitVector mirrored_;
   SmallVector<const Value*> receive_buffers_;
   bool touches_shared_ = false;
   bool skips_writer_ = false;
@@ -345,6 +416,10 @@ class Classifier {
 };
 
 }  // namespace
+
+bool is_measure(const CallBase& call, const Library& library) {
+  return call.getCalledFunction() && call.getCalledFunction()->getName() == library.describe(call).measure;
+}
 
 Replay analyse_replay(const Loop& loop, const Activity& activity, ControlFlow& thunk, const RootSites& root_sites,
                       Overwrites& overwrites) {

@@ -3,7 +3,12 @@
 // The input is a loop of the thunk. The result is an Effect for each instruction that the loop reaches, or an obstacle
 // that rules out checkpoints. Memory is either the loop's own or *outside*. A snapshot restores the loop's own memory.
 // Code that Ebb does not see may change outside memory, so a replay never touches it, and takes what was read there
-// from a log. An access that may touch both kinds, and cannot be logged, is an obstacle.
+// from a log.
+//
+// An object that is only *lent* to such code for the length of a call, like a struct with a count that MPI receives,
+// can be *mirrored* as well: a replay repeats the loop's stores to it, and still logs the loads. That is needed where a
+// store may go to both kinds of memory, or where a pointer cannot be logged because a replay allocates its target
+// elsewhere. Any other access that may touch both kinds, and cannot be logged, is an obstacle.
 #pragma once
 
 #include "analysis/activity.hpp"
@@ -16,21 +21,28 @@ enum class Effect : std::uint8_t {
   writes,   ///< The bytes that the instruction overwrites are saved first.
   reads,    ///< Later code overwrites the bytes that the instruction reads, so they are saved.
   copies,   ///< The instruction both `writes` and `reads`.
+  recalls,  ///< A copy from outside memory `writes`, and a replay takes its bytes from the log.
   undone,   ///< The reverse sweep undoes this write, so its final state must not be put back.
   once,     ///< A replay skips the instruction, and takes its result from the log.
   skipped,  ///< A replay skips the instruction, and only other skipped ones use its result.
   allocates,
   frees,
-  calls,  ///< The instructions of the callee have effects of their own.
+  measures,  ///< The call gives the usable size of a block, which in a replay may not be the allocator's.
+  calls,     ///< The instructions of the callee have effects of their own.
 };
 
 struct Replay {
   llvm::DenseMap<const llvm::Instruction*, Effect> effects{0};
   llvm::DenseSet<const llvm::Instruction*> unwatched{0};  ///< Threads' variables that no snapshot ever saves.
   llvm::SmallVector<const llvm::CallBase*> late_frees;    ///< Calls after the loop that free memory which it uses.
-  const llvm::Instruction* obstacle = nullptr;            ///< If not null, the loop cannot be replayed.
-  llvm::StringRef reason;                                 ///< What the obstacle is.
+  llvm::SmallPtrSet<const llvm::Function*, 4>
+      late_callees;                             ///< The functions on the way from the thunk to those calls.
+  const llvm::Instruction* obstacle = nullptr;  ///< If not null, the loop cannot be replayed.
+  llvm::StringRef reason;                       ///< What the obstacle is.
 };
+
+/// Whether the call gives the usable size of a block.
+bool is_measure(const llvm::CallBase& call, const Library& library);
 
 /// The loop must be one of the thunk's.
 Replay analyse_replay(const llvm::Loop& loop, const Activity& activity, ControlFlow& thunk, const RootSites& root_sites,

@@ -155,7 +155,7 @@ void Instrumenter::add_watches(Function& function, const Copies& copies, bool is
   for (const auto& [copy, original] : copies) {
     const Effect effect = replay_.effects.lookup(original);
     builder.SetInsertPoint(copy);
-    if (is_contained({Effect::once, Effect::allocates, Effect::frees}, effect)) weigh();
+    if (is_contained({Effect::once, Effect::recalls, Effect::allocates, Effect::frees}, effect)) weigh();
     if (auto* transfer = dyn_cast<MemIntrinsic>(copy); transfer && effect != Effect::none && effect != Effect::once) {
       watch({transfer->getRawDest(), transfer->getLength()});
       if (effect == Effect::copies) watch({transfer->getArgOperand(1), transfer->getLength()});
@@ -189,8 +189,9 @@ void Instrumenter::allocate(CallBase& call, const CallBase& original) {
   Value* block = skip_if(builder.CreateCall(library_.support("replays")), call, builder);
   if (!block) return;
   const auto uses = to_vector(make_pointer_range(block->uses()));
-  Value* kept =
-      builder.CreateCall(library_.support("allocated"), {block, bytes, alignment, builder.getInt64(allocator.zeroes)});
+  Value* kept = builder.CreateCall(
+      library_.support(allocator.measure_in(*call.getModule()) ? "allocated_to_resize" : "allocated"),
+      {block, bytes, alignment, builder.getInt64(allocator.zeroes)});
   for (Use* use : uses) use->set(kept);
 }
 
@@ -207,6 +208,12 @@ void Instrumenter::adapt_call(CallBase& call, const Instruction* original, bool 
     allocate(call, cast<CallBase>(*original));
   } else if (effect == Effect::frees) {
     make_deferrable(call, *library_.support("keeps"), {});
+  } else if (effect == Effect::recalls) {
+    skip_if(builder.CreateCall(library_.support("replays")), call, builder);
+    builder.CreateCall(library_.support("remember"),
+                       {call.getArgOperand(0), builder.CreateZExt(call.getArgOperand(2), builder.getInt64Ty())});
+  } else if (effect == Effect::measures || (!original && logs_blocks && is_measure(call, library_))) {
+    call.setCalledFunction(library_.support("usable_size"));
   } else if (effect == Effect::calls || primals_.contains(callee)) {
     call.setCalledFunction(copy_of(*callee));
     call.removeFnAttr(Attribute::Memory);

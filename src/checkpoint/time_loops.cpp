@@ -7,6 +7,7 @@
 
 #include <cassert>
 
+#include "checkpoint/late_frees.hpp"
 #include "checkpoint/outline.hpp"
 #include "ir/compatibility.hpp"
 #include "ir/functions.hpp"
@@ -111,7 +112,6 @@ std::vector<Function*> add_checkpoints(ArrayRef<TimeLoop> loops, const AllHalves
 
   ControlFlow flow(thunk);
   std::vector<std::pair<LoopInterface, Constant*>> outlined;
-  DenseSet<const Value*> late_frees;
   for (const TimeLoop& time : loops) {
     assert(flow.loops().getLoopFor(time.record->getParent()) && "a record is allocated inside its loop");
     Loop& loop = *flow.loops().getLoopFor(time.record->getParent());
@@ -132,12 +132,9 @@ std::vector<Function*> add_checkpoints(ArrayRef<TimeLoop> loops, const AllHalves
     Constant* facts =
         describe(time, sweeps, interface.state_bytes(), is_followed, is_light && is_bound_by_tape(loop, library));
     outlined.emplace_back(std::move(interface), facts);
-    insert_all(late_frees, time.replay.late_frees);
   }
   for (const auto [time, entry] : zip_equal(loops, outlined)) add_hand_over(time, entry.second, entry.first, library);
-  for (Instruction* call : to_vector(make_pointer_range(instructions(thunk))))
-    if (late_frees.contains(halves.linear->origins.lookup(call)))
-      make_deferrable(cast<CallBase>(*call), *library.support("defers"), arena);
+  append_range(made, defer_late_frees(loops, all, *arena, library));
   position_calls(thunk);
   return made;
 }

@@ -1,4 +1,5 @@
 // Under a small ebb::memory_limit, a loop has the same gradient, and the same effects as one plain call.
+#include <cstdio>
 #include <cstdlib>
 #include <functional>
 #include <memory>
@@ -264,6 +265,87 @@ void arguments_end_as_in_a_plain_call() {
   for (int i = 0; i < cells; ++i) check::near(got[i], expected[i], "the adjoint of the first state");
 }
 
+/// The arrays grow as C programs grow theirs, and once more after the loop.
+double reallocates(const double* x, int steps) {
+  int count = 1;
+  auto* values = static_cast<double*>(std::calloc(count, sizeof(double)));
+  auto* places = static_cast<int*>(std::calloc(count, sizeof(int)));
+  Vector u = spread(x);
+  for (int step = 0; step < steps; ++step) {
+    if (step % 7 == 0) {
+      ++count;
+      // NOLINTBEGIN(bugprone-suspicious-realloc-usage): a failure would end the test
+      values = static_cast<double*>(std::realloc(values, count * sizeof(double)));
+      places = static_cast<int*>(std::realloc(places, count * sizeof(int)));
+      values[count - 1] = u[step % cells];
+      places[count - 1] = step % cells;
+    }
+    u = advanced(u);
+    u[places[count / 2]] += 0.01 * std::sin(values[count / 2]);
+  }
+  values = static_cast<double*>(std::realloc(values, (count + 100) * sizeof(double)));
+  // NOLINTEND(bugprone-suspicious-realloc-usage)
+  const double result = norm(u) * values[count - 1];
+  std::free(values);
+  std::free(places);
+  return result;
+}
+
+struct Layer {
+  Vector u;
+  Layer* below;
+};
+
+void destroy(Layer* layer) {
+  if (!layer) return;
+  destroy(layer->below);
+  delete layer;
+}
+
+/// A recursive function cannot be inlined.
+double freed_by_a_callee(const double* x, int steps) {
+  auto* top = new Layer{spread(x), new Layer{spread(x), nullptr}};
+  for (int step = 0; step < steps; ++step) {
+    diffuse(top->u.data(), top->below->u.data());
+    diffuse(top->below->u.data(), top->u.data());
+  }
+  const double result = norm(top->u);
+  destroy(top);
+  const Vector reuser(4 * cells, -1);
+  return result + reuser[5];
+}
+
+struct Setting {
+  int place;
+  int count;
+  std::array<int, 3> unused;
+};
+
+struct Lists {
+  Setting read;
+  int* places;
+};
+
+/// The C library writes into the struct, which also points to a list that the loop replaces.
+double lends_a_struct(const double* x, int steps) {
+  Vector u = spread(x);
+  Lists lists{{}, new int[1]{}};
+  std::vector<Setting> history(2);
+  for (int step = 0; step < steps; ++step) {
+    // NOLINTNEXTLINE(cert-err34-c, bugprone-unchecked-string-to-number-conversion)
+    std::sscanf(step % 3 == 0 ? "5 2" : "11 3", "%d %d", &lists.read.place, &lists.read.count);
+    history[step % 2] = lists.read;
+    if (step % 5 == 0) {
+      delete[] lists.places;
+      lists.places = new int[2]{step % cells, lists.read.count};
+    }
+    u = advanced(u);
+    u[lists.places[0]] += 0.01 * std::sin(u[history[0].place + lists.places[1] + history[1].count]);
+  }
+  delete[] lists.places;
+  return norm(u);
+}
+
 double throws_late(const double* x, int steps) {
   Vector u = spread(x);
   for (int step = 0; step < steps; ++step) u = advanced(u), u[1] += u.at(step / 10) / 1000;
@@ -326,7 +408,7 @@ std::size_t needed_by(Gradient gradient, std::size_t limit, const char* words) {
 
 void budgets_that_cannot_be_met() {
   for (const std::size_t limit : {0, 1000, 5000})
-    COMPARE(swapped_buffers, needed_by(ebb::gradient(swapped_buffers), limit, "the loop at checkpoints.cpp:40 needs"));
+    COMPARE(swapped_buffers, needed_by(ebb::gradient(swapped_buffers), limit, "the loop at checkpoints.cpp:41 needs"));
   needed_by(ebb::gradient(reads_hidden_clock), small, "shared with code that Ebb cannot see");
   const std::size_t enough = needed_by(ebb::gradient(catches), 1000, "has an exception that is caught");
   std::array<double, check::size> dx{};
@@ -357,6 +439,9 @@ int main() {
   COMPARE(dense_steps, small);
   COMPARE(pointers_changed_later, small);
   COMPARE(through_interfaces, small);
+  COMPARE(reallocates, small);
+  COMPARE(freed_by_a_callee, small);
+  COMPARE(lends_a_struct, small);
   arguments_end_as_in_a_plain_call();
   exceptions_pass_through();
   budgets_that_cannot_be_met();

@@ -170,6 +170,12 @@ void is_new(void* memory, std::size_t bytes);
 /// Is called after an allocation, which a replay skips. Returns the block to use.
 void* allocated(void* block, std::size_t bytes, std::size_t alignment, std::size_t zeroes);
 
+/// Does the same for a block that `realloc` may copy. It copies all usable bytes, so a replay needs as many.
+void* allocated_to_resize(void* block, std::size_t bytes, std::size_t alignment, std::size_t zeroes);
+
+/// Stands for `malloc_usable_size`.
+std::size_t usable_size(void* block);
+
 /// Returns the shadow of the block that `allocated` last returned.
 void* shadow_of_allocated(std::size_t bytes);
 

@@ -16,7 +16,7 @@ constexpr StringLiteral sinks[] = {
 constexpr StringLiteral text_functions[] = {
     "fprintf", "sprintf", "snprintf", "__fprintf_chk", "__sprintf_chk", "__snprintf_chk", "puts", "fputs",
     "putchar", "putc", "fputc", "fwrite", "fflush", "perror", "fopen", "fclose", "strlen", "strcmp", "strncmp",
-    "strcpy", "strncpy", "strcat", "strchr", "memchr", "malloc_usable_size", "rand", "srand", "drand48", "clock",
+    "strcpy", "strncpy", "strcat", "strchr", "memchr", "rand", "srand", "drand48", "clock",
     "time", "abort", "exit", "__assert_fail",
 };
 
@@ -75,7 +75,14 @@ const Partials* partials_of(StringRef stem, const Library& library) {
   return is_in_c_library(stem) ? library.elemental(stem) : nullptr;
 }
 
+constexpr StringLiteral measure = "malloc_usable_size";
+
 std::optional<Callee> describe_heap(StringRef name) {
+  if (name == measure) {
+    CallEffects effects = CallEffects::bookkeeping(CallEffects::Gives::nothing);
+    effects.writes = CallEffects::Scope::nothing;
+    return Callee{.effects = effects};
+  }
   if (name == "malloc") return Callee{Role::allocate};
   if (name == "aligned_alloc" || name == "memalign") return Callee{.role = Role::allocate, .size_argument = 1};
   if (name == "calloc") return Callee{.role = Role::allocate, .zeroes = true};
@@ -108,8 +115,7 @@ std::optional<Callee> describe_libc(const Symbol& symbol, const Library& library
                     .effects = CallEffects::bookkeeping()};
   }
   if (auto heap = describe_heap(symbol.name)) {
-    heap->measure = "malloc_usable_size";
-    heap->noun = "memory from malloc in a file that uses realloc";
+    heap->measure = measure;
     return heap;
   }
   const auto effects = effects_of(symbol);

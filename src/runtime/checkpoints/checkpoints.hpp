@@ -83,6 +83,7 @@ class Checkpoints {
   void remember(void* value, std::size_t bytes);
   void* allocated(void* block, std::size_t bytes, std::size_t alignment);
   void* shadow_of_allocated(std::size_t bytes);
+  [[nodiscard]] std::size_t size_of(const void* block) const { return blocks_.size_of(block); }
   bool keeps(const Release& release);
 
  private:

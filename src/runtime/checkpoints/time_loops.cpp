@@ -2,6 +2,8 @@
 //
 // A loop starts by taping as usual. Whenever it needs more records, `add_steps` estimates the whole tape from the bytes
 // per step so far. If that will not fit, it adds no records, and the loop calls `run_with_checkpoints`.
+#include <malloc.h>
+
 #include <new>
 
 #include "runtime/checkpoints/checkpoints.hpp"
@@ -87,6 +89,17 @@ void support::is_new(void* memory, std::size_t bytes) {
 void* support::allocated(void* block, std::size_t bytes, std::size_t alignment, std::size_t zeroes) {
   block = Checkpoints::sweeping().allocated(block, bytes, alignment);
   return zeroes != 0 && replays() ? std::memset(block, 0, bytes) : block;
+}
+
+void* support::allocated_to_resize(void* block, std::size_t bytes, std::size_t alignment, std::size_t zeroes) {
+  if (!replays()) bytes = malloc_usable_size(block);
+  remember(&bytes, sizeof bytes);
+  return allocated(block, bytes, alignment, zeroes);
+}
+
+std::size_t support::usable_size(void* block) {
+  const std::size_t bytes = Checkpoints::sweeping().size_of(block);
+  return bytes != 0 ? bytes : malloc_usable_size(block);
 }
 
 void* support::shadow_of_allocated(std::size_t bytes) { return Checkpoints::sweeping().shadow_of_allocated(bytes); }
