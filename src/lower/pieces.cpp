@@ -17,7 +17,7 @@ namespace {
 // These limits are numbers of instructions.
 constexpr std::size_t longest_function = 8000;
 constexpr std::size_t longest_optimised = 100000;
-constexpr std::size_t longest_whole_loop = 4000;
+constexpr std::size_t longest_whole_loop = 12000;
 constexpr std::size_t piece_size = 500;
 
 using Piece = SmallSetVector<BasicBlock*, 8>;

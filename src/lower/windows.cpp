@@ -140,14 +140,18 @@ class LoopLookUps {
     return is_fixed(motion.start) && is_fixed(motion.step) ? std::optional(motion) : std::nullopt;
   }
 
-  /// An access that only some iterations make could lie outside its object in the others, so it has no range.
+  /// An access that only some iterations make could lie outside its object in the others. Its range then has shadows
+  /// that nothing uses, so it must be no longer than the loop.
   bool add(Use& address) {
     auto& locate = cast<CallInst>(*address);
     const std::int64_t size = stride_of(kind_at(locate));
     const auto motion = motion_of(*locate.getArgOperand(primal));
     if (!motion || !loop_.isLoopInvariant(locate.getArgOperand(present)) ||
-        evolution_.getMinTrailingZeros(motion->step) < Log2_64(size) ||
-        !flow_.dominators().dominates(cast<Instruction>(address.getUser())->getParent(), loop_.getLoopLatch()))
+        evolution_.getMinTrailingZeros(motion->step) < Log2_64(size))
+      return false;
+    const auto* step = dyn_cast<SCEVConstant>(motion->step);
+    if (!flow_.dominators().dominates(cast<Instruction>(address.getUser())->getParent(), loop_.getLoopLatch()) &&
+        (!step || step->getAPInt().abs().ugt(size)))
       return false;
     const auto own =
         is_never_present(locate) ? Motion{nullptr, motion->step} : motion_of(*locate.getArgOperand(shadow));

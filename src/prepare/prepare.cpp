@@ -15,6 +15,7 @@
 #include "prepare/builders.hpp"
 #include "prepare/clamps.hpp"
 #include "prepare/even_functions.hpp"
+#include "prepare/indices.hpp"
 #include "prepare/names.hpp"
 #include "prepare/normal_form.hpp"
 #include "prepare/odd_functions.hpp"
@@ -200,6 +201,8 @@ void Preparer::finish(Function& function) {
   if (library_.platform().prepare_regions(function, [&](Function& region) { flatten(region); })) light_.run(function);
   fold_negations(function);
   make_reducible(function);
+  // A device works faster in 32 bits, and text is for reading.
+  if (!library_.is_for_device() && !library_.writes_text()) widen_indices(function);
   library_.platform().optimise(function, library_, [&] { full_.run(function); });
   lift_bit_tricks(function);
   scalar_.run(function);

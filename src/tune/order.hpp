@@ -20,14 +20,23 @@ class ForwardOrder {
   llvm::SmallVector<std::pair<llvm::Instruction*, llvm::Instruction*>> orders_;
 };
 
-/// Pairs of accesses whose ranges over the whole loop must not overlap.
-using Conditions = llvm::SmallVector<std::pair<const LoopAccess*, const LoopAccess*>>;
+/// The accesses that lie at constant distances from the first of them, and the bytes that they span around it.
+struct Family {
+  const LoopAccess* first;
+  std::int64_t low;
+  std::int64_t high;
+};
+
+/// Pairs of families whose ranges over the whole loop must not overlap.
+using Conditions = llvm::SmallVector<std::pair<Family, Family>>;
 
 /// Returns nothing if the order matters, or if that cannot be ruled out cheaply.
 std::optional<Conditions> conditions_for_any_order(llvm::ArrayRef<LoopAccess> accesses,
                                                    llvm::ScalarEvolution& evolution);
 
-/// Emits a test of the conditions before the loop. Returns null if the ranges cannot be computed there.
-llvm::Value* test_conditions(const Conditions& conditions, const llvm::Loop& loop, ControlFlow& flow);
+/// Emits a test of the conditions before the loop. Returns null if the ranges cannot be computed there. If each
+/// iteration `keeps_its_order`, two arrays may also be the same one, as in an update in place.
+llvm::Value* test_conditions(const Conditions& conditions, bool keeps_its_order, const llvm::Loop& loop,
+                             ControlFlow& flow);
 
 }  // namespace ebb::compiler

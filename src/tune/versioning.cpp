@@ -51,9 +51,12 @@ Plan make_plan(Loop& loop, bool is_unordered, ControlFlow& flow) {
   const auto accesses = is_unordered ? find_accesses(loop, flow.evolution()) : std::nullopt;
   if (!accesses) return plan;
   const auto conditions = conditions_for_any_order(*accesses, flow.evolution());
-  if (conditions) plan.is_apart = test_conditions(*conditions, loop, flow);
+  if (!conditions) return plan;
+  SmallVector<Stencil> stencils;
+  if (loop.getNumBlocks() == 1) stencils = find_stencils(*accesses, flow.evolution());
+  plan.is_apart = test_conditions(*conditions, stencils.empty(), loop, flow);
   if (!plan.is_apart || loop.getNumBlocks() > 1) return plan;
-  plan.stencils = find_stencils(*accesses, flow.evolution());
+  plan.stencils = std::move(stencils);
   // Accumulations may still overlap. That is harmless if each adds a whole vector before the next begins.
   if (all_of(*accesses,
              [](const LoopAccess& access) { return access.kind == LoopAccess::Kind::read || access.is_contiguous(); }))

@@ -38,6 +38,29 @@ double stencils(const double* x, int n) {
   return weighted(a) + weighted(b);
 }
 
+void blend(const double* old, const double* rate, double* out, int rows, int width) {
+  for (int j = 1; j + 1 < rows; ++j)
+    for (int i = 0; i < width; ++i)
+      out[(j * (width + 2)) + i + 1] = (old[(j * (width + 2)) + i + 1] * 0.9) + (0.1 * std::cos(rate[(j * width) + i]));
+}
+
+std::array<double, 300> field;
+
+/// The result goes to another array, to the same one, or to the same one a few places on. The shadows of the global are
+/// looked up, and only some iterations touch it.
+double flat_indices(const double* x, int n) {
+  const Vector rate = spread(x, n);
+  Vector u = rate;
+  std::copy(rate.begin(), rate.end(), field.begin());
+  for (int round = 0; round < n; ++round) {
+    double* out = round % 3 == 0 ? field.data() : u.data() + (round % 3 == 1 ? 0 : round);
+    blend(u.data(), round % 2 == 0 ? rate.data() : field.data(), out, 6, 3 * n);
+    for (int i = 0; i < 25 * n + 40; ++i)
+      if (i < 25 * n && u[i] > 0.8) u[i] += 0.1 * field[i];
+  }
+  return weighted(u) * field[50];
+}
+
 double falling_stencil(const double* x, int n) {
   const Vector u = spread(x, n);
   Vector v(u.size());
@@ -115,6 +138,7 @@ void sums_round_as_in_the_plain_call() {
 
 int main() {
   CHECK_MODES(stencils);
+  CHECK_MODES(flat_indices);
   CHECK_MODES(falling_stencil);
   CHECK_MODES(staged);
   CHECK_MODES(extremes);
