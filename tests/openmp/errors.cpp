@@ -28,6 +28,19 @@ double steps(double x, int count, int* done) {
   return state[7];
 }
 
+/// Its tape would take gigabytes.
+double one_long_region(double x, int count, int* done) {
+  std::vector<double> state(2000, x);
+#pragma omp parallel num_threads(2)
+  for (int step = 0; step < count; ++step) {
+#pragma omp for
+    for (std::size_t i = 0; i < state.size(); ++i) state[i] = (0.5 * state[i] * state[i]) + 0.25;
+#pragma omp master
+    ++*done;
+  }
+  return state[7];
+}
+
 }  // namespace
 
 int main() {
@@ -43,5 +56,12 @@ int main() {
   check::that(done == 200, "the function ran to its end");
   ebb::split(steps).primal(0.5, 1, &done, &(d[0] = 0), nullptr, nullptr).context.propagate(1);
   check::near(d[0], 0.5, "the gradient after an error");
+
+  ebb::release_memory();
+  check::throws([&] { ebb::gradient(one_long_region)(0.5, 100000, &(done = 0), d, nullptr, nullptr); },
+                "ebb::memory_limit");
+  check::that(done == 100000 && ebb::release_memory() < std::size_t{1} << 28, "a region drops its tape as it runs");
+  ebb::gradient(one_long_region)(0.5, 1, &done, &(d[0] = 0), nullptr, nullptr);
+  check::near(d[0], 0.5, "the gradient after an error in a region");
   return check::failures;
 }

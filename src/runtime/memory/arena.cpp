@@ -12,6 +12,7 @@
 #include <string>
 
 #include "runtime/checkpoints/checkpoints.hpp"
+#include "runtime/memory/budget.hpp"
 #include "runtime/memory/chunk_pool.hpp"
 #include "runtime/memory/remains.hpp"
 #include "runtime/memory/shadow_table.hpp"
@@ -21,16 +22,8 @@ namespace {
 
 constexpr std::size_t shadow_alignment = alignof(std::max_align_t);
 
-/// A tape may exceed its limit by this much before it is dropped, so that the error can state the whole need.
-constexpr std::size_t grace = std::size_t{1} << 26;
-
 constexpr std::size_t first_segment_records = 4;
 constexpr std::size_t largest_segment = std::size_t{1} << 14;
-
-std::string shortage(const char* loop, const char* how_much, std::size_t bytes) {
-  return std::string(loop ? loop : "this derivative") + " needs " + how_much + " " + std::to_string(bytes) +
-         " bytes of tape, but the limit is " + std::to_string(memory_limit()) + "; raise it with ebb::memory_limit";
-}
 
 std::string exhaustion(const char* loop, std::size_t bytes) {
   return std::string(loop ? loop : "this derivative") + " needs at least " + std::to_string(bytes) +
@@ -71,7 +64,7 @@ void Arena::check_room(std::size_t bytes, std::size_t margin) {
   const bool has_own_plan = runs_checkpointed_steps();
   const std::size_t total = bytes_with_snapshots() + bytes;
   if (has_own_plan || !has_tape() || total <= memory_limit()) return;
-  if (total - memory_limit() > grace) drop_tape(shortage(loop_, "at least", total).c_str());
+  if (total - memory_limit() > grace) drop_tape(shortage(loop_, "at least", total, memory_limit()).c_str());
   need(total + margin);
 }
 
@@ -189,7 +182,7 @@ void Arena::count_elsewhere(std::size_t bytes) {
 void Arena::check_bytes() {
   repeat_failure();
   if (const std::size_t total = bytes_with_snapshots(); total > memory_limit()) need(total + (total / 8));
-  if (needed_ != 0) fail(shortage(remains().culprit, "about", needed_).c_str());
+  if (needed_ != 0) fail(shortage(remains().culprit, "about", needed_, memory_limit()).c_str());
 }
 
 void Arena::release() noexcept {

@@ -57,6 +57,11 @@ std::size_t detail::planned_memory(std::size_t unit) {
   return std::max(limit / sharers, fewest_units * unit);
 }
 
+std::string detail::shortage(const char* loop, const char* how_much, std::size_t bytes, std::size_t limit) {
+  return std::string(loop ? loop : "this derivative") + " needs " + how_much + " " + std::to_string(bytes) +
+         " bytes of tape, but the limit is " + std::to_string(limit) + "; raise it with ebb::memory_limit";
+}
+
 std::size_t memory_limit() { return chosen_limit.value_or(detail::default_memory_limit()); }
 
 std::size_t memory_limit(std::size_t bytes) {

@@ -1,6 +1,10 @@
 #include "runtime/threads/crew.hpp"
 
+#include <algorithm>
+#include <ebb/memory.hpp>
 #include <new>
+
+#include "runtime/memory/budget.hpp"
 
 namespace ebb::detail {
 
@@ -19,16 +23,18 @@ void* ThreadArena::look_up(const void* address, Plane plane) {
   return first_->look_up(address, plane);
 }
 
-// A thread that runs out of tape throws std::bad_alloc. If it dropped its tape and went on alone, the other threads
-// would wait for it in the reverse sweep.
+// A thread may drop its tape alone, because threads wait for each other only in a reverse sweep of the whole region.
 void ThreadArena::grow(std::size_t bytes) {
-  const bool had_tape = has_tape();
-  try {
-    Arena::grow(bytes);
-  } catch (const Error&) {
-    if (had_tape) throw std::bad_alloc();
-    throw;
+  const std::size_t wanted = this->bytes() + std::min<std::size_t>(bytes, PTRDIFF_MAX / 4);
+  const std::size_t taken = allowance_->taken += wanted - std::exchange(charged_, wanted);
+  if (taken > allowance_->limit + grace && has_tape()) {
+    try {
+      detail::fail(shortage("a parallel region", "at least", taken, allowance_->limit).c_str());
+    } catch (const Error&) {
+      drop_tape_for_exception();
+    }
   }
+  Arena::grow(bytes);
 }
 
 // The crew is stored in the table of shadow pointers. The arenas of nested regions share that table, so each
@@ -48,7 +54,7 @@ Crew& Crew::of(Arena& arena) {
 ThreadArena& Crew::member(int number, Arena& first) {
   const std::lock_guard guard(lock_);
   while (members_.size() <= static_cast<std::size_t>(number)) members_.emplace_back();
-  members_[number].serve(first, lock_);
+  members_[number].serve(first, lock_, allowance_);
   members_[number].leave(first.traces() & ~has_failed);
   return members_[number];
 }
@@ -76,12 +82,17 @@ std::size_t Crew::bytes() const {
   return total;
 }
 
+void Crew::allow(const Arena& first) {
+  allowance_.limit = std::min(first.runs_checkpointed_steps() ? SIZE_MAX : memory_limit(), SIZE_MAX - grace);
+  allowance_.taken = first.bytes_with_snapshots();
+}
+
 void Crew::hand_in(Arena& first) {
   for (ThreadArena& member : members_) {
     try {
       member.repeat_failure();
     } catch (const Error& error) {
-      first.report(error.what());
+      member.has_tape() ? first.report(error.what()) : first.drop_tape_for_exception();
     }
     first.leave(member.traces() & ~has_failed);
   }

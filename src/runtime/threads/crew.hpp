@@ -2,19 +2,28 @@
 // region, and its *crew* is the set of the threads' arenas.
 #pragma once
 
+#include <atomic>
 #include <deque>
 #include <ebb/abi/windows.hpp>
 #include <mutex>
 
 namespace ebb::detail {
 
+/// The memory limit that the threads of one region share, and what the whole derivative has taken so far.
+struct Allowance {
+  std::size_t limit = 0;
+  std::atomic<std::size_t> taken{0};
+};
+
 /// A thread's arena has a tape of its own. Shadows that other threads may see belong to the first arena, and are
 /// reached under a lock.
 class ThreadArena : public Arena {
  public:
-  void serve(Arena& first, std::mutex& lock) {
+  void serve(Arena& first, std::mutex& lock, Allowance& allowance) {
     first_ = &first;
     lock_ = &lock;
+    allowance_ = &allowance;
+    charged_ = bytes();
   }
 
   void* allocate_heap_shadow(std::size_t bytes) override;
@@ -29,6 +38,8 @@ class ThreadArena : public Arena {
 
   Arena* first_ = nullptr;  ///< A context may move, so each region sets this pointer again.
   std::mutex* lock_ = nullptr;
+  Allowance* allowance_ = nullptr;
+  std::size_t charged_ = 0;  ///< The size of this arena when the allowance was last brought up to date.
 };
 
 /// An arena makes its crew at its first region, and reuses it for later regions.
@@ -47,6 +58,9 @@ class Crew {
   /// Is called before a region, so that rewinding the first arena past this point also rewinds the members.
   void rewind_with(Arena& first);
 
+  /// Is called before a region, and gives its threads what the memory limit leaves.
+  void allow(const Arena& first);
+
   /// Is called after a region, and passes the members' traces and errors to the first arena.
   void hand_in(Arena& first);
 
@@ -55,6 +69,7 @@ class Crew {
  private:
   Crew*& holder_;
   std::mutex lock_;
+  Allowance allowance_;
   std::deque<ThreadArena> members_;
 };
 

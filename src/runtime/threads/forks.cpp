@@ -99,7 +99,7 @@ struct Region {
   void** frames() { return reinterpret_cast<void**>(this + 1); }
 };
 
-/// Lifts a thread's memory limit for a scope. The first arena checks the limit between regions instead.
+/// Lifts a thread's memory limit for a scope. The threads share their crew's allowance instead.
 struct WithoutLimit {
   std::size_t usual = memory_limit(SIZE_MAX);
   ~WithoutLimit() { memory_limit(usual); }
@@ -114,14 +114,15 @@ Region fork_with_arenas(Arena& arena, const Work& work) {
   team.level = omp_get_level() + 1;
   if (Team::current()) Team::current()->synchronises = true;
   SharedLedger ledger;
+  crew.allow(arena);
   fork([&] {
     const Team::Member member(&team, false);
     const SharedLedger::Writer writer(ledger);
     const WithoutLimit unlimited;
     work(omp_get_thread_num(), &crew.member(omp_get_thread_num(), arena));
   });
-  crew.hand_in(arena);
   arena.count_elsewhere(crew.bytes() - before);
+  crew.hand_in(arena);
   return {&crew, team.tickets, 0, false, team.synchronises || team.tickets != 0};
 }
 
