@@ -37,7 +37,9 @@ void clone_body(const Function& original, Function& copy, ValueToValueMapTy& clo
     clones[&parameter] = &counterpart;
   }
   SmallVector<ReturnInst*> returns;
+  const CallingConv::ID convention = copy.getCallingConv();
   CloneFunctionInto(&copy, &original, clones, CloneFunctionChangeType::LocalChangesOnly, returns);
+  copy.setCallingConv(convention);
   copy.setAttributes(target_attributes(original));
   copy.setVisibility(GlobalValue::DefaultVisibility);
   copy.setLinkage(GlobalValue::InternalLinkage);

@@ -14,6 +14,7 @@
 #include "prepare/bit_tricks.hpp"
 #include "prepare/builders.hpp"
 #include "prepare/clamps.hpp"
+#include "prepare/coroutines.hpp"
 #include "prepare/even_functions.hpp"
 #include "prepare/indices.hpp"
 #include "prepare/names.hpp"
@@ -94,6 +95,7 @@ Preparer::Preparer(Program& program, const Library& library, bool keeps_lines)
       light_(light_pipeline),
       full_(pipeline_for(program, keeps_lines)),
       scalar_((scalar_pipeline + (program.spellings ? "" : ",simplifycfg")).str()) {
+  split_coroutines(*program.module);
   call_resolvers(*program.module);
   note_features(*program.module);
   note_stored_numbers(program);

@@ -91,9 +91,14 @@ double captured_references(const double* x, int) {
   return slope(slope(x[2]));
 }
 
+/// A recursive function is not inlined, so its derivative is called.
+[[gnu::ms_abi]] double windows_power(double x, int n) { return n == 0 ? 1 : x * windows_power(x, n - 1); }
+double other_convention(const double* x, int n) { return windows_power(x[0] * x[1], n / 4); }
+
 }  // namespace
 
 int main() {
+  CHECK_MODES(other_convention);
   CHECK_MODES(captured_references);
   CHECK_MODES(virtual_call);
   CHECK_MODES(shared_terms);

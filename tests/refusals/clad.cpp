@@ -11,6 +11,10 @@ int count(double x);
 void push(double* x);
 CLAD_NONDIFFERENTIABLE double table(double x);
 
+namespace clad {
+double getErrorVal(double adjoint, double value, const char* name);  // NOLINT(readability-identifier-naming)
+}
+
 void request(int chosen) {
   clad::gradient(drag, "speed, densty");                             // error: did you mean 'density'?
   clad::gradient(drag, "speed density");                             // error: cannot read the input 'speed density'
@@ -34,5 +38,6 @@ void request(int chosen) {
   clad::differentiate(count);                                        // error: returns an integer
   clad::hessian(push, "x[0]");                                       // error: returns nothing
   clad::gradient(table);                                             // error: is marked non_differentiable
+  clad::estimate_error(drag);                                        // error: cannot use the error model
 }
 // also: both ends belong to the range

@@ -101,6 +101,11 @@ std::optional<CladRequest> resolve_clad_request(CallExpr& call, Resolver& resolv
     report_error(context, call.getExprLoc(), "'" + callable.name + "' " + found->first, found->second);
     return std::nullopt;
   }
+  if (asked == CladKind::error && find_in_clad(context, "getErrorVal")) {
+    report_error(context, call.getExprLoc(), "Ebb cannot use the error model in 'clad::getErrorVal'",
+                 "remove it to get the first-order model, or take each variable's share from ebb::estimate_error");
+    return std::nullopt;
+  }
 
   SmallVector<QualType> types(prototype.param_types());
   const auto* member = pointer->getAs<MemberPointerType>();

@@ -20,6 +20,7 @@ EBB_DETAIL_PLAIN(&, &);
 EBB_DETAIL_PLAIN(&&, &&);
 EBB_DETAIL_PLAIN(const, const&);
 EBB_DETAIL_PLAIN(const&, const&);
+EBB_DETAIL_PLAIN(const&&, const&&);
 #undef EBB_DETAIL_PLAIN
 
 template <class Member>
