@@ -169,6 +169,25 @@ void reports_once() {
   std::fclose(log);
 }
 
+double far_apart(const double* x, std::size_t size, int count) {
+  double sum = 0;
+#pragma omp parallel for reduction(+ : sum)
+  for (int i = 0; i < count; ++i) {
+    const double picked = x[(i / 2) * std::size_t{40503} % size];
+    sum += picked * picked;
+  }
+  return std::sqrt(sum);
+}
+
+/// The adjoints span several times the first window of a private buffer.
+void private_buffers_grow() {
+  const std::vector<double> x(std::size_t{1} << 23, 1);
+  std::vector<double> dx(x.size());
+  for (int call = 0; call < 2; ++call)
+    ebb::gradient(far_apart)(x.data(), x.size(), 1 << 14, dx.data(), nullptr, nullptr);
+  check::that(std::count(dx.begin(), dx.end(), 1.0 / 32) == 1 << 13, "sums that lie far apart");
+}
+
 }  // namespace
 
 int main() {
@@ -186,6 +205,7 @@ int main() {
   CHECK_MODES(with_scratch);
   CHECK_MODES(batches);
   CHECK_MODES(stepping);
+  private_buffers_grow();
   reports_once();
   check::fits(DERIVATIVES(counting), 8);
   check::that(steps_taken == 400, "each step is counted once in each of two calls");

@@ -10,8 +10,11 @@
 namespace ebb::detail {
 namespace {
 
-constexpr std::uintptr_t window_bytes = std::uintptr_t{1} << 32;
-constexpr std::size_t most_windows = 16;
+/// A window has at least this much room on each side of the sums for which it is made.
+constexpr std::uintptr_t least_margin = std::uintptr_t{1} << 23;
+constexpr std::uintptr_t page_bytes = 4096;
+constexpr std::uintptr_t longest_range = std::uintptr_t{1} << 32;
+constexpr std::size_t most_windows = 64;
 constexpr std::size_t most_pending = 1024;
 
 /// Pending ranges this close are joined. The gap doubles as their number grows, so that scattered sums end in a few
@@ -100,7 +103,7 @@ void move_sums(std::uintptr_t begin, std::uintptr_t end, std::ptrdiff_t distance
 }  // namespace
 
 std::ptrdiff_t PrivateBuffer::Window::distance() const {
-  return static_cast<std::ptrdiff_t>(reinterpret_cast<std::uintptr_t>(memory) - (base & ~(window_bytes - 1)));
+  return static_cast<std::ptrdiff_t>(reinterpret_cast<std::uintptr_t>(memory) - (base & ~(page_bytes - 1)));
 }
 
 auto PrivateBuffer::Window::first_beyond(std::uintptr_t address) const -> std::vector<Range>::const_iterator {
@@ -117,6 +120,7 @@ PrivateBuffer::Use::Use(bool is_contended, OwnedRanges* owned) {
   PrivateBuffer& buffer = of_this_thread();
   buffer.flush_all();
   was_on_ = std::exchange(buffer.is_on_, is_contended);
+  if (!was_on_) buffer.drop_spare_windows();
   buffer.owned_ = owned;
   buffer.attempts_left_ = owned ? most_attempts : 0;
 }
@@ -130,7 +134,7 @@ PrivateBuffer::Use::~Use() {
 }
 
 PrivateBuffer::~PrivateBuffer() {
-  for (const Window& window : windows_) munmap(window.memory, window_bytes);
+  for (const Window& window : windows_) munmap(window.memory, window.bytes);
 }
 
 PrivateBuffer& PrivateBuffer::of_this_thread() {
@@ -138,14 +142,39 @@ PrivateBuffer& PrivateBuffer::of_this_thread() {
   return buffer;
 }
 
-PrivateBuffer::Window* PrivateBuffer::window_for(std::uintptr_t base, std::size_t entry_bytes) {
-  for (Window& window : windows_)
-    if (window.base == base && window.entry_bytes == entry_bytes) return &window;
+// An outgrown window stays where it is, because a running loop may still add at its distance.
+PrivateBuffer::Window* PrivateBuffer::window_for(Range range, std::size_t entry_bytes) {
+  Range wanted = range;
+  for (auto window = windows_.rbegin(); window != windows_.rend(); ++window) {
+    if (!window->fits(range.begin, entry_bytes)) continue;
+    if (window->base <= range.begin && range.end <= window->end()) return &*window;
+    if (range.begin < window->end() + window->bytes && window->base < range.end + window->bytes)
+      wanted = {std::min(wanted.begin, window->base), std::max(wanted.end, window->end())};
+  }
   if (windows_.size() == most_windows) return nullptr;
-  void* memory =
-      mmap(nullptr, window_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  return memory == MAP_FAILED ? nullptr
-                              : &windows_.emplace_back(Window{base, entry_bytes, static_cast<char*>(memory), {}});
+  const std::uintptr_t margin = std::max(least_margin, (wanted.end - wanted.begin) / 4);
+  const std::uintptr_t start = (wanted.begin - std::min(wanted.begin, margin)) & ~(page_bytes - 1);
+  const std::size_t bytes = (wanted.end + margin - start) & ~(page_bytes - 1);
+  void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (memory == MAP_FAILED) return nullptr;
+  return &windows_.emplace_back(
+      Window{start + (range.begin % entry_bytes), bytes, entry_bytes, static_cast<char*>(memory), {}});
+}
+
+/// Drops the windows that later ones include, and the oldest if there are many. No sum may be pending.
+void PrivateBuffer::drop_spare_windows() {
+  for (auto window = windows_.begin(); window != windows_.end();) {
+    const auto includes = [&](const Window& later) {
+      return later.fits(window->base, window->entry_bytes) && later.base <= window->base &&
+             window->end() <= later.end();
+    };
+    if (windows_.size() > most_windows / 2 || std::any_of(std::next(window), windows_.end(), includes)) {
+      munmap(window->memory, window->bytes);
+      window = windows_.erase(window);
+    } else {
+      ++window;
+    }
+  }
 }
 
 bool PrivateBuffer::take_ownership(SumPlace& place, Range range, std::size_t entry_bytes) {
@@ -165,12 +194,10 @@ bool PrivateBuffer::cover(SumPlace& place, std::uintptr_t begin, std::uintptr_t 
     return true;
   }
   if (take_ownership(place, {begin, end}, entry_bytes)) return true;
-  const std::uintptr_t start = begin & ~(window_bytes - 1);
-  const bool fits = begin < end && end - start <= window_bytes;
-  Window* window = fits ? window_for(start + (begin % entry_bytes), entry_bytes) : nullptr;
+  Window* window = begin < end && end - begin <= longest_range ? window_for({begin, end}, entry_bytes) : nullptr;
   if (!window) return false;
   // The next sums are likely to be just beyond either end.
-  if (end - window->base + small_gap < window_bytes - entry_bytes) end += small_gap;
+  if (end + small_gap <= window->end()) end += small_gap;
   if (begin - window->base >= small_gap) begin -= small_gap;
   std::vector<Range>& pending = window->pending;
   const std::uintptr_t gap = small_gap << std::min(pending.size() / ranges_per_doubling, most_doublings);

@@ -1,7 +1,8 @@
 // A thread's private adjoint buffer, which lets the thread add to shared adjoints without atomics.
 //
-// The extent of an argument is not known, so the buffer reserves a copy of each whole *window* of address space that
-// has such adjoints. Only the touched pages take memory. The thread adds at a constant distance from the real adjoint,
+// The extent of an argument is not known, so the buffer reserves a copy of a *window* of address space around such
+// adjoints. A sum just outside a window gets a larger one that includes it, so that an array soon has a single window.
+// Only the touched pages take memory. The thread adds at a constant distance from the real adjoint,
 // and later *flushes* its sums: it adds them to the real adjoints and zeroes them. The buffer is zero outside the
 // *pending* ranges, so a flush reads only those.
 #pragma once
@@ -67,16 +68,22 @@ class PrivateBuffer {
 
   struct Window {
     std::uintptr_t base;  ///< The address at which the window starts, plus the misalignment of its entries.
+    std::size_t bytes;
     std::size_t entry_bytes;
     char* memory;
     std::vector<Range> pending;  ///< The ranges are sorted and disjoint.
 
     [[nodiscard]] std::ptrdiff_t distance() const;
+    [[nodiscard]] std::uintptr_t end() const { return base + bytes - entry_bytes; }
+    [[nodiscard]] bool fits(std::uintptr_t address, std::size_t its_entry_bytes) const {
+      return entry_bytes == its_entry_bytes && (address - base) % entry_bytes == 0;
+    }
     [[nodiscard]] std::vector<Range>::const_iterator first_beyond(std::uintptr_t address) const;
     void move_sums(Range range, bool is_atomic) const;
   };
 
-  Window* window_for(std::uintptr_t base, std::size_t entry_bytes);
+  Window* window_for(Range range, std::size_t entry_bytes);
+  void drop_spare_windows();
   bool take_ownership(SumPlace& place, Range range, std::size_t entry_bytes);
   void flush_spilt(std::uintptr_t begin, std::uintptr_t end);
   void forget();
