@@ -1,4 +1,5 @@
 // The standard library, with active values inside.
+#include <atomic>
 #include <complex>
 #include <deque>
 #include <iostream>
@@ -13,6 +14,16 @@
 #include "../support/check.hpp"
 
 namespace {
+
+/// C++17 has no other way to add to an atomic number.
+double compares_and_exchanges(const double* x, int n) {
+  std::atomic<double> total{0};
+  for (int i = 0; i < n; ++i)
+    for (double seen = total.load(); !total.compare_exchange_weak(seen, (0.5 * seen) + (x[i] * x[i]));) {
+    }
+  const double sum = total.exchange(x[0]);
+  return sum * total.load();
+}
 
 double growing_vector(const double* x, int n) {
   std::vector<double> powers;
@@ -143,6 +154,7 @@ double printing_and_parsing(const double* x, int n) {
 }  // namespace
 
 int main() {
+  CHECK_MODES(compares_and_exchanges);
   CHECK_MODES(growing_vector);
   CHECK_MODES(captured_by_value);
   CHECK_MODES(stream_output);

@@ -2,6 +2,7 @@
 
 #include "analysis/sync.hpp"
 #include "extensions/openmp/normal_form.hpp"
+#include "prepare/builders.hpp"
 
 using namespace llvm;
 
@@ -39,6 +40,19 @@ std::optional<Sync> runtime_sync(StringRef name) {
   return name.starts_with("__kmpc_") || name.starts_with("__tgt_") ? std::optional(Sync::unsupported) : std::nullopt;
 }
 
+/// Without a team, no other thread can reach memory that the function keeps to itself.
+bool make_private_atomics_plain(const Activity& activity, ArrayRef<Refusal> refusals) {
+  const Flow& flow = activity.flow();
+  if (refusals.empty() || flow.request().is_on_device()) return false;
+  const auto atomics = active_atomics(activity, refusals, [&](const Instruction& atomic) {
+    return all_of(flow.targets(*atomic.getOperand(isa<StoreInst>(atomic) ? 1 : 0)), [&](const Target& target) {
+      return flow.memory()[target.object].is_internal() && !flow.memory()[target.object].is_shared();
+    });
+  });
+  for (Instruction* atomic : atomics) make_plain(*atomic);
+  return !atomics.empty();
+}
+
 class OpenMpModel : public LibraryModel {
  public:
   [[nodiscard]] std::optional<Callee> describe(const Symbol& symbol, const Library&) const override {
@@ -69,7 +83,7 @@ class OpenMpModel : public LibraryModel {
   /// Atomic sums commute. But once any other atomic touches an active number, all atomics need an order, so each is put
   /// in a critical section.
   [[nodiscard]] bool rewrite(const Activity& activity, ArrayRef<Refusal> refusals) const override {
-    if (!activity.flow().has_teams()) return false;
+    if (!activity.flow().has_teams()) return make_private_atomics_plain(activity, refusals);
     const auto atomics = active_atomics(activity, refusals, [](const Instruction&) { return true; });
     bool needs_order = any_of(atomics, [](const Instruction* atomic) { return !is_atomic_sum(*atomic); });
     activity.flow().for_each_instruction([&](const Instruction& instruction) {
