@@ -1,5 +1,6 @@
 #include "analysis/replay.hpp"
 
+#include "analysis/separate_calls.hpp"
 #include "analysis/sync.hpp"
 #include "ir/compatibility.hpp"
 
@@ -19,6 +20,12 @@ SmallVector<const Value*> receive_buffers(const Flow& flow) {
 }
 
 constexpr StringLiteral mixed_memory = "memory that is shared with code that Ebb cannot see";
+
+/// Whether a type holds no pointers.
+bool is_flat(const Layout& layout) {
+  return !layout.is_open && !layout.has_destructor &&
+         all_of(layout.members, [](const Layout::Member& member) { return is_number(member.kind); });
+}
 
 class Classifier {
  public:
@@ -135,6 +142,10 @@ class Classifier {
     const unsigned before = mirrored_.count();
     for (const Instruction* instruction : inside_) {
       const auto* call = dyn_cast<CallBase>(instruction);
+      if (flow_.active_separate_calls().contains(call))
+        for (const std::size_t parameter : seq(call->arg_size() - 1))
+          for (const ObjectId id : given_to(*call, parameter))
+            if (is_lent(id)) mirrored_.set(id);
       const bool writes = call && is_contained({Role::copy, Role::fill, Role::deallocate}, flow_.library().role(*call));
       const Value* address = writes ? call->getArgOperand(0) : getLoadStorePointerOperand(instruction);
       if (address && (isa<LoadInst>(instruction) ? may_move(*instruction) : !is_skipped(*address)))
@@ -256,6 +267,41 @@ class Classifier {
     return is_skipped(block) ? Effect::once : refuse(call, mixed_memory);
   }
 
+  /// Returns the objects that a separately differentiated call can reach through one parameter.
+  [[nodiscard]] SmallSetVector<ObjectId, 8> given_to(const CallBase& call, std::size_t parameter) const {
+    return memory_.reachable(flow_.targets(*call.getArgOperand(parameter + 1)));
+  }
+
+  [[nodiscard]] bool is_written_later(ObjectId id) const {
+    return any_of(after_, [&](const Instruction* later) {
+      const auto* call = dyn_cast<CallBase>(later);
+      return !later->isLifetimeStartOrEnd() && !(call && flow_.library().role(*call) == Role::deallocate) &&
+             any_of(aliasing_.writes(*later), [&](const Span& write) {
+               return write.where == Span::Where::object
+                          ? may_alias(write.object, id, flow_)
+                          : write.where == Span::Where::shared && memory_[id].is_shared();
+             });
+    });
+  }
+
+  /// The rule's adaptor saves the arrays and the outputs themselves, but not what they point to.
+  Effect classify_rule(const CallBase& call) {
+    if (flow_.in_regions().contains(call.getFunction())) return refuse(call, "a rule in a parallel region");
+    if (may_reshape(call)) return refuse(call, "a rule that may write a container, or through a member pointer");
+    for (const auto [index, parameter] : enumerate(flow_.library().describe(call).interface->parameters)) {
+      const bool is_written = parameter.writes != Interface::Writes::nothing;
+      for (const ObjectId id : given_to(call, index)) {
+        if (!is_repeated(Target{id, {}})) return refuse(call, mixed_memory);
+        if (!is_written && !(is_flat(*parameter.layout) && parameter.is_array) && is_written_later(id))
+          return refuse(call, "a rule whose argument is overwritten after the loop");
+        touched_.set(id);
+        touches_shared_ |= memory_[id].is_shared();
+      }
+    }
+    replay_.calls_rules = true;
+    return Effect::none;
+  }
+
   Effect classify_call(const CallBase& call) {
     const Callee callee = flow_.library().describe(call);
     if (callee.is_on_device) return refuse(call, "device memory");
@@ -280,8 +326,8 @@ class Classifier {
                    ? Effect::once
                    : Effect::none;
       case Role::separate:
-        return flow_.active_separate_calls().contains(&call) ? refuse(call, "a rule or an exported derivative")
-                                                             : once(call);
+        if (!flow_.active_separate_calls().contains(&call)) return once(call);
+        return rule_of(call, flow_) ? classify_rule(call) : refuse(call, "an exported derivative");
       case Role::message:  // Its library delivers the numbers again, perhaps for a request from before the loop.
         for (const Value* buffer : receive_buffers_) touch(*buffer, Effect::once);
         return once(call);
@@ -365,6 +411,14 @@ class Classifier {
     return touch(source, Effect::none);
   }
 
+  /// Whether a separately differentiated call may free or replace the blocks that its arguments point to.
+  [[nodiscard]] bool may_reshape(const CallBase& call) const {
+    return !rule_of(call, flow_) ||
+           any_of(flow_.library().describe(call).interface->parameters, [](const auto& parameter) {
+             return parameter.writes != Interface::Writes::nothing && !is_flat(*parameter.layout);
+           });
+  }
+
   void note_late_callee(const Function& function, const CallBase& release) {
     if (&function == flow_.request().thunk || !replay_.late_callees.insert(&function).second) return;
     if (function.isVarArg() || flow_.in_regions().contains(&function))
@@ -386,7 +440,7 @@ class Classifier {
       replay_.late_frees.push_back(&call);
       note_late_callee(*call.getFunction(), call);
     }
-    if (flow_.active_separate_calls().contains(&call) && any_touched([&](const Object& object) {
+    if (flow_.active_separate_calls().contains(&call) && may_reshape(call) && any_touched([&](const Object& object) {
           return object.home == Home::heap ? object.is_exposed
                                            : (object.reached_from & memory_.effects().reshaped) != 0;
         }))
@@ -403,6 +457,7 @@ class Classifier {
   const Flow& flow_;
   const Memory& memory_;
   Overwrites& overwrites_;
+  Aliasing aliasing_{flow_};
   SetVector<const Instruction*> inside_;
   std::vector<const Instruction*> after_;
   BitVector touched_;

@@ -37,6 +37,7 @@ struct Replay {
   llvm::SmallVector<const llvm::CallBase*> late_frees;    ///< Calls after the loop that free memory which it uses.
   llvm::SmallPtrSet<const llvm::Function*, 4>
       late_callees;                             ///< The functions on the way from the thunk to those calls.
+  bool calls_rules = false;                     ///< A replay calls rules again, and their adaptors save the arguments.
   const llvm::Instruction* obstacle = nullptr;  ///< If not null, the loop cannot be replayed.
   llvm::StringRef reason;                       ///< What the obstacle is.
 };

@@ -67,9 +67,10 @@ void rewind_each_step(Function& sweep, const Library& library) {
 Constant* describe(const TimeLoop& time, std::array<Function*, 2> sweeps, std::uint64_t state_bytes, bool is_followed,
                    bool is_cheap) {
   IRBuilder<> constants(time.record->getContext());
-  Constant* facts = ConstantStruct::getAnon({sweeps[0], sweeps[1], time.description, constants.getInt64(state_bytes),
-                                             cast<Constant>(time.record->getArgOperand(2)),
-                                             constants.getInt8(is_followed), constants.getInt8(is_cheap)});
+  Constant* facts =
+      ConstantStruct::getAnon({sweeps[0], sweeps[1], time.description, constants.getInt64(state_bytes),
+                               cast<Constant>(time.record->getArgOperand(2)), constants.getInt8(is_followed),
+                               constants.getInt8(is_cheap), constants.getInt8(time.replay.calls_rules)});
   return new GlobalVariable(*time.record->getModule(), facts->getType(), true, GlobalValue::PrivateLinkage, facts,
                             "ebb.loop");
 }
@@ -129,8 +130,8 @@ std::vector<Function*> add_checkpoints(ArrayRef<TimeLoop> loops, const AllHalves
       is_light &= instrumenter.is_light();
     }
     const bool is_followed = any_of(loops, [&](const TimeLoop& other) { return flow.follows(*other.record, loop); });
-    Constant* facts =
-        describe(time, sweeps, interface.state_bytes(), is_followed, is_light && is_bound_by_tape(loop, library));
+    Constant* facts = describe(time, sweeps, interface.state_bytes(), is_followed,
+                               is_light && !time.replay.calls_rules && is_bound_by_tape(loop, library));
     outlined.emplace_back(std::move(interface), facts);
   }
   for (const auto [time, entry] : zip_equal(loops, outlined)) add_hand_over(time, entry.second, entry.first, library);

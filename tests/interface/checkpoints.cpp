@@ -346,6 +346,68 @@ double lends_a_struct(const double* x, int steps) {
   return norm(u);
 }
 
+double soft(double x) { return std::tanh(x); }
+
+struct SoftRule {
+  static auto primal(double x, double* dx) {
+    const double y = soft(x);
+    return std::pair(y, [=](double seed) {
+      if (dx) *dx += seed * (1 - (y * y));
+    });
+  }
+};
+EBB_RULE(soft, SoftRule);
+
+void damp(double* u, const Vector& factors, int n) {
+  for (int i = 0; i < n; ++i) u[i] *= factors[i];
+}
+
+struct DampRule {
+  static std::array<int, 3> extents(double* /*u*/, const Vector& /*factors*/, int n) { return {n, 0, 0}; }
+
+  static auto primal(double* u, const Vector& factors, int n, double* du, Vector* d_factors, int* /*dn*/) {
+    auto closure = [=, old = Vector(u, u + n)] {
+      for (int i = 0; i < n; ++i) {
+        if (d_factors) (*d_factors)[i] += du[i] * old[i];
+        du[i] *= factors[i];
+      }
+    };
+    damp(u, factors, n);
+    return closure;
+  }
+};
+EBB_RULE(damp, DampRule);
+
+double calls_rules(const double* x, int steps) {
+  Vector now = spread(x);
+  Vector next = now;
+  const Vector factors(cells, 1 - (1e-3 * x[3]));
+  for (int step = 0; step < steps; ++step) {
+    diffuse(now.data(), next.data());
+    next[step % cells] += 0.01 * soft(now[5]);
+    damp(next.data() + 2, factors, 1 + (step % 5));
+    now.swap(next);
+  }
+  return soft(norm(now) / 10);
+}
+
+double drifts(double x) { return x; }
+
+struct DriftRule {
+  static auto primal(double x, double* dx) {
+    static int calls = 0;
+    const double factor = 1 + (1e-9 * ++calls);
+    return std::pair(x * factor, [=](double seed) { *dx += seed * factor; });
+  }
+};
+EBB_RULE(drifts, DriftRule);
+
+double calls_a_rule_with_a_state(const double* x, int steps) {
+  Vector u = spread(x);
+  for (int step = 0; step < steps; ++step) u = advanced(u), u[1] = drifts(u[2]);
+  return norm(u);
+}
+
 double throws_late(const double* x, int steps) {
   Vector u = spread(x);
   for (int step = 0; step < steps; ++step) u = advanced(u), u[1] += u.at(step / 10) / 1000;
@@ -442,6 +504,8 @@ int main() {
   COMPARE(reallocates, small);
   COMPARE(freed_by_a_callee, small);
   COMPARE(lends_a_struct, small);
+  COMPARE(calls_rules, small);
+  check::throws([] { COMPARE(calls_a_rule_with_a_state, small); }, "a rule with a state");
   arguments_end_as_in_a_plain_call();
   exceptions_pass_through();
   budgets_that_cannot_be_met();

@@ -35,6 +35,7 @@ struct TimeLoop {
   std::size_t record_bytes;
   bool is_followed;  ///< Set if a later loop needs a share of the memory.
   bool is_cheap;     ///< Set if running the loop again costs less than a tape that does not fit in the cache.
+  bool calls_rules;  ///< Set if a replay would call a user's rule again, which is avoided while the limit allows.
 };
 
 /// The position of one run of a time loop.
@@ -83,6 +84,9 @@ inline constexpr std::size_t smallest_spare_shadow = 1024;
 
 /// Offers a release to the checkpoints, and returns true if they keep the block, so that the caller must not free it.
 bool defer(Arena& arena, const Release& release);
+
+/// Adds a number that a rule has given to a checksum, which must come out the same in each replay.
+void digest(double number);
 
 namespace support {
 

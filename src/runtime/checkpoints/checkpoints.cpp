@@ -33,7 +33,8 @@ std::size_t usable(std::size_t limit) { return limit - (limit / 8); }
 
 std::size_t share_of_limit(const TimeLoop& loop, std::size_t start, std::size_t unit) {
   const std::size_t left = std::max(usable(memory_limit()), start) - start;
-  return start + (std::min(left, usable(planned_memory(unit))) / (loop.is_followed ? 2 : 1));
+  return start + (std::min(left, usable(loop.calls_rules ? memory_limit() : planned_memory(unit))) /
+                  (loop.is_followed ? 2 : 1));
 }
 
 Checkpoints::Checkpoints(Arena& arena, const TimeLoop& loop, const void* invariants, Cursor taped,
@@ -237,7 +238,8 @@ std::optional<Cursor> Checkpoints::tape_leaf() {
     leaf_ = std::max<std::int64_t>(1, (now_.step - start.step) / 2);
     return std::nullopt;
   }
-  if (now_.allocations != front_.allocations || now_.logged != front_.logged) fail_to_repeat();
+  if (now_.allocations != front_.allocations || now_.logged != front_.logged || now_.checksum != front_.checksum)
+    fail_to_repeat();
   front_ = start;
   return cursor;
 }
@@ -284,10 +286,10 @@ Cursor Checkpoints::earlier_records() {
 }
 
 void Checkpoints::fail_to_repeat() {
-  arena_.fail(
-      (loop_.description + std::string(" took another course when it was run again from a checkpoint, as code can that "
-                                       "depends on addresses or on other threads; raise ebb::memory_limit"))
-          .c_str());
+  arena_.fail((loop_.description +
+               std::string(" took another course when it was run again from a checkpoint, as code can that "
+                           "depends on addresses, on other threads or on a rule with a state; raise ebb::memory_limit"))
+                  .c_str());
   __builtin_unreachable();  // GCC does not trust [[noreturn]] on a virtual function
 }
 
@@ -326,6 +328,12 @@ void Checkpoints::remember(void* value, std::size_t bytes) {
       has_diverged_ = true;
     }
   }
+}
+
+void Checkpoints::digest(double number) {
+  // Each step is a bijection, so one number that differs always changes the result.
+  now_.checksum = (now_.checksum ^ __builtin_bit_cast(std::uint64_t, number)) * 0x9e3779b97f4a7c15;
+  now_.checksum ^= now_.checksum >> 32;
 }
 
 void* Checkpoints::allocated(void* block, std::size_t bytes, std::size_t alignment) {

@@ -10,7 +10,7 @@
 // 3. After the earliest leaf, memory is restored to the state in which the program left it.
 //
 // A replay starts from the same memory and reads the logged results, so it repeats the first run. If its counts of
-// steps, allocations or logged words differ, the derivative fails.
+// steps, allocations or logged words differ, or the results of its rules, the derivative fails.
 #pragma once
 
 #include <deque>
@@ -81,6 +81,7 @@ class Checkpoints {
   UndoLog& undo_log() { return snapshots_.back().undo; }
   UndoLog& left_undone() { return left_undone_; }
   void remember(void* value, std::size_t bytes);
+  void digest(double number);
   void* allocated(void* block, std::size_t bytes, std::size_t alignment);
   void* shadow_of_allocated(std::size_t bytes);
   [[nodiscard]] std::size_t size_of(const void* block) const { return blocks_.size_of(block); }
@@ -93,6 +94,7 @@ class Checkpoints {
     std::int64_t step = 0;
     std::int64_t allocations = 0;
     std::size_t logged = 0;
+    std::uint64_t checksum = 0;  ///< It covers the numbers that rules have given.
   };
 
   struct Snapshot {

@@ -64,6 +64,8 @@ Cursor earlier_steps(Arena& arena, const char* begin) {
 
 bool defer(Arena& arena, const Release& release) { return arena.has_tape() && arena.checkpoints()->keeps(release); }
 
+void digest(double number) { Checkpoints::sweeping().digest(number); }
+
 bool support::replays() { return Checkpoints::sweeping().replays(); }
 
 void support::remember(void* value, std::size_t bytes) { Checkpoints::sweeping().remember(value, bytes); }

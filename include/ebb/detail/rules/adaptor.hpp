@@ -4,6 +4,7 @@
 #include <ebb/abi/pattern.hpp>
 #include <ebb/detail/rules/companions.hpp>
 #include <ebb/detail/rules/nested.hpp>
+#include <ebb/detail/rules/replays.hpp>
 #include <tuple>
 
 namespace ebb::detail {
@@ -209,13 +210,36 @@ struct RuleAdaptor {
   static void* primal(Arena& arena, const ForeignCall& call, void* const* arguments, void* const* shadows) {
     using Frame = Kept<typename Call<ReverseHalf>::template Returned<Rule>>;
     rule_stage = RuleStage::preparing;
+    const bool is_checkpointed = arena.runs_checkpointed_steps();
+    if (is_checkpointed) watch_arguments(arena, call, arguments, Indices{});
     auto* frame = new Frame(arena, call, arguments, shadows);
+    if (is_checkpointed) digest_outputs(arena, call, arguments, Indices{});
     if (!arena.has_tape()) {
       delete frame;
       return nullptr;
     }
     arena.own(frame, [](void* kept) { delete static_cast<Frame*>(kept); });
+    arena.count_elsewhere(sizeof(Frame));
     return &frame->pullback;
+  }
+
+  template <std::size_t... Index>
+  static void watch_arguments([[maybe_unused]] Arena& arena, [[maybe_unused]] const ForeignCall& call,
+                              [[maybe_unused]] void* const* arguments, std::index_sequence<Index...>) {
+    (watch_argument<Parameters>({arena, call, Index, arguments[Index], nullptr, extent(Index, arguments, Indices{})}),
+     ...);
+    if constexpr (!std::is_void_v<R>) support::watch(arguments[result_index], sizeof(R));
+  }
+
+  template <std::size_t... Index>
+  static void digest_outputs([[maybe_unused]] Arena& arena, [[maybe_unused]] const ForeignCall& call,
+                             [[maybe_unused]] void* const* arguments, std::index_sequence<Index...>) {
+    ((contains(call.writable, Index) ? digest_output<Parameters>({arena, call, Index, arguments[Index], nullptr,
+                                                                  extent(Index, arguments, Indices{})})
+                                     : void()),
+     ...);
+    if constexpr (!std::is_void_v<R>)
+      digest_output<R>({arena, call, result_index, arguments[result_index], nullptr, {}});
   }
 
   static void* pattern(Arena& arena, const ForeignCall& call, const void* target, void* const* arguments,
