@@ -69,15 +69,22 @@ struct ByExtrapolation {
     const T unit = 2 * std::sqrt(std::sqrt(std::numeric_limits<T>::epsilon()));
     const bool special[] = {is_special<T>(Index, arguments, unit)...};
     constexpr T weights[] = {0, 4, -6, 4, -1};
-    // One call site serves all the points, so that the library's code is differentiated only once.
-    T own = 0;
+    const bool is_any_special = (special[Index] || ...);
+    const T own = is_any_special ? plainly<T>(original, passive(arguments)...) : T(0);
+    const bool extrapolates = is_any_special && std::isfinite(own);
+    // One call site serves all the points, so that the library's code is differentiated only once. The step zero stands
+    // for the point itself.
     T sum = 0;
     T size = 0;
-    T step = 4 * unit;
-    for (int point = 0; step > unit / 100;) {
+    T step = extrapolates ? 4 * unit : 0;
+    for (int point = 1;;) {
       const T value = original(moved<T>(Index, arguments, special[Index] ? T(point) * step : T(0))...);
-      if (point == 0) own = value;
-      if (!(special[Index] || ...) || !std::isfinite(own)) return own;
+      // If no step served, the function behaves like a fractional power here. At an end of its range the library's own
+      // branch is right.
+      if (step == 0)
+        return checked(value, extrapolates && own != 0 && own != 1, (number<T>(arguments) + ...),
+                       "this special function is not smooth at these arguments; move them away from this point, or "
+                       "wrap in ebb::constant those that need no derivative");
       sum += weights[point] * value;
       size = std::fmax(size, std::fabs(constant(value)));
       if (++point < 5) continue;
@@ -85,12 +92,14 @@ struct ByExtrapolation {
       point = 1;
       sum = 0;
       size = 0;
-      step /= 8;
+      step = step / 8 > unit / 100 ? step / 8 : 0;
     }
-    // The function behaves like a fractional power here. At an end of its range the library's own branch is right.
-    return checked(own, constant(own) != 0 && constant(own) != 1, (number<T>(arguments) + ...),
-                   "this special function is not smooth at these arguments; move them away from this point, or wrap "
-                   "in ebb::constant those that need no derivative");
+  }
+
+  /// The library's special cases may have no second derivative, so its value at such a point is not differentiated.
+  template <class T, class Original, class... Arguments>
+  EBB_CONSTANT static T plainly(Original original, Arguments... arguments) {
+    return original(arguments...);
   }
 };
 
