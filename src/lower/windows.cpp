@@ -25,6 +25,10 @@ constexpr std::size_t most_arrays = 32;
 /// No range spans a wider gap between accesses, since the shadows in the gap may be of no use.
 constexpr std::int64_t widest_range_gap = 512;
 
+/// An access that only some iterations make could lie outside its object in the others. Its range then has shadows that
+/// nothing uses, so it may have only this many bytes.
+constexpr std::int64_t longest_unsure_range = 1 << 16;
+
 enum LocateOperand : std::uint8_t { present, shadow, primal, arena, plane };
 enum RangeField : std::uint8_t { range_begin, range_bytes, range_window, range_shadow, range_fields };
 
@@ -67,6 +71,7 @@ struct Array {
   std::int64_t low = 0;
   std::int64_t high = 0;
   SmallVector<Use*> addresses;
+  bool is_unsure = false;  ///< Not every iteration makes all these accesses.
 };
 
 class LoopLookUps {
@@ -110,6 +115,8 @@ class LoopLookUps {
       is_needed = builder.CreateOr(is_absent, is_needed);
       Value* gap = builder.CreateBinaryIntrinsic(Intrinsic::abs, expand(array.primal.step), builder.getFalse());
       is_dense = builder.CreateAnd(builder.CreateICmpULE(gap, builder.getInt64(widest_range_gap)), is_dense);
+      if (array.is_unsure)
+        is_dense = builder.CreateAnd(builder.CreateICmpULE(bytes, builder.getInt64(longest_unsure_range)), is_dense);
       begins.emplace_back(begin, builder.CreateNot(is_absent));
     }
     Value* has_all =
@@ -140,8 +147,6 @@ class LoopLookUps {
     return is_fixed(motion.start) && is_fixed(motion.step) ? std::optional(motion) : std::nullopt;
   }
 
-  /// An access that only some iterations make could lie outside its object in the others. Its range then has shadows
-  /// that nothing uses, so it must be no longer than the loop.
   bool add(Use& address) {
     auto& locate = cast<CallInst>(*address);
     const std::int64_t size = stride_of(kind_at(locate));
@@ -149,10 +154,8 @@ class LoopLookUps {
     if (!motion || !loop_.isLoopInvariant(locate.getArgOperand(present)) ||
         evolution_.getMinTrailingZeros(motion->step) < Log2_64(size))
       return false;
-    const auto* step = dyn_cast<SCEVConstant>(motion->step);
-    if (!flow_.dominators().dominates(cast<Instruction>(address.getUser())->getParent(), loop_.getLoopLatch()) &&
-        (!step || step->getAPInt().abs().ugt(size)))
-      return false;
+    const bool is_unsure =
+        !flow_.dominators().dominates(cast<Instruction>(address.getUser())->getParent(), loop_.getLoopLatch());
     const auto own =
         is_never_present(locate) ? Motion{nullptr, motion->step} : motion_of(*locate.getArgOperand(shadow));
     if (!own || own->step != motion->step) return false;
@@ -167,9 +170,10 @@ class LoopLookUps {
       array.low = std::min(array.low, bytes);
       array.high = std::max(array.high, bytes + size);
       array.addresses.push_back(&address);
+      array.is_unsure |= is_unsure;
       return true;
     }
-    arrays_.push_back({&locate, *motion, own->start, 0, size, {&address}});
+    arrays_.push_back({&locate, *motion, own->start, 0, size, {&address}, is_unsure});
     return true;
   }
 

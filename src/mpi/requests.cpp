@@ -17,6 +17,8 @@ struct Tracked {
   const char* call;
   bool is_persistent;
   bool is_running;
+  /// The call that is waiting for the request. MPI may give its handle to another thread before that call has finished.
+  const void* waiter = nullptr;
 };
 
 /// This is a multimap because Open MPI gives one handle to all the requests that are complete from the start.
@@ -61,7 +63,11 @@ class Completion {
     handles_.assign(requests, requests + count);
     if (statuses == MPI_STATUSES_IGNORE) statuses = (own_statuses_ = std::vector<MPI_Status>(status_count)).data();
     statuses_ = statuses;
+    hand_on(nullptr, this);
   }
+  Completion(const Completion&) = delete;
+  Completion& operator=(const Completion&) = delete;
+  ~Completion() { hand_on(this, nullptr); }
 
   /// Runs a test, and hides from it each request whose transfer is not ready, so that finishing never blocks.
   template <class Test>
@@ -78,7 +84,7 @@ class Completion {
     for (std::size_t index = 0; index < handles_.size(); ++index) {
       bool is_ready = true;
       for_each_tracked(handles_[index], [&](const Tracked& entry) {
-        is_ready = is_ready && (!entry.is_running || entry.transfer->is_ready());
+        is_ready = is_ready && (entry.waiter != this || !entry.is_running || entry.transfer->is_ready());
         return true;
       });
       if (!is_ready) found.push_back(index);
@@ -92,6 +98,7 @@ class Completion {
     Transfers done;
     for (int k = 0; k < count && result == MPI_SUCCESS && !handles_.empty(); ++k)
       for_each_tracked(handles_[indices ? indices[k] : k], [&](Tracked& entry) {
+        if (entry.waiter != this) return true;
         if (std::exchange(entry.is_running, false)) done.emplace_back(entry.transfer)->note(statuses_[k]);
         return entry.is_persistent;
       });
@@ -100,6 +107,14 @@ class Completion {
   }
 
  private:
+  void hand_on(const void* from, const void* to) const {
+    for (MPI_Request handle : handles_)
+      for_each_tracked(handle, [&](Tracked& entry) {
+        if (entry.waiter == from) entry.waiter = to;
+        return true;
+      });
+  }
+
   MPI_Request* requests_;
   std::vector<MPI_Request> handles_;
   std::vector<MPI_Status> own_statuses_;
