@@ -4,6 +4,7 @@
 #include <llvm/Analysis/InstructionSimplify.h>
 #include <llvm/IR/PatternMatch.h>
 
+#include "ir/compatibility.hpp"
 #include "prepare/builders.hpp"
 #include "prepare/squares.hpp"
 #include "short_cuts/expansion.hpp"

@@ -105,7 +105,7 @@ class BranchOpener {
 
   /// Makes a value of the short arm available in the general arm.
   Value* handed_on(Value* value) {
-    const auto* step = dyn_cast<Instruction>(value);
+    auto* step = dyn_cast<Instruction>(value);
     return step && arms_.short_blocks.contains(step->getParent()) ? from_short_arm(value) : value;
   }
 

@@ -3,6 +3,7 @@
 #include <llvm/ADT/MapVector.h>
 #include <llvm/ADT/SmallVectorExtras.h>
 
+#include "ir/compatibility.hpp"
 #include "short_cuts/expansion.hpp"
 #include "short_cuts/rewrite.hpp"
 
