@@ -18,7 +18,8 @@ Operand operand_of(const Call& call, Region region, bool is_in_receive_buffer, b
   if (!operand.bindings || std::none_of(operand.region.blocks.begin(), operand.region.blocks.end(), is_used))
     return operand;
   if (shape.number_type) return operand;
-  if (operand.is_raw() && shape.has_raw_bytes && operand.binding()->has_shadows() && !operand.binding()->knows_places())
+  if (const Binding& binding = *operand.binding();
+      operand.is_raw() && binding.is_hidden_by(shape) && binding.has_shadows() && !binding.knows_places())
     refuse(call.name,
            "it moves numbers that have derivatives as bytes, and Ebb cannot tell where they lie; write MPI_BYTE in the "
            "call itself, or describe them with MPI_Type_create_struct");

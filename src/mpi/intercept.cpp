@@ -50,8 +50,9 @@ void stay_out_of_agreement(const Call& call) {
 void check_on_intercommunicator(const Call& call) {
   const Bindings* bindings = Log::live() ? Log::live()->announced().get() : nullptr;
   for (MPI_Datatype type : {call.send_type, call.receive_type})
-    if (const auto shape = shape_of(type); shape->taping() || (shape->numbers > 0 && Log::live()) ||
-                                           (shape->has_raw_bytes && bindings && bindings->sent.has_shadows()))
+    if (const auto shape = shape_of(type);
+        shape->taping() || (shape->numbers > 0 && Log::live()) ||
+        (bindings && bindings->sent.has_shadows() && bindings->sent.is_hidden_by(*shape)))
       communicator_for_collective(call);
 }
 

@@ -36,9 +36,7 @@ bool any_number(const CopyPattern& pattern, MPI_Aint begin, MPI_Aint end, const 
 template <class Use>
 bool any_hidden_number(const Operand& operand, const Use& use) {
   const Binding& binding = *operand.binding();
-  if (!binding.knows_places() ||
-      !(operand.region.shape->has_raw_bytes || (operand.is_raw() && binding.layout.fills_words)))
-    return false;
+  if (!binding.knows_places() || !binding.is_hidden_by(*operand.region.shape)) return false;
   auto next_part = operand.parts.begin();
   std::size_t part_bytes = operand.parts.empty() ? SIZE_MAX : 0;
   std::size_t position = 0;  // It counts from the start of the part.

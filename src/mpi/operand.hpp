@@ -20,6 +20,11 @@ struct Binding {
 
   [[nodiscard]] bool has_shadows() const { return facts.planes != 0 && (shadow || facts.looks_up); }
   [[nodiscard]] bool knows_places() const { return layout.numbers && !(layout.is_ambiguous && shadow); }
+
+  /// Returns whether a datatype may move numbers of this buffer that it does not list.
+  [[nodiscard]] bool is_hidden_by(const Shape& shape) const {
+    return shape.has_raw_bytes || (shape.planes == 0 && layout.fills_words);
+  }
 };
 
 struct Bindings {

@@ -167,6 +167,22 @@ double at_odd_address(double x) {
   return y * y;
 }
 
+double between_groups(double x, MPI_Comm groups) {
+  const double sent = x * x;
+  double received = 0;
+  MPI_Allgather(&sent, 1, MPI_UINT64_T, &received, 1, MPI_UINT64_T, groups);
+  return received;
+}
+
+void refuses_words_between_groups(World world) {
+  if (world.size != 2) return;
+  MPI_Comm groups = MPI_COMM_NULL;
+  MPI_Intercomm_create(MPI_COMM_SELF, 0, MPI_COMM_WORLD, world.next(), 0, &groups);
+  double slope = 0;
+  check::throws([&] { ebb::gradient(between_groups, "x")(3, groups, &slope, nullptr); }, "intercommunicator");
+  MPI_Comm_free(&groups);
+}
+
 }  // namespace
 
 int main() {
@@ -199,5 +215,6 @@ int main() {
   check::near(ebb::jvp(single_precision)(2, &one).tangent, 12, "the tangent through a float and a double");
   check::throws([&] { ebb::gradient(at_odd_address)(3, &slope); }, "a multiple of four");
   check::throws([&] { return ebb::jvp(at_odd_address)(3, &one); }, "a multiple of four");
+  refuses_words_between_groups(world);
   return check::failures;
 }
