@@ -101,6 +101,18 @@ class Launcher {
     allocate_tape();
   }
 
+  Launcher(const Launcher&) = delete;
+  Launcher& operator=(const Launcher&) = delete;
+
+  ~Launcher() {
+    if (!has_left_stream_ || bytes_ == 0) return;
+    // No stream orders the frees after the kernel any more, and the kernel may still be running.
+    const OnDevice current(device_);
+    cudaDeviceSynchronize();
+    tape_.reset();
+    shadows_.clear();
+  }
+
   /// Runs the derivative, or under `split` its primal half.
   void start() {
     for (const Shadow& shadow : shadows_)
@@ -113,6 +125,7 @@ class Launcher {
 
   /// Runs the reverse half. It waits for the device before and after, since the plain launch's stream may be gone.
   void propagate() {
+    const OnDevice current(device_);
     check(cudaDeviceSynchronize(), place_);
     workspace_.propagates = true;
     shape_.stream = nullptr;
@@ -123,6 +136,7 @@ class Launcher {
   /// Detaches the launcher's memory from the stream. Call it before the stream is destroyed, if the launcher outlives
   /// it.
   void leave_stream() {
+    has_left_stream_ = true;
     tape_.get_deleter() = {};
     for (Shadow& shadow : shadows_) shadow.memory.get_deleter() = {};
   }
@@ -144,6 +158,19 @@ class Launcher {
     OwnStream(const OwnStream&) = delete;
     OwnStream& operator=(const OwnStream&) = delete;
     ~OwnStream() { cudaStreamDestroy(stream); }
+  };
+
+  /// Makes a device the current one for as long as it lives.
+  struct OnDevice {
+    int before = 0;
+
+    explicit OnDevice(int device) {
+      cudaGetDevice(&before);
+      cudaSetDevice(device);
+    }
+    OnDevice(const OnDevice&) = delete;
+    OnDevice& operator=(const OnDevice&) = delete;
+    ~OnDevice() { cudaSetDevice(before); }
   };
 
   /// Calls `ask` with zeroed device memory, and returns the Answer that it leaves there.
@@ -344,6 +371,7 @@ class Launcher {
   std::vector<Shadow> shadows_;
   Buffer tape_;
   std::size_t bytes_ = 0;
+  bool has_left_stream_ = false;
 };
 
 }  // namespace detail::cuda
