@@ -4,6 +4,10 @@ if(NOT CUDAToolkit_FOUND)
   message(STATUS "No CUDA toolkit was found, so the CUDA tests are left out")
   return()
 endif()
+if(CUDAToolkit_VERSION VERSION_LESS 12.0)
+  message(STATUS "The CUDA toolkit is older than 12.0, so the CUDA tests are left out")
+  return()
+endif()
 
 add_subdirectory(emulator)
 
@@ -48,5 +52,6 @@ foreach(side IN ITEMS device host)
   add_test(NAME cuda/refusals/${side} COMMAND ${support}/expect_errors.sh ${CMAKE_CURRENT_SOURCE_DIR}/refusals/${side}.cu
            ${for_device} --cuda-${side}-only)
 endforeach()
+add_test(NAME cuda/refusals/old_toolkit COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/refusals/old_toolkit.sh ${for_device})
 
 add_test(NAME cuda/exports.released COMMAND ${exports}/released.sh ${emulator} ${ebb} --cuda-path=${toolkit})

@@ -8,6 +8,10 @@
 #include <memory>
 #include <string>
 
+#if CUDART_VERSION < 12000
+#error "Ebb needs CUDA 12.0 or later; name the folder of a newer toolkit with --cuda-path"
+#endif
+
 namespace ebb::detail::cuda {
 
 [[noreturn]] inline void fail_at(const std::string& place, const std::string& problem) {
@@ -48,7 +52,13 @@ inline Allocation allocation_of(const void* address) {
   using GetRange = int (*)(std::uintptr_t* start, std::size_t* bytes, std::uintptr_t address);
   static const auto get_range = [] {
     void* function = nullptr;
-    cudaGetDriverEntryPointByVersion("cuMemGetAddressRange", &function, CUDART_VERSION, cudaEnableDefault);
+#if CUDART_VERSION >= 12050
+    // The function has had this signature since CUDA 3.2. A driver refuses any version that is newer than itself.
+    constexpr unsigned version = 3020;
+    cudaGetDriverEntryPointByVersion("cuMemGetAddressRange", &function, version, cudaEnableDefault);
+#else
+    cudaGetDriverEntryPoint("cuMemGetAddressRange", &function, cudaEnableDefault);
+#endif
     return reinterpret_cast<GetRange>(function);
   }();
   Allocation found;

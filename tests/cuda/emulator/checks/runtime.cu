@@ -62,7 +62,11 @@ void test_allocations() {
               "each pointer has its type");
 
   void* function = nullptr;
-  cudaGetDriverEntryPointByVersion("cuMemGetAddressRange", &function, CUDART_VERSION, cudaEnableDefault);
+#if CUDART_VERSION >= 12050
+  cudaGetDriverEntryPointByVersion("cuMemGetAddressRange", &function, 3020, cudaEnableDefault);
+#else
+  cudaGetDriverEntryPoint("cuMemGetAddressRange", &function, cudaEnableDefault);
+#endif
   const auto get_range = reinterpret_cast<int (*)(char**, std::size_t*, const void*)>(function);
   char* start = nullptr;
   check::that(get_range(&start, &total, block + 100) == 0 && start == block && total == 1024, "the range is found");

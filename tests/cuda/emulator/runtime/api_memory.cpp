@@ -64,6 +64,12 @@ CUresult get_address_range(CUdeviceptr* start, std::size_t* bytes, CUdeviceptr a
   return CUDA_SUCCESS;
 }
 
+cudaError_t find_in_driver(const char* symbol, void** function, cudaDriverEntryPointQueryResult* outcome) {
+  if (std::strcmp(symbol, "cuMemGetAddressRange") != 0) report("unknown driver function ", symbol);
+  if (outcome) *outcome = cudaDriverEntryPointSuccess;
+  return answer(function, reinterpret_cast<void*>(&get_address_range));
+}
+
 }  // namespace
 }  // namespace emulator
 
@@ -153,9 +159,16 @@ cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const vo
   });
 }
 
-cudaError_t cudaGetDriverEntryPointByVersion(const char* symbol, void** function, unsigned /*version*/,
+#if CUDART_VERSION >= 12050
+/// The driver is as old as a toolkit of this major version allows.
+cudaError_t cudaGetDriverEntryPointByVersion(const char* symbol, void** function, unsigned version,
                                              unsigned long long /*flags*/, cudaDriverEntryPointQueryResult* outcome) {
-  if (std::strcmp(symbol, "cuMemGetAddressRange") != 0) report("unknown driver function ", symbol);
-  if (outcome) *outcome = cudaDriverEntryPointSuccess;
-  return answer(function, reinterpret_cast<void*>(&get_address_range));
+  constexpr unsigned driver_version = CUDART_VERSION / 1000 * 1000;
+  return version > driver_version ? cudaErrorInvalidValue : find_in_driver(symbol, function, outcome);
 }
+#else
+cudaError_t cudaGetDriverEntryPoint(const char* symbol, void** function, unsigned long long /*flags*/,
+                                    cudaDriverEntryPointQueryResult* outcome) {
+  return find_in_driver(symbol, function, outcome);
+}
+#endif
