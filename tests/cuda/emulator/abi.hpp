@@ -65,6 +65,7 @@ struct Kernel {
   void (*entry)(void** arguments);
   std::uint64_t most_threads;
   Table<Variable> shared;
+  Table<std::uint64_t> parameter_bytes;
 };
 
 struct Program {

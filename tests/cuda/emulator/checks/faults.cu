@@ -1,4 +1,4 @@
-// Kernels that are broken on purpose. The argument names one; faults.sh looks for what its comment announces.
+// Programs that are broken on purpose. The argument names one; faults.sh looks for what its comment announces.
 #include <cstdio>
 #include <map>
 #include <string>
@@ -146,8 +146,49 @@ void show_what_is_open(const std::string& name) {
   } else if (name == "active_masks") {
     int* counts = zeros<int>(2);
     count_converged<<<20, threads>>>(counts);
+    cudaDeviceSynchronize();
     std::printf("%s whole warps, %s parts\n", counts[0] > 0 ? "some" : "no", counts[1] > 0 ? "some" : "no");
   }
+}
+
+__global__ void set_one(double* x) { *x = 1; }
+
+// early_read: ^read 0 $
+// waits_for_other_device: ^read 0 $
+// other_device: write of another device's memory, at byte 0
+// The schedule decides whether the other cases fail, so faults.sh names their seeds.
+void forget_to_wait(const std::string& name) {
+  cudaStream_t stream = nullptr;
+  cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
+  double* x = zeros<double>(1);
+  double on_host = 0;
+  if (name == "early_read" || name == "waits_for_other_device") {
+    set_one<<<1, 1>>>(x);
+    cudaSetDevice(1);
+    if (name == "waits_for_other_device") cudaDeviceSynchronize();
+    std::printf("read %g\n", *x);
+  } else if (name == "other_device") {
+    cudaMalloc(&x, sizeof *x);
+    cudaSetDevice(1);
+    set_one<<<1, 1>>>(x);
+  } else if (name == "early_copy") {
+    set_one<<<1, 1, 0, stream>>>(x);
+    cudaMemcpy(&on_host, x, sizeof *x, cudaMemcpyDeviceToHost);
+    std::printf("read %g\n", on_host);
+  } else if (name == "late_upload") {
+    cudaMalloc(&x, sizeof *x);
+    cudaMemcpy(x, &on_host, sizeof *x, cudaMemcpyHostToDevice);
+    look<<<1, 1, 0, stream>>>(x);
+  } else if (name == "early_use") {
+    cudaMallocAsync(&x, sizeof *x, nullptr);
+    set_one<<<1, 1, 0, stream>>>(x);
+  } else if (name == "early_free") {
+    cudaMallocAsync(&x, sizeof *x, stream);
+    cudaStreamSynchronize(stream);
+    set_one<<<1, 1, 0, stream>>>(x);
+    cudaFreeAsync(x, nullptr);
+  }
+  cudaStreamSynchronize(stream);
 }
 
 #define NAMED(kernel) {#kernel, kernel}
@@ -176,4 +217,5 @@ int main(int count, char** arguments) {
   }
   misuse_on_host(name);
   show_what_is_open(name);
+  forget_to_wait(name);
 }

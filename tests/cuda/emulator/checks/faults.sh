@@ -29,6 +29,12 @@ while read -r name pattern; do
 done <<<"$cases"
 expect 'some whole warps, no parts' env EBB_EMULATOR_SEED=0 "$folder/faults" active_masks
 expect 'some whole warps, some parts' env EBB_EMULATOR_SEED=2 "$folder/faults" active_masks
+for seed in 0 1; do
+  expect '^read 0 $' env EBB_EMULATOR_SEED=$seed "$folder/faults" early_copy
+  expect '^-?nan$' env EBB_EMULATOR_SEED=$seed "$folder/faults" late_upload
+  expect 'write before the stream has allocated' env EBB_EMULATOR_SEED=$seed "$folder/faults" early_use
+done
+expect 'out-of-bounds write .* freed' env EBB_EMULATOR_SEED=1 "$folder/faults" early_free
 
 # expect_refusal PATTERN STATEMENT
 expect_refusal() {

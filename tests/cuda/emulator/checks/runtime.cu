@@ -41,6 +41,34 @@ void test_copies() {
   check::that(cudaFreeHost(pinned) == cudaSuccess && cudaStreamDestroy(stream) == cudaSuccess, "clearing up");
 }
 
+__global__ void append(int* x, int digit) { *x = (*x * 10) + digit; }
+
+void test_order() {
+  cudaStream_t blocking = nullptr;
+  cudaStream_t apart = nullptr;
+  cudaEvent_t event = nullptr;
+  cudaStreamCreate(&blocking);
+  cudaStreamCreateWithFlags(&apart, cudaStreamNonBlocking);
+  cudaEventCreate(&event);
+  int* x = zeros<int>(1);
+  append<<<1, 1, 0, blocking>>>(x, 1);
+  append<<<1, 1>>>(x, 2);
+  append<<<1, 1, 0, cudaStreamPerThread>>>(x, 3);
+  cudaEventRecord(event, cudaStreamPerThread);
+  cudaStreamWaitEvent(apart, event);
+  cudaEventRecord(event, blocking);  // The stream still waits for the earlier record.
+  append<<<1, 1, 0, apart>>>(x, 4);
+  cudaStreamSynchronize(apart);
+  check::that(*x == 1234, "the default stream and an event order other streams");
+
+  append<<<1, 1, 0, apart>>>(x, 5);
+  while (cudaStreamQuery(apart) == cudaErrorNotReady) continue;
+  check::that(*x == 12345, "a query ends");
+  append<<<1, 1, 0, apart>>>(x, 6);
+  cudaStreamDestroy(apart);
+  check::that(finished() && *x == 123456, "a destroyed stream finishes its work");
+}
+
 cudaMemoryType type_of(const void* address) {
   cudaPointerAttributes attributes{};
   cudaPointerGetAttributes(&attributes, address);
@@ -110,6 +138,7 @@ void test_assertions() {
 
 int main() {
   test_copies();
+  test_order();
   test_allocations();
   test_limits();
   test_assertions();

@@ -151,8 +151,12 @@ class Describer {
     SmallVector<Constant*> shared;
     for (const Constant* constant : reached_from(kernel))
       if (Constant* row = shared_.lookup(constant)) shared.push_back(row);
+    SmallVector<Constant*> parameter_bytes;
+    for (const Argument& parameter : kernel.args())
+      parameter_bytes.push_back(builder_.getInt64(module_.getDataLayout().getTypeAllocSize(
+          parameter.hasByValAttr() ? parameter.getParamByValType() : parameter.getType())));
     return ConstantStruct::getAnon({text(kernel.getName()), text(demangle(kernel.getName())), entry_of(kernel),
-                                    builder_.getInt64(most_threads(kernel)), table(shared)});
+                                    builder_.getInt64(most_threads(kernel)), table(shared), table(parameter_bytes)});
   }
 
   Module& module_;

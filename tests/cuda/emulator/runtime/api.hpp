@@ -5,6 +5,8 @@
 
 #include <mutex>
 
+#include "streams.hpp"
+
 namespace emulator {
 
 inline std::mutex api_lock;
@@ -15,24 +17,17 @@ inline thread_local cudaError_t last_error = cudaSuccess;
 template <class Body>
 cudaError_t api_call(const Body& body) {
   const std::scoped_lock guard(api_lock);
-  const cudaError_t status = lasting_error != cudaSuccess ? lasting_error : body();
-  if (status != cudaSuccess) last_error = status;
+  cudaError_t status = lasting_error != cudaSuccess ? lasting_error : body();
+  if (lasting_error != cudaSuccess) status = lasting_error;  // The body may have waited for a kernel that failed.
+  if (status != cudaSuccess && status != cudaErrorNotReady) last_error = status;
   return status;
 }
 
-/// Reports a stream that was destroyed or never made.
-void check_stream(cudaStream_t stream);
-
-/// All work is done at once, so a stream orders nothing more.
+/// Gives `body` the stream that `handle` names.
 template <class Body>
-cudaError_t api_call(cudaStream_t stream, const Body& body) {
-  return api_call([&] {
-    check_stream(stream);
-    return body();
-  });
+cudaError_t api_call(cudaStream_t handle, const Body& body) {
+  return api_call([&] { return body(Streams::get().find(handle)); });
 }
-
-inline cudaError_t succeed() { return cudaSuccess; }
 
 template <class T, class Value>
 cudaError_t answer(T* result, const Value& value) {

@@ -35,8 +35,8 @@ const Row* row_named(const Table<Row>& table, const char* symbol) {
 }
 
 template <class Body>
-cudaError_t with_function(const void* stub, cudaStream_t stream, const Body& body) {
-  return api_call(stream, [&] {
+cudaError_t with_function(const void* stub, const Body& body) {
+  return api_call([&] {
     const auto found = registry().functions.find(stub);
     return found == registry().functions.end() ? cudaErrorInvalidDeviceFunction : body(found->second);
   });
@@ -54,6 +54,28 @@ struct Configuration {
 };
 
 thread_local std::vector<Configuration> configurations;
+
+/// A copy of a launch's arguments, since the caller's own may be gone when the kernel runs.
+class Arguments {
+ public:
+  Arguments(const Kernel& kernel, void* const* given) {
+    for (const std::uint64_t bytes : kernel.parameter_bytes)
+      std::memcpy(values_.emplace_back((bytes / sizeof(Aligned)) + 1).data(), *given++, bytes);
+  }
+
+  std::vector<void*> addresses() {
+    std::vector<void*> all(values_.size());
+    std::ranges::transform(values_, all.begin(), [](std::vector<Aligned>& value) { return value.data(); });
+    return all;
+  }
+
+ private:
+  struct alignas(64) Aligned {
+    char bytes[64];
+  };
+
+  std::vector<std::vector<Aligned>> values_;
+};
 
 }  // namespace
 
@@ -111,22 +133,27 @@ cudaError_t __cudaPopCallConfiguration(dim3* blocks, dim3* threads, std::size_t*
 }
 // NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
 
-/// As on a GPU, it is the next call that learns of the kernel's failure.
+/// As on a GPU, it is a call that waits that learns of the kernel's failure.
 cudaError_t cudaLaunchKernel(const void* stub, dim3 blocks, dim3 threads, void** arguments, size_t shared_bytes,
-                             cudaStream_t stream) {
-  return with_function(stub, stream, [&](const Function& function) {
+                             cudaStream_t handle) {
+  return with_function(stub, [&](const Function& function) {
+    Stream& stream = Streams::get().find(handle);
+    if (stream.device != current_device) return cudaErrorInvalidResourceHandle;
     if (!is_within(blocks, {INT32_MAX, UINT16_MAX, UINT16_MAX}) || !is_within(threads, {1024, 1024, 64}) ||
         volume_of(threads) > most_threads_in_block)
       return cudaErrorInvalidConfiguration;
     if (volume_of(threads) > function.kernel->most_threads || shared_bytes > function.most_dynamic_shared_bytes)
       return cudaErrorInvalidValue;
-    lasting_error = Grid::get().run({function.kernel, blocks, threads, arguments, shared_bytes});
+    Streams::get().submit(stream, [=, kernel = function.kernel, device = stream.device,
+                                   copies = Arguments(*function.kernel, arguments)]() mutable {
+      lasting_error = Grid::get().run({kernel, blocks, threads, copies.addresses().data(), shared_bytes, device});
+    });
     return cudaSuccess;
   });
 }
 
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* stub) {
-  return with_function(stub, nullptr, [&](const Function& function) {
+  return with_function(stub, [&](const Function& function) {
     cudaFuncAttributes found{};
     found.sharedSizeBytes = function.static_shared_bytes;
     found.maxDynamicSharedSizeBytes = static_cast<int>(function.most_dynamic_shared_bytes);
@@ -137,7 +164,7 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* st
 }
 
 cudaError_t cudaFuncSetAttribute(const void* stub, cudaFuncAttribute attribute, int value) {
-  return with_function(stub, nullptr, [&](Function& function) {
+  return with_function(stub, [&](Function& function) {
     if (attribute == cudaFuncAttributePreferredSharedMemoryCarveout) return cudaSuccess;
     if (attribute != cudaFuncAttributeMaxDynamicSharedMemorySize) report("unknown function attribute ", attribute);
     if (value < 0 || function.static_shared_bytes + value > most_shared_bytes) return cudaErrorInvalidValue;

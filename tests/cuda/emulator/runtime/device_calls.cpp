@@ -53,6 +53,10 @@ void* emulator_access(const void* address, std::uint64_t bytes, unsigned alignme
     return const_cast<void*>(address);
   }
 
+  if (region->is_awaited)
+    report(access, " before the stream has allocated the memory, at ", Memory::get().locate(address), "\n  at ", place);
+  if (region->origin == Origin::device && region->device != grid.device())
+    report(access, " of another device's memory, at ", Memory::get().locate(address), "\n  at ", place);
   const std::size_t offset = region->offset_of(address);
   if (actual != Space::constant) {
     races.check(*region, offset, bytes, access, static_cast<const char*>(incoming), grid.rank(), place);

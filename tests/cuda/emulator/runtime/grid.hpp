@@ -17,6 +17,7 @@ struct Launch {
   dim3 threads;
   void** arguments;
   std::size_t dynamic_shared_bytes;
+  int device;
 };
 
 inline std::uint64_t volume_of(dim3 extents) { return std::uint64_t{extents.x} * extents.y * extents.z; }
@@ -44,6 +45,7 @@ class Grid {
 
   // The rest is for the running thread.
 
+  [[nodiscard]] int device() const { return launch_.device; }
   [[nodiscard]] unsigned rank() const { return running_; }
   [[nodiscard]] const Fibre& fibre() const { return threads_[running_].fibre; }
   std::uint64_t read(Register which);

@@ -10,7 +10,7 @@
 
 namespace emulator {
 
-// An H100's limits, but little global memory, so that a test can exhaust it.
+// An H100's limits, but little global memory, which both devices share, so that a test can exhaust it.
 inline constexpr std::size_t device_bytes = std::size_t{1} << 30;
 inline constexpr std::size_t default_shared_bytes = 48 << 10;
 inline constexpr std::size_t most_shared_bytes = 227 << 10;
@@ -41,6 +41,10 @@ struct Region {
   std::size_t bytes;
   Space space;
   Origin origin;
+  int device = 0;
+  bool is_stream_ordered = false;  ///< It comes from cudaMallocAsync.
+  bool is_awaited = false;         ///< Its stream has not reached its allocation yet.
+  bool is_released = false;        ///< The program has freed it, though its stream may not have reached that yet.
 
  private:
   [[nodiscard]] std::size_t history_bytes() const { return ((bytes / Cell::bytes) + 1) * sizeof(Cell); }

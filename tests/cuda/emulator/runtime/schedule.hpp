@@ -1,5 +1,6 @@
 // The choices that CUDA leaves open. EBB_EMULATOR_SEED makes them: 0 runs blocks and threads in ascending order and
-// keeps warps converged, 1 runs them in descending order, and any other shuffles them.
+// keeps warps converged, 1 runs them in descending order, and any other shuffles them. Of the streams' work, 0 runs
+// only what the host waits for, 1 runs the newest first, and any other runs it in random order.
 #pragma once
 
 #include <algorithm>
@@ -32,6 +33,14 @@ class Schedule {
 
   /// Which of the lanes that stand at one instruction run it together. It may be none.
   unsigned converged(unsigned lanes) { return seed_ == ascending || random_() % 2 == 0 ? lanes : lanes & random_(); }
+
+  /// Which stream runs its next piece of work. `ready` holds all that can, with the oldest work first. The host waits
+  /// for `needed`, which is one of them.
+  template <class Stream>
+  Stream* next_stream(Stream* needed, const std::vector<Stream*>& ready) {
+    if (seed_ == ascending) return needed;
+    return seed_ == descending ? ready.back() : ready[random_() % ready.size()];
+  }
 
  private:
   static constexpr unsigned long ascending = 0;
