@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <ebb/detail/cuda/memory.hpp>
 #include <ebb/detail/generated/support.hpp>
+#include <utility>
 #include <vector>
 
 namespace ebb::detail {
@@ -11,7 +12,31 @@ namespace cuda {
 
 inline constexpr const char* in_host_function = "the derivative of a host function";
 
-inline void finish_all_work() { check(cudaDeviceSynchronize(), in_host_function); }
+/// The devices on which work that uses shadows may be queued. Waiting for every device instead would create a context
+/// on each.
+class BusyDevices {
+ public:
+  static void add(int device) { bits() |= std::uint64_t{1} << device; }
+
+  /// Waits for them and for the current device, and returns the first failure.
+  static cudaError_t wait() {
+    cudaError_t status = cudaDeviceSynchronize();
+    std::uint64_t others = std::exchange(bits(), 0) & ~(std::uint64_t{1} << current_device());
+    for (; others != 0 && status == cudaSuccess; others &= others - 1) {
+      const OnDevice other(__builtin_ctzll(others));
+      status = cudaDeviceSynchronize();
+    }
+    return status;
+  }
+
+ private:
+  static std::uint64_t& bits() {
+    thread_local std::uint64_t of_thread = 0;
+    return of_thread;
+  }
+};
+
+inline void finish_all_work() { check(BusyDevices::wait(), in_host_function); }
 
 /// One end of a copy. If its shadow is on the device, the host works on a temporary copy of the shadow.
 class Staged {
@@ -43,6 +68,9 @@ class Staged {
 template <class Copy>
 void copy_on_host(Copy* copy, Arena& arena, CopyPattern pattern, std::size_t bytes, const char* target,
                   char* target_shadow, const char* source, char* source_shadow) {
+  for (const char* shadow : {target_shadow, source_shadow})
+    if (const auto end = shadow ? attributes_of(shadow) : cudaPointerAttributes{}; end.type == cudaMemoryTypeDevice)
+      BusyDevices::add(end.device);
   finish_all_work();
   Staged to(target, target_shadow, bytes);
   Staged from(source, source_shadow, bytes);
@@ -68,10 +96,13 @@ namespace support {
 /// Returns `data`, which CUDA has just allocated.
 inline void* note_device_allocation(void* data, std::size_t /*bytes*/) noexcept { return data; }
 
-/// Returns zeroed memory of the same kind as `primal`, which lasts as long as the arena.
+/// Returns zeroed memory of the same kind as `primal` and on its device, which lasts as long as the arena.
 inline void* allocate_device_shadow(Arena& arena, const void* primal, std::size_t bytes) {
   if (!primal) return nullptr;
-  const cudaMemoryType type = cuda::attributes_of(primal).type;
+  const cudaPointerAttributes attributes = cuda::attributes_of(primal);
+  const cudaMemoryType type = attributes.type;
+  // cudaMallocAsync allocates on the device of its stream, which need not be the current one.
+  const cuda::OnDevice owner(type == cudaMemoryTypeDevice ? attributes.device : cuda::current_device());
   void* shadow = nullptr;
   const auto allocate = [&] {
     if (type == cudaMemoryTypeHost) return cudaMallocHost(&shadow, bytes);
@@ -80,6 +111,7 @@ inline void* allocate_device_shadow(Arena& arena, const void* primal, std::size_
   if (const cudaError_t status = allocate(); status != cudaSuccess)
     cuda::fail_to_allocate(bytes, cuda::in_host_function, "to shadow an allocation", status);
   arena.own(shadow, [](void* block) {
+    cuda::BusyDevices::wait();
     cuda::attributes_of(block).type == cudaMemoryTypeHost ? cudaFreeHost(block) : cudaFree(block);
   });
   cuda::check(cudaMemset(shadow, 0, bytes), cuda::in_host_function);

@@ -65,8 +65,11 @@ struct LaunchAdaptor {
         : lent{cuda::LentShadow(shadows[Index], std::is_pointer_v<Parameters> ? 0 : sizeof(Parameters), call.place)...},
           launched(cuda::pending_launch(), call.place, argument_at<Parameters>(arguments[Index])...,
                    lent[Index].get()...) {
+      cuda::BusyDevices::add(cuda::current_device());
+      // No stream orders the free of a lent shadow after the kernel, so the wait comes before anything that throws.
+      const cudaError_t status = (lent[Index].is_lent() || ...) ? cuda::BusyDevices::wait() : cudaSuccess;
       (check_shadow<Parameters>(arena, call, Index, arguments[Index], shadows[Index]), ...);
-      if ((lent[Index].is_lent() || ...)) cuda::finish_all_work();
+      cuda::check(status, call.place);
     }
 
     /// Fails if the host keeps an argument's derivatives by address, or would have to, since a kernel cannot reach

@@ -34,6 +34,24 @@ inline cudaPointerAttributes attributes_of(const void* address) {
   return attributes;
 }
 
+inline int current_device() {
+  int device = 0;
+  cudaGetDevice(&device);
+  return device;
+}
+
+/// Makes a device the current one for as long as it lives.
+class OnDevice {
+ public:
+  explicit OnDevice(int device) { cudaSetDevice(device); }
+  OnDevice(const OnDevice&) = delete;
+  OnDevice& operator=(const OnDevice&) = delete;
+  ~OnDevice() { cudaSetDevice(before_); }
+
+ private:
+  int before_ = current_device();
+};
+
 struct Allocation {
   std::uintptr_t start = 0;  ///< It is zero if the allocation is not known.
   std::size_t bytes = 0;
