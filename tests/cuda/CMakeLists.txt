@@ -4,8 +4,9 @@ if(NOT CUDAToolkit_FOUND)
   message(STATUS "No CUDA toolkit was found, so the CUDA tests are left out")
   return()
 endif()
-if(CUDAToolkit_VERSION VERSION_LESS 12.0)
-  message(STATUS "The CUDA toolkit is older than 12.0, so the CUDA tests are left out")
+# Clang cannot read the headers of CUDA 12.0 when it compiles for sm_90, as the tests do.
+if(CUDAToolkit_VERSION VERSION_LESS 12.1)
+  message(STATUS "The CUDA toolkit is older than 12.1, so the CUDA tests are left out")
   return()
 endif()
 
@@ -15,10 +16,13 @@ cmake_path(GET CUDAToolkit_BIN_DIR PARENT_PATH toolkit)
 set(EBB_CUDA_TOOLKIT ${toolkit} CACHE INTERNAL "The scripts read it")
 set(emulator ${CMAKE_CURRENT_BINARY_DIR}/emulator)
 
+# CUDA 13 keeps CUB and Thrust in a folder that Clang does not search.
+set(toolkit_flags --cuda-path=${toolkit} -isystem ${toolkit}/include/cccl)
+
 # ebb_cuda_test(name compiler source flags... [-- arguments...])
 function(ebb_cuda_test name compiler source)
   add_test(NAME cuda/${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/build_and_run.sh --emulator ${emulator} ${compiler}
-           ${source} --cuda-path=${toolkit} ${ARGN})
+           ${source} ${toolkit_flags} ${ARGN})
 endfunction()
 
 file(GLOB programs CONFIGURE_DEPENDS *.cu)
@@ -46,7 +50,7 @@ foreach(source IN LISTS benchmarks)
   ebb_cuda_test(benchmarks/${name} ${ebb} ${source} -O3 -- --small)
 endforeach()
 
-set(for_device ${ebb} --cuda-path=${toolkit} --cuda-gpu-arch=sm_90)
+set(for_device ${ebb} ${toolkit_flags} --cuda-gpu-arch=sm_90)
 add_test(NAME cuda/atomics COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/atomics.sh ${for_device})
 foreach(side IN ITEMS device host)
   add_test(NAME cuda/refusals/${side} COMMAND ${support}/expect_errors.sh ${CMAKE_CURRENT_SOURCE_DIR}/refusals/${side}.cu

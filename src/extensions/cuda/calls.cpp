@@ -17,8 +17,8 @@ constexpr StringLiteral questions[] = {
 constexpr StringLiteral bookkeeping[] = {
     "__cudaPushCallConfiguration", "cudaDeviceSynchronize", "cudaDeviceGetAttribute", "cudaEvent", "cudaFuncSet",
     "cudaGetDevice", "cudaGetError", "cudaGetLastError", "cudaMemAdvise", "cudaMemGetInfo", "cudaMemPrefetchAsync",
-    "cudaOccupancy", "cudaPeekAtLastError", "cudaStreamCreate", "cudaStreamDestroy", "cudaStreamQuery",
-    "cudaStreamSynchronize", "cudaStreamWaitEvent",
+    "cudaOccupancy", "cudaPeekAtLastError", "cudaSetDevice", "cudaStreamCreate", "cudaStreamDestroy",
+    "cudaStreamQuery", "cudaStreamSynchronize", "cudaStreamWaitEvent",
 };
 // clang-format on
 

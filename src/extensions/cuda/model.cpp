@@ -2,6 +2,7 @@
 
 #include "extensions/cuda/calls.hpp"
 #include "extensions/cuda/normal_form.hpp"
+#include "extensions/cuda/refusals.hpp"
 
 using namespace llvm;
 
@@ -26,6 +27,10 @@ class CudaModel : public LibraryModel {
     if (library.is_for_device())
       program.module->setModuleFlag(Module::Error, maths_prefix_flag,
                                     MDString::get(program.module->getContext(), libdevice_prefix));
+  }
+
+  void check(const Activity& /*activity*/, std::vector<Refusal>& refusals) const override {
+    explain_shuffles(refusals);
   }
 
   bool normalise(CallBase& call, const Library& library) const override { return expand_cuda(call, library); }

@@ -6,7 +6,9 @@
 #include <llvm/Transforms/Utils/Local.h>
 #include <llvm/Transforms/Utils/LoopUtils.h>
 
+#include "extensions/cuda/assembly.hpp"
 #include "extensions/cuda/calls.hpp"
+#include "extensions/cuda/shuffles.hpp"
 #include "ir/functions.hpp"
 #include "prepare/builders.hpp"
 
@@ -43,8 +45,7 @@ bool expand_shuffle(CallBase& call, const Library& library) {
   if (!source_of) return false;
   IRBuilder<> builder(&call);
   Value* source = builder.CreateCall(source_of, {call.getArgOperand(2), call.getArgOperand(3)});
-  replace(call, builder.CreateCall(library.support(call.getType()->isFloatTy() ? "shuffle_float" : "shuffle_double"),
-                                   {call.getArgOperand(1), source, call.getArgOperand(0)}));
+  replace(call, create_shuffle(call.getArgOperand(1), source, call.getArgOperand(0), library, builder));
   return true;
 }
 
@@ -139,6 +140,8 @@ bool expand_cuda(CallBase& call, const Library& library) {
     expand_allocation(call, library);
     return true;
   }
+  if (call.isInlineAsm()) return expand_assembly(call, library);
+  if (expand_cub_shuffle(call, library)) return true;
   if (name.contains("__shfl") && (call.getType()->isFloatTy() || call.getType()->isDoubleTy()))
     return expand_shuffle(call, library);
   return name.consume_front("__nv_") && call.getCalledFunction()->isDeclaration() && expand_libdevice(call, name);

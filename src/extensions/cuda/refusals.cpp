@@ -149,4 +149,15 @@ void check_device_memory(const Activity& activity, std::vector<Refusal>& refusal
   DeviceChecker(activity, refusals).check_memory();
 }
 
+void explain_shuffles(std::vector<Refusal>& refusals) {
+  for (Refusal& refusal : refusals) {
+    const auto* call = dyn_cast_or_null<CallBase>(refusal.instruction);
+    if (!call || !call->getCalledOperand()->getName().starts_with("llvm.nvvm.shfl.sync.") ||
+        !call->getType()->isIntegerTy())
+      continue;
+    refusal.problem = "cannot differentiate a shuffle that moves the bits of a number as an integer";
+    refusal.remedy = "shuffle or reduce each float or double on its own, and not as part of a struct or an integer";
+  }
+}
+
 }  // namespace ebb::compiler

@@ -1,5 +1,7 @@
 // also: use atomicAdd, and leave its result unused
 // also: define EBB_DEVICE_CONTEXT_BYTES as that or more
+// also: shuffle or reduce each float or double on its own
+#include <cub/warp/warp_reduce.cuh>
 #include <ebb/cuda.hpp>
 
 namespace {
@@ -61,6 +63,24 @@ __global__ void from_integer(double* x) {
   x[0] = *reinterpret_cast<double*>(static_cast<std::size_t>(threadIdx.x) * 8);  // error: made from an integer
 }
 
+struct Two {
+  double a, b;
+};
+
+__global__ void reduces_struct(double* x) {
+  __shared__ cub::WarpReduce<Two>::TempStorage room;
+  const auto add = [](Two p, Two q) { return Two{p.a + q.a, p.b + q.b}; };
+  x[0] = cub::WarpReduce<Two>(room).Reduce({x[0], x[1]}, add).a;  // error: a shuffle that moves the bits of a number
+}
+
+// Only the low half of the result comes from the other lane.
+__global__ void shuffles_half(double* x) {
+  asm("{ .reg .u32 a, b; mov.b64 {a, b}, %1;"  // error: cannot differentiate inline assembly
+      "shfl.sync.up.b32 a, a, 1, 0, -1; mov.b64 %0, {a, b}; }"
+      : "=d"(x[0])
+      : "d"(x[1]));
+}
+
 __device__ double unbounded(double x, int n) {
   for (int i = 0; i < n; ++i) x = sin(x);  // error: its tape has no bound
   return x;
@@ -108,5 +128,5 @@ void launch_all(double* x) {
 
 void requests(double* x) {
   launch_all<fence, named_barrier, assembly, fetches, in_step, heap, global, hidden_barrier, recursion, no_rule,
-             in_halves, from_integer, calls_out, calls_unmarked>(x);
+             in_halves, from_integer, reduces_struct, shuffles_half, calls_out, calls_unmarked>(x);
 }

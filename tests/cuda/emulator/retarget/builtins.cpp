@@ -98,7 +98,6 @@ class Lowering {
         R"(^\{ *\.reg \.pred ([a-z]+); *setp\.ne\.u32 \1, \$1, 0; *barrier\.red\.popc\.u32 \$0, 0, \1; *\}$)");
     text = text.trim();
     if (count.match(text)) return replace(barrier(Barrier::count, false, builder_.getInt32(0), operand(0)));
-    if (text == "mov.u32 $0, %laneid;") return lower_intrinsic("read.ptx.sreg.laneid");
     return call_.getType()->isVoidTy() && (text.empty() || text == "nanosleep.u32 $0;") && replace(nullptr);
   }
 

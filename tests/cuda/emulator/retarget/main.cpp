@@ -73,6 +73,7 @@ void retarget(Module& module, const TargetMachine& host) {
   Places places;
   for (Function* function : to_vector(make_pointer_range(module))) {
     if (function->isDeclaration()) continue;
+    lower_lane_assembly(*function);
     lower_builtins(*function, places);
     instrument_accesses(*function, places);
   }

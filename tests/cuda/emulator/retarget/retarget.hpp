@@ -34,7 +34,10 @@ llvm::Value* code_of(llvm::IRBuilderBase& builder, Enumeration value) {
   return builder.getInt32(static_cast<unsigned>(value));
 }
 
-/// Replaces NVVM's intrinsics, inline PTX and CUDA's system calls, or refuses them.
+/// Replaces inline PTX that shuffles, or that reads the lane, with NVVM's intrinsics.
+void lower_lane_assembly(llvm::Function& function);
+
+/// Replaces NVVM's intrinsics, other inline PTX and CUDA's system calls, or refuses them.
 void lower_builtins(llvm::Function& function, Places& places);
 
 /// Sends every access that may leave the function's own variables through the runtime.
