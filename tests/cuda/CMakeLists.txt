@@ -18,6 +18,7 @@ set(emulator ${CMAKE_CURRENT_BINARY_DIR}/emulator)
 
 # CUDA 13 keeps CUB and Thrust in a folder that Clang does not search.
 set(toolkit_flags --cuda-path=${toolkit} -isystem ${toolkit}/include/cccl)
+set(for_device ${ebb} ${toolkit_flags} --cuda-gpu-arch=sm_90)
 
 # ebb_cuda_test(name compiler source flags... [-- arguments...])
 function(ebb_cuda_test name compiler source)
@@ -44,13 +45,19 @@ foreach(level IN ITEMS O0 O2)
            --cuda-path=${toolkit} -${level})
 endforeach()
 
+# Thrust is slow to compile, so it is tested at one level. Earlier toolkits build it on other kernels.
+if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 13.0)
+  ebb_cuda_test(thrust/reduce ${ebb} ${CMAKE_CURRENT_SOURCE_DIR}/thrust/reduce.cu -O1)
+  add_test(NAME cuda/thrust/transform COMMAND ${support}/expect_errors.sh
+           ${CMAKE_CURRENT_SOURCE_DIR}/thrust/transform.cu ${for_device} --cuda-host-only)
+endif()
+
 file(GLOB benchmarks CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/benchmarks/cuda/*.cu)
 foreach(source IN LISTS benchmarks)
   cmake_path(GET source STEM name)
   ebb_cuda_test(benchmarks/${name} ${ebb} ${source} -O3 -- --small)
 endforeach()
 
-set(for_device ${ebb} ${toolkit_flags} --cuda-gpu-arch=sm_90)
 add_test(NAME cuda/atomics COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/atomics.sh ${for_device})
 foreach(side IN ITEMS device host)
   add_test(NAME cuda/refusals/${side} COMMAND ${support}/expect_errors.sh ${CMAKE_CURRENT_SOURCE_DIR}/refusals/${side}.cu

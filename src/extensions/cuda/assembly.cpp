@@ -180,18 +180,49 @@ class Translation {
   Shuffle last_{};
 };
 
+/// Returns whether the assembly only loads one, two or four values through the read-only cache.
+bool is_cached_load(const CallBase& call, const InlineAsm& assembly) {
+  static const Regex text(R"(^ld\.global\.nc(\.v[24])?\.[uf](32|64) (\$0, \[\$1|\{\$0, \$1\}, \[\$2|)"
+                          R"(\{\$0, \$1, \$2, \$3\}, \[\$4)\];$)");
+  static const Regex constraints("^(=[rlfd],)+l$");
+  SmallVector<StringRef> parts;
+  if (!text.match(assembly.getAsmString(), &parts) || !constraints.match(assembly.getConstraintString())) return false;
+  const ArrayRef<Type*> several = call.getType()->subtypes();
+  const auto has_width = [&](const Type* type) { return utostr(type->getPrimitiveSizeInBits()) == parts[2]; };
+  return call.getArgOperand(0)->getType()->isPointerTy() &&
+         (several.empty() ? has_width(call.getType()) : all_of(several, has_width));
+}
+
+/// A plain load gives the same values, since the kernel must not write what it reads through that cache.
+Value* plain_load(CallBase& call) {
+  IRBuilder<> builder(&call);
+  Value* address = call.getArgOperand(0);
+  auto* several = dyn_cast<StructType>(call.getType());
+  if (!several) return builder.CreateLoad(call.getType(), address);
+  Value* all = PoisonValue::get(several);
+  for (const auto [index, type] : enumerate(several->elements())) {
+    Value* field = builder.CreateLoad(type, builder.CreateStructGEP(several, address, index));
+    all = builder.CreateInsertValue(all, field, index);
+  }
+  return all;
+}
+
 }  // namespace
 
 bool expand_assembly(CallBase& call, const Library& library) {
+  if (!isa<CallInst>(call)) return false;
+  const auto& assembly = cast<InlineAsm>(*call.getCalledOperand());
+  if (is_cached_load(call, assembly)) {
+    replace(call, plain_load(call));
+    return true;
+  }
   // There must be one output, and no tied operand, operand in memory or clobber.
   static const Regex in_registers("^=[rlfd](,[rlfdn])*$");
-  const auto& assembly = cast<InlineAsm>(*call.getCalledOperand());
   const auto is_scalar = [](const Value* value) {
     const Type* type = value->getType();
     return type->isIntegerTy(word_bits) || type->isIntegerTy(2 * word_bits) || type->isFloatTy() || type->isDoubleTy();
   };
-  if (!isa<CallInst>(call) || !in_registers.match(assembly.getConstraintString()) || !all_of(call.args(), is_scalar))
-    return false;
+  if (!in_registers.match(assembly.getConstraintString()) || !all_of(call.args(), is_scalar)) return false;
   const Instruction* before = call.getPrevNode();
   Value* result = Translation(call, library).translate(assembly.getAsmString());
   if (result && result->getType() == call.getType()) {

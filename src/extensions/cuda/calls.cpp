@@ -68,6 +68,11 @@ std::optional<Callee> describe_runtime(StringRef name) {
   return role == Role::opaque ? std::nullopt : std::optional(Callee{.role = role, .is_on_device = true});
 }
 
+/// CUB caches the device's version behind atomics, which would look like a wait for another thread's numbers.
+bool is_cub_query(StringRef name) {
+  return name.starts_with("_ZN3cub") && (name.contains("10PtxVersionE") || name.contains("9SmVersionE"));
+}
+
 std::optional<unsigned> position_among(const Value& value, ArrayRef<Intrinsic::ID> registers) {
   const auto* call = dyn_cast<CallBase>(&value);
   const auto* found = call ? find(registers, call->getIntrinsicID()) : registers.end();
@@ -80,6 +85,7 @@ std::optional<Callee> describe_cuda(const Function& function, const Library& lib
   StringRef name = function.getName();
   if (&function == library.support("note_device_allocation"))
     return Callee{.role = Role::allocate, .size_argument = 1, .is_on_device = true};
+  if (!library.is_for_device() && is_cub_query(name)) return Callee{.effects = CallEffects::bookkeeping()};
   if (!library.is_for_device()) return function.isDeclaration() ? describe_runtime(name) : std::nullopt;
   if (name == shared_stand_in) return Callee{.role = Role::allocate, .size_argument = 1, .is_per_block = true};
   if (&function == library.support("shuffle_float") || &function == library.support("shuffle_double"))

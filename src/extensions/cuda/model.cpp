@@ -29,7 +29,8 @@ class CudaModel : public LibraryModel {
                                     MDString::get(program.module->getContext(), libdevice_prefix));
   }
 
-  void check(const Activity& /*activity*/, std::vector<Refusal>& refusals) const override {
+  void check(const Activity& activity, std::vector<Refusal>& refusals) const override {
+    check_launches(activity, refusals);
     explain_shuffles(refusals);
   }
 

@@ -139,7 +139,28 @@ class DeviceChecker : Refuser {
   const Request& request_;
 };
 
+class LaunchChecker : Refuser {
+ public:
+  LaunchChecker(const Flow& flow, std::vector<Refusal>& refusals) : Refuser(flow, refusals) {}
+
+  void check() {
+    flow_.for_each_instruction([&](const Instruction& instruction) {
+      const auto* call = dyn_cast<CallBase>(&instruction);
+      if (!call || !flow_.active_separate_calls().contains(call)) return;
+      const StringRef name = flow_.library().describe(*call).interface->name;
+      if (name.starts_with("cub::") && name.ends_with("::transform_kernel"))
+        refuse(*call,
+               "cannot differentiate thrust::transform or cub::DeviceTransform, which pass their arrays in a union",
+               "apply the function in a kernel of your own, and launch that with <<<...>>>");
+    });
+  }
+};
+
 }  // namespace
+
+void check_launches(const Activity& activity, std::vector<Refusal>& refusals) {
+  LaunchChecker(activity.flow(), refusals).check();
+}
 
 void check_device_calls(const Activity& activity, std::vector<Refusal>& refusals) {
   DeviceChecker(activity, refusals).check_calls();

@@ -98,6 +98,13 @@ class Lowering {
         R"(^\{ *\.reg \.pred ([a-z]+); *setp\.ne\.u32 \1, \$1, 0; *barrier\.red\.popc\.u32 \$0, 0, \1; *\}$)");
     text = text.trim();
     if (count.match(text)) return replace(barrier(Barrier::count, false, builder_.getInt32(0), operand(0)));
+    if (text.starts_with("ld.global.nc.") && text.count(';') == 1 && operand(0)->getType()->isPointerTy()) {
+      // The device needs the address of a vector to be a multiple of its whole size.
+      const Align whole(call_.getDataLayout().getTypeAllocSize(call_.getType()));
+      call_.replaceAllUsesWith(builder_.CreateAlignedLoad(call_.getType(), operand(0), whole));
+      call_.eraseFromParent();
+      return true;
+    }
     return call_.getType()->isVoidTy() && (text.empty() || text == "nanosleep.u32 $0;") && replace(nullptr);
   }
 

@@ -152,6 +152,17 @@ cudaError_t cudaLaunchKernel(const void* stub, dim3 blocks, dim3 threads, void**
   });
 }
 
+cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* shape, const void* stub, void** arguments) {
+  if (shape->numAttrs != 0) report("unknown launch attribute ", shape->attrs->id);
+  return cudaLaunchKernel(stub, shape->gridDim, shape->blockDim, arguments, shape->dynamicSmemBytes, shape->stream);
+}
+
+/// It is the least that a kernel which can be launched gets.
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks, const void* stub, int /*threads*/,
+                                                                   size_t /*shared_bytes*/, unsigned /*flags*/) {
+  return with_function(stub, [&](const Function&) { return answer(blocks, 1); });
+}
+
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* stub) {
   return with_function(stub, [&](const Function& function) {
     cudaFuncAttributes found{};
