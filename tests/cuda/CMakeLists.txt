@@ -45,9 +45,10 @@ foreach(level IN ITEMS O0 O2)
            --cuda-path=${toolkit} -${level})
 endforeach()
 
-# Thrust is slow to compile, so it is tested at one level. Earlier toolkits build it on other kernels.
-if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 13.0)
-  ebb_cuda_test(thrust/reduce ${ebb} ${CMAKE_CURRENT_SOURCE_DIR}/thrust/reduce.cu -O1)
+# Thrust is slow to compile, so it is tested at one level.
+ebb_cuda_test(thrust/reduce ${ebb} ${CMAKE_CURRENT_SOURCE_DIR}/thrust/reduce.cu -O1)
+# Early versions of CUDA 12 transform with another kernel, which has a derivative.
+if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.9)
   add_test(NAME cuda/thrust/transform COMMAND ${support}/expect_errors.sh
            ${CMAKE_CURRENT_SOURCE_DIR}/thrust/transform.cu ${for_device} --cuda-host-only)
 endif()

@@ -134,7 +134,7 @@ double two_streams(const double* x, int n) {
   return result[0] + (result[1] * result[2]);
 }
 
-// Only an event orders the copy after the other device's kernels.
+// An allocation and a copy go to the other device's stream while that device is not the current one.
 double two_devices(const double* x, int n) {
   const std::size_t bytes = n * sizeof(double);
   double* here = nullptr;
@@ -153,10 +153,10 @@ double two_devices(const double* x, int n) {
   mix<<<1, n, 0, stream>>>(there, there + n, {x[0], x[1]}, {x[2], x[3]}, n);
   square<<<1, n, 0, stream>>>(there + n, pinned);
   cudaFreeAsync(there, stream);
-  cudaEventRecord(is_done, stream);
   cudaSetDevice(0);
+  cudaMemcpyAsync(here, pinned, bytes, cudaMemcpyHostToDevice, stream);
+  cudaEventRecord(is_done, stream);
   cudaStreamWaitEvent(nullptr, is_done);
-  cudaMemcpyAsync(here, pinned, bytes, cudaMemcpyHostToDevice);
   square<<<1, n>>>(here, here + n);
   double result[2] = {};
   cudaMemcpy(result, here + n, sizeof result, cudaMemcpyDeviceToHost);
