@@ -131,7 +131,8 @@ Numbers Log::read(const Operand& operand) {
   if (!is_whole)
     complain(operand.bindings.get(),
              "a number with a derivative travels as bytes, but is a long double, does not start at a multiple of four "
-             "bytes, or lies among numbers that the datatype lists; describe it with MPI_Type_create_struct");
+             "bytes, is cut by the end of the message, or lies among numbers that the datatype lists; send it whole, "
+             "and describe it with MPI_Type_create_struct");
   return all;
 }
 

@@ -9,6 +9,9 @@ namespace {
 /// Stands for the entry of a number that has none.
 constexpr std::size_t no_entry = SIZE_MAX;
 
+/// Stands for the entry of a number that a message cuts, and whose shadow may end with the message.
+constexpr std::size_t unreadable = SIZE_MAX - 1;
+
 /// Calls `use(offset, plane)` for each of the pattern's numbers that starts in [begin, end), until it returns true.
 template <class Use>
 bool any_number(const CopyPattern& pattern, MPI_Aint begin, MPI_Aint end, const Use& use) {
@@ -49,8 +52,7 @@ bool any_hidden_number(const Operand& operand, const Use& use) {
       const MPI_Aint end = piece.offset + static_cast<MPI_Aint>(bytes);
       is_found = !is_kept && any_number(*binding.layout.numbers, piece.offset, end, [&](MPI_Aint offset, Plane plane) {
         const bool is_cut = offset + static_cast<MPI_Aint>(size_of(plane)) > end;
-        // A shadow of the buffer's own shape may end with the piece.
-        if (is_cut && binding.shadow) return false;
+        if (is_cut && binding.shadow) return use(unreadable, offset, plane);
         const std::size_t start = position + (offset - piece.offset);
         const bool fits =
             operand.is_raw() && !is_cut && start % sizeof(float) == 0 && plane != Plane::extended_precision;
@@ -102,9 +104,9 @@ std::size_t Operand::length() const {
 Numbers Operand::read(Arena& arena, bool& is_whole) const {
   Numbers all(length());
   for_each_shadow(*this, arena, [&](std::size_t entry, void* shadow, Content content) {
-    if (entry != no_entry) {
+    if (entry < unreadable) {
       all[entry] = read_number(shadow, content);
-    } else if (read_number(shadow, content) != 0) {
+    } else if (entry == unreadable || read_number(shadow, content) != 0) {
       is_whole = false;
     }
   });
@@ -113,13 +115,13 @@ Numbers Operand::read(Arena& arena, bool& is_whole) const {
 
 void Operand::write(Arena& arena, const Numbers& all) const {
   for_each_shadow(*this, arena, [&](std::size_t entry, void* shadow, Content content) {
-    write_number(shadow, content, entry < all.size() ? all[entry] : 0);
+    if (entry != unreadable) write_number(shadow, content, entry < all.size() ? all[entry] : 0);
   });
 }
 
 void Operand::add(Arena& arena, const Numbers& amounts) const {
   for_each_shadow(*this, arena, [&](std::size_t entry, void* shadow, Content content) {
-    if (entry != no_entry) write_number(shadow, content, read_number(shadow, content) + amounts[entry]);
+    if (entry < unreadable) write_number(shadow, content, read_number(shadow, content) + amounts[entry]);
   });
 }
 

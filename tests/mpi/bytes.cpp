@@ -167,6 +167,15 @@ double at_odd_address(double x) {
   return y * y;
 }
 
+/// A message of `bytes` ends within the second number.
+double cut_short(double x, int bytes) {
+  std::array<double, 2> sent{x, x * x};
+  std::array<double, 2> received{};
+  MPI_Sendrecv(sent.data(), bytes, MPI_BYTE, 0, 0, received.data(), bytes, MPI_BYTE, 0, 0, MPI_COMM_SELF,
+               MPI_STATUS_IGNORE);
+  return received[0] + received[1];
+}
+
 double between_groups(double x, MPI_Comm groups) {
   const double sent = x * x;
   double received = 0;
@@ -215,6 +224,8 @@ int main() {
   check::near(ebb::jvp(single_precision)(2, &one).tangent, 12, "the tangent through a float and a double");
   check::throws([&] { ebb::gradient(at_odd_address)(3, &slope); }, "a multiple of four");
   check::throws([&] { return ebb::jvp(at_odd_address)(3, &one); }, "a multiple of four");
+  check::throws([&] { ebb::gradient(cut_short)(3, 15, &slope, nullptr); }, "cut by the end of the message");
+  check::throws([&] { return ebb::jvp(cut_short)(3, 15, &one, nullptr); }, "cut by the end of the message");
   refuses_words_between_groups(world);
   return check::failures;
 }
