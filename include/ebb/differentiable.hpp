@@ -11,6 +11,7 @@
 
 #if defined(__CUDA__) && !defined(__NVCC__)
 #include <ebb/detail/cuda/elementals.hpp>
+#include <ebb/detail/cuda/groups.hpp>
 #include <ebb/detail/cuda/sums.hpp>
 #endif
 

@@ -65,7 +65,7 @@ void resolve_markers(Module& module, ArrayRef<Generated> derivatives, ArrayRef<W
       call->replaceAllUsesWith(builder.CreateLoad(
           call->getType(), builder.CreateConstGEP1_64(call->getType(), &table_of(*request, module), part)));
     } else if (const Generated* generated = made.lookup(thunk)) {
-      inherit_launch_bounds(*call, generated->launch_bounds);
+      fit_kernels(*call, generated->launch_bounds, generated->needs.has_unbounded_kernel != 0);
       call->replaceAllUsesWith(value_of(static_cast<Part>(part), *generated, module));
     } else {
       continue;

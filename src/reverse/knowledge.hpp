@@ -36,7 +36,9 @@ struct Knowledge {
   Overwrites overwrites;
   /// The stores whose old values the reverse sweep puts back (reloads.hpp).
   llvm::DenseSet<const llvm::StoreInst*> undone;
-  llvm::DenseSet<const llvm::LoadInst*> restored;  ///< These loads can be repeated because stores are undone.
+  llvm::DenseSet<const llvm::LoadInst*> restored;  ///< These loads can be repeated, since their memory is restored.
+  /// These loads of the linear function have no original, and can be repeated (tiles.hpp).
+  llvm::DenseSet<const llvm::LoadInst*> repeatable;
   /// The reverse sweep accesses these objects after the original function's end.
   llvm::DenseSet<ObjectId> reloaded;
 };

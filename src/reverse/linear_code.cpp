@@ -33,6 +33,17 @@ LinearSet find_linear(const Function& function, ArrayRef<Argument*> tangent_para
   return linear;
 }
 
+bool feeds_linear(const Value& value, const LinearSet& linear) {
+  SetVector<const Value*> made;
+  made.insert(&value);
+  for (std::size_t next = 0; next < made.size(); ++next)
+    for (const User* user : made[next]->users()) {
+      if (linear.contains(user)) return true;
+      if (!isa<PHINode, FCmpInst>(user) && !cast<Instruction>(user)->mayReadOrWriteMemory()) made.insert(user);
+    }
+  return false;
+}
+
 void erase_useless(Function& function, LinearSet& linear) {
   const BlockSet returning = returning_blocks(function);
   SmallVector<const Instruction*> pending;

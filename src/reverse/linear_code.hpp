@@ -12,6 +12,9 @@ using LinearSet = llvm::DenseSet<const llvm::Value*>;
 
 LinearSet find_linear(const llvm::Function& function, llvm::ArrayRef<llvm::Argument*> tangent_parameters);
 
+/// Whether linear code uses a primal value, or anything that arithmetic makes of it.
+bool feeds_linear(const llvm::Value& value, const LinearSet& linear);
+
 /// Erases the tangents that reach no memory, call or result. Only uses on a path to the function's return count.
 void erase_useless(llvm::Function& function, LinearSet& linear);
 

@@ -25,6 +25,7 @@ void undo_stores(ControlFlow& flow, LinearSet& linear, ArrayRef<Loop*> separated
   const auto is_separated = [&](const Instruction* at) {
     return any_of(separated, [&](const Loop* loop) { return loop->contains(at); });
   };
+  const bool is_on_device = knowledge.activity.flow().request().is_on_device();
   DenseMap<const Value*, Instruction*> copies;
   for (BasicBlock* block : flow.blocks())
     for (Instruction& instruction : *block)
@@ -34,7 +35,9 @@ void undo_stores(ControlFlow& flow, LinearSet& linear, ArrayRef<Loop*> separated
   for (BasicBlock* block : flow.blocks())
     for (const Instruction& instruction : *block) {
       const auto* load = dyn_cast_or_null<LoadInst>(function.origins.lookup(&instruction));
-      if (!load || !is_partial(instruction, linear) || is_separated(&instruction)) continue;
+      if (!load || knowledge.restored.contains(load) || is_separated(&instruction)) continue;
+      // A device recomputes nearly anything rather than store it.
+      if (!(is_on_device ? feeds_linear : is_partial)(instruction, linear)) continue;
       const auto stores = knowledge.overwrites.stores_to_undo(*load);
       const auto pays = [&](const StoreInst* store) {
         const Instruction* copy = copies.lookup(store);

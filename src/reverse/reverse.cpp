@@ -17,6 +17,7 @@
 #include "reverse/reloads.hpp"
 #include "reverse/sums.hpp"
 #include "reverse/sweep.hpp"
+#include "reverse/tiles.hpp"
 #include "reverse/time_nests.hpp"
 
 using namespace llvm;
@@ -45,6 +46,7 @@ class Reversal {
     const bool has_scalar_seeds = !library_.is_for_device() && request.width == 1;
     if (has_scalar_seeds && !request.is_nested && !request.is_text) sink_extremes(flow, linear_, *arena_);
     erase_useless(primal, linear_);
+    if (is_thunk()) refill_tiles(flow, linear_, *halves_.linear, *arena_, knowledge_);
     SmallVector<Loop*> separated;
     if (is_fused()) {
       const auto is_independent = [&](const Loop& loop) {
@@ -107,10 +109,12 @@ class Reversal {
   Scope make_scope(ControlFlow& flow, Loop* loop) {
     const auto survives = [this, scope = original_of(loop)](const LoadInst& load) {
       const auto* original = cast_or_null<LoadInst>(halves_.linear->origins.lookup(&load));
-      return original && (knowledge_.restored.contains(original) || knowledge_.overwrites.survives(*original, scope));
+      if (!original) return knowledge_.repeatable.contains(&load);
+      return knowledge_.restored.contains(original) || knowledge_.overwrites.survives(*original, scope);
     };
     const auto reloads = [this, loop](const LoadInst& load) {
-      if (!loop) knowledge_.note_reload(cast<LoadInst>(*halves_.linear->origins.lookup(&load)));
+      if (!loop && !knowledge_.repeatable.contains(&load))
+        knowledge_.note_reload(cast<LoadInst>(*halves_.linear->origins.lookup(&load)));
     };
     return {flow,
             loop,

@@ -18,6 +18,8 @@ constexpr std::int64_t division = 18;
 constexpr std::int64_t library_call = 200;
 constexpr std::int64_t per_slot = 8;
 constexpr std::int64_t per_byte = 4;
+/// A device does far more arithmetic in the time that it moves a byte, and each of its many threads needs the room.
+constexpr std::int64_t per_device_byte = 128;
 
 /// A loop is taken to run 2^4 times.
 constexpr unsigned trip_count_bits = 4;
@@ -58,6 +60,15 @@ std::optional<std::int64_t> recompute_cost(const Value& value, const Scope& scop
       isa<CastInst, GetElementPtrInst, ICmpInst, SelectInst, UnaryOperator, ExtractElementInst, ExtractValueInst>(
           value);
   return is_trivial ? std::optional(trivial) : std::nullopt;
+}
+
+/// Whether a value is a parameter, a special register, or one trivial step towards an address.
+bool is_index_arithmetic(const Value& value, const Scope& scope) {
+  if (!value.getType()->isIntOrPtrTy()) return false;
+  const auto cost = recompute_cost(value, scope);
+  const auto* load = dyn_cast<LoadInst>(&value);
+  return cost &&
+         (load ? isa<Argument>(load->getPointerOperand()->stripInBoundsConstantOffsets()) : *cost <= arithmetic);
 }
 
 class Planner {
@@ -113,7 +124,8 @@ class Planner {
     // The result of `locate` may point into the primal's stack frame, so it must not be stored.
     const bool is_transient = operation_of(value) == Operation::locate;
     const bool stays_in_register = depth == 0 && keeps_registers_;
-    std::int64_t storage = stays_in_register ? trivial : weight * (per_slot + (per_byte * bytes));
+    const std::int64_t byte_cost = scope_.is_on_device() ? per_device_byte : per_byte;
+    std::int64_t storage = stays_in_register ? trivial : weight * (per_slot + (byte_cost * bytes));
     // A device's tape is interleaved word by word, so it cannot hold a wider value.
     const bool is_too_wide = scope_.is_on_device() && !stays_in_register &&
                              (bytes > size_of(Kind::pointer) || value.getType()->isAggregateType());
@@ -121,9 +133,10 @@ class Planner {
     graph_.add_edge(nodes.recomputed, nodes.available, storage);
 
     const bool ends_chain = chains_.lookup(&value) == longest_chain;
-    const auto cost = (stays_in_register || ends_chain) && !is_transient && !is_too_wide
-                          ? std::nullopt
-                          : recompute_cost(value, scope_);
+    auto cost = (stays_in_register || ends_chain) && !is_transient && !is_too_wide ? std::nullopt
+                                                                                   : recompute_cost(value, scope_);
+    // Registers are scarce on a device, and an address that is computed again shows which threads share it.
+    if (scope_.is_on_device() && stays_in_register && !ends_chain && is_index_arithmetic(value, scope_)) cost = 0;
     graph_.add_edge(MinCut::source, nodes.recomputed, cost ? weight * *cost : MinCut::unbounded);
     if (!cost) return;
     if (Value* formula = scope_.formulas.lookup(&value)) return require(*formula, nodes.recomputed);

@@ -94,6 +94,43 @@ void same_array_twice() {
   check::that(dx.fetch() == Vector{10, 10} && da.fetch()[0] == 25, "in place");
 }
 
+/// Its derivative would like more registers than a block of 1,024 threads can have.
+__global__ void many_values(const double* x, double* y, int /*n*/) {
+  constexpr int count = 24;
+  double values[count];
+#pragma unroll
+  for (int k = 0; k < count; ++k) values[k] = (x[threadIdx.x] + k) / count;
+#pragma unroll
+  for (int k = 0; k < 2 * count; ++k) values[k % count] *= 1 - (values[(k + 5) % count] / 4);
+  double sum = 0;
+#pragma unroll
+  for (const double value : values) sum += value * value;
+  y[threadIdx.x] = sum;
+}
+
+constexpr int full_tile = 48 * 1024 / sizeof(float);
+
+__global__ void mirrored(const float* x, float* y, float factor) {
+  __shared__ float tile[full_tile];
+  for (unsigned i = threadIdx.x; i < full_tile; i += blockDim.x) tile[i] = x[i];
+  __syncthreads();
+  y[threadIdx.x] = factor * tile[full_tile - 1 - threadIdx.x];
+}
+
+void largest_shapes() {
+  CHECK_KERNEL(many_values, {1, 1024}, 1024);
+  CHECK_KERNEL(many_values, {1, 32}, 32);
+
+  const OnDevice x(std::vector<float>(full_tile, 2));
+  const OnDevice y(std::vector<float>(1024, 0));
+  const OnDevice dx(std::vector<float>(full_tile, 0));
+  const OnDevice dy(std::vector<float>(1024, 1));
+  const OnDevice dfactor{0.0F};
+  ebb::gradient(mirrored).launch({1, 1024}, x, y, 3, dx, dy, dfactor);
+  check::that(dx.fetch().back() == 3 && dx.fetch().front() == 0 && dfactor.fetch()[0] == 2048,
+              "all of the static shared memory");
+}
+
 __global__ void huge_tile(double* x) {
   extern __shared__ double tile[];
   tile[threadIdx.x] = x[threadIdx.x] * x[threadIdx.x];
@@ -136,6 +173,7 @@ int main() {
   structs();
   workspaces_and_streams();
   same_array_twice();
+  largest_shapes();
   errors();
   check::throws(+[] { ebb::gradient(huge_tile)(nullptr, nullptr); }, "use its launch");
   return check::failures;

@@ -27,10 +27,13 @@ struct KernelNeeds {
   std::uint64_t tape_bytes;     ///< The size of each thread's tape, if it is fixed.
   std::uint64_t scratch_bytes;  ///< Each thread's room for the shadows of variables that outlive a launch.
   std::uint64_t shared_bytes;   ///< Dynamic shared memory for shadows that do not fit in static shared memory.
+  std::uint64_t shared_bytes_per_thread;  ///< Dynamic shared memory for the records of gathers.
   std::uint64_t shadows_dynamic_shared;
   /// RunsOn::kernel_apart needs at most these extents, and arguments and adjoints in separate allocations.
   std::uint64_t largest_extents[coordinate_count];
   std::uint64_t checks_indices;  ///< Non-zero if the kernel stops at an unsigned index that does not fit a signed one.
+  /// Non-zero if the derivative has a second kernel, which takes more registers than `largest_block` threads can have.
+  std::uint64_t has_unbounded_kernel;
   /// The reason why there is no derivative. That is not a compile-time error if only a host function might need one.
   char problem[512];
 };

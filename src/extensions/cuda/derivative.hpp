@@ -25,6 +25,9 @@ class DeviceDerivative : public Threads {
   [[nodiscard]] detail::KernelNeeds needs() const override { return needs_; }
 
  private:
+  void choose_kernels(llvm::ArrayRef<llvm::Function*> functions);
+  void tune_loops(llvm::Function& reverse, bool is_tape_on_stack);
+
   const Activity& activity_;
   const Flow& flow_;
   Grid grid_;

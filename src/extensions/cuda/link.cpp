@@ -4,6 +4,7 @@
 #include <llvm/Linker/Linker.h>
 #include <llvm/Support/SourceMgr.h>
 #include <llvm/Transforms/IPO/Internalize.h>
+#include <llvm/Transforms/Utils/Local.h>
 
 #include "extensions/cuda/derivative.hpp"
 #include "extensions/cuda/exports.hpp"
@@ -26,10 +27,19 @@ void link_library(Module& module, StringRef path) {
 
 }  // namespace
 
-void inherit_launch_bounds(CallBase& marker, StringRef bounds) {
+void fit_kernels(CallBase& marker, StringRef bounds, bool keeps_unbounded) {
+  SmallSetVector<Function*, 2> kernels;
   for (User* user : marker.getFunction()->users())
-    if (auto* call = dyn_cast<CallBase>(user); call && is_kernel(*call->getFunction()) && !bounds.empty())
-      call->getFunction()->addFnAttr(launch_bounds_attribute, bounds);
+    if (auto* call = dyn_cast<CallBase>(user);
+        call && is_kernel(*call->getFunction()) && is_ebbs_own(*call->getFunction()))
+      kernels.insert(call->getFunction());
+  for (Function* kernel : kernels)
+    if (kernel->hasFnAttribute(launch_bounds_attribute)) {
+      kernel->addFnAttr(launch_bounds_attribute, bounds);
+    } else if (!keeps_unbounded) {
+      changeToUnreachable(&kernel->getEntryBlock().front());
+      removeUnreachableBlocks(*kernel);
+    }
 }
 
 void finish_device_link(Module& module, ArrayRef<std::string> libraries) {
@@ -41,6 +51,8 @@ void finish_device_link(Module& module, ArrayRef<std::string> libraries) {
       function.setLinkage(GlobalValue::ExternalLinkage);
     }
     if (function.isDeclaration() || !(is_generated || (is_kernel(function) && is_ebbs_own(function)))) continue;
+    if (function.getFnAttribute(launch_bounds_attribute).getValueAsString().empty())
+      function.removeFnAttr(launch_bounds_attribute);
     function.setConvergent();
     function.removeFnAttr(Attribute::OptimizeNone);
     function.removeFnAttr(Attribute::NoInline);

@@ -11,8 +11,10 @@ namespace ebb::compiler {
 inline constexpr llvm::StringLiteral device_pipeline =
     "nvvm-reflect,always-inline,function(sroa,early-cse),always-inline,globaldce";
 
-/// Gives `bounds` to each kernel that calls the function containing `marker`, which is a call of ebb_generated.
-void inherit_launch_bounds(llvm::CallBase& marker, llvm::StringRef bounds);
+/// Fits the kernels that call the function containing `marker`, which is a call of ebb_generated. A kernel with launch
+/// bounds gets `bounds` instead, or none if that is empty. A kernel without is emptied unless it is kept, to save
+/// compile time.
+void fit_kernels(llvm::CallBase& marker, llvm::StringRef bounds, bool keeps_unbounded);
 
 /// Links the parts of libdevice that only the derivatives use, and prepares for `device_pipeline`.
 void finish_device_link(llvm::Module& module, llvm::ArrayRef<std::string> libraries);

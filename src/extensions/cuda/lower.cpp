@@ -37,8 +37,6 @@ StringRef manner_of(const CallInst& update) {
   switch (contention_of(update)) {
     case Contention::warp:
       return "by_warp";
-    case Contention::block:
-      return "by_block";
     case Contention::grid:
       return "atomically";
     default:

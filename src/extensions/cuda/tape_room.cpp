@@ -113,7 +113,7 @@ TapeRoom find_tape_room(Function& primal, const Request& request, const Library&
   }
   if (request.mode == Mode::gradient && bound.bytes <= short_tape) {
     put_on_stack(primal, bound.bytes, library);
-    return {};
+    return {.is_on_stack = true};
   }
   if (bound.bytes <= longest_unmeasured) {
     needs.tape_bytes = bound.bytes;

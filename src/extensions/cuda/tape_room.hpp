@@ -18,6 +18,7 @@ struct TapeRoom {
   std::optional<Refusal> refusal;
   /// Set if each thread's tape must be contiguous, although it is in global memory.
   bool must_be_contiguous = false;
+  bool is_on_stack = false;
 };
 
 TapeRoom find_tape_room(llvm::Function& primal, const Request& request, const Library& library,

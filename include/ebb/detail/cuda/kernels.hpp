@@ -44,9 +44,10 @@ __device__ inline Thread open(const Workspace& workspace) {
 }
 
 /// Runs a kernel's derivative. Both halves of `split` are this one kernel, so that a taped address in shared memory
-/// stays valid.
-template <class Site, Mode TheMode, class... Parameters>
-__global__ void derivative(Workspace workspace, Parameters... arguments, Erased<Parameters>... companions) {
+/// stays valid. Its registers are limited to what `MostThreads` threads can have, unless that is zero.
+template <class Site, Mode TheMode, unsigned MostThreads, class... Parameters>
+__global__ __launch_bounds__(MostThreads) void derivative(Workspace workspace, Parameters... arguments,
+                                                          Erased<Parameters>... companions) {
   using Request = KernelThunk<Site, TheMode, Parameters...>;
   Thread thread = open(workspace);
   if constexpr (TheMode != Mode::split) {
@@ -67,7 +68,8 @@ __global__ void derivative(Workspace workspace, Parameters... arguments, Erased<
 }
 
 template <class Site, Mode TheMode, class... Parameters>
-__global__ void measure(Workspace workspace, Parameters... arguments, Erased<Parameters>... companions) {
+__global__ __launch_bounds__(largest_block) void measure(Workspace workspace, Parameters... arguments,
+                                                         Erased<Parameters>... companions) {
   Thread thread{workspace.tape, 0, workspace.tape_bytes};
   call<void>(KernelThunk<Site, TheMode, Parameters...>::template generated<Part::measure>(), nullptr,
              __builtin_addressof(arguments)..., &thread, nullptr, shadow_of<Parameters>(companions)...);
@@ -75,7 +77,7 @@ __global__ void measure(Workspace workspace, Parameters... arguments, Erased<Par
 }
 
 template <class Site, Mode TheMode, class... Parameters>
-__global__ void describe(KernelNeeds* needs) {
+__global__ __launch_bounds__(1) void describe(KernelNeeds* needs) {
   *needs =
       *static_cast<const KernelNeeds*>(KernelThunk<Site, TheMode, Parameters...>::template generated<Part::needs>());
 }
@@ -118,7 +120,8 @@ class Launched {
   template <RunsOn Where>
   static Version version() {
     using Here = DeviceSite<Site, Where>;
-    Version made{reinterpret_cast<const void*>(&derivative<Here, TheMode, Parameters...>), nullptr,
+    Version made{reinterpret_cast<const void*>(&derivative<Here, TheMode, largest_block, Parameters...>),
+                 reinterpret_cast<const void*>(&derivative<Here, TheMode, 0, Parameters...>), nullptr,
                  reinterpret_cast<const void*>(&describe<Here, TheMode, Parameters...>)};
     if constexpr (TheMode != Mode::forward)
       made.measure = reinterpret_cast<const void*>(&measure<Here, TheMode, Parameters...>);

@@ -50,6 +50,7 @@ inline constexpr std::size_t split_header_bytes = 2 * word;
 /// One version of a kernel's derivative.
 struct Version {
   const void* derivative;
+  const void* unbounded;  ///< The derivative without a limit on its registers. It may be empty (KernelNeeds).
   const void* measure;
   const void* describe;
 };
@@ -93,11 +94,12 @@ class Launcher {
     check_identical();
     for (std::size_t index = 0; index < arguments_.size(); ++index)
       if (needs_shadow(index)) add_shadow(arguments_[index]);
-    if (kernels.apart.derivative && is_apart(needs_of(kernels.apart))) {
+    workspace_.shared_bytes = round_up(shape_.shared_bytes, shared_alignment);
+    if (kernels.apart.derivative && is_apart(needs_of(kernels.apart)) && has_room_for_records()) {
       version_ = &kernels.apart;
       needs_ = needs_of(kernels.apart);
     }
-    workspace_.shared_bytes = round_up(shape_.shared_bytes, shared_alignment);
+    derivative_ = can_run_unbounded() ? version_->unbounded : version_->derivative;
     allocate_tape();
   }
 
@@ -117,10 +119,7 @@ class Launcher {
   void start() {
     for (const Shadow& shadow : shadows_)
       check(cudaMemsetAsync(shadow.memory.get(), 0, shadow.of.bytes, shape_.stream), place_);
-    const bool has_shadows = needs_.shadows_dynamic_shared != 0 || needs_.shared_bytes != 0;
-    run(version_->derivative, workspace_, shape_.stream,
-        has_shadows ? (workspace_.shared_bytes * (1 + needs_.shadows_dynamic_shared)) + needs_.shared_bytes
-                    : shape_.shared_bytes);
+    run(derivative_, workspace_, shape_.stream, shared_bytes_for(needs_));
   }
 
   /// Runs the reverse half. It waits for the device before and after, since the plain launch's stream may be gone.
@@ -272,10 +271,40 @@ class Launcher {
     return true;
   }
 
+  [[nodiscard]] std::size_t block_size() const { return std::size_t{shape_.block.x} * shape_.block.y * shape_.block.z; }
+
+  /// Returns the dynamic shared memory that a version of the derivative takes.
+  [[nodiscard]] std::size_t shared_bytes_for(const KernelNeeds& needs) const {
+    const std::size_t added = (workspace_.shared_bytes * needs.shadows_dynamic_shared) + needs.shared_bytes +
+                              (needs.shared_bytes_per_thread * round_up(block_size(), shared_alignment));
+    return added == 0 ? shape_.shared_bytes : workspace_.shared_bytes + added;
+  }
+
+  [[nodiscard]] std::size_t most_shared_bytes() const {
+    int most = 0;
+    check(cudaDeviceGetAttribute(&most, cudaDevAttrMaxSharedMemoryPerBlockOptin, device_), place_);
+    return most;
+  }
+
+  /// Whether the version for separate allocations still fits in shared memory with the records of its gathers.
+  [[nodiscard]] bool has_room_for_records() {
+    const KernelNeeds needs = needs_of(kernels_.apart);
+    if (needs.shared_bytes_per_thread == 0) return true;
+    cudaFuncAttributes attributes{};
+    check(cudaFuncGetAttributes(&attributes, kernels_.apart.derivative), place_);
+    return attributes.sharedSizeBytes + shared_bytes_for(needs) <= most_shared_bytes();
+  }
+
+  [[nodiscard]] bool can_run_unbounded() const {
+    if (needs_.has_unbounded_kernel == 0) return false;
+    cudaFuncAttributes attributes{};
+    check(cudaFuncGetAttributes(&attributes, version_->unbounded), place_);
+    return block_size() <= static_cast<std::size_t>(attributes.maxThreadsPerBlock);
+  }
+
   /// Returns the number of threads, with each block rounded up to whole warps.
   [[nodiscard]] std::size_t threads() const {
-    return std::size_t{shape_.grid.x} * shape_.grid.y * shape_.grid.z *
-           round_up(std::size_t{shape_.block.x} * shape_.block.y * shape_.block.z, warp_size);
+    return std::size_t{shape_.grid.x} * shape_.grid.y * shape_.grid.z * round_up(block_size(), warp_size);
   }
 
   std::size_t measure_on(cudaStream_t stream) {
@@ -343,20 +372,17 @@ class Launcher {
     };
     fail_at(place_,
             "cannot launch the derivative with " + text(shape_.grid) + " blocks of " + text(shape_.block) +
-                " threads. It uses " + std::to_string(attributes.numRegs) + " registers, and allows " +
-                std::to_string(attributes.maxThreadsPerBlock) +
-                " threads a block; if that is too few, give the kernel __launch_bounds__",
+                " threads; the kernel allows " + std::to_string(attributes.maxThreadsPerBlock) + " threads a block",
             status);
   }
 
   void allow_shared(const void* kernel, std::size_t fixed, std::size_t dynamic) const {
-    int most = 0;
-    check(cudaDeviceGetAttribute(&most, cudaDevAttrMaxSharedMemoryPerBlockOptin, device_), place_);
-    if (fixed + dynamic > static_cast<std::size_t>(most))
+    const std::size_t most = most_shared_bytes();
+    if (fixed + dynamic > most)
       fail_at(place_, "the derivative needs " + std::to_string(fixed + dynamic) +
                           " bytes of shared memory a block, shadows included, and the device has " +
                           std::to_string(most) + "; use smaller tiles");
-    check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, most - static_cast<int>(fixed)),
+    check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, static_cast<int>(most - fixed)),
           place_);
   }
 
@@ -366,6 +392,7 @@ class Launcher {
   std::string place_;
   int device_ = 0;
   const Version* version_ = &kernels_.general;
+  const void* derivative_ = nullptr;
   KernelNeeds needs_{};
   Workspace workspace_;
   std::vector<Shadow> shadows_;

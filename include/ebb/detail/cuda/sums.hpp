@@ -68,10 +68,9 @@ __device__ void add_by_warp(T* adjoint, T amount) {
 }
 
 /// Adds to an adjoint with one atomic addition for the block. Every thread of the block must call this with the same
-/// address, which may be invalid if no thread read it.
+/// address, which may be invalid if no thread read it. `of_warps` is shared memory with room for each warp's sum.
 template <class T>
-__device__ void add_by_block(T* adjoint, T amount) {
-  __shared__ T of_warps[warp_size];
+__device__ void add_by_block(T* adjoint, T amount, T* of_warps) {
   const unsigned warp = thread_rank() / warp_size;
   const unsigned from_here = block_size() - (warp * warp_size);
   amount = sum_of_lanes(amount, warp_size, from_here < warp_size ? from_here : warp_size);
@@ -116,7 +115,9 @@ namespace device_support {
   __device__ inline void add_atomically_##T(T* adjoint, T amount) { cuda::add_atomically(adjoint, amount); } \
   __device__ inline void add_anywhere_##T(T* adjoint, T amount) { cuda::add_anywhere(adjoint, amount); }     \
   __device__ inline void add_by_warp_##T(T* adjoint, T amount) { cuda::add_by_warp(adjoint, amount); }       \
-  __device__ inline void add_by_block_##T(T* adjoint, T amount) { cuda::add_by_block(adjoint, amount); }     \
+  __device__ inline void add_by_block_##T(T* adjoint, T amount, T* of_warps) {                               \
+    cuda::add_by_block(adjoint, amount, of_warps);                                                           \
+  }                                                                                                          \
   __device__ inline T take_atomically_##T(T* adjoint) { return cuda::take_atomically(adjoint); }             \
   __device__ inline T take_anywhere_##T(T* adjoint) { return cuda::take_anywhere(adjoint); }
 EBB_DETAIL_SUMS(float)

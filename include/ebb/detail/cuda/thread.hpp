@@ -63,7 +63,10 @@ namespace device_support {
 using cuda::Thread;
 
 __device__ inline std::size_t context_bytes() { return EBB_DEVICE_CONTEXT_BYTES; }
-__device__ inline std::size_t shared_bytes(const Thread& thread) { return thread.shared_bytes; }
+__device__ inline std::size_t shared_bytes(const Thread& thread) {
+  // The mask changes nothing, and tells the optimiser that what follows these bytes is aligned.
+  return thread.shared_bytes & ~(shared_alignment - 1);
+}
 
 __device__ inline void use_own_tape(Thread& thread, char* tape) {
   thread.tape = tape;
