@@ -17,6 +17,8 @@ namespace {
 /// With larger records, too few blocks would fit on a multiprocessor.
 constexpr std::uint64_t largest_record = 128;
 
+constexpr std::uint64_t widest_load = 16;
+
 /// A loop, with all that must be asked of the analyses before the control flow changes.
 struct Plan : TileLoop {
   Value* count;  ///< The number of iterations, as computed before the loop.
@@ -178,41 +180,47 @@ class Gatherer {
     });
   }
 
-  /// Returns the member that a thread takes in its `turn`. Where the lanes of a warp would read one column of a square
-  /// tile, whose entries share few banks, each lane rotates its row in runs of 16 bytes.
-  Value* member_at(Value& turn, const Share& share) {
+  /// Returns the size of the entries of a square tile of which the lanes of a warp would read one column, or else zero.
+  [[nodiscard]] std::uint64_t column_entry(const Share& share) const {
     constexpr Axes both = 1 | Formulas::of_counter;
     Formulas formulas(loop_, library_);
     const auto* size = dyn_cast<ConstantInt>(share.end);
     const auto* column = find_if(gather_.slice, [&](const Instruction* load) {
       return isa<LoadInst>(load) && (formulas.axes_of(*load->getOperand(0)).value_or(0) & both) == both;
     });
-    if (gather_.group != 1 || column == gather_.slice.end() || !size || !size->getValue().isPowerOf2()) return &turn;
-    constexpr std::uint64_t run_bytes = 16;
-    constexpr std::uint64_t all_banks = 128;
+    if (gather_.group != 1 || column == gather_.slice.end() || !size || !size->getValue().isPowerOf2()) return 0;
     const std::uint64_t entry = PowerOf2Ceil(function_.getDataLayout().getTypeAllocSize((*column)->getType()));
-    const std::uint64_t run = std::max<std::uint64_t>(run_bytes / entry, 1);
-    const std::uint64_t rows = std::max<std::uint64_t>(all_banks / (entry * size->getZExtValue()), 1);
-    Value* length = builder_.getInt32(run);
-    Value* moved =
-        builder_.CreateAdd(builder_.CreateUDiv(&turn, length), builder_.CreateUDiv(place_, builder_.getInt32(rows)));
-    return builder_.CreateNUWAdd(builder_.CreateURem(builder_.CreateMul(moved, length), share.end),
-                                 builder_.CreateURem(&turn, length));
+    return entry <= widest_load && entry * size->getZExtValue() >= widest_load ? entry : 0;
   }
 
+  /// The entries of a column share few banks. So there each lane starts at another member, and takes the members in
+  /// runs that one load can read.
   void emit_members(const Share& share, Value& step, AllocaInst& limit, ArrayRef<AllocaInst*> totals) {
+    constexpr std::uint64_t all_banks = 128;
+    const std::uint64_t entry = column_entry(share);
+    const unsigned run = entry == 0 ? 1 : widest_load / entry;
     AllocaInst* turn = variable(share.begin, "turn");
     emit_repeat("gather.member", share.is_rare, [&]() -> Value* {
-      Borrowed borrowed{member_at(*read(turn), share), {{loop_.getCanonicalInductionVariable(), &step}}};
-      records_.read(*call("rank_of_member", {borrowed.member, share.distance}), borrowed.values, builder_);
-      Value* takes_part = builder_.getTrue();
-      if (!plan_.is_uniform) {
-        Value* count = borrowed.values[plan_.count];
-        builder_.CreateStore(builder_.CreateBinaryIntrinsic(Intrinsic::umax, read(&limit), count), &limit);
-        takes_part = builder_.CreateICmpULT(&step, count);
+      Value* first = read(turn);
+      if (entry != 0) {
+        const std::uint64_t rows = divideCeil(all_banks, entry * cast<ConstantInt>(share.end)->getZExtValue());
+        Value* shift = builder_.CreateMul(builder_.CreateUDiv(place_, builder_.getInt32(rows)), builder_.getInt32(run));
+        first = builder_.CreateURem(builder_.CreateAdd(first, shift), share.end);
       }
-      emit_if(takes_part, [&] { emit_term(borrowed, totals); });
-      builder_.CreateStore(builder_.CreateNUWAdd(read(turn), builder_.getInt32(1)), turn);
+      Value* rank = call("rank_of_member", {first, share.distance});
+      for (const unsigned within : seq(run)) {
+        Borrowed borrowed{builder_.CreateNUWAdd(first, builder_.getInt32(within)),
+                          {{loop_.getCanonicalInductionVariable(), &step}}};
+        records_.read(*rank, within, run, borrowed.values, builder_);
+        Value* takes_part = builder_.getTrue();
+        if (!plan_.is_uniform) {
+          Value* count = borrowed.values[plan_.count];
+          builder_.CreateStore(builder_.CreateBinaryIntrinsic(Intrinsic::umax, read(&limit), count), &limit);
+          takes_part = builder_.CreateICmpULT(&step, count);
+        }
+        emit_if(takes_part, [&] { emit_term(borrowed, totals); });
+      }
+      builder_.CreateStore(builder_.CreateNUWAdd(read(turn), builder_.getInt32(run)), turn);
       return builder_.CreateICmpULT(read(turn), share.end);
     });
   }

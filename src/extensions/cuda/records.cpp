@@ -19,28 +19,36 @@ Records::Records(ArrayRef<Value*> inputs, const DataLayout& layout) {
   bytes_ = alignTo(bytes_, alignment_);
 }
 
-Value* Records::address_of(Value& rank, std::uint64_t offset, IRBuilderBase& builder) const {
-  Value* start = builder.CreateNUWMul(builder.CreateZExt(&rank, builder.getInt64Ty()), builder.getInt64(bytes_));
-  return builder.CreateInBoundsPtrAdd(builder.CreateInBoundsPtrAdd(array_, start), builder.getInt64(offset));
+Value* Records::skip(Value& start, Value& count, IRBuilderBase& builder) const {
+  return builder.CreateInBoundsGEP(ArrayType::get(builder.getInt8Ty(), bytes_), &start,
+                                   builder.CreateZExt(&count, builder.getInt64Ty()));
 }
 
 void Records::write(Value& array, Value& rank, Instruction& entry, IRBuilderBase& builder) {
   array_ = &array;
+  Value* record = skip(array, rank, builder);
   for (const auto& [input, offset] : offsets_) {
     AllocaInst* kept = create_variable(*entry.getFunction(), input->getType(), input->getName());
     Constant* zero = Constant::getNullValue(input->getType());
     IRBuilder<>(kept->getNextNode()).CreateStore(zero, kept);
     IRBuilder<>(&entry).CreateStore(input, kept);
-    builder.CreateAlignedStore(builder.CreateLoad(input->getType(), kept), address_of(rank, offset, builder),
+    builder.CreateAlignedStore(builder.CreateLoad(input->getType(), kept),
+                               builder.CreateInBoundsPtrAdd(record, builder.getInt64(offset)),
                                commonAlignment(alignment_, offset));
     builder.CreateStore(zero, kept);
   }
 }
 
-void Records::read(Value& rank, DenseMap<const Value*, Value*>& values, IRBuilderBase& builder) const {
-  for (const auto& [input, offset] : offsets_)
-    values[input] = builder.CreateAlignedLoad(input->getType(), address_of(rank, offset, builder),
-                                              commonAlignment(alignment_, offset), input->getName());
+void Records::read(Value& rank, unsigned within, unsigned run, DenseMap<const Value*, Value*>& values,
+                   IRBuilderBase& builder) const {
+  Value* first = skip(*array_, rank, builder);
+  const Align alignment = commonAlignment(Align(detail::shared_alignment), bytes_ * run);
+  for (const auto& [input, field] : offsets_) {
+    const std::uint64_t offset = (within * bytes_) + field;
+    values[input] =
+        builder.CreateAlignedLoad(input->getType(), builder.CreateInBoundsPtrAdd(first, builder.getInt64(offset)),
+                                  commonAlignment(alignment, offset), input->getName());
+  }
 }
 
 }  // namespace ebb::compiler

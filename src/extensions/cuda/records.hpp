@@ -17,12 +17,13 @@ class Records {
   /// not passed there since it last wrote its record.
   void write(llvm::Value& array, llvm::Value& rank, llvm::Instruction& entry, llvm::IRBuilderBase& builder);
 
-  /// Reads the record of `rank`, and maps each input to the value that it has there.
-  void read(llvm::Value& rank, llvm::DenseMap<const llvm::Value*, llvm::Value*>& values,
+  /// Reads the record of `rank` + `within`, and maps each input to the value that it has there. `rank` is a multiple of
+  /// `run`.
+  void read(llvm::Value& rank, unsigned within, unsigned run, llvm::DenseMap<const llvm::Value*, llvm::Value*>& values,
             llvm::IRBuilderBase& builder) const;
 
  private:
-  llvm::Value* address_of(llvm::Value& rank, std::uint64_t offset, llvm::IRBuilderBase& builder) const;
+  llvm::Value* skip(llvm::Value& start, llvm::Value& count, llvm::IRBuilderBase& builder) const;
 
   llvm::MapVector<llvm::Value*, std::uint64_t> offsets_;
   std::uint64_t bytes_ = 0;

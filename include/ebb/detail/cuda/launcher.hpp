@@ -159,19 +159,6 @@ class Launcher {
     ~OwnStream() { cudaStreamDestroy(stream); }
   };
 
-  /// Makes a device the current one for as long as it lives.
-  struct OnDevice {
-    int before = 0;
-
-    explicit OnDevice(int device) {
-      cudaGetDevice(&before);
-      cudaSetDevice(device);
-    }
-    OnDevice(const OnDevice&) = delete;
-    OnDevice& operator=(const OnDevice&) = delete;
-    ~OnDevice() { cudaSetDevice(before); }
-  };
-
   /// Calls `ask` with zeroed device memory, and returns the Answer that it leaves there.
   template <class Answer, class Ask>
   Answer query(cudaStream_t stream, const Ask& ask) const {
