@@ -12,6 +12,7 @@ function version_of(name) {
   if (index(name, kernel "(") == 1) return "plain"
   if (index(name, kernel "_by_hand(") == 1) return "by hand"
   if (index(name, "ebb::detail::cuda::derivative<") == 0) return ""
+  if (name !~ /, 1024u, /) return ""  # The kernel without a limit on its registers is often empty.
   return name ~ /RunsOn\)3/ ? "Ebb, separate allocations" : name ~ /RunsOn\)2/ ? "Ebb, general" : ""
 }
 

@@ -89,6 +89,37 @@ __global__ void in_place(const double* /*x*/, double* y, int n) {
   }
 }
 
+/// Each table is shared by a different group of the block's threads.
+__global__ void three_axes(const double* x, double* y, int /*n*/) {
+  __shared__ double by_x[4][3];
+  __shared__ double by_y[3][3];
+  __shared__ double by_z[2][3];
+  const unsigned t = threadIdx.x + (4 * (threadIdx.y + (3 * threadIdx.z)));
+  if (t < 12) by_x[t / 3][t % 3] = x[t];
+  if (t < 9) by_y[t / 3][t % 3] = x[t + 3];
+  if (t < 6) by_z[t / 3][t % 3] = x[t + 7];
+  __syncthreads();
+  double sum = 0;
+#pragma nounroll
+  for (int k = 0; k < 3; ++k) sum += sin((by_x[threadIdx.x][k] * by_y[threadIdx.y][k]) + (by_z[threadIdx.z][k] * t));
+  y[t] = sum;
+}
+
+/// A thread writes an entry of its own after the barrier, so the reverse sweep restores it before a gather could run.
+__global__ void late_store(const double* x, double* y, int n) {
+  __shared__ double tile[2 * side];
+  const unsigned t = threadIdx.x;
+  double sum = 0;
+  for (int start = 0; start < n; start += side) {
+    tile[t] = x[start + t];
+    __syncthreads();
+    tile[side + t] = x[t] + (sum / side);
+    for (int k = 0; k < side; ++k) sum += sin(tile[k] * tile[side + (k == 0 ? t : t % side)]);
+    __syncthreads();
+  }
+  y[t] = sum;
+}
+
 /// At distance zero the partial is infinite, and its adjoint is zero.
 __global__ void distances(const double* x, double* y, int n) {
   __shared__ double tile[side];
@@ -148,6 +179,8 @@ int main() {
   CHECK_KERNEL(table, {1, dim3(3, 2)}, 6);
   CHECK_KERNEL(stale_entries, {1, side}, 5 * side);
   CHECK_KERNEL(in_place, {1, side}, 3 * side);
+  CHECK_KERNEL(three_axes, {1, dim3(4, 3, 2)}, 24);
+  CHECK_KERNEL(late_store, {1, side}, 3 * side);
   CHECK_KERNEL(distances, {1, side}, 3 * side);
   zero_seed_hides_infinite_partial();
   tape_holds_only_the_tiles();

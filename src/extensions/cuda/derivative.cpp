@@ -72,7 +72,8 @@ void DeviceDerivative::tune_loops(Function& reverse, bool is_tape_on_stack) {
     flow_.for_each_instruction([&](const Instruction& instruction) {
       if (const auto axis = coordinate_of(instruction); axis && *axis < thread_coordinates) read |= 1U << *axis;
     });
-    gather_sums(reverse, read, grid_.extents().largest[0], is_tape_on_stack, *shared_, flow_.library());
+    gather_sums(reverse, flow_.request().remarks.get(), read, grid_.extents().largest[0], is_tape_on_stack, *shared_,
+                flow_.library());
     position_calls(reverse);
     tidy.run(reverse);
   }

@@ -297,8 +297,8 @@ void gather_before_barrier(const Plan& plan, Records& records, std::uint64_t wid
 
 }  // namespace
 
-void gather_sums(Function& reverse, Axes read, std::uint64_t widest, bool is_tape_on_stack, SharedMemory& shared,
-                 const Library& library) {
+void gather_sums(Function& reverse, Remarks* remarks, Axes read, std::uint64_t widest, bool is_tape_on_stack,
+                 SharedMemory& shared, const Library& library) {
   ControlFlow flow(reverse);
   std::vector<Plan> plans;
   for (const TileLoop& found : find_tile_loops(flow, read, is_tape_on_stack, library))
@@ -308,6 +308,9 @@ void gather_sums(Function& reverse, Axes read, std::uint64_t widest, bool is_tap
     Records records(plan.inputs.getArrayRef(), reverse.getDataLayout());
     if (bytes + records.bytes() > largest_record) continue;
     bytes += records.bytes();
+    for (const Gather& gather : plan.gathers)
+      for (const CallInst* sum : gather.sums)
+        if (remarks) remarks->add(*sum, "gathers these sums after the loop instead, with one atomic for each entry");
     gather_before_barrier(plan, records, widest, shared, library);
   }
 }

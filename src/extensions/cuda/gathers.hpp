@@ -13,12 +13,13 @@
 
 #include "extensions/cuda/shared_memory.hpp"
 #include "extensions/cuda/tile_loops.hpp"
+#include "ir/remarks.hpp"
 
 namespace ebb::compiler {
 
 /// `widest` is the largest blockDim.x of a launch. This leaves new variables in the function, which must be promoted
 /// afterwards.
-void gather_sums(llvm::Function& reverse, Axes read, std::uint64_t widest, bool is_tape_on_stack, SharedMemory& shared,
-                 const Library& library);
+void gather_sums(llvm::Function& reverse, Remarks* remarks, Axes read, std::uint64_t widest, bool is_tape_on_stack,
+                 SharedMemory& shared, const Library& library);
 
 }  // namespace ebb::compiler
