@@ -16,6 +16,7 @@
 #include <ebb/rule.hpp>
 #include <ebb/sparse.hpp>
 #include <ebb/split.hpp>
+#include <ebb/values.hpp>
 #include <ebb/zeros_like.hpp>
 
 #if defined(__CUDA__) && !defined(__NVCC__)

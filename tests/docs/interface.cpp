@@ -7,6 +7,11 @@
 #include "interface/arguments_and_their_adjoints_1.inc"
 #include "interface/arguments_and_their_adjoints_2.inc"
 
+void values() {
+#include "interface/derivatives_as_values_1.inc"
+  check::near(energy, 18, "the value");
+}
+
 void adjoints() {
 #include "interface/arguments_and_their_adjoints_3.inc"
 }
@@ -44,6 +49,7 @@ void split_mode() {
 double table_lookup(double x) { return x * x; }
 
 int main() {
+  values();
   adjoints();
   gradient();
   outputs();
