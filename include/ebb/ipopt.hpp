@@ -161,14 +161,21 @@ class Problem : public Ipopt::TNLP {
 
   /// Adds the entries that the model has at `point` to the sparsity patterns.
   void add_pattern_at(const double* point) {
-    for (detail::Triplets& matrix : matrices_) matrix.add_pattern_at(point);
+    for (std::size_t index = wants_hessian_ ? objective_hessian : constraints_jacobian; index < matrices_.size();
+         ++index)
+      matrices_[index].add_pattern_at(point);
   }
 
   /// Solves the problem like `application.OptimizeTNLP(this)`, but rethrows an exception from the model or from Ebb.
+  /// It also builds no Hessian if Ipopt approximates it.
   Ipopt::ApplicationReturnStatus solve(Ipopt::IpoptApplication& application) {
     if (ReferenceCount() == 0) detail::fail("make an ebb::ipopt::Problem with new, and hold it in an Ipopt::SmartPtr");
     failure_ = nullptr;
+    std::string approximation;
+    application.Options()->GetStringValue("hessian_approximation", approximation, "");
+    wants_hessian_ = approximation != "limited-memory";
     const Ipopt::ApplicationReturnStatus status = application.OptimizeTNLP(this);
+    wants_hessian_ = true;
     if (failure_) std::rethrow_exception(failure_);
     return status;
   }
@@ -181,8 +188,8 @@ class Problem : public Ipopt::TNLP {
       probe();
       n = static_cast<Index>(inputs_);
       m = static_cast<Index>(constraints_.count);
-      hessian_entries = matrices_[objective_hessian].fix_pattern();
-      if (has_constraints()) hessian_entries += matrices_[constraints_hessian].fix_pattern();
+      hessian_entries = wants_hessian_ ? matrices_[objective_hessian].fix_pattern() : 0;
+      if (wants_hessian_ && has_constraints()) hessian_entries += matrices_[constraints_hessian].fix_pattern();
       jacobian_entries = has_constraints() ? matrices_[constraints_jacobian].fix_pattern() : 0;
       style = C_STYLE;
     });
@@ -227,6 +234,7 @@ class Problem : public Ipopt::TNLP {
   /// Writes the triplets of both Hessians one after the other, since Ipopt adds up those with the same row and column.
   bool eval_h(Index /*n*/, const double* at, bool /*is_new*/, double factor, Index m, const double* weights,
               bool /*are_new*/, Index /*entries*/, Index* rows, Index* columns, double* values) override {
+    if (!wants_hessian_) return false;
     if (!values) {
       matrices_[objective_hessian].write_places(rows, columns);
       if (has_constraints()) matrices_[constraints_hessian].write_places(rows, columns);
@@ -299,6 +307,7 @@ class Problem : public Ipopt::TNLP {
   detail::Constraints constraints_;
   Vector weights_;
   std::vector<detail::Triplets> matrices_;
+  bool wants_hessian_ = true;  ///< It is false during a solve in which Ipopt approximates the Hessian.
   std::exception_ptr failure_;
 };
 

@@ -64,6 +64,21 @@ void without_constraints() {
   check::throws([&] { Problem({0, 0}, ebb::ipopt::objective(rosenbrock)).solve(*Solver().application); }, "SmartPtr");
 }
 
+void without_hessian() {
+  const Held problem =
+      new Problem({1, 5, 5, 1}, ebb::ipopt::objective(hs71_objective), ebb::ipopt::constraints(hs71_constraints, 2));
+  problem->lower.assign(4, 1);
+  problem->upper.assign(4, 5);
+  problem->constraint_lower = {25, 40};
+  problem->constraint_upper = {HUGE_VAL, 40};
+  Solver solver;
+  solver.application->Options()->SetStringValue("hessian_approximation", "limited-memory");
+  solver.application->Options()->SetNumericValue("tol", 1e-8);
+  check::that(solver.solves(problem), "Ipopt succeeds with first derivatives");
+  check::near(problem->value, 17.0140173, "the minimum without a Hessian", 1e-7);
+  check::that(Solver().solves(problem), "the same problem is then solved with its Hessian");
+}
+
 /// Only past x[0] = 2 are the two unknowns coupled.
 double coupled_later(const double* x) {
   double sum = std::pow(x[0] - 3, 2) + std::pow(x[1] - 1, 2);
@@ -103,6 +118,7 @@ void exceptions() {
 int main() {
   hock_schittkowski();
   without_constraints();
+  without_hessian();
   branches();
   exceptions();
   return check::failures;
