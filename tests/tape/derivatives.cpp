@@ -114,6 +114,18 @@ void mixes_complex_with_constants() {
   check::near(tape.adjoint(x), 10, "mixed complex arithmetic");
 }
 
+void mixes_complex_with_complex_constants() {
+  ebb::Tape tape;
+  ebb::Real x = 2;
+  tape.input(x);
+  const std::complex<ebb::Real> z(x, 1);
+  const std::complex<double> w(2, 3);
+  ebb::Real y = ((z * w) + (w * z) + (z / std::complex<double>(0, 1)) + (w - z)).imag();  // 5 x, and a constant
+  tape.adjoint(tape.output(y)) = 1;
+  tape.reverse();
+  check::near(tape.adjoint(x), 5, "arithmetic with a plain complex number");
+}
+
 template <class Options>
 void follows_conventions_at_kinks() {
   const auto expect = [](const auto& f, double slope, int line = __builtin_LINE()) {
@@ -197,6 +209,7 @@ int main() {
   check::on_tape<ebb::TapeOptions>("complex", GENERIC(complex_numbers), point);
   check::second_order("complex", GENERIC(complex_numbers), point);
   mixes_complex_with_constants();
+  mixes_complex_with_complex_constants();
   follows_conventions_at_kinks<ebb::TapeOptions>();
   follows_conventions_at_kinks<Everything>();
   nests_in_any_order();

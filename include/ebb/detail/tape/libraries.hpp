@@ -7,7 +7,7 @@
 
 namespace ebb::detail::maths {
 
-// These operators are needed because std::complex<T> accepts only a T as a real operand.
+// These operators are needed because std::complex<T> accepts only a T or another std::complex<T> as an operand.
 #define EBB_DETAIL_MIXED(symbol)                                                                                      \
   template <class Number, class T,                                                                                    \
             std::enable_if_t<std::is_same_v<CommonNumber<Number, T>, Number> && !std::is_same_v<T, Number>, int> = 0> \
@@ -18,6 +18,16 @@ namespace ebb::detail::maths {
             std::enable_if_t<std::is_same_v<CommonNumber<Number, T>, Number> && !std::is_same_v<T, Number>, int> = 0> \
   std::complex<Number> operator symbol(const T& x, const std::complex<Number>& z) {                                   \
     return Number(x) symbol z;                                                                                        \
+  }                                                                                                                   \
+  template <class Number, class T,                                                                                    \
+            std::enable_if_t<std::is_same_v<CommonNumber<Number, T>, Number> && !std::is_same_v<T, Number>, int> = 0> \
+  std::complex<Number> operator symbol(const std::complex<Number>& z, const std::complex<T>& w) {                     \
+    return z symbol std::complex<Number>(w.real(), w.imag());                                                         \
+  }                                                                                                                   \
+  template <class Number, class T,                                                                                    \
+            std::enable_if_t<std::is_same_v<CommonNumber<Number, T>, Number> && !std::is_same_v<T, Number>, int> = 0> \
+  std::complex<Number> operator symbol(const std::complex<T>& w, const std::complex<Number>& z) {                     \
+    return std::complex<Number>(w.real(), w.imag()) symbol z;                                                         \
   }
 EBB_DETAIL_MIXED(+)
 EBB_DETAIL_MIXED(-)
