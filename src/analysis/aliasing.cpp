@@ -119,6 +119,7 @@ bool Aliasing::differ_in_type(const Instruction& read, const Instruction& write)
 bool Aliasing::may_change(const Span& write, const Span& read) {
   const Object& object = flow_.memory()[read.object];
   if (write.where == Where::shared) return object.is_shared();
+  if (write.where == Where::external) return object.home == Home::external;
   if (write.where == Where::library_state) return is_library_state(read);
   if (!may_alias(write.object, read.object, flow_)) return false;
   if (write.object == read.object && object.home != Home::external)

@@ -30,6 +30,7 @@ struct Span {
   enum class Where : std::uint8_t {
     object,         ///< The span lies in `object`, at one of `offsets`.
     shared,         ///< Any shared memory.
+    external,       ///< Any memory from outside the call, some of which other processes may write.
     library_state,  ///< Strings, and the integers that a library keeps in globals, such as `errno` and `signgam`.
   };
 

@@ -73,7 +73,10 @@ bool Overwrites::outlives_sweeps(const Object& variable) const {
 
 void Overwrites::record(const Instruction& instruction, const RootSites& root_sites) {
   if (can_wait(instruction)) return;
-  for (const Span& span : aliasing_.writes(instruction))
+  auto spans = aliasing_.writes(instruction);
+  if (const auto* call = dyn_cast<CallBase>(&instruction); call && flow_.library().describe(*call).orders_ranks)
+    spans.push_back({call, Span::Where::external});
+  for (const Span& span : spans)
     for (const Instruction* root_site : root_sites.of(instruction))
       writes_[alias_class(span, flow_.memory())].push_back({span, root_site});
 }

@@ -117,6 +117,15 @@ double shares(double x, double* own, const double* neighbours) {
   return seen * x;
 }
 
+/// The neighbour changes its constants between the barriers.
+double reads_before_change(const double* x, const double* neighbours, int count) {
+  double sum = 0;
+  for (int i = 0; i < count; ++i) sum += neighbours[i] * x[i];
+  MPI_Barrier(MPI_COMM_WORLD);
+  MPI_Barrier(MPI_COMM_WORLD);
+  return std::sin(sum);
+}
+
 void with_shared_memory(World world) {
   if (world.size == 1) return;
   double* own = nullptr;
@@ -132,6 +141,15 @@ void with_shared_memory(World world) {
   double apart = 0;
   ebb::gradient(shares)(3, &apart, neighbours, &(slope = 0), nullptr, nullptr);
   check::near(slope, 9, "the slope with constants from shared memory");
+  if (world.rank == 0) {
+    const double zero = 0;
+    ebb::gradient(reads_before_change, "x")(&zero, neighbours, 1, &(slope = 0), nullptr, nullptr);
+    check::near(slope, 9, "the slope with constants that another rank changes later");
+  } else {
+    MPI_Barrier(MPI_COMM_WORLD);
+    *own = 100;
+    MPI_Barrier(MPI_COMM_WORLD);
+  }
 
   // Rank 1 calls MPI again only once rank 0 has its long adjoint, which it learns through the window.
   constexpr int count = 100000;
