@@ -53,16 +53,23 @@ class Unbranched {
     return true;
   }
 
+  bool can_repeat(const LoadInst& load) {
+    return load.getPointerAddressSpace() == 0 && load.getAlign() <= widest_load && !load.getType()->isAggregateType() &&
+           Access(load).size <= static_cast<std::int64_t>(widest_load) && knowledge_.overwrites.survives(load, nullptr);
+  }
+
+  /// A second decision on numbers could round the other way.
+  static bool can_repeat(const Instruction& instruction) {
+    return !instruction.mayReadFromMemory() && isSafeToSpeculativelyExecute(&instruction) &&
+           !isa<FCmpInst, FPToSIInst, FPToUIInst>(instruction);
+  }
+
   Value* repeat(Value& value) {
     auto* instruction = dyn_cast<Instruction>(&value);
     if (!instruction || !guards_.contains(instruction->getParent())) return &value;
     if (Value* known = copies_.lookup(instruction)) return known;
     const auto* load = dyn_cast_or_null<LoadInst>(function_.origins.lookup(instruction));
-    if (load ? load->getPointerAddressSpace() != 0 || load->getAlign() > widest_load ||
-                   !knowledge_.overwrites.survives(*load, nullptr) || load->getType()->isAggregateType() ||
-                   Access(*load).size > static_cast<std::int64_t>(widest_load)
-             : instruction->mayReadFromMemory() || !isSafeToSpeculativelyExecute(instruction))
-      return nullptr;
+    if (!(load ? can_repeat(*load) : can_repeat(*instruction))) return nullptr;
     SmallVector<Value*> operands;
     for (Value* operand : instruction->operand_values())
       if (!operands.emplace_back(repeat(*operand))) return nullptr;
@@ -100,7 +107,7 @@ class Unbranched {
   DenseMap<const Instruction*, Value*> copies_;
 };
 
-/// The accesses to one shared array, as instructions of the linear function, in the order of its blocks.
+/// The accesses to one shared array, as instructions of the linear function.
 struct Accesses {
   SmallVector<Instruction*> writes;
   SmallVector<Instruction*> reads;
@@ -122,7 +129,7 @@ class Refiller {
     for (const auto& [id, accesses] : arrays_) {
       if (accesses.writes.empty() || flow_.memory()[id].is_volatile || flow_.memory()[id].is_shared()) continue;
       Loop* level = level_of(*accesses.writes.front());
-      if ((level && !control_.exits_only_at_latch(*level)) ||
+      if ((level && !control_.exits_only_at_latch(*level)) || orders_threads(accesses.writes) ||
           !all_of(accesses.writes, [&](Instruction* write) { return is_fill(*write, level); }))
         continue;
       const auto loads =
@@ -170,6 +177,7 @@ class Refiller {
     flow_.for_each_instruction([&](const Instruction& original) {
       Instruction* copy = copies.lookup(&original);
       if (copy && sync_of(original, flow_) == Sync::barrier) barriers_.push_back(copy);
+      if (copy && sync_of(original, flow_) != Sync::none) sync_points_.push_back(copy);
       if (!original.mayReadOrWriteMemory()) return;
       const bool is_plain = copy && (isa<LoadInst, StoreInst>(original)) && !original.isAtomic();
       for (const Use& operand : original.operands())
@@ -198,6 +206,14 @@ class Refiller {
            control_.dominators().dominates(store.getParent(), end_of(level)->getParent()) &&
            (!level || evolution.isLoopInvariant(evolution.getSCEV(getLoadStorePointerOperand(&store)),
                                                 level->getOutermostLoop()));
+  }
+
+  /// Whether the threads synchronise between two of the stores. One thread may then overwrite another's entry.
+  [[nodiscard]] bool orders_threads(ArrayRef<Instruction*> stores) const {
+    return any_of(sync_points_, [&](const Instruction* point) {
+      return any_of(stores, [&](const Instruction* store) { return control_.precedes(*store, *point); }) &&
+             any_of(stores, [&](const Instruction* store) { return control_.precedes(*point, *store); });
+    });
   }
 
   /// Whether every iteration passes this barrier once.
@@ -257,6 +273,7 @@ class Refiller {
   const Flow& flow_;
   MapVector<ObjectId, Accesses> arrays_;
   SmallVector<const Instruction*> barriers_;
+  SmallVector<const Instruction*> sync_points_;
 };
 
 }  // namespace

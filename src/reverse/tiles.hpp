@@ -6,10 +6,10 @@
 //     barrier                                       barrier
 //
 // A *tile* is a shared array whose only writes are stores that every iteration of one loop makes, each to an address
-// that is fixed for the thread. A kernel's body counts as a loop with one iteration. Each iteration writes the same
-// entries, and the other entries are undefined. So repeating an iteration's stores restores all that it could read
-// after the barrier that follows them. That holds under `split` too, where the reverse sweep starts with new shared
-// memory.
+// that is fixed for the thread, with no barrier between them. A kernel's body counts as a loop with one iteration. Each
+// iteration writes the same entries, and the other entries are undefined. So repeating an iteration's stores restores
+// all that it could read after the barrier that follows them. That holds under `split` too, where the reverse sweep
+// starts with new shared memory.
 #pragma once
 
 #include "reverse/knowledge.hpp"

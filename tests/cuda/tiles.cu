@@ -120,6 +120,21 @@ __global__ void late_store(const double* x, double* y, int n) {
   y[t] = sum;
 }
 
+/// Each thread overwrites an entry that another has cleared.
+__global__ void cleared_first(const double* x, double* y, int n) {
+  __shared__ double tile[side];
+  double sum = 0;
+  for (int start = 0; start < n; start += side) {
+    tile[threadIdx.x] = 0;
+    __syncthreads();
+    tile[side - 1 - threadIdx.x] = x[start + threadIdx.x];
+    __syncthreads();
+    for (const double other : tile) sum += sin(other * x[threadIdx.x]);
+    __syncthreads();
+  }
+  y[threadIdx.x] = sum;
+}
+
 /// At distance zero the partial is infinite, and its adjoint is zero.
 __global__ void distances(const double* x, double* y, int n) {
   __shared__ double tile[side];
@@ -181,6 +196,7 @@ int main() {
   CHECK_KERNEL(in_place, {1, side}, 3 * side);
   CHECK_KERNEL(three_axes, {1, dim3(4, 3, 2)}, 24);
   CHECK_KERNEL(late_store, {1, side}, 3 * side);
+  CHECK_KERNEL(cleared_first, {1, side}, 3 * side);
   CHECK_KERNEL(distances, {1, side}, 3 * side);
   zero_seed_hides_infinite_partial();
   tape_holds_only_the_tiles();
