@@ -1,12 +1,12 @@
 #include "extensions/cuda/measure.hpp"
 
-#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Local.h>
 
 #include "extensions/cuda/calls.hpp"
 #include "extensions/cuda/lower.hpp"
+#include "extensions/cuda/objects.hpp"
 #include "ir/control_flow.hpp"
 #include "ir/functions.hpp"
 #include "ir/operations.hpp"
@@ -19,14 +19,6 @@ namespace {
 
 /// This many rounds are enough for any chain of EBB_CONSTANT functions that is not recursive.
 constexpr unsigned most_inlining_rounds = 16;
-
-SmallVector<const Value*> objects_at(const Value* address) {
-  SmallVector<const Value*> objects;
-  getUnderlyingObjects(address, objects, nullptr, 0);
-  return objects;
-}
-
-bool is_shared(const Value* object) { return object->getType()->getPointerAddressSpace() == shared_space; }
 
 void erase(Instruction& instruction) {
   if (!instruction.use_empty()) instruction.replaceAllUsesWith(Constant::getNullValue(instruction.getType()));
@@ -53,7 +45,7 @@ class Measurer {
   [[nodiscard]] bool needs_other_threads() const {
     return any_of(instructions(function_), [&](const Instruction& instruction) {
       const auto* load = dyn_cast<LoadInst>(&instruction);
-      return load ? any_of(objects_at(load->getPointerOperand()), is_shared) : is_sync_point(instruction);
+      return load ? any_of(objects_at(load->getPointerOperand()), is_in_shared_memory) : is_sync_point(instruction);
     });
   }
 
@@ -137,8 +129,9 @@ class Measurer {
   }
 
   [[nodiscard]] bool may_write(const Value* address) const {
-    return all_of(objects_at(address),
-                  [&](const Value* object) { return isa<AllocaInst>(object) || (together_ && is_shared(object)); });
+    return all_of(objects_at(address), [&](const Value* object) {
+      return isa<AllocaInst>(object) || (together_ && is_in_shared_memory(object));
+    });
   }
 
   void drop_effects(Instruction& instruction) {

@@ -8,6 +8,7 @@
 
 #include "extensions/cuda/assembly.hpp"
 #include "extensions/cuda/calls.hpp"
+#include "extensions/cuda/objects.hpp"
 #include "extensions/cuda/shuffles.hpp"
 #include "ir/functions.hpp"
 #include "prepare/builders.hpp"
@@ -93,11 +94,8 @@ bool expand_libdevice(CallBase& call, StringRef name) {
 }
 
 bool reads_shared(const Instruction& instruction) {
-  SmallVector<const Value*> objects;
-  if (const auto* load = dyn_cast<LoadInst>(&instruction))
-    getUnderlyingObjects(load->getPointerOperand(), objects, nullptr, 0);
-  return any_of(objects,
-                [](const Value* object) { return object->getType()->getPointerAddressSpace() == shared_space; });
+  const auto* load = dyn_cast<LoadInst>(&instruction);
+  return load && any_of(objects_at(load->getPointerOperand()), is_in_shared_memory);
 }
 
 bool has(const Loop& loop, function_ref<bool(const Instruction&)> is_wanted) {

@@ -5,6 +5,7 @@
 
 #include "extensions/cuda/calls.hpp"
 #include "extensions/cuda/lower.hpp"
+#include "extensions/cuda/objects.hpp"
 #include "ir/compatibility.hpp"
 #include "ir/operations.hpp"
 
@@ -13,18 +14,12 @@ using namespace llvm;
 namespace ebb::compiler {
 namespace {
 
-using Objects = SmallSetVector<const Value*, 4>;
-
-Objects objects_at(const Value* address) {
-  if (operation_of(*address) == Operation::locate) address = cast<CallInst>(address)->getArgOperand(1);
-  SmallVector<const Value*> objects;
-  getUnderlyingObjects(address, objects, nullptr, 0);
-  return {objects.begin(), objects.end()};
+/// Returns the objects of an address, or of the shadow that it locates.
+UnderlyingObjects objects_behind(const Value* address) {
+  return objects_at(operation_of(*address) == Operation::locate ? cast<CallInst>(address)->getArgOperand(1) : address);
 }
 
-bool is_shared(const Value* object) {
-  return isa<GlobalVariable>(object) && object->getType()->getPointerAddressSpace() == shared_space;
-}
+bool is_shared_array(const Value* object) { return isa<GlobalVariable>(object) && is_in_shared_memory(object); }
 
 /// The parameters before the arena point to the kernel's arguments, and those after it to their shadows.
 bool reads_argument(const Value& value) {
@@ -36,11 +31,11 @@ bool reads_argument(const Value& value) {
 /// Whether an object is the kernel's argument or its shadow, or is reached through one. That is never shared memory.
 bool is_from_host(const Value* object) {
   const auto* load = dyn_cast<LoadInst>(object);
-  return isa<Argument>(object) || (load && all_of(objects_at(load->getPointerOperand()), IsaPred<Argument>));
+  return isa<Argument>(object) || (load && all_of(objects_behind(load->getPointerOperand()), IsaPred<Argument>));
 }
 
-bool may_reach(const Value* address, const Objects& variables) {
-  return any_of(objects_at(address), [&](const Value* object) {
+bool may_reach(const Value* address, const UnderlyingObjects& variables) {
+  return any_of(objects_behind(address), [&](const Value* object) {
     return variables.contains(object) || !(isa<GlobalVariable, AllocaInst>(object) || is_from_host(object));
   });
 }
@@ -78,7 +73,8 @@ class Finder {
 
  private:
   Axes group_of(const Instruction& sum, Axes read) {
-    if (operation_of(sum) != Operation::add_shared || !all_of(objects_at(sum.getOperand(0)), is_shared)) return 0;
+    if (operation_of(sum) != Operation::add_shared || !all_of(objects_behind(sum.getOperand(0)), is_shared_array))
+      return 0;
     const auto axes = formulas_.axes_of(*sum.getOperand(0));
     constexpr Axes x = 1;
     constexpr Axes x_and_z = 5;
@@ -111,7 +107,7 @@ class Finder {
   bool can_be_borrowed(const Instruction& instruction) {
     if (const auto* load = dyn_cast<LoadInst>(&instruction))
       return load->isSimple() && operation_of(*load->getPointerOperand()) != Operation::locate &&
-             (formulas_.axes_of(*load) || all_of(objects_at(load->getPointerOperand()), [](const Value* object) {
+             (formulas_.axes_of(*load) || all_of(objects_behind(load->getPointerOperand()), [](const Value* object) {
                 return isa<GlobalVariable>(object) || reads_argument(*object);
               }));
     if (isa<PHINode>(instruction))
@@ -142,11 +138,11 @@ class Finder {
   }
 
   [[nodiscard]] bool can_wait(const Gather& gather) const {
-    Objects read;
-    Objects summed;
+    UnderlyingObjects read;
+    UnderlyingObjects summed;
     for (const Instruction* instruction : gather.slice)
-      if (isa<LoadInst>(instruction)) insert_all(read, objects_at(instruction->getOperand(0)));
-    for (const CallInst* sum : gather.sums) insert_all(summed, objects_at(sum->getArgOperand(0)));
+      if (isa<LoadInst>(instruction)) insert_all(read, objects_behind(instruction->getOperand(0)));
+    for (const CallInst* sum : gather.sums) insert_all(summed, objects_behind(sum->getArgOperand(0)));
     return all_of(between_, [&](const Instruction* instruction) {
       const Operation operation = operation_of(*instruction);
       if (!instruction->mayReadOrWriteMemory() || operation == Operation::read_slot) return true;
