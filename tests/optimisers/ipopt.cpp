@@ -34,13 +34,18 @@ void hs71_constraints(const double* x, double* y) {
 }
 
 /// Problem 71 of Hock and Schittkowski, "Test Examples for Nonlinear Programming Codes" (1981).
-void hock_schittkowski() {
+Held hs71() {
   const Held problem =
       new Problem({1, 5, 5, 1}, ebb::ipopt::objective(hs71_objective), ebb::ipopt::constraints(hs71_constraints, 2));
   problem->lower.assign(4, 1);
   problem->upper.assign(4, 5);
   problem->constraint_lower = {25, 40};
   problem->constraint_upper = {HUGE_VAL, 40};
+  return problem;
+}
+
+void hock_schittkowski() {
+  const Held problem = hs71();
   Solver solver;
   solver.application->Options()->SetStringValue("derivative_test", "second-order");
   solver.application->Options()->SetNumericValue("bound_relax_factor", 0);
@@ -65,12 +70,7 @@ void without_constraints() {
 }
 
 void without_hessian() {
-  const Held problem =
-      new Problem({1, 5, 5, 1}, ebb::ipopt::objective(hs71_objective), ebb::ipopt::constraints(hs71_constraints, 2));
-  problem->lower.assign(4, 1);
-  problem->upper.assign(4, 5);
-  problem->constraint_lower = {25, 40};
-  problem->constraint_upper = {HUGE_VAL, 40};
+  const Held problem = hs71();
   Solver solver;
   solver.application->Options()->SetStringValue("hessian_approximation", "limited-memory");
   solver.application->Options()->SetNumericValue("tol", 1e-8);

@@ -6,9 +6,9 @@
 //                                                        for each member m: sum += f(records[m], k)
 //                                                        add_shared(d_tile[k], sum);  barrier
 //
-// If a group is smaller than the loop, each member
-// takes several iterations. If it is larger, several members divide the terms of one iteration. The last sum stays
-// atomic, so the result is right for any shape of block. tile_loops.hpp says which sums qualify.
+// If a group is smaller than the loop, each member takes several iterations. If it is larger, several members divide
+// the terms of one iteration. The last sum stays atomic, so the result is right for any shape of block. tile_loops.hpp
+// says which sums qualify.
 #pragma once
 
 #include "extensions/cuda/shared_memory.hpp"
