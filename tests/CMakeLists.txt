@@ -159,6 +159,7 @@ foreach(source IN LISTS refusals)
            ${mpi_includes})
   set_tests_properties(${name} PROPERTIES LABELS quick)
 endforeach()
+add_test(NAME refusals/sliced_argument COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/refusals/sliced_argument.sh ${ebb})
 
 set(emit ${CMAKE_CURRENT_SOURCE_DIR}/emit)
 function(ebb_emit_test name)

@@ -135,6 +135,9 @@ struct AsValues<F, R(Parameters...), Positions<Chosen...>> {
 
     template <std::size_t... Index>
     std::decay_t<R> call(const double* x, std::index_sequence<Index...>) const {
+      static_assert(((!std::is_reference_v<Parameter<Index>> || !may_be_derived<Held<Index>>) && ...),
+                    "this matrix copies its argument, which would slice an object of a derived class; take a final "
+                    "class, or a function that builds the object from its numbers");
       std::tuple<Held<Index>...> arguments(*std::get<Index>(given)...);
       (for_each_owned_number(std::get<Chosen>(arguments),
                              [&](auto& number) { number = static_cast<std::decay_t<decltype(number)>>(*x++); }),
