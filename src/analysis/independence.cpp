@@ -1,6 +1,7 @@
 #include "analysis/independence.hpp"
 
 #include <llvm/ADT/SmallVectorExtras.h>
+#include <llvm/IR/PatternMatch.h>
 
 #include <cassert>
 
@@ -14,6 +15,16 @@ namespace {
 
 /// Each pair of a read and a write costs a proof.
 constexpr std::size_t most_proofs = 400;
+
+/// Whether an instruction is the load of `*p += term`.
+bool is_only_added_to(const Instruction& read) {
+  using namespace PatternMatch;
+  const User* sum = isa<LoadInst>(read) && read.hasOneUse() ? read.user_back() : nullptr;
+  const auto old = m_Specific(&read);
+  return sum && sum->hasOneUse() && match(sum->user_back(), m_Store(m_Value(), m_Specific(read.getOperand(0)))) &&
+         (match(sum, m_c_FAdd(old, m_Value())) || match(sum, m_FSub(old, m_Value())) ||
+          match(sum, m_Intrinsic<Intrinsic::fmuladd>(m_Value(), m_Value(), old)));
+}
 
 }  // namespace
 
@@ -105,8 +116,9 @@ bool Independence::is_scratch(ObjectId id, const Loop& loop) {
 bool Independence::carries_memory(const Loop& loop) {
   const BitVector local = local_objects(loop);
   const auto is_inside = [&](const Touch& touch) { return loop.contains(touch.at); };
+  const auto is_input = [&](const Touch& read) { return is_inside(read) && !is_only_added_to(*read.at); };
   return any_of(seq<ObjectId>(touches_.size()), [&](ObjectId id) {
-    return !(id < local.size() && local[id]) && any_of(touches_[id].reads, is_inside) &&
+    return !(id < local.size() && local[id]) && any_of(touches_[id].reads, is_input) &&
            any_of(touches_[id].writes, is_inside) && !is_scratch(id, loop);
   });
 }

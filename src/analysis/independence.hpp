@@ -28,7 +28,7 @@ class Independence {
   /// must be its threads' own, and nothing later may overwrite what it reads.
   [[nodiscard]] bool only_adds_to_adjoints(const llvm::CallBase& region) const;
 
-  /// Whether an iteration may read active memory that an earlier one wrote.
+  /// Whether an iteration may read active memory that an earlier one wrote, other than to add to it.
   bool carries_memory(const llvm::Loop& loop);
 
  private:

@@ -14,6 +14,7 @@ namespace {
 
 /// With more writes than this to look at, storing the value is cheaper than the search.
 constexpr std::size_t most_writes = 2000;
+constexpr std::size_t most_undone = 200;
 
 bool dies_with_call(const Object& object) { return object.is_internal() && !object.is_shared(); }
 
@@ -32,6 +33,11 @@ bool only_frees(const Loop& loop, const Library& library) {
 }
 
 }  // namespace
+
+bool is_undone_first(const StoreInst& store, const Loop& loop, ControlFlow& flow) {
+  return loop.isInnermost() && flow.exits_only_at_latch(loop) && !is_device_code(*store.getModule()) &&
+         flow.dominators().dominates(store.getParent(), loop.getLoopLatch());
+}
 
 RootSites::RootSites(const Flow& flow, const Function& root) : root_(&root) {
   const auto callee_of = [&](const Instruction* instruction) -> const Function* {
@@ -83,33 +89,48 @@ void Overwrites::record(const Instruction& instruction, const RootSites& root_si
 
 bool Overwrites::can_wait(const Instruction& end) const {
   const auto* call = dyn_cast<CallBase>(&end);
-  if (!call || (call->getIntrinsicID() != Intrinsic::lifetime_end && flow_.library().role(*call) != Role::deallocate))
-    return false;
+  const bool is_marker = end.isLifetimeStartOrEnd();
+  if (!call || (!is_marker && flow_.library().role(*call) != Role::deallocate)) return false;
   if (end.getFunction() != flow_.request().thunk || !isa<CallInst>(end) || !root_.returns(end.getParent()))
     return false;
   const Loop* loop = root_.loops().getLoopFor(end.getParent());
-  return (!loop || only_frees(*loop->getOutermostLoop(), flow_.library())) &&
+  const auto* variable = is_marker ? dyn_cast<AllocaInst>(released_address(*call)) : nullptr;
+  return ((variable && variable->isStaticAlloca() && flow_.request().is_final_on_host()) ||
+          (call->getIntrinsicID() != Intrinsic::lifetime_start &&
+           (!loop || only_frees(*loop->getOutermostLoop(), flow_.library())))) &&
          all_of(flow_.targets(*released_address(*call)),
                 [&](const Target& target) { return dies_with_call(flow_.memory()[target.object]); });
 }
 
 std::optional<SmallVector<const StoreInst*>> Overwrites::stores_to_undo(const LoadInst& load) const {
-  const Targets& address = flow_.targets(*load.getPointerOperand());
   const Loop* loop = root_.loops().getLoopFor(load.getParent());
-  if (!loop || !load.isSimple() || address.size() != 1 || has_barrier(*loop)) return std::nullopt;
-  const Object& object = flow_.memory()[address.begin()->object];
-  if (!is_private(object) || (object.home == Home::stack && !outlives_sweeps(object))) return std::nullopt;
-  SmallVector<const StoreInst*> stores;
-  for (const Write& write : writes_[address.begin()->object]) {
-    if (!can_follow(*write.root_site, load, nullptr)) continue;
-    // The reverse sweep may load the value anywhere in the load's own loop.
-    const auto* store = dyn_cast<StoreInst>(write.root_site);
-    if (!store || !store->isSimple() || !store->getValueOperand()->getType()->isFloatingPointTy() ||
-        loop->contains(store) || flow_.targets(*store->getPointerOperand()).size() != 1)
+  if (!loop || !load.isSimple() || has_barrier(*loop)) return std::nullopt;
+  // An `undo` may write any object that its store may, so all of those must be restored.
+  SmallSetVector<ObjectId, 4> objects;
+  const auto add_objects = [&](const Instruction& access) {
+    const Targets& targets = flow_.targets(*getLoadStorePointerOperand(&access));
+    for (const Target& target : targets) objects.insert(target.object);
+    return !targets.empty();
+  };
+  if (!add_objects(load)) return std::nullopt;
+  SmallSetVector<const StoreInst*, 8> stores;
+  for (std::size_t next = 0; next < objects.size(); ++next) {
+    const Object& object = flow_.memory()[objects[next]];
+    if (!is_private(object) || (object.home == Home::stack && !outlives_sweeps(object)) ||
+        writes_[objects[next]].size() > most_undone)
       return std::nullopt;
-    stores.push_back(store);
+    for (const Write& write : writes_[objects[next]]) {
+      if (!can_follow(*write.root_site, load, nullptr)) continue;
+      const auto* store = dyn_cast<StoreInst>(write.root_site);
+      if (!store || !store->isSimple() || !store->getValueOperand()->getType()->isFloatingPointTy())
+        return std::nullopt;
+      // The reverse sweep may load the value anywhere in the load's own loop.
+      if (loop->contains(store) && !(is_undone_first(*store, *loop, root_) && root_.precedes(load, *store)))
+        return std::nullopt;
+      if (stores.insert(store)) add_objects(*store);
+    }
   }
-  return stores;
+  return SmallVector<const StoreInst*>(stores.getArrayRef());
 }
 
 bool Overwrites::has_barrier(const Loop& loop) const {

@@ -34,6 +34,10 @@ class RootSites {
   llvm::DenseMap<const llvm::Function*, llvm::SmallVector<const llvm::Instruction*, 1>> calls_;
 };
 
+/// Whether a store of an innermost loop is undone at the very start of each iteration's reverse. It runs in every
+/// iteration then.
+bool is_undone_first(const llvm::StoreInst& store, const llvm::Loop& loop, ControlFlow& flow);
+
 class Overwrites {
  public:
   Overwrites(const Flow& flow, ControlFlow& root, Contract contract);
@@ -45,7 +49,8 @@ class Overwrites {
   /// Whether the bytes that any instruction reads survive in that sense. A size of zero stands for the whole object.
   bool survives(const llvm::Instruction& load, const llvm::Value& address, std::int64_t size, const llvm::Loop* scope);
 
-  /// Whether a call ends the life of some memory, and could as well do so after the reverse sweep.
+  /// Whether a call ends the life of some memory, and could as well do so after the reverse sweep. That also holds for
+  /// the call that starts the life of such a variable, which could as well come first.
   [[nodiscard]] bool can_wait(const llvm::Instruction& end) const;
 
   /// Returns the stores that keep a load from surviving, if undoing them in the reverse sweep would let it survive.

@@ -32,19 +32,26 @@ SmallVector<const BasicBlock*> busiest_blocks(const Loop& loop) {
   return blocks;
 }
 
-/// Whether the inner loops do less arithmetic than they store bytes, so that their time goes on the tape.
+bool is_carried_number(const Instruction& instruction) {
+  const auto* phi = dyn_cast<PHINode>(&instruction);
+  return phi && phi->getType()->isFloatingPointTy() && is_contained(phi->blocks(), phi->getParent());
+}
+
+/// Whether the inner loops do less arithmetic than they store bytes, so that their time goes on the tape. A loop that
+/// carries a number waits for each operation on it instead.
 bool is_bound_by_tape(const Loop& loop, const Library& library) {
   std::int64_t balance = 0;
   for (const BasicBlock* block : busiest_blocks(loop))
     for (const Instruction& instruction : *block) {
       const auto* call = dyn_cast<CallInst>(&instruction);
-      if (call && call->getCalledFunction() == library.support("give_back_record")) return false;
+      if ((call && call->getCalledFunction() == library.support("next_record")) || is_carried_number(instruction))
+        return false;
       if (operation_of(instruction) == Operation::write_slot) {
         balance +=
             static_cast<std::int64_t>(block->getDataLayout().getTypeAllocSize(call->getArgOperand(5)->getType()));
       } else if (instruction.getType()->isFloatingPointTy() && isa<BinaryOperator, CallInst>(instruction) &&
                  !instruction.use_empty()) {
-        if (call && !is_contained({Intrinsic::fmuladd, Intrinsic::fabs}, call->getIntrinsicID())) return false;
+        if (call && !is_contained({Intrinsic::fmuladd, Intrinsic::fma, Intrinsic::fabs}, call->getIntrinsicID())) return false;
         balance -= instruction.getOpcode() == Instruction::FDiv ? 4 : 1;
       }
     }

@@ -15,13 +15,6 @@ namespace {
 /// Each loop doubles the number of corners.
 constexpr std::size_t most_corners = 16;
 
-/// An access that runs in each iteration, under some conditions. Its extreme addresses are among the corners.
-struct Box {
-  Instruction* place;
-  SmallSetVector<const SCEV*, 4> corners;
-  SmallVector<std::pair<Value*, bool>> conditions;
-};
-
 /// Returns the box for all of a loop's iterations, placed before the loop. An access that only some iterations make
 /// could lie outside its object in the others, so it is not hoisted.
 std::optional<Box> before(const Loop& loop, Box box, ControlFlow& flow) {
@@ -36,6 +29,9 @@ std::optional<Box> before(const Loop& loop, Box box, ControlFlow& flow) {
     block = from;
   }
   box.place = loop.getLoopPreheader()->getTerminator();
+  Type* word = box.count->getType();
+  const SCEV* trips = evolution.getAddExpr(evolution.getTruncateOrZeroExtend(last, word), evolution.getOne(word));
+  box.count = evolution.isLoopInvariant(box.count, &loop) ? evolution.getMulExpr(box.count, trips) : trips;
   for (const SCEV* corner : box.corners.takeVector()) {
     const auto* moving = dyn_cast<SCEVAddRecExpr>(corner);
     if (evolution.isLoopInvariant(corner, &loop)) {
@@ -56,21 +52,20 @@ std::optional<Box> before(const Loop& loop, Box box, ControlFlow& flow) {
 
 }  // namespace
 
-Range hoisted_range(Instruction& access, const Loop* limit, ControlFlow& flow, IRBuilderBase& builder) {
-  assert((isa<LoadInst, StoreInst>(access)) && "only a load or a store has one address and one size");
-  Value* address = getLoadStorePointerOperand(&access);
-  Value* size = builder.getInt64(access.getDataLayout().getTypeStoreSize(getLoadStoreType(&access)));
-  Box box{&access};
-  box.corners.insert(flow.evolution().getSCEV(address));
+Box widest_box(Instruction& access, Value& address, const Loop* limit, ControlFlow& flow) {
+  Box box{&access, {}, {}, flow.evolution().getOne(Type::getInt64Ty(access.getContext()))};
+  box.corners.insert(flow.evolution().getSCEV(&address));
   for (const Loop* loop = flow.loops().getLoopFor(access.getParent()); loop && loop != limit;
        loop = loop->getParentLoop()) {
     auto wider = before(*loop, box, flow);
     if (!wider) break;
     box = std::move(*wider);
   }
-  builder.SetInsertPoint(box.place);
-  if (box.place == &access) return {address, size};
+  return box;
+}
 
+Range range_of(const Box& box, std::uint64_t size, ControlFlow& flow, IRBuilderBase& builder) {
+  builder.SetInsertPoint(box.place);
   SCEVExpander expander(flow.evolution(), "ebb");
   Value* lowest = nullptr;
   Value* highest = nullptr;
@@ -79,11 +74,21 @@ Range hoisted_range(Instruction& access, const Loop* limit, ControlFlow& flow, I
     lowest = lowest ? builder.CreateSelect(builder.CreateICmpULT(at, lowest), at, lowest) : at;
     highest = highest ? builder.CreateSelect(builder.CreateICmpUGT(at, highest), at, highest) : at;
   }
-  Value* bytes = builder.CreateAdd(builder.CreatePtrDiff(builder.getInt8Ty(), highest, lowest), size);
+  Value* bytes = builder.CreateAdd(builder.CreatePtrDiff(builder.getInt8Ty(), highest, lowest), builder.getInt64(size));
   for (const auto& [condition, holds] : box.conditions)
     bytes = holds ? builder.CreateSelect(condition, bytes, builder.getInt64(0))
                   : builder.CreateSelect(condition, builder.getInt64(0), bytes);
   return {builder.CreateFreeze(lowest), bytes};
+}
+
+Range hoisted_range(Instruction& access, const Loop* limit, ControlFlow& flow, IRBuilderBase& builder) {
+  assert((isa<LoadInst, StoreInst>(access)) && "only a load or a store has one address and one size");
+  Value* address = getLoadStorePointerOperand(&access);
+  const std::uint64_t size = access.getDataLayout().getTypeStoreSize(getLoadStoreType(&access));
+  const Box box = widest_box(access, *address, limit, flow);
+  if (box.place != &access) return range_of(box, size, flow, builder);
+  builder.SetInsertPoint(&access);
+  return {address, builder.getInt64(size)};
 }
 
 }  // namespace ebb::compiler

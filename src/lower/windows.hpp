@@ -3,15 +3,15 @@
 //   loop: %d = locate(false, -, &a[%i])     =>     %ok = find_shadows({&a[0], 8 * %n})
 //                                                  loop: %d = locate(%ok, shadow + 8 * %i, &a[%i])
 //
-// An innermost loop whose addresses all move in steps finds its shadows before it starts. It then has the form that
-// tune/versioning.hpp gives a fast copy. Every other access tests its window.
+// A loop whose addresses can all be bounded finds its shadows before it starts (look_ups.hpp). It then has the form
+// that tune/versioning.hpp gives a fast copy. Every other access tests its window.
 //
 // A look-up that misses its window may move any shadow in the table. So no address is kept across another look-up, or
 // across a call that is given the arena. An address that is needed for more than an access is looked up in the way that
 // pins it.
 #pragma once
 
-#include "model/library.hpp"
+#include "lower/look_ups.hpp"
 
 namespace ebb::compiler {
 
@@ -25,10 +25,13 @@ class WindowLowering {
   /// Gives each access its own test. Only the `locate` operations that have other users remain.
   void lower_accesses(llvm::Function& function);
 
+ private:
   /// Returns the number of the window for a `locate`. Arrays take the windows of a plane in turn.
   std::size_t window_of(const llvm::CallInst& locate);
 
- private:
+  /// Calls the runtime with an array of detail::LoopRange, and sends the accesses to the shadows that it finds.
+  void find_shadows(llvm::ArrayRef<LookUp> look_ups, llvm::Instruction& before, llvm::Value& ranges);
+
   const Library& library_;
   std::array<llvm::DenseMap<const llvm::Value*, std::size_t>, 4> arrays_;
 };

@@ -71,6 +71,8 @@ constexpr StringLiteral scalar_pipeline =
 
 StringRef pipeline_for(const Program& program, bool keeps_lines) {
   if (program.spellings) return text_pipeline;
+  static std::string o3 = [] { std::string t = full_pipeline.str(); t.replace(t.find("<O2"), 3, "<O3"); return t; }();
+  if (getenv("EBB_O3")) return o3;
   return keeps_lines ? lines_pipeline : full_pipeline;
 }
 

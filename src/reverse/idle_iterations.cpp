@@ -1,9 +1,12 @@
 #include "reverse/idle_iterations.hpp"
 
 #include <llvm/IR/CFG.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+#include <llvm/Transforms/Utils/PromoteMemToReg.h>
 
 #include <map>
 
+#include "ir/functions.hpp"
 #include "ir/operations.hpp"
 
 using namespace llvm;
@@ -88,6 +91,44 @@ class IdlePaths {
 Value* flag_idle_iterations(Loop& loop, ControlFlow& flow, const LinearSet& linear) {
   if (!isa<BranchInst>(loop.getLoopLatch()->getTerminator())) return nullptr;
   return IdlePaths(loop, flow, linear).run();
+}
+
+void record_only_busy(const IdleLoop& loop) {
+  constexpr unsigned slot_operand = 1;
+  constexpr unsigned value_operand = 5;
+  Function& function = *loop.record->getFunction();
+  const auto writes = to_vector(map_range(loop.record->users(), CastTo<CallInst>));
+  // A slot that describes an inner loop is written at each of that loop's exits.
+  MapVector<Value*, std::pair<CallInst*, AllocaInst*>> slots;
+  SmallVector<AllocaInst*> variables;
+  for (CallInst* write : writes) {
+    Value* value = write->getArgOperand(value_operand);
+    auto& [model, variable] = slots[write->getArgOperand(slot_operand)];
+    if (!std::exchange(model, write)) {
+      variable = variables.emplace_back(create_variable(function, value->getType(), value->getName()));
+      IRBuilder<>(loop.record).CreateStore(PoisonValue::get(value->getType()), variable);
+    }
+    IRBuilder<>(write).CreateStore(value, variable);
+  }
+  const auto write_record = [&](Instruction* before, Value* condition) {
+    IRBuilder<> builder(condition ? SplitBlockAndInsertIfThen(condition, before, false) : before);
+    Value* record = builder.Insert(loop.record->clone(), "record");
+    for (const auto& [model, variable] : make_second_range(slots)) {
+      Instruction* write = model->clone();
+      write->setOperand(0, record);
+      write->setOperand(value_operand, builder.CreateLoad(variable->getAllocatedType(), variable));
+      builder.Insert(write);
+    }
+  };
+  // The reverse sweep enters the loop at its last iteration, so that needs a record even if it is idle.
+  for (const auto& [from, to] : loop.exits)
+    write_record(&*to->getFirstInsertionPt(), from == loop.latch ? loop.is_idle : nullptr);
+  Instruction* end = loop.latch->getTerminator();
+  write_record(end, IRBuilder<>(end).CreateNot(loop.is_idle));
+  for (CallInst* write : writes) write->eraseFromParent();
+  loop.record->eraseFromParent();
+  DominatorTree dominators(function);
+  PromoteMemToReg(variables, dominators);
 }
 
 }  // namespace ebb::compiler

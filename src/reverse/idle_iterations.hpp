@@ -17,4 +17,16 @@ namespace ebb::compiler {
 /// likely to be most of the work, since a loop that skips them cannot vectorise.
 llvm::Value* flag_idle_iterations(llvm::Loop& loop, ControlFlow& flow, const LinearSet& linear);
 
+/// What `record_only_busy` must know of a loop that has idle iterations.
+struct IdleLoop {
+  llvm::CallInst* record;  ///< The call of next_record, in the header.
+  llvm::Value* is_idle;
+  llvm::BasicBlock* latch;
+  llvm::SmallVector<llvm::Loop::Edge, 2> exits;
+};
+
+/// Keeps an iteration's values in registers, and writes its record only once it is known to be busy or the last. An
+/// idle iteration then costs what it does in the plain function. This changes the control flow.
+void record_only_busy(const IdleLoop& loop);
+
 }  // namespace ebb::compiler

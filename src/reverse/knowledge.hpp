@@ -23,9 +23,17 @@ struct Knowledge {
                 : nullptr;
   }
 
-  void note_reload(const llvm::Instruction& access) {
+  /// The reverse of a sum's term runs before any heap block that it reads is freed, but not before a variable ends.
+  void note_reload(const llvm::Instruction& access, bool is_in_term = false) {
     for (const Target& target : activity.flow().targets(*llvm::getLoadStorePointerOperand(&access)))
-      reloaded.insert(target.object);
+      if (!is_in_term || activity.flow().memory()[target.object].home == Home::stack) reloaded.insert(target.object);
+  }
+
+  [[nodiscard]] llvm::SmallVector<llvm::Value*, 2> offers_for(const llvm::LoadInst* load) const {
+    llvm::SmallVector<llvm::Value*, 2> found;
+    for (const llvm::StoreInst* store : restorable.lookup(load))
+      if (llvm::CallInst* offer = offers.lookup(store)) found.push_back(offer);
+    return found;
   }
 
   const Activity& activity;
@@ -37,6 +45,9 @@ struct Knowledge {
   /// The stores whose old values the reverse sweep puts back (reloads.hpp).
   llvm::DenseSet<const llvm::StoreInst*> undone;
   llvm::DenseSet<const llvm::LoadInst*> restored;  ///< These loads can be repeated, since their memory is restored.
+  /// The offer to undo each of some more stores, and the loads that could be repeated if these stores were undone.
+  llvm::MapVector<const llvm::StoreInst*, llvm::CallInst*> offers;
+  llvm::DenseMap<const llvm::LoadInst*, llvm::SmallVector<const llvm::StoreInst*>> restorable;
   /// These loads of the linear function have no original, and can be repeated (tiles.hpp).
   llvm::DenseSet<const llvm::LoadInst*> repeatable;
   /// The reverse sweep accesses these objects after the original function's end.

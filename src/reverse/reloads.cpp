@@ -5,6 +5,7 @@
 #include "ir/compatibility.hpp"
 #include "ir/functions.hpp"
 #include "ir/operations.hpp"
+#include "storage/plan.hpp"
 
 using namespace llvm;
 
@@ -18,6 +19,31 @@ bool is_partial(const Value& value, const LinearSet& linear) {
   });
 }
 
+/// Returns where the `undo` of a store goes. At the end of an iteration it comes first in the reverse, so that the
+/// whole iteration then finds memory as it was at its start.
+Instruction& place_of_undo(StoreInst& store, ControlFlow& flow) {
+  const Loop* loop = flow.loops().getLoopFor(store.getParent());
+  return loop && is_undone_first(store, *loop, flow) ? *loop->getLoopLatch()->getTerminator() : store;
+}
+
+CallInst* add_undo(StoreInst& store, ControlFlow& flow, LinearSet& linear) {
+  IRBuilder<> builder(&store);
+  LoadInst* old =
+      builder.CreateAlignedLoad(store.getValueOperand()->getType(), store.getPointerOperand(), store.getAlign(), "old");
+  builder.SetInsertPoint(&place_of_undo(store, flow));
+  CallInst* undo = emit(builder, Operation::undo, builder.getVoidTy(), {store.getPointerOperand(), old});
+  for (Instruction* access : std::initializer_list<Instruction*>{old, undo})
+    access->copyMetadata(store, {LLVMContext::MD_alias_scope, LLVMContext::MD_noalias});
+  mark_linear(*undo);
+  linear.insert(undo);
+  return undo;
+}
+
+void note_undone(const StoreInst& original, Knowledge& knowledge) {
+  knowledge.undone.insert(&original);
+  knowledge.note_reload(original);
+}
+
 }  // namespace
 
 void undo_stores(ControlFlow& flow, LinearSet& linear, ArrayRef<Loop*> separated, const LinearFunction& function,
@@ -25,42 +51,64 @@ void undo_stores(ControlFlow& flow, LinearSet& linear, ArrayRef<Loop*> separated
   const auto is_separated = [&](const Instruction* at) {
     return any_of(separated, [&](const Loop* loop) { return loop->contains(at); });
   };
-  const bool is_on_device = knowledge.activity.flow().request().is_on_device();
-  DenseMap<const Value*, Instruction*> copies;
+  const Request& request = knowledge.activity.flow().request();
+  MapVector<const Value*, StoreInst*> copies;
+  BlockSet busy;
   for (BasicBlock* block : flow.blocks())
-    for (Instruction& instruction : *block)
-      if (isa<StoreInst>(instruction)) copies[function.origins.lookup(&instruction)] = &instruction;
+    for (Instruction& instruction : *block) {
+      if (linear.contains(&instruction)) busy.insert(block);
+      if (auto* store = dyn_cast<StoreInst>(&instruction);
+          store && !is_separated(store) && contention_of(*store) == Contention::none)
+        copies[function.origins.lookup(store)] = store;
+    }
 
-  SetVector<const StoreInst*> chosen;
+  DenseSet<const Value*> chosen;
+  DenseSet<const Value*> offered;
   for (BasicBlock* block : flow.blocks())
     for (const Instruction& instruction : *block) {
       const auto* load = dyn_cast_or_null<LoadInst>(function.origins.lookup(&instruction));
       if (!load || knowledge.restored.contains(load) || is_separated(&instruction)) continue;
-      // A device recomputes nearly anything rather than store it.
-      if (!(is_on_device ? feeds_linear : is_partial)(instruction, linear)) continue;
       const auto stores = knowledge.overwrites.stores_to_undo(*load);
-      const auto pays = [&](const StoreInst* store) {
-        const Instruction* copy = copies.lookup(store);
-        return copy && !is_separated(copy) && contention_of(*copy) == Contention::none &&
-               flow.loops().getLoopDepth(copy->getParent()) < flow.loops().getLoopDepth(block);
+      if (!stores || !all_of(*stores, [&](const StoreInst* store) { return copies.contains(store); })) continue;
+      const auto is_shallower = [&](const StoreInst* store) {
+        return flow.loops().getLoopDepth(copies[store]->getParent()) < flow.loops().getLoopDepth(block);
       };
-      if (!stores || !all_of(*stores, pays)) continue;
-      knowledge.restored.insert(load);
-      insert_all(chosen, *stores);
+      // An offer that is not taken must not leave a loop in the reverse sweep.
+      const auto is_reversed = [&](const StoreInst* store) { return busy.contains(copies[store]->getParent()); };
+      // A device recomputes nearly anything rather than store it.
+      if ((request.is_on_device() ? feeds_linear : is_partial)(instruction, linear) && all_of(*stores, is_shallower)) {
+        knowledge.restored.insert(load);
+        insert_all(chosen, *stores);
+      } else if (request.is_final_on_host() && all_of(*stores, is_reversed)) {
+        knowledge.restorable[load] = *stores;
+        insert_all(offered, *stores);
+      }
     }
-  for (const StoreInst* original : chosen) {
-    auto& store = cast<StoreInst>(*copies[original]);
-    IRBuilder<> builder(&store);
-    LoadInst* old = builder.CreateAlignedLoad(store.getValueOperand()->getType(), store.getPointerOperand(),
-                                              store.getAlign(), "old");
-    CallInst* undo = emit(builder, Operation::undo, builder.getVoidTy(), {store.getPointerOperand(), old});
-    for (Instruction* access : std::initializer_list<Instruction*>{old, undo})
-      access->copyMetadata(store, {LLVMContext::MD_alias_scope, LLVMContext::MD_noalias});
-    mark_linear(*undo);
-    linear.insert(undo);
-    knowledge.undone.insert(original);
-    knowledge.note_reload(*original);
+  for (const auto& [original, store] : copies)
+    if (chosen.contains(original)) {
+      add_undo(*store, flow, linear);
+      note_undone(cast<StoreInst>(*original), knowledge);
+    } else if (offered.contains(original)) {
+      CallInst* offer = knowledge.offers[cast<StoreInst>(original)] = add_undo(*store, flow, linear);
+      offer->setMetadata(offer_metadata, MDNode::get(offer->getContext(), {}));
+    }
+}
+
+void take_offers(Scope& scope, LinearSet& linear, Knowledge& knowledge) {
+  const SetVector<Value*> taken = knowledge.offers.empty() ? SetVector<Value*>() : choose_offers(scope);
+  for (const auto& [store, offer] : knowledge.offers.takeVector()) {
+    if (taken.contains(offer)) {
+      offer->setMetadata(offer_metadata, nullptr);
+      insert_all(scope.needed, offer->operand_values());
+      note_undone(*store, knowledge);
+    } else {
+      linear.erase(offer);
+      offer->eraseFromParent();
+    }
   }
+  for (const auto& [load, stores] : knowledge.restorable)
+    if (all_of(stores, [&](const StoreInst* store) { return knowledge.undone.contains(store); }))
+      knowledge.restored.insert(load);
 }
 
 void name_survivors(Function& primal, const LinearFunction& function, Knowledge& knowledge) {

@@ -5,13 +5,14 @@
 //   free(a)                                  free_later(a)
 //
 // Two things could spoil a second load. If a store overwrites the entry, the tape keeps the old value, and the reverse
-// sweep puts it back when it passes the store. That is done only if the stores are in shallower loops than the load, as
-// in a factorisation, which reads each entry many times and writes it once. If the array is freed, the free is
-// postponed until the arena ends.
+// sweep puts it back when it passes the store. That always pays if the stores are in shallower loops than a load that
+// is a partial derivative, as in a factorisation. In other cases it is an *offer*, which the storage plan weighs against
+// the values that it would spare. If the array is freed, the free is postponed until the arena ends.
 #pragma once
 
 #include "reverse/knowledge.hpp"
 #include "reverse/linear_code.hpp"
+#include "storage/scope.hpp"
 
 namespace ebb::compiler {
 
@@ -19,6 +20,9 @@ namespace ebb::compiler {
 /// forward sweep continues after each of its terms has been reversed.
 void undo_stores(ControlFlow& flow, LinearSet& linear, llvm::ArrayRef<llvm::Loop*> separated,
                  const LinearFunction& function, Knowledge& knowledge);
+
+/// Keeps the offers that make the thunk's tape cheaper, and erases the others. The scope's route must be known.
+void take_offers(Scope& scope, LinearSet& linear, Knowledge& knowledge);
 
 /// Tells each routine which of its arrays survive until the reverse sweep, so that it need not copy them to the tape.
 void name_survivors(llvm::Function& primal, const LinearFunction& function, Knowledge& knowledge);

@@ -8,11 +8,13 @@
 #include "analysis/late_reads.hpp"
 #include "ir/compatibility.hpp"
 #include "ir/operations.hpp"
+#include "reverse/comparisons.hpp"
 #include "reverse/detours.hpp"
 #include "reverse/dropped_tape.hpp"
 #include "reverse/explain.hpp"
 #include "reverse/extremes.hpp"
 #include "reverse/fused_regions.hpp"
+#include "reverse/idle_iterations.hpp"
 #include "reverse/loop_choice.hpp"
 #include "reverse/reloads.hpp"
 #include "reverse/sums.hpp"
@@ -63,6 +65,8 @@ class Reversal {
     if (request.is_final_on_host() && enclose_detours(flow, linear_, separated, *halves_.linear, library_))
       analyse_again(separated);
 
+    if (request.is_final_on_host()) mark_repeatable_comparisons(flow, linear_);
+
     // Joining the sweeps to the forward code invalidates the analyses of control flow, so that comes last.
     std::list<Scope> scopes;
     std::list<Route> routes;
@@ -70,12 +74,17 @@ class Reversal {
     for (Loop* loop : separated) routes.emplace_back(scopes.emplace_back(make_scope(flow, loop)), linear_, separated);
     Adjoints adjoints(*halves_.propagate, *scopes.front().propagate_arena, linear_, knowledge_.activity.flow());
     SmallVector<Sweep> sweeps;
+    SmallVector<IdleLoop> idle_loops;
+    if (is_thunk()) take_offers(scopes.front(), linear_, knowledge_);
     for (const auto [scope, route] : zip_equal(scopes, routes)) {
       LoopChoice choice(scope, route, *halves_.linear, knowledge_);
       Tape tape(scope, library_, {halves_.linear->tape_scope, halves_.linear->other_scopes});
       choice.finish(tape, time_loops);
       sweeps.push_back(build_sweep(scope, route, linear_, tape, adjoints));
       if (request.remarks) explain_tape(scope, tape, library_, *request.remarks);
+      for (const auto& [loop, reversed] : scope.loops)
+        if (reversed.is_idle && tape.allocation(*loop))
+          idle_loops.push_back({tape.allocation(*loop), reversed.is_idle, loop->getLoopLatch(), reversed.exits});
       if (!is_fused()) return_frame(exit, tape.frame());
     }
     if (is_fused()) {
@@ -85,6 +94,7 @@ class Reversal {
       finish_propagate(sweeps.front(), adjoints);
     }
     erase_linear(primal, linear_);
+    for_each(idle_loops, record_only_busy);
     adjoints.variables().promote();
     position_calls(primal);
     position_calls(*halves_.propagate);
@@ -113,8 +123,11 @@ class Reversal {
       return knowledge_.restored.contains(original) || knowledge_.overwrites.survives(*original, scope);
     };
     const auto reloads = [this, loop](const LoadInst& load) {
-      if (!loop && !knowledge_.repeatable.contains(&load))
-        knowledge_.note_reload(cast<LoadInst>(*halves_.linear->origins.lookup(&load)));
+      if (!knowledge_.repeatable.contains(&load))
+        knowledge_.note_reload(cast<LoadInst>(*halves_.linear->origins.lookup(&load)), loop != nullptr);
+    };
+    const auto offers_for = [this](const LoadInst& load) {
+      return knowledge_.offers_for(cast_or_null<LoadInst>(halves_.linear->origins.lookup(&load)));
     };
     return {flow,
             loop,
@@ -123,6 +136,7 @@ class Reversal {
             arena_,
             is_fused() ? arena_ : halves_.propagate->getArg(1),
             survives,
+            offers_for,
             reloads,
             knowledge_.activity.flow().request().is_nested,
             knowledge_.activity.flow().request().is_text};

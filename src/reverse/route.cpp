@@ -7,6 +7,7 @@
 #include <cassert>
 
 #include "ir/compatibility.hpp"
+#include "ir/operations.hpp"
 #include "reverse/idle_iterations.hpp"
 #include "reverse/sums.hpp"
 
@@ -57,6 +58,17 @@ Value* create_exact_formula(PHINode& induction, Value& step, PHINode& counter, c
   return exact;
 }
 
+/// Whether a loop has no branch and no call, and its primal addresses all move in steps.
+bool is_straight(const Loop& loop, const LinearSet& linear, ScalarEvolution& evolution) {
+  return loop.getNumBlocks() == 1 && all_of(*loop.getHeader(), [&](Instruction& instruction) {
+           if (isa<CallBase>(instruction))
+             return instruction.getType()->isFloatingPointTy() || operation_of(instruction) != Operation::none;
+           Value* address = linear.contains(&instruction) ? nullptr : getLoadStorePointerOperand(&instruction);
+           return !address || operation_of(*address) != Operation::none ||
+                  evolution.getLoopDisposition(evolution.getSCEV(address), &loop) != ScalarEvolution::LoopVariant;
+         });
+}
+
 }  // namespace
 
 Route::Route(Scope& scope, const LinearSet& linear, ArrayRef<Loop*> separated)
@@ -72,6 +84,7 @@ Route::Route(Scope& scope, const LinearSet& linear, ArrayRef<Loop*> separated)
     for (Instruction& instruction : *block) {
       if (!linear.contains(&instruction)) continue;
       busy_.insert(block);
+      if (instruction.hasMetadata(offer_metadata)) continue;
       for (Value* operand : instruction.operand_values())
         if (!linear.contains(operand)) scope.needed.insert(operand);
     }
@@ -97,7 +110,7 @@ void Route::count_loops() {
   // Expanding an inner loop's bounds can give an outer loop new phis, so the inner loops go first.
   for (auto& [loop, reversed] : reverse(scope_.loops)) {
     // An outermost loop must count all its steps, since it may be checkpointed.
-    if (loop->getParentLoop() != scope_.loop && !scope_.is_on_device() && !scope_.is_nested && !scope_.is_text)
+    if (loop->getParentLoop() != scope_.loop && scope_.is_final_on_host())
       reversed.is_idle = flag_idle_iterations(*loop, scope_.flow, linear_);
     if (reversed.is_idle) {
       reversed.counter = create_counter(*loop, reversed.is_idle);
@@ -107,6 +120,7 @@ void Route::count_loops() {
       reversed.last = expand(evolution.getNoopOrZeroExtend(last, Type::getInt64Ty(first_->getContext())), *loop);
     if (reversed.last) scope_.needed.insert(reversed.last);
     if (reversed.last && carries_only_sums(*loop)) unordered_.insert(loop);
+    reversed.vectorises = is_unordered(*loop) && is_straight(*loop, linear_, evolution);
     const auto phis = to_vector(make_pointer_range(loop->getHeader()->phis()));
     reversed.counter = create_counter(*loop, nullptr);
     for (PHINode* phi : phis) {

@@ -13,6 +13,19 @@ using namespace llvm;
 namespace ebb::compiler {
 namespace {
 
+/// Whether a pointer moves on in some iterations of a loop, as the end of a vector does under `push_back`.
+bool advances(const PHINode& pointer, const Loop& loop) {
+  SmallSetVector<std::pair<const Value*, unsigned>, 16> sources;  // Each has its number of moves, up to one.
+  sources.insert({pointer.getIncomingValueForBlock(loop.getLoopLatch()), 0});
+  for (std::size_t next = 0; next < sources.size(); ++next) {
+    const auto [source, moves] = sources[next];
+    if (const auto* address = dyn_cast<GetElementPtrInst>(source)) sources.insert({address->getPointerOperand(), 1});
+    if (const auto* phi = dyn_cast<PHINode>(source); phi && loop.contains(phi) && phi->getParent() != loop.getHeader())
+      for (const Value* incoming : phi->incoming_values()) sources.insert({incoming, moves});
+  }
+  return sources.contains({&pointer, 1});
+}
+
 /// Whether an address or an index is computed from the counter of the loop, or of a loop around it.
 bool follows_counter(const Value& value, const Loop& loop, ControlFlow& flow) {
   SmallSetVector<const Value*, 16> inputs;
@@ -22,6 +35,8 @@ bool follows_counter(const Value& value, const Loop& loop, ControlFlow& flow) {
     if (!input || !loop.getOutermostLoop()->contains(input) || !input->getType()->isIntOrPtrTy()) continue;
     const auto* counter = isa<PHINode>(input) ? dyn_cast<SCEVAddRecExpr>(flow.evolution().getSCEV(input)) : nullptr;
     if (counter && counter->getLoop()->contains(&loop)) return true;
+    if (isa<PHINode>(input) && input->getParent() == loop.getHeader() && advances(cast<PHINode>(*input), loop))
+      return true;
     insert_all(inputs, input->operand_values());
   }
   return false;

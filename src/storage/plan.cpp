@@ -18,6 +18,9 @@ constexpr std::int64_t division = 18;
 constexpr std::int64_t library_call = 200;
 constexpr std::int64_t per_slot = 8;
 constexpr std::int64_t per_byte = 4;
+/// An `undo` loads the old value, and later stores it.
+constexpr std::int64_t undoing = 3 * reload;
+std::int64_t knob(const char* name, std::int64_t usual) { const char* text = getenv(name); return text ? atoi(text) : usual; }
 /// A device does far more arithmetic in the time that it moves a byte, and each of its many threads needs the room.
 constexpr std::int64_t per_device_byte = 128;
 
@@ -30,26 +33,30 @@ constexpr unsigned deepest_weighted_loop = 7;
 constexpr unsigned longest_chain = 48;
 
 std::optional<std::int64_t> call_cost(const CallInst& call) {
-  if (operation_of(call) != Operation::none) return arithmetic;
+  if (operation_of(call) != Operation::none) return operation_of(call) == Operation::undo ? undoing : arithmetic;
   if (!call.doesNotAccessMemory() || call.isInlineAsm() || call.getIntrinsicID() == Intrinsic::threadlocal_address)
     return std::nullopt;
   // This reads a special register, such as threadIdx.
   if (call.getIntrinsicID() && call.arg_empty()) return trivial;
   if (call.getIntrinsicID() == Intrinsic::sqrt) return division;
   const bool is_instruction =
-      isa<MinMaxIntrinsic>(call) || is_contained({Intrinsic::fmuladd, Intrinsic::fabs, Intrinsic::abs,
+      isa<MinMaxIntrinsic>(call) || is_contained({Intrinsic::fmuladd, Intrinsic::fma, Intrinsic::fabs, Intrinsic::abs,
                                                   Intrinsic::copysign, Intrinsic::maxnum, Intrinsic::minnum},
                                                  call.getIntrinsicID());
   return is_instruction ? arithmetic : library_call;
 }
 
-/// Returns nothing if the value cannot be recomputed. A comparison or a conversion to an integer is never repeated: the
-/// optimiser may round the second computation differently, and the two sweeps would then take different paths.
+/// Whether a second computation might round differently, and so make the two sweeps take different paths.
+bool is_fragile_decision(const Value& value) {
+  return isa<FCmpInst, FPToSIInst, FPToUIInst>(value) && !cast<Instruction>(value).hasMetadata(repeatable_metadata);
+}
+
+/// Returns nothing if the value cannot be recomputed.
 std::optional<std::int64_t> recompute_cost(const Value& value, const Scope& scope) {
   if (scope.formulas.contains(&value)) return 0;
-  if (isa<FCmpInst, FPToSIInst, FPToUIInst>(value)) return std::nullopt;
+  if (is_fragile_decision(value)) return std::nullopt;
   if (const auto* load = dyn_cast<LoadInst>(&value))
-    return scope.survives(*load) ? std::optional(reload) : std::nullopt;
+    return scope.survives(*load) || !scope.offers_for(*load).empty() ? std::optional(reload) : std::nullopt;
   if (const auto* call = dyn_cast<CallInst>(&value)) return call_cost(*call);
   if (const auto* binary = dyn_cast<BinaryOperator>(&value)) {
     if (binary->getOpcode() == Instruction::FRem) return library_call;
@@ -57,7 +64,7 @@ std::optional<std::int64_t> recompute_cost(const Value& value, const Scope& scop
     return value.getType()->isFloatingPointTy() ? arithmetic : trivial;
   }
   const bool is_trivial =
-      isa<CastInst, GetElementPtrInst, ICmpInst, SelectInst, UnaryOperator, ExtractElementInst, ExtractValueInst>(
+      isa<CastInst, GetElementPtrInst, CmpInst, SelectInst, UnaryOperator, ExtractElementInst, ExtractValueInst>(
           value);
   return is_trivial ? std::optional(trivial) : std::nullopt;
 }
@@ -75,7 +82,12 @@ class Planner {
  public:
   explicit Planner(const Scope& scope) : scope_(scope), keeps_registers_(scope.keeps_registers()) {}
 
-  SetVector<Value*> run() {
+  struct Plan {
+    SetVector<Value*> stored;
+    SetVector<Value*> offers;
+  };
+
+  Plan run() {
     measure_chains();
     for (Value* value : scope_.needed) require(*value, MinCut::sink);
     for (std::size_t next = 0; next < nodes_.size(); ++next) {
@@ -83,10 +95,12 @@ class Planner {
       connect(*value, nodes);
     }
     const std::vector<bool> is_wanted = graph_.solve();
-    SetVector<Value*> stored;
-    for (const auto& [value, nodes] : nodes_)
-      if (is_wanted[nodes.available] && !is_wanted[nodes.recomputed]) stored.insert(value);
-    return stored;
+    Plan plan;
+    for (const auto& [value, nodes] : nodes_) {
+      if (is_wanted[nodes.available] && !is_wanted[nodes.recomputed]) plan.stored.insert(value);
+      if (is_wanted[nodes.available] && operation_of(*value) == Operation::undo) plan.offers.insert(value);
+    }
+    return plan;
   }
 
  private:
@@ -114,18 +128,25 @@ class Planner {
       }
   }
 
+  [[nodiscard]] std::int64_t byte_cost(Loop* level) const {
+    if (scope_.is_on_device()) return per_device_byte;
+    if (scope_.loop || !level || !scope_.is_final_on_host()) return per_byte;
+    const auto* reversed = scope_.loops.find(level);
+    return reversed != scope_.loops.end() && reversed->second.vectorises ? knob("EBB_VB", 16) : knob("EBB_PB", 4);
+  }
+
   void connect(Value& value, Nodes nodes) {
-    const Loop* level = scope_.level_of(value);
+    Loop* level = scope_.level_of(value);
     const unsigned depth = (level ? level->getLoopDepth() : 0) - (scope_.loop ? scope_.loop->getLoopDepth() : 0);
     // A detour is taken to run as seldom as the code outside the loop around it.
     const unsigned repeats = depth >= 2 && is_detour(*level) ? depth - 2 : depth;
     const std::int64_t weight = std::int64_t{1} << (trip_count_bits * std::min(repeats, deepest_weighted_loop));
-    const auto bytes = static_cast<std::int64_t>(scope_.primal->getDataLayout().getTypeAllocSize(value.getType()));
-    // The result of `locate` may point into the primal's stack frame, so it must not be stored.
-    const bool is_transient = operation_of(value) == Operation::locate;
+    // The result of `locate` may point into the primal's stack frame, so it must not be stored. An offer has no result.
+    const bool is_transient = is_contained({Operation::locate, Operation::undo}, operation_of(value));
+    const auto bytes =
+        is_transient ? 0 : static_cast<std::int64_t>(scope_.primal->getDataLayout().getTypeAllocSize(value.getType()));
     const bool stays_in_register = depth == 0 && keeps_registers_;
-    const std::int64_t byte_cost = scope_.is_on_device() ? per_device_byte : per_byte;
-    std::int64_t storage = stays_in_register ? trivial : weight * (per_slot + (byte_cost * bytes));
+    std::int64_t storage = stays_in_register ? trivial : weight * (per_slot + (byte_cost(level) * bytes));
     // A device's tape is interleaved word by word, so it cannot hold a wider value.
     const bool is_too_wide = scope_.is_on_device() && !stays_in_register &&
                              (bytes > size_of(Kind::pointer) || value.getType()->isAggregateType());
@@ -141,6 +162,8 @@ class Planner {
     if (!cost) return;
     if (Value* formula = scope_.formulas.lookup(&value)) return require(*formula, nodes.recomputed);
     for (Value* operand : cast<Instruction>(value).operand_values()) require(*operand, nodes.recomputed);
+    if (const auto* load = dyn_cast<LoadInst>(&value))
+      for (Value* offer : scope_.offers_for(*load)) require(*offer, nodes.recomputed);
   }
 
   const Scope& scope_;
@@ -152,11 +175,13 @@ class Planner {
 
 }  // namespace
 
-SetVector<Value*> choose_stored(const Scope& scope) { return Planner(scope).run(); }
+SetVector<Value*> choose_stored(const Scope& scope) { return Planner(scope).run().stored; }
+
+SetVector<Value*> choose_offers(const Scope& scope) { return Planner(scope).run().offers; }
 
 StringRef reason_to_store(const Value& value, const Scope& scope) {
   if (recompute_cost(value, scope)) return "that is cheaper than having it again";
-  if (isa<FCmpInst, FPToSIInst, FPToUIInst>(value)) return "a second decision could round the other way";
+  if (is_fragile_decision(value)) return "a second decision could round the other way";
   if (isa<LoadInst>(value)) return "that memory may change or end before the reverse sweep";
   if (isa<PHINode>(value)) return "it depends on the iterations or branches before it";
   return isa<Argument>(value) ? "the reverse sweep is a later call" : "what made it cannot be repeated";

@@ -23,6 +23,9 @@ namespace ebb::compiler {
 
 llvm::SetVector<llvm::Value*> choose_stored(const Scope& scope);
 
+/// Returns the offers (scope.hpp) that the cheapest plan takes. An offer is like an operand of the loads that need it.
+llvm::SetVector<llvm::Value*> choose_offers(const Scope& scope);
+
 /// Returns the reason why a stored value is not recomputed, as a clause for `--explain`.
 llvm::StringRef reason_to_store(const llvm::Value& value, const Scope& scope);
 

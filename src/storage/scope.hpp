@@ -16,10 +16,11 @@ struct ReversedLoop {
   llvm::PHINode* counter = nullptr;  ///< The index of the iteration, from zero.
   llvm::Value* last = nullptr;       ///< The counter's last value, if it is known before the loop.
   llvm::SmallVector<llvm::Loop::Edge, 2> exits;
-  /// If not null, this tells at the latch that the iteration needs no reverse. The counter does not count it, and the
-  /// next iteration takes its record.
+  /// If not null, this tells at the latch that the iteration needs no reverse. The counter does not count it, and it
+  /// gets no record unless it is the last.
   llvm::Value* is_idle = nullptr;
   bool is_time_loop = false;  ///< The loop may be checkpointed.
+  bool vectorises = false;    ///< The reverse loop is likely to run as vector instructions.
 
   /// Whether the tape holds one record for each iteration, instead of one array for each value.
   [[nodiscard]] bool has_records() const { return !last || is_time_loop; }
@@ -32,6 +33,12 @@ inline bool is_detour(const llvm::Loop& loop) {
   return loop.getLoopLatch()->getTerminator()->hasMetadata(detour_metadata);
 }
 
+/// Set on an *offer*, which is an `undo` that stays only if it makes the tape cheaper (reverse/reloads.hpp).
+inline constexpr llvm::StringLiteral offer_metadata = "ebb.offer";
+
+/// Set on a comparison of numbers that the reverse sweep may repeat (reverse/comparisons.hpp).
+inline constexpr llvm::StringLiteral repeatable_metadata = "ebb.repeatable";
+
 /// A *scope* is the code that one reverse sweep covers: a function, or one iteration of a loop that is reversed term by
 /// term (reverse/sums.hpp).
 struct Scope {
@@ -43,6 +50,8 @@ struct Scope {
   llvm::Value* propagate_arena;
   /// Whether a load would give the same value again in the reverse sweep.
   std::function<bool(const llvm::LoadInst&)> survives;
+  /// Returns the offers that must all be taken for a load to survive, if it does not survive without them.
+  std::function<llvm::SmallVector<llvm::Value*, 2>(const llvm::LoadInst&)> offers_for;
   /// This is called for each load that the reverse sweep repeats.
   std::function<void(const llvm::LoadInst&)> reloads;
   /// Set if the derivative will be differentiated again. The analysis can tell the fields of a record apart, but not
@@ -59,6 +68,8 @@ struct Scope {
   [[nodiscard]] bool is_fused() const { return primal == propagate; }
 
   [[nodiscard]] bool is_on_device() const { return is_device_code(*primal->getParent()); }
+
+  [[nodiscard]] bool is_final_on_host() const { return !is_on_device() && !is_nested && !is_text; }
 
   /// Whether the needed values from outside inner loops stay in registers. Register allocation takes time quadratic in
   /// the number of values that are live at once, so long straight-line code uses the tape.

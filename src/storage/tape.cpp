@@ -30,12 +30,22 @@ AllocaInst* create_cursor(Function& function) {
 /// Returns the number of entries in each of a loop's arrays. A long array is padded so that doubles fill whole cache
 /// lines, which keeps the next array aligned too.
 Value* array_length(Value* last, const Scope& scope, IRBuilderBase& builder) {
-  if (scope.is_on_device() || scope.is_nested || scope.is_text) return builder.CreateAdd(last, builder.getInt64(1));
+  if (!scope.is_final_on_host()) return builder.CreateAdd(last, builder.getInt64(1));
   constexpr std::uint64_t per_line = 8;
   constexpr std::uint64_t long_array = 64;
   Value* padded = builder.CreateSelect(builder.CreateICmpULT(last, builder.getInt64(long_array)), last,
                                        builder.CreateOr(last, per_line - 1));
   return builder.CreateAdd(padded, builder.getInt64(1));
+}
+
+/// Returns the loop in which each run of `loop` goes on in the segment that the run before it left. That is never one
+/// of the scope's outermost loops, whose steps may be taped apart from each other.
+const Loop& sharing_segments(const Loop& loop, const Scope& scope) {
+  const Loop* around = &loop;
+  while (scope.is_final_on_host() && around->getParentLoop() != scope.loop &&
+         around->getParentLoop()->getParentLoop() != scope.loop)
+    around = around->getParentLoop();
+  return *around;
 }
 
 }  // namespace
@@ -123,23 +133,13 @@ void Tape::open_frame(Loop& loop, const ReversedLoop& reversed) {
     return write(*frame.address, base, builder);
   }
   AllocaInst* cursor = create_cursor(*scope_.primal);
+  builder.SetInsertPoint(sharing_segments(loop, scope_).getLoopPreheader()->getTerminator());
   builder.CreateStore(Constant::getNullValue(cursor->getAllocatedType()), cursor);
   builder.SetInsertPoint(loop.getHeader()->getFirstInsertionPt());
   CallInst* record =
       builder.CreateCall(library_.support("next_record"), {scope_.primal_arena, cursor, bytes}, "record");
   record->setMetadata(frame_metadata, frame.label);
   frame.forward = {record, builder.getInt64(1), builder.getInt64(0), cursor};
-  if (!reversed.is_idle) return;
-  // The last iteration keeps its record, because the reverse sweep enters the loop there.
-  BasicBlock* latch = loop.getLoopLatch();
-  builder.SetInsertPoint(latch->getTerminator());
-  Value* gives_back = reversed.is_idle;
-  if (const auto* branch = cast<BranchInst>(latch->getTerminator()); branch->isConditional())
-    gives_back = builder.CreateAnd(gives_back, branch->getSuccessor(0) == loop.getHeader()
-                                                   ? branch->getCondition()
-                                                   : builder.CreateNot(branch->getCondition()));
-  builder.CreateCall(library_.support("give_back_record"),
-                     {cursor, builder.CreateSelect(gives_back, bytes, builder.getInt64(0))});
 }
 
 void Tape::close_frame(Loop& loop, const ReversedLoop& reversed) {

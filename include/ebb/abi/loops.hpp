@@ -107,8 +107,6 @@ inline char* next_record(Arena& arena, Cursor& cursor, std::size_t bytes) {
   return std::exchange(cursor.next, cursor.next + bytes);
 }
 
-inline void give_back_record(Cursor& cursor, std::size_t bytes) { cursor.next -= bytes; }
-
 inline char* previous_record(Arena& /*arena*/, Cursor& cursor, std::size_t bytes) {
   if (__builtin_expect(cursor.next == cursor.begin, 0))
     std::memcpy(&cursor, cursor.begin - sizeof cursor, sizeof cursor);

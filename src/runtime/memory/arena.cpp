@@ -31,6 +31,13 @@ std::string exhaustion(const char* loop, std::size_t bytes) {
          "it has";
 }
 
+/// Puts a chunk after `last`, which is in use up to `next`, and returns its first free byte.
+char* append(Chunk& chunk, Chunk*& last, char* next) {
+  chunk.used_before = last ? last->used_before + (next - last->begin()) : 0;
+  chunk.previous = std::exchange(last, &chunk);
+  return chunk.begin();
+}
+
 /// The table lives in an arena of its own, so that rewinding its owner does not touch it.
 ShadowTable& table_in(Windows*& holder) {
   if (!holder) {
@@ -81,9 +88,7 @@ void Arena::grow(std::size_t bytes) {
     drop_tape(exhaustion(loop_, bytes_with_snapshots() + bytes).c_str());
   }
   if (!chunk) detail::fail(failure_ ? failure_ : "the tape has been dropped");
-  chunk->used_before = chunk_ ? chunk_->used_before + (next_ - chunk_->begin()) : 0;
-  chunk->previous = std::exchange(chunk_, chunk);
-  next_ = chunk->begin();
+  next_ = append(*chunk, chunk_, next_);
   end_ = chunk->end();
 }
 
@@ -108,21 +113,24 @@ char* Arena::allocate_shadow(std::size_t bytes) {
   return static_cast<char*>(std::memset(room, 0, bytes));
 }
 
+// The newest chunk stays, since each term of a sum would otherwise take it from the pool again.
 void Arena::rewind(char* mark) noexcept {
   if (!has_tape()) return;
   const auto lies_from = [this](const void* place, const void* begin) {
     return std::less_equal<>()(begin, place) && std::less_equal<const void*>()(place, chunk_->end());
   };
-  for (; chunk_; give_back_chunk(std::exchange(chunk_, chunk_->previous))) {
+  Chunk* const newest = chunk_;
+  while (chunk_) {
     const bool stays = lies_from(mark, chunk_->begin());
     for (; cleanups_ && lies_from(cleanups_, stays ? mark : chunk_->begin()); cleanups_ = cleanups_->previous) {
       cleanups_->destroy(cleanups_->object);
       elsewhere_ = cleanups_->elsewhere;
     }
     if (stays) break;
+    if (Chunk* passed = std::exchange(chunk_, chunk_->previous); passed != newest) give_back_chunk(passed);
   }
   next_ = mark;
-  end_ = chunk_ ? chunk_->end() : nullptr;
+  if (chunk_ != newest) next_ = append(*newest, chunk_, mark);
 }
 
 void* Arena::allocate_heap_shadow(std::size_t bytes) {
@@ -192,7 +200,8 @@ void Arena::release() noexcept {
   while (heap_shadows_) std::free(std::exchange(heap_shadows_, heap_shadows_->next));
   delete std::exchange(remains_, nullptr);
   traces_ = 0;
-  rewind(nullptr);
+  while (chunk_) give_back_chunk(std::exchange(chunk_, chunk_->previous));
+  next_ = end_ = nullptr;
 }
 
 Cursor add_segment(Arena& arena, Cursor full, std::size_t record_bytes, std::size_t records) {
