@@ -27,37 +27,46 @@ bool is_flat(const Layout& layout) {
          all_of(layout.members, [](const Layout::Member& member) { return is_number(member.kind); });
 }
 
+/// The instructions that the steps reach, and those that come after them.
+struct Steps {
+  SetVector<const Instruction*> inside;
+  std::vector<const Instruction*> after;
+  /// Whether later code may write what an instruction reads at an address.
+  std::function<bool(const Instruction&, const Value&)> is_written_after;
+};
+
+void for_each_effect(const Flow& flow, function_ref<void(const Instruction&)> visit) {
+  for (const Function* function : flow.functions()) {
+    const BlockSet returning = returning_blocks(*function);
+    for (const Instruction* instruction : flow.body(*function))
+      if (returning.contains(instruction->getParent()) &&
+          (instruction->mayReadOrWriteMemory() || isa<AllocaInst, LandingPadInst>(instruction)))
+        visit(*instruction);
+  }
+}
+
 class Classifier {
  public:
-  Classifier(const Loop& loop, const Activity& activity, ControlFlow& thunk, const RootSites& root_sites,
-             Overwrites& overwrites)
-      : loop_(loop),
-        activity_(activity),
+  Classifier(Steps steps, const Activity& activity)
+      : activity_(activity),
         flow_(activity.flow()),
         memory_(flow_.memory()),
-        overwrites_(overwrites),
+        inside_(std::move(steps.inside)),
+        after_(std::move(steps.after)),
+        is_written_after_(std::move(steps.is_written_after)),
         touched_(memory_.size()),
         mirrored_(memory_.size()),
         receive_buffers_(receive_buffers(flow_)) {
-    for (const Function* function : flow_.functions()) {
-      const BlockSet returning = returning_blocks(*function);
-      for (const Instruction* instruction : flow_.body(*function)) {
-        if (!returning.contains(instruction->getParent()) ||
-            (!instruction->mayReadOrWriteMemory() && !isa<AllocaInst, LandingPadInst>(instruction)))
-          continue;
-        const auto places = root_sites.of(*instruction);
-        if (any_of(places, [&](const Instruction* root_site) { return loop.contains(root_site); }))
-          inside_.insert(instruction);
-        if (any_of(places, [&](const Instruction* root_site) { return thunk.follows(*root_site, loop); }))
-          after_.push_back(instruction);
-      }
-    }
-    for (const Loop::Edge& exit : thunk.exits(loop))
-      if (exit.second->isEHPad()) refuse(*exit.first->getTerminator(), "an exception that is caught");
+    const auto is_export = [&](const Instruction* instruction) { return is_export_call(*instruction); };
+    if (const auto* call = find_if(inside_, is_export); call != inside_.end()) export_ = *call;
+    // The undo log saves what an exported derivative writes in a step, and all that any step reads.
     const auto is_opaque_writer = [&](const Instruction* instruction) {
-      return isa<CallBase>(instruction) && writes_everything(cast<CallBase>(*instruction), flow_);
+      return isa<CallBase>(instruction) && writes_everything(cast<CallBase>(*instruction), flow_) &&
+             !(has_hidden_steps() && is_export(instruction));
     };
     skips_writer_ = any_of(inside_, is_opaque_writer);
+    if (const auto writer = find_if(after_, is_opaque_writer); export_ && writer != after_.end())
+      refuse(**writer, "a later opaque call, which may free what the loop's exported derivative reads");
     has_opaque_writer_ = skips_writer_ || any_of(after_, is_opaque_writer);
     flow_.for_each_instruction([&](const Instruction& call) {
       has_scratch_ |= isa<CallBase>(call) && flow_.library().describe(cast<CallBase>(call)).gives_scratch();
@@ -73,6 +82,7 @@ class Classifier {
                                     : classify(*instruction);
           effect != Effect::none)
         replay_.effects[instruction] = effect;
+    for (const Instruction* instruction : inside_) check_beside_hidden_steps(*instruction);
     const bool forks = any_of(inside_, [](const Instruction* instruction) { return called_region(*instruction); });
     flow_.for_each_instruction([&](const Instruction& instruction) {
       const auto* call = dyn_cast<CallBase>(&instruction);
@@ -88,10 +98,41 @@ class Classifier {
     return std::move(replay_);
   }
 
- private:
   Effect refuse(const Instruction& obstacle, StringRef reason) {
     if (!replay_.obstacle) std::tie(replay_.obstacle, replay_.reason) = std::pair(&obstacle, reason);
     return Effect::none;
+  }
+
+ private:
+  Effect forbid(const Instruction& obstacle, StringRef reason) {
+    replay_.forbidden[&obstacle] = describe_obstacle(obstacle, reason, flow_);
+    return Effect::none;
+  }
+
+  [[nodiscard]] bool is_export_call(const Instruction& instruction) const {
+    const auto* call = dyn_cast<CallBase>(&instruction);
+    return flow_.active_separate_calls().contains(call) && !rule_of(*call, flow_);
+  }
+
+  /// Whether a replay also runs code that this analysis does not see: an exported derivative, or the loop around one.
+  [[nodiscard]] bool has_hidden_steps() const { return export_ || flow_.request().exported; }
+
+  /// Hidden steps take all that they can reach to be their own, so no write to it may be skipped.
+  void check_beside_hidden_steps(const Instruction& instruction) {
+    const auto* call = dyn_cast<CallBase>(&instruction);
+    const auto is_older = [&](const Target& target) { return memory_[target.object].home == Home::external; };
+    replay_.frees_older |=
+        call && (writes_everything(*call, flow_) || (flow_.library().role(*call) == Role::deallocate &&
+                                                     any_of(flow_.targets(*call->getArgOperand(0)), is_older)));
+    const auto is_reachable = [&](const Span& write) {
+      const Object& object = memory_[write.object];
+      return write.where == Span::Where::object
+                 ? (object.is_shared() || object.is_exposed) && object.home != Home::library_owned
+                 : write.where == Span::Where::shared;
+    };
+    if (has_hidden_steps() && replay_.effects.lookup(&instruction) == Effect::once && !instruction.isAtomic() &&
+        any_of(aliasing_.writes(instruction), is_reachable))
+      refuse(instruction, "opaque code that may write what an exported derivative uses");
   }
 
   /// Whether the object may be a library's scratch memory, which the library may free in any of its calls.
@@ -129,6 +170,9 @@ class Classifier {
   [[nodiscard]] bool may_move(const Targets& targets) const {
     return any_of(targets, [&](const Target& target) {
       const Object& object = memory_[target.object];
+      // Hidden steps may have allocated anything but what a library's own variable leads to.
+      const auto* global = dyn_cast_or_null<GlobalVariable>(object.site);
+      if (has_hidden_steps() && object.home == Home::external) return !global || !global->isDeclaration();
       return object.is_internal() && inside_.contains(cast<Instruction>(object.site)) &&
              (is_repeated(target) || activity_.is_shadowed(target.object));
     });
@@ -204,7 +248,7 @@ class Classifier {
       const auto* load = dyn_cast<LoadInst>(&access);
       if (load && !(is_plain && may_move(access) && loads_own_pointers(*load))) return once(access);
       if (load)
-        return touch(address, overwrites_.is_written_after(access, address, loop_) ? Effect::reads : Effect::none);
+        return touch(address, is_written_after_(access, address) ? Effect::reads : Effect::none);
       if (is_plain ? is_skipped(address)
                    : all_of(flow_.targets(address), [&](const Target& target) { return is_outside(target.object); }))
         return once(access);
@@ -216,7 +260,7 @@ class Classifier {
     if (!is_plain || (leads_outside(address) && shadowed < Access(access).size)) return refuse(access, mixed_memory);
     if (isa<StoreInst>(access)) return touch(address, Effect::writes);
     if (may_go_stale(address)) return refuse(access, mixed_memory);
-    return touch(address, overwrites_.is_written_after(access, address, loop_) ? Effect::reads : Effect::none);
+    return touch(address, is_written_after_(access, address) ? Effect::reads : Effect::none);
   }
 
   [[nodiscard]] bool holds_only_numbers(const Value& address) const {
@@ -247,7 +291,7 @@ class Classifier {
     if (!holds_only_numbers(source) || may_go_stale(source))
       return points_to_moving(source, length_of(call)) ? refuse(call, mixed_memory) : touch(target, Effect::recalls);
     return touch(source,
-                 touch(target, overwrites_.is_written_after(call, source, loop_) ? Effect::copies : Effect::writes));
+                 touch(target, is_written_after_(call, source) ? Effect::copies : Effect::writes));
   }
 
   Effect classify_routine(const CallBase& call) {
@@ -257,7 +301,7 @@ class Classifier {
       if (array.kind ? !holds_only_numbers(address) || may_go_stale(address) : leads_outside(address))
         return refuse(call, mixed_memory);
       touch(address, effect);
-      if (!array.is_written && overwrites_.is_written_after(call, address, loop_)) effect = Effect::copies;
+      if (!array.is_written && is_written_after_(call, address)) effect = Effect::copies;
     }
     return effect;
   }
@@ -272,9 +316,11 @@ class Classifier {
     return memory_.reachable(flow_.targets(*call.getArgOperand(parameter + 1)));
   }
 
-  [[nodiscard]] bool is_written_later(ObjectId id) const {
+  [[nodiscard]] bool is_written_later(ObjectId id, bool only_links = false) const {
+    if (flow_.request().exported) return memory_[id].is_shared();
     return any_of(after_, [&](const Instruction* later) {
       const auto* call = dyn_cast<CallBase>(later);
+      if (only_links && isa<StoreInst>(later) && getLoadStoreType(later)->isFloatingPointTy()) return false;
       return !later->isLifetimeStartOrEnd() && !(call && flow_.library().role(*call) == Role::deallocate) &&
              any_of(aliasing_.writes(*later), [&](const Span& write) {
                return write.where == Span::Where::object
@@ -299,6 +345,30 @@ class Classifier {
       }
     }
     replay_.calls_rules = true;
+    return Effect::none;
+  }
+
+  /// The export's own copy for replays announces what it reads and writes.
+  Effect classify_export(const CallBase& call) {
+    if (flow_.in_regions().contains(call.getFunction()))
+      return refuse(call, "an exported derivative in a parallel region");
+    for (const std::size_t parameter : seq(call.arg_size() - 1))
+      for (const ObjectId id : given_to(call, parameter)) touched_.set(id);
+    touches_shared_ = replay_.meets_exports = true;
+    return Effect::none;
+  }
+
+  /// A library follows and sets the links of its nodes unseen, so they must stay as they are.
+  Effect classify_relink(const CallBase& call, const Callee& callee) {
+    if (callee.writes_links) return forbid(call, "an insertion into a std::map, std::set or std::list, or a removal");
+    for (const Use& argument : call.args())
+      for (const ObjectId id : memory_.reachable(flow_.targets(*argument))) {
+        if (!memory_[id].is_relinked) continue;
+        if (is_outside(id) || is_written_later(id, true))
+          forbid(call, "a walk over a std::map or std::set that other code may change");
+        touched_.set(id);
+        touches_shared_ |= memory_[id].is_shared();
+      }
     return Effect::none;
   }
 
@@ -327,14 +397,15 @@ class Classifier {
                    : Effect::none;
       case Role::separate:
         if (!flow_.active_separate_calls().contains(&call)) return once(call);
-        return rule_of(call, flow_) ? classify_rule(call) : refuse(call, "an exported derivative");
+        return rule_of(call, flow_) ? classify_rule(call) : classify_export(call);
       case Role::message:  // Its library delivers the numbers again, perhaps for a request from before the loop.
+        if (flow_.request().exported) return refuse(call, "a message in an exported derivative");
         for (const Value* buffer : receive_buffers_) touch(*buffer, Effect::once);
         return once(call);
       case Role::exception:
         return refuse(call, "an exception that is caught");
       case Role::relink:
-        return refuse(call, callee.noun);
+        return classify_relink(call, callee);
       default:
         if (callee.is_for_next_fork) return Effect::none;
         if (is_measure(call, flow_.library())) return classify_heap(call, *call.getArgOperand(0), Effect::measures);
@@ -406,7 +477,7 @@ class Classifier {
   Effect classify_source(const CallBase& copy, const Value& source) {
     if (all_of(flow_.targets(source), [&](const Target& target) { return flow_.is_threads_own(target.object); }))
       return Effect::none;
-    if (!holds_only_numbers(source) || may_go_stale(source) || overwrites_.is_written_after(copy, source, loop_))
+    if (!holds_only_numbers(source) || may_go_stale(source) || is_written_after_(copy, source))
       return refuse(copy, "a thread's copy of memory that is overwritten later");
     return touch(source, Effect::none);
   }
@@ -440,11 +511,14 @@ class Classifier {
       replay_.late_frees.push_back(&call);
       note_late_callee(*call.getFunction(), call);
     }
-    if (flow_.active_separate_calls().contains(&call) && may_reshape(call) && any_touched([&](const Object& object) {
-          return object.home == Home::heap ? object.is_exposed
-                                           : (object.reached_from & memory_.effects().reshaped) != 0;
-        }))
-      refuse(call, "a later rule or exported derivative, which may free its memory");
+    const auto is_within_reach = [&](const Object& object) {
+      return object.home == Home::heap ? object.is_exposed : (object.reached_from & memory_.effects().reshaped) != 0;
+    };
+    if (flow_.active_separate_calls().contains(&call) && may_reshape(call) && (export_ || any_touched(is_within_reach))) {
+      if (!is_export_call(call) || flow_.in_regions().contains(call.getFunction()))
+        refuse(call, "a later rule or exported derivative, which may free its memory");
+      replay_.fears_frees = replay_.meets_exports = true;
+    }
     if (is_in_thunk && call.getIntrinsicID() == Intrinsic::stackrestore && any_touched([&](const Object& object) {
           return object.home == Home::stack && !cast<AllocaInst>(object.site)->isStaticAlloca() &&
                  !inside_.contains(cast<AllocaInst>(object.site));
@@ -452,14 +526,14 @@ class Classifier {
       refuse(call, "a variable-length array");
   }
 
-  const Loop& loop_;
   const Activity& activity_;
   const Flow& flow_;
   const Memory& memory_;
-  Overwrites& overwrites_;
   Aliasing aliasing_{flow_};
   SetVector<const Instruction*> inside_;
   std::vector<const Instruction*> after_;
+  std::function<bool(const Instruction&, const Value&)> is_written_after_;
+  const Instruction* export_ = nullptr;  ///< Some call of an exported derivative in the steps.
   BitVector touched_;
   BitVector mirrored_;
   SmallVector<const Value*> receive_buffers_;
@@ -478,7 +552,34 @@ bool is_measure(const CallBase& call, const Library& library) {
 
 Replay analyse_replay(const Loop& loop, const Activity& activity, ControlFlow& thunk, const RootSites& root_sites,
                       Overwrites& overwrites) {
-  return Classifier(loop, activity, thunk, root_sites, overwrites).run();
+  Steps steps{.is_written_after = [&](const Instruction& reader, const Value& address) {
+    return overwrites.is_written_after(reader, address, loop);
+  }};
+  for_each_effect(activity.flow(), [&](const Instruction& instruction) {
+    const auto places = root_sites.of(instruction);
+    if (any_of(places, [&](const Instruction* root_site) { return loop.contains(root_site); }))
+      steps.inside.insert(&instruction);
+    if (any_of(places, [&](const Instruction* root_site) { return thunk.follows(*root_site, loop); }))
+      steps.after.push_back(&instruction);
+  });
+  Classifier classifier(std::move(steps), activity);
+  for (const Loop::Edge& exit : thunk.exits(loop))
+    if (exit.second->isEHPad()) classifier.refuse(*exit.first->getTerminator(), "an exception that is caught");
+  return std::move(classifier).run();
+}
+
+Replay analyse_replay_of_export(const Activity& activity) {
+  const Flow& flow = activity.flow();
+  Steps steps{.is_written_after = [&](const Instruction&, const Value& address) {
+    return any_of(flow.targets(address),
+                  [&](const Target& target) { return flow.memory()[target.object].home == Home::external; });
+  }};
+  for_each_effect(flow, [&](const Instruction& instruction) { steps.inside.insert(&instruction); });
+  return Classifier(std::move(steps), activity).run();
+}
+
+std::string describe_obstacle(const Instruction& obstacle, StringRef reason, const Flow& flow) {
+  return flow.place_of(obstacle) + " has " + reason.str();
 }
 
 }  // namespace ebb::compiler

@@ -9,6 +9,12 @@
 // can be *mirrored* as well: a replay repeats the loop's stores to it, and still logs the loads. That is needed where a
 // store may go to both kinds of memory, or where a pointer cannot be logged because a replay allocates its target
 // elsewhere. Any other access that may touch both kinds, and cannot be logged, is an obstacle.
+//
+// Some obstacles are usually on a path that does not run, such as the insertion in a map's `operator[]`. They are only
+// *forbidden*: the loop is checkpointed, and the derivative fails if it then meets one.
+//
+// An exported derivative is analysed as if it were one step of a loop, after which any shared memory may be written.
+// The loop that calls it requires that no opaque code changes such memory, and so does the export.
 #pragma once
 
 #include "analysis/activity.hpp"
@@ -38,9 +44,18 @@ struct Replay {
   llvm::SmallPtrSet<const llvm::Function*, 4>
       late_callees;                             ///< The functions on the way from the thunk to those calls.
   bool calls_rules = false;                     ///< A replay calls rules again, and their adaptors save the arguments.
+  bool meets_exports = false;  ///< A replay calls exported derivatives, or `fears_frees` is set.
+  bool fears_frees = false;    ///< A later exported derivative could free memory that the loop uses.
+  bool frees_older = false;    ///< The steps may free memory that is older than the request's call.
+  llvm::DenseMap<const llvm::Instruction*, std::string> forbidden{0};  ///< Each has the text of `describe_obstacle`.
   const llvm::Instruction* obstacle = nullptr;  ///< If not null, the loop cannot be replayed.
   llvm::StringRef reason;                       ///< What the obstacle is.
+
+  [[nodiscard]] bool is_last_resort() const { return calls_rules || meets_exports || !forbidden.empty(); }
 };
+
+/// Returns a clause such as "flow.cpp:41 has an atomic operation".
+std::string describe_obstacle(const llvm::Instruction& obstacle, llvm::StringRef reason, const Flow& flow);
 
 /// Whether the call gives the usable size of a block.
 bool is_measure(const llvm::CallBase& call, const Library& library);
@@ -48,5 +63,8 @@ bool is_measure(const llvm::CallBase& call, const Library& library);
 /// The loop must be one of the thunk's.
 Replay analyse_replay(const llvm::Loop& loop, const Activity& activity, ControlFlow& thunk, const RootSites& root_sites,
                       Overwrites& overwrites);
+
+/// The request must be for an export.
+Replay analyse_replay_of_export(const Activity& activity);
 
 }  // namespace ebb::compiler

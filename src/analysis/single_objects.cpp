@@ -47,4 +47,22 @@ ArgumentSet find_single_objects(const Flow& flow) {
   return single;
 }
 
+ArgumentSet find_lone_argument(const Activity& activity) {
+  const Flow& flow = activity.flow();
+  const Origins origin = activity.paired();
+  const Request& request = flow.request();
+  bool is_alone = has_single_bit(origin) && (flow.memory().effects().written & origin) == 0 &&
+                  request.mode == Mode::gradient && request.width == 1 && flow.active_separate_calls().empty() &&
+                  flow.messages().empty();
+  flow.for_each_instruction([&](const Instruction& instruction) {
+    for (const Activity::Traffic& access : activity.traffic(instruction))
+      for (const Target& target : access.has_numbers ? flow.targets(*access.address) : Targets()) {
+        const Object& object = flow.memory()[target.object];
+        is_alone &= !activity.reach(Targets(target.object)).looks_up ||
+                    (object.home == Home::external && object.reached_from == origin);
+      }
+  });
+  return is_alone ? arguments_in(origin) : 0;
+}
+
 }  // namespace ebb::compiler

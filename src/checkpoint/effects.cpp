@@ -54,6 +54,19 @@ Range range_of_shadow_pointer(Value& address, IRBuilderBase& builder) {
   return {found->getArgOperand(1), builder.CreateSelect(found->getArgOperand(0), bytes, builder.getInt64(0))};
 }
 
+/// Whether an address is likely to be the same in each iteration: it does not depend on a phi of the loop, though it may
+/// be loaded there.
+bool is_steady(const Value& address, const Loop& loop) {
+  SmallSetVector<const Value*, 8> inputs;
+  inputs.insert(&address);
+  for (std::size_t next = 0; next < inputs.size(); ++next)
+    if (const auto* input = dyn_cast<Instruction>(inputs[next]); input && loop.contains(input)) {
+      if (isa<PHINode>(input)) return false;
+      insert_all(inputs, input->operand_values());
+    }
+  return true;
+}
+
 /// Calls a routine's plain function instead of its primal, for a sweep that does not tape.
 void call_plainly(CallBase& call, const CallBase& original) {
   SmallVector<Value*> arguments(call.arg_begin(), call.arg_begin() + original.arg_size());
@@ -149,7 +162,13 @@ void Instrumenter::add_watches(Function& function, const Copies& copies, bool is
     if (!met_lines)
       met_lines = IRBuilder<>(&*function.getEntryBlock().getFirstNonPHIOrDbgOrAlloca())
                       .CreateCall(library_.support("met_lines"));
-    builder.CreateCall(library_.support("watch_value"), {met_lines, range.begin, bytes});
+    if (!is_steady(*range.begin, *loop)) {
+      builder.CreateCall(library_.support("watch_value"), {met_lines, range.begin, bytes});
+      return;
+    }
+    AllocaInst* latest = create_variable(function, builder.getPtrTy(), "watched");
+    IRBuilder<>(cast<Instruction>(met_lines)).CreateStore(ConstantPointerNull::get(builder.getPtrTy()), latest);
+    builder.CreateCall(library_.support("watch_unless_latest"), {met_lines, latest, range.begin, bytes});
   };
   bool is_overwritten_later = false;
   for (const auto& [copy, original] : copies) {
@@ -250,6 +269,9 @@ void Instrumenter::run(Function& function, const Copies& all, bool is_sweep) {
     } else if (replay_.effects.lookup(original) == Effect::skipped) {
       IRBuilder<> builder(copy);
       skip_if(builder.CreateCall(library_.support("replays")), *copy, builder);
+    } else if (const auto obstacle = replay_.forbidden.find(original); obstacle != replay_.forbidden.end()) {
+      IRBuilder<> builder(copy);
+      builder.CreateCall(library_.support("cannot_replay"), builder.CreateGlobalString(obstacle->second));
     } else if (auto* call = dyn_cast<CallBase>(copy)) {
       adapt_call(*call, original, logs_blocks);
     }

@@ -26,13 +26,15 @@ class Instrumenter {
   /// function's only outermost loop is the time loop.
   void run(llvm::Function& function, const Copies& copies, bool is_sweep);
 
+  /// Returns the instrumented copy of a function, which is listed among the callees.
+  llvm::Function* copy_of(llvm::Function& callee);
+
   [[nodiscard]] llvm::ArrayRef<llvm::Function*> callees() const { return made_; }
 
   /// Whether the added code runs only a few times in each step, and not in an inner loop.
   [[nodiscard]] bool is_light() const { return is_light_; }
 
  private:
-  llvm::Function* copy_of(llvm::Function& callee);
   [[nodiscard]] bool is_routine(const llvm::Instruction* original) const;
   void add_watches(llvm::Function& function, const Copies& copies, bool is_sweep);
   void adapt_call(llvm::CallBase& call, const llvm::Instruction* original, bool logs_blocks);

@@ -37,25 +37,27 @@ bool is_carried_number(const Instruction& instruction) {
   return phi && phi->getType()->isFloatingPointTy() && is_contained(phi->blocks(), phi->getParent());
 }
 
-/// Whether the inner loops do less arithmetic than they store bytes, so that their time goes on the tape. A loop that
-/// carries a number waits for each operation on it instead.
-bool is_bound_by_tape(const Loop& loop, const Library& library) {
-  std::int64_t balance = 0;
+/// Returns how many bytes the inner loops store for each operation of arithmetic. It is zero if their time goes on
+/// something else: a library call, a branch, or waiting for the number that an iteration hands to the next.
+double bytes_per_operation(const Loop& loop, const Library& library) {
+  constexpr int per_division = 4;
+  std::uint64_t bytes = 0;
+  std::uint64_t operations = 0;
   for (const BasicBlock* block : busiest_blocks(loop))
     for (const Instruction& instruction : *block) {
       const auto* call = dyn_cast<CallInst>(&instruction);
       if ((call && call->getCalledFunction() == library.support("next_record")) || is_carried_number(instruction))
-        return false;
+        return 0;
       if (operation_of(instruction) == Operation::write_slot) {
-        balance +=
-            static_cast<std::int64_t>(block->getDataLayout().getTypeAllocSize(call->getArgOperand(5)->getType()));
+        bytes += block->getDataLayout().getTypeAllocSize(call->getArgOperand(5)->getType());
       } else if (instruction.getType()->isFloatingPointTy() && isa<BinaryOperator, CallInst>(instruction) &&
                  !instruction.use_empty()) {
-        if (call && !is_contained({Intrinsic::fmuladd, Intrinsic::fma, Intrinsic::fabs}, call->getIntrinsicID())) return false;
-        balance -= instruction.getOpcode() == Instruction::FDiv ? 4 : 1;
+        if (call && !is_contained({Intrinsic::fmuladd, Intrinsic::fma, Intrinsic::fabs}, call->getIntrinsicID()))
+          return 0;
+        operations += instruction.getOpcode() == Instruction::FDiv ? per_division : 1;
       }
     }
-  return balance > 0;
+  return static_cast<double>(bytes) / std::max(1.0, static_cast<double>(operations));
 }
 
 /// Discards, after each step of a sweep that does not tape, whatever its callees have allocated on the tape.
@@ -72,12 +74,15 @@ void rewind_each_step(Function& sweep, const Library& library) {
 
 /// Builds the detail::TimeLoop that describes the loop to the runtime.
 Constant* describe(const TimeLoop& time, std::array<Function*, 2> sweeps, std::uint64_t state_bytes, bool is_followed,
-                   bool is_cheap) {
+                   double tape_per_operation) {
+  constexpr double bound_by_tape = 1;
+  constexpr double worth_replaying = 1.5;
   IRBuilder<> constants(time.record->getContext());
   Constant* facts =
       ConstantStruct::getAnon({sweeps[0], sweeps[1], time.description, constants.getInt64(state_bytes),
                                cast<Constant>(time.record->getArgOperand(2)), constants.getInt8(is_followed),
-                               constants.getInt8(is_cheap), constants.getInt8(time.replay.calls_rules)});
+                               constants.getInt8(tape_per_operation > bound_by_tape), constants.getInt8(tape_per_operation > worth_replaying), constants.getInt8(time.replay.is_last_resort()),
+ constants.getInt8(time.replay.fears_frees)});
   return new GlobalVariable(*time.record->getModule(), facts->getType(), true, GlobalValue::PrivateLinkage, facts,
                             "ebb.loop");
 }
@@ -138,7 +143,7 @@ std::vector<Function*> add_checkpoints(ArrayRef<TimeLoop> loops, const AllHalves
     }
     const bool is_followed = any_of(loops, [&](const TimeLoop& other) { return flow.follows(*other.record, loop); });
     Constant* facts = describe(time, sweeps, interface.state_bytes(), is_followed,
-                               is_light && !time.replay.calls_rules && is_bound_by_tape(loop, library));
+                               is_light && !time.replay.is_last_resort() ? bytes_per_operation(loop, library) : 0);
     outlined.emplace_back(std::move(interface), facts);
   }
   for (const auto [time, entry] : zip_equal(loops, outlined)) add_hand_over(time, entry.second, entry.first, library);

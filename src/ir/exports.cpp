@@ -25,6 +25,11 @@ Function* create_entry(Function& derivative, unsigned count) {
   });
 }
 
+Mode mode_of(const Exported& exported) {
+  if (exported.is_for_replays) return detail::replay_export;
+  return exported.request->is_nested ? detail::twice_export : exported.request->export_mode();
+}
+
 Constant* describe(const Exported& exported, ArrayRef<Constant*> functions, Module& module) {
   IRBuilder<> constants(module.getContext());
   const Request& request = *exported.request;
@@ -40,7 +45,7 @@ Constant* describe(const Exported& exported, ArrayRef<Constant*> functions, Modu
       {function(0), function(1), function(2), text(StringRef(name).starts_with("ebb.") ? request.function_name : name),
        text(exported.problem), constants.getInt64(exported.written), constants.getInt64(exported.dirty),
        constants.getInt64(exported.paired), constants.getInt8(request.arguments.size()),
-       constants.getInt8(static_cast<std::uint8_t>(request.is_nested ? detail::twice_export : request.export_mode())),
+       constants.getInt8(static_cast<std::uint8_t>(mode_of(exported))),
        constants.getInt8(exported.writes_globals)});
 }
 

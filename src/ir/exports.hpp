@@ -17,6 +17,7 @@ struct Exported {
   ArgumentSet dirty = 0;
   ArgumentSet paired = 0;
   bool writes_globals = false;
+  bool is_for_replays = false;  ///< The mode is detail::replay_export.
 };
 
 /// Returns a constant detail::Export whose function pointers are null.

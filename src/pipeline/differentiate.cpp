@@ -84,7 +84,7 @@ class Pipeline : Compilation {
 
     generated_.emplace_back(&request, derived.functions);
     demand_.add_callees(*flow);
-    publisher_.publish(derived, *flow);
+    publisher_.publish(derived, *activity);
   }
 
   /// Replaces the typed operations of all derivatives at once, since they share functions.

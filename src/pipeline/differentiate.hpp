@@ -32,6 +32,7 @@ struct Generated {
   detail::KernelNeeds needs{};
   unsigned width = 1;
   ArgumentSet single = 0;  ///< Each of these pointer arguments leads to one object, and not to an array.
+  ArgumentSet alone = 0;   ///< The function only reads this argument, and looks up the numbers of no other memory.
 };
 
 struct Outcome {

@@ -8,7 +8,7 @@ using namespace llvm;
 namespace ebb::compiler {
 namespace {
 
-constexpr unsigned part_count = static_cast<unsigned>(Part::single) + 1;
+constexpr unsigned part_count = static_cast<unsigned>(Part::alone) + 1;
 
 ArrayType* table_type(const Module& module) {
   return ArrayType::get(PointerType::getUnqual(module.getContext()), part_count);
@@ -33,6 +33,8 @@ Constant* value_of(Part part, const Generated& generated, Module& module) {
                                        builder.getPtrTy());
     case Part::single:
       return ConstantExpr::getIntToPtr(builder.getInt64(generated.single), builder.getPtrTy());
+    case Part::alone:
+      return ConstantExpr::getIntToPtr(builder.getInt64(generated.alone), builder.getPtrTy());
     case Part::lanes:
       return ConstantExpr::getIntToPtr(builder.getInt64(generated.width), builder.getPtrTy());
     case Part::place:

@@ -31,6 +31,7 @@ Constant* value_of(Part part, const Exported& facts, Module& module) {
     case Part::paired:
       return number(facts.paired);
     case Part::single:
+    case Part::alone:
       return number(0);
     case Part::lanes:
       return number(1);

@@ -30,7 +30,8 @@ void Publisher::name(Function* function, const Request& request, StringRef part)
   function->setLinkage(GlobalValue::ExternalLinkage);
 }
 
-void Publisher::publish(const Derived& derived, const Flow& flow) {
+void Publisher::publish(const Derived& derived, const Activity& activity) {
+  const Flow& flow = activity.flow();
   const Request& request = flow.request();
   const Exported& facts = derived.facts;
   Function* measure = derived.needs.tape_size == detail::TapeSize::fixed ? nullptr : derived.functions.back();
@@ -39,6 +40,7 @@ void Publisher::publish(const Derived& derived, const Flow& flow) {
   name(facts.propagate, request, "propagate");
   name(measure, request, "measure");
   if (request.exported && !request.is_on_device()) exports.push_back(facts);
+  if (derived.for_replays) exports.push_back(*derived.for_replays);
   if (request.exported) return;
   outcome_.derivatives.push_back(
       {.thunk = name_of(request.thunk),
@@ -51,7 +53,8 @@ void Publisher::publish(const Derived& derived, const Flow& flow) {
        .launch_bounds = request.thunk->getFnAttribute(kernel_attribute).getValueAsString().str(),
        .needs = derived.needs,
        .width = request.width,
-       .single = facts.paired == 0 ? 0 : find_single_objects(flow)});
+       .single = facts.paired == 0 ? 0 : find_single_objects(flow),
+       .alone = facts.paired == 0 ? 0 : find_lone_argument(activity)});
 }
 
 void Publisher::refuse(const Request& request, ArrayRef<Refusal> refusals) {

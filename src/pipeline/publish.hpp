@@ -9,7 +9,7 @@ class Publisher {
  public:
   explicit Publisher(Compilation& compilation) : library_(compilation.library), outcome_(compilation.outcome) {}
 
-  void publish(const Derived& derived, const Flow& flow);
+  void publish(const Derived& derived, const Activity& activity);
 
   /// If the request is not required, the refusal becomes an error at run time, since its function may never be called.
   void refuse(const Request& request, llvm::ArrayRef<Refusal> refusals);

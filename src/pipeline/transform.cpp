@@ -26,6 +26,27 @@ Exported facts_of(const Activity& activity, ArrayRef<Function*> functions) {
           .writes_globals = memory.wrote_global(true) || activity.escapes().has_kept_number()};
 }
 
+/// A marked function's callers are not known. Any other export serves only the requests that came before it.
+bool may_be_replayed(const Request& request, const Compilation& compilation) {
+  return request.exported && request.mode == Mode::split && request.is_final_on_host() &&
+         (compilation.replays_exports || compilation.library.interface(*request.exported)->is_marked[half_of(request.mode)]);
+}
+
+Exported replayable_export(const Activity& activity, const Reversed& reversed, std::vector<Function*>& functions) {
+  const Flow& flow = activity.flow();
+  const Replay replay = analyse_replay_of_export(activity);
+  Exported row{.request = &flow.request(), .written = replay.frees_older ? 1U : 0U, .is_for_replays = true};
+  if (replay.obstacle) {
+    row.problem = describe_obstacle(*replay.obstacle, replay.reason, flow);
+    return row;
+  }
+  Instrumenter instrumenter(replay, reversed.halves, flow.library(), true);
+  row.entry = instrumenter.copy_of(*functions.front());
+  row.propagate = flow.library().support("replays");
+  append_range(functions, instrumenter.callees());
+  return row;
+}
+
 }  // namespace
 
 Derived transform(const Activity& activity, Compilation& compilation) {
@@ -35,6 +56,7 @@ Derived transform(const Activity& activity, Compilation& compilation) {
   if (request.mode != Mode::forward && request.is_final_on_host()) hoist_invariant_loads(activity.flow());
   const std::unique_ptr<Threads> threads = compilation.library.platform().plan(activity);
   std::vector<Function*> functions;
+  std::optional<Exported> for_replays;
 
   std::optional<TimeTraceScope> time(std::in_place, "Ebb forward");
   const Linearization linearization = linearize(activity, *threads);
@@ -54,9 +76,15 @@ Derived transform(const Activity& activity, Compilation& compilation) {
       append_range(functions, add_checkpoints(reversed.time_loops, reversed.halves, compilation.library));
       if (!compilation.inspect("checkpoint", functions, request)) return {};
     }
+    compilation.replays_exports |= any_of(reversed.time_loops, [](const TimeLoop& time) { return time.replay.meets_exports; });
+    if (may_be_replayed(request, compilation)) {
+      for_replays = replayable_export(activity, reversed, functions);
+      compilation.replays_exports |= !activity.flow().active_separate_calls().empty();
+      if (!compilation.inspect("checkpoint", functions, request)) return {};
+    }
     if (auto refusal = threads->finish_reverse(functions)) return {.refusals = {std::move(*refusal)}};
   }
-  return {functions, facts_of(activity, functions), threads->needs()};
+  return {.functions = functions, .facts = facts_of(activity, functions), .needs = threads->needs(), .for_replays = for_replays};
 }
 
 }  // namespace ebb::compiler

@@ -14,6 +14,7 @@ struct Derived {
   detail::KernelNeeds needs{};
   std::vector<Refusal> refusals;
   bool has_gaps = false;
+  std::optional<Exported> for_replays;
 };
 
 Derived transform(const Activity& activity, Compilation& compilation);

@@ -54,7 +54,7 @@ constexpr StringLiteral light_pipeline =
 constexpr StringLiteral full_pipeline =
     "early-cse<memssa>,sccp,simplifycfg,"
     "loop-mssa(loop-instsimplify,licm<no-allowspeculation>,loop-rotate,licm),simplifycfg,"
-    "loop-unroll<O2;no-partial;no-peeling;no-runtime;no-upperbound;no-profile-peeling>,sroa,"
+    "loop-unroll<O3;no-partial;no-peeling;no-runtime;no-upperbound;no-profile-peeling>,sroa,"
     "gvn<no-pre;no-load-pre>,loop-mssa(licm),loop(indvars,loop-deletion)";
 
 // In a derivative that people will read, loops keep their bodies and their variables. simplifycfg does not run after
@@ -71,8 +71,6 @@ constexpr StringLiteral scalar_pipeline =
 
 StringRef pipeline_for(const Program& program, bool keeps_lines) {
   if (program.spellings) return text_pipeline;
-  static std::string o3 = [] { std::string t = full_pipeline.str(); t.replace(t.find("<O2"), 3, "<O3"); return t; }();
-  if (getenv("EBB_O3")) return o3;
   return keeps_lines ? lines_pipeline : full_pipeline;
 }
 
@@ -202,6 +200,10 @@ void Preparer::flatten(Function& function) {
 void Preparer::finish(Function& function) {
   if (!finished_.insert(&function).second) return;
   flatten(function);
+  if (any_of(library_.program().requests, [&](const Request& request) {
+        return request.thunk == &function && request.mode == Mode::gradient && request.is_final_on_host();
+      }))
+    expose_long_loops(function);
   if (library_.platform().prepare_regions(function, [&](Function& region) { flatten(region); })) light_.run(function);
   fold_negations(function);
   make_reducible(function);

@@ -50,6 +50,8 @@ class Preparer {
  private:
   void simplify_rule(llvm::Function& rule);
   [[nodiscard]] llvm::SmallVector<llvm::CallBase*> calls_with_bodies(llvm::Function& function) const;
+  [[nodiscard]] bool has_long_loop(llvm::Function& function);
+  void expose_long_loops(llvm::Function& thunk);
   bool inline_calls(llvm::Function& function, llvm::SmallPtrSetImpl<llvm::Function*>& kept);
 
   const Library& library_;
@@ -64,6 +66,7 @@ class Preparer {
   llvm::DenseMap<llvm::Function*, unsigned> depths_;
   llvm::DenseSet<llvm::Function*> recursive_;
   llvm::DenseMap<llvm::Function*, unsigned> sizes_;
+  llvm::DenseMap<llvm::Function*, bool> long_loops_;
   unsigned inlined_targets_ = 0;
   unsigned copied_instructions_ = 0;
   bool has_higher_orders_ = false;

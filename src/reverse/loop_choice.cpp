@@ -68,7 +68,7 @@ LoopChoice::LoopChoice(Scope& scope, const Route& route, const LinearFunction& l
         if (candidate.replay.effects.contains(store)) candidate.replay.effects[store] = Effect::undone;
       reversed.is_time_loop = !candidate.replay.obstacle;
       if (candidate.replay.obstacle)
-        reason = flow.place_of(*candidate.replay.obstacle) + " has " + candidate.replay.reason.str();
+        reason = describe_obstacle(*candidate.replay.obstacle, candidate.replay.reason, flow);
     }
     if (!reason.empty()) candidate.description += ", which cannot be checkpointed because " + reason + ",";
     candidates_.push_back(std::move(candidate));

@@ -63,6 +63,50 @@ bool steps_in_time(const Loop& loop, Knowledge& knowledge) {
   return has_sweep && knowledge.independence.carries_memory(loop);
 }
 
+/// Returns how deep the loops within a loop are nested.
+unsigned height_of(const Loop& loop) {
+  unsigned height = 0;
+  for (const Loop* inner : loop) height = std::max(height, height_of(*inner) + 1);
+  return height;
+}
+
+/// Whether a loop holds all the deep work of an outermost loop whose iterations are independent, as when a batch is
+/// repeated. One iteration of the outer loop may then be too large to tape.
+bool is_batch(const Loop& loop, Knowledge& knowledge) {
+  constexpr unsigned deep = 2;
+  const Loop& outer = *loop.getParentLoop();
+  return outer.isOutermost() && !isa_and_nonnull<SCEVConstant>(knowledge.root.last_iteration(loop)) &&
+         all_of(outer, [&](const Loop* inner) { return (height_of(*inner) >= deep) == (inner == &loop); }) &&
+         !knowledge.independence.carries_memory(outer);
+}
+
+/// Inlining saves and restores the stack around a whole callee that has arrays of variable length. That is of no use if
+/// each of them has a scope of its own, and it would keep the callee's time loop from being joined.
+void erase_idle_stack_saves(ControlFlow& flow) {
+  const auto is_call_of = [](const Value* value, Intrinsic::ID id) {
+    return isa<IntrinsicInst>(value) && cast<IntrinsicInst>(value)->getIntrinsicID() == id;
+  };
+  SmallVector<Instruction*> saves;
+  SmallPtrSet<const Instruction*, 4> used;
+  for (BasicBlock* block : flow.blocks())
+    for (Instruction& instruction : *block) {
+      if (is_call_of(&instruction, Intrinsic::stacksave)) saves.push_back(&instruction);
+      if (!isa<AllocaInst>(instruction)) continue;
+      const auto comes_first = [&](const User* other) { return flow.dominators().dominates(other, &instruction); };
+      const auto innermost = find_if(reverse(saves), [&](const Instruction* save) {
+        return comes_first(save) && none_of(save->users(), comes_first);
+      });
+      if (innermost != saves.rend()) used.insert(*innermost);
+    }
+  for (Instruction* save : saves) {
+    if (used.contains(save) ||
+        !all_of(save->users(), [&](const User* user) { return is_call_of(user, Intrinsic::stackrestore); }))
+      continue;
+    for (User* restore : to_vector(save->users())) cast<Instruction>(restore)->eraseFromParent();
+    save->eraseFromParent();
+  }
+}
+
 /// An array of variable length would not outlive a pause between two steps, because its stack frame ends there.
 bool allocates_on_stack(const Loop& loop, const Loop& apart_from) {
   return any_of(loop.blocks(), [&](const BasicBlock* block) {
@@ -124,13 +168,15 @@ void join(BasicBlock& inner_header) {
 }  // namespace
 
 bool join_time_nests(ControlFlow& flow, ArrayRef<Loop*> separated, const LinearFunction& linear, Knowledge& knowledge) {
+  erase_idle_stack_saves(flow);
   SmallVector<BasicBlock*> headers;
   SmallPtrSet<const Loop*, 4> joined;
   for (const Loop* loop : flow.loops().getLoopsInPreorder()) {
     if (!flow.returns(loop->getHeader()) || is_contained(separated, loop)) continue;
     if (!loop->isOutermost()) {
-      if (!joined.contains(loop->getParentLoop()) || allocates_on_stack(*loop->getParentLoop(), *loop) ||
-          !steps_in_time(*knowledge.original_of(loop, linear), knowledge))
+      if (!joined.contains(loop->getParentLoop()) || allocates_on_stack(*loop->getParentLoop(), *loop)) continue;
+      if (const Loop& original = *knowledge.original_of(loop, linear);
+          !steps_in_time(original, knowledge) && !is_batch(original, knowledge))
         continue;
       headers.push_back(loop->getHeader());
     }

@@ -20,7 +20,8 @@ constexpr std::int64_t per_slot = 8;
 constexpr std::int64_t per_byte = 4;
 /// An `undo` loads the old value, and later stores it.
 constexpr std::int64_t undoing = 3 * reload;
-std::int64_t knob(const char* name, std::int64_t usual) { const char* text = getenv(name); return text ? atoi(text) : usual; }
+/// A vector loop does several operations at once, but a tape that leaves the cache is no faster for it.
+constexpr std::int64_t per_vector_byte = 16;
 /// A device does far more arithmetic in the time that it moves a byte, and each of its many threads needs the room.
 constexpr std::int64_t per_device_byte = 128;
 
@@ -132,7 +133,7 @@ class Planner {
     if (scope_.is_on_device()) return per_device_byte;
     if (scope_.loop || !level || !scope_.is_final_on_host()) return per_byte;
     const auto* reversed = scope_.loops.find(level);
-    return reversed != scope_.loops.end() && reversed->second.vectorises ? knob("EBB_VB", 16) : knob("EBB_PB", 4);
+    return reversed != scope_.loops.end() && reversed->second.vectorises ? per_vector_byte : per_byte;
   }
 
   void connect(Value& value, Nodes nodes) {

@@ -3,6 +3,7 @@
 #include <llvm/ADT/MapVector.h>
 #include <llvm/ADT/SetVector.h>
 #include <llvm/ADT/SmallVectorExtras.h>
+#include <llvm/Analysis/ScalarEvolutionExpressions.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/MDBuilder.h>
@@ -13,7 +14,6 @@
 #include <deque>
 
 #include "ir/compatibility.hpp"
-#include "ir/control_flow.hpp"
 #include "tune/guards.hpp"
 
 using namespace llvm;
@@ -24,6 +24,9 @@ namespace {
 /// A guard costs about four instructions. A test costs one for each tested value, plus `test_cost`.
 constexpr std::size_t guard_cost = 4;
 constexpr std::size_t test_cost = 3;
+
+/// LLVM interleaves the accesses to records of up to this many numbers.
+constexpr std::uint64_t widest_record = 8;
 
 bool may_drop_nan(const Instruction& user) {
   return isa<SelectInst, ShuffleVectorInst, InsertElementInst, ExtractElementInst>(user);
@@ -188,8 +191,17 @@ class Speculation {
 };
 
 /// Estimates whether LLVM will vectorise a loop. It rejects a loop with a call, or with a recurrence that it may not
-/// reorder.
-bool may_vectorise(const Loop& loop) {
+/// reorder. It gains nothing on a loop that scatters its stores, or that steps over wide records.
+bool may_vectorise(const Loop& loop, ScalarEvolution& evolution) {
+  const auto is_spread = [&](Instruction& instruction) {
+    auto* store = dyn_cast<StoreInst>(&instruction);
+    const SCEV* address = store ? evolution.getSCEV(store->getPointerOperand()) : nullptr;
+    if (!store || evolution.isLoopInvariant(address, &loop)) return false;
+    const auto* moving = dyn_cast<SCEVAddRecExpr>(address);
+    const auto* step = moving ? dyn_cast<SCEVConstant>(moving->getStepRecurrence(evolution)) : nullptr;
+    const std::uint64_t size = store->getDataLayout().getTypeAllocSize(getLoadStoreType(store));
+    return !moving || (step && step->getAPInt().abs().ugt(widest_record * size));
+  };
   const auto is_opaque = [](const Instruction& instruction) {
     const auto* call = dyn_cast<CallBase>(&instruction);
     return call && !isa<IntrinsicInst>(call) && !call->hasFnAttr("vector-function-abi-variant");
@@ -202,12 +214,19 @@ bool may_vectorise(const Loop& loop) {
            (is_contained(next->operand_values(), &phi) || next->getOpcode() != Instruction::FMul);
   };
   return loop.isInnermost() && none_of(loop.getHeader()->phis(), is_strict) &&
-         none_of(loop.blocks(), [&](const BasicBlock* block) { return any_of(*block, is_opaque); });
+         none_of(loop.blocks(), [&](BasicBlock* block) { return any_of(*block, is_opaque) || any_of(*block, is_spread); });
 }
 
 }  // namespace
 
-bool speculate_products(Function& function, const LoopInfo* to_vectorise) {
+BlockSet blocks_to_vectorise(const LoopInfo& loops, ScalarEvolution& evolution) {
+  BlockSet blocks;
+  for (const Loop* loop : loops.getLoopsInPreorder())
+    if (may_vectorise(*loop, evolution)) insert_all(blocks, loop->blocks());
+  return blocks;
+}
+
+bool speculate_products(Function& function, const BlockSet& later) {
   // NoImplicitFloat marks the pieces of a long function (lower/pieces.hpp), whose compile time a second copy of the
   // arithmetic would double.
   if (function.hasFnAttribute(Attribute::NoImplicitFloat) ||
@@ -218,9 +237,6 @@ bool speculate_products(Function& function, const LoopInfo* to_vectorise) {
   const auto has_late_variable = [](BasicBlock& block) {
     return any_of(make_range(block.getFirstNonPHIOrDbgOrAlloca(), block.end()), IsaPred<AllocaInst>);
   };
-  BlockSet later;
-  for (const Loop* loop : to_vectorise ? to_vectorise->getLoopsInPreorder() : SmallVector<Loop*, 4>())
-    if (may_vectorise(*loop)) insert_all(later, loop->blocks());
   for (BasicBlock* block : to_vector(make_pointer_range(function)))
     if (!later.contains(block) && !has_late_variable(*block) && !block->getTerminatingMustTailCall())
       changed |= Speculation(*block).run();

@@ -14,12 +14,15 @@
 //    in which the test would cost more than the guards gets its guards back instead.
 #pragma once
 
-#include <llvm/Analysis/LoopInfo.h>
+#include "ir/control_flow.hpp"
 
 namespace ebb::compiler {
 
-/// Returns whether anything changed. Before LLVM's vectorisers, pass the loops as `to_vectorise`: those that may
-/// vectorise are left alone, because a branch would keep them scalar. After the vectorisers, pass null.
-bool speculate_products(llvm::Function& function, const llvm::LoopInfo* to_vectorise);
+/// Returns the blocks of the loops that may vectorise. They must wait for LLVM's vectorisers, because a branch would
+/// keep them scalar.
+BlockSet blocks_to_vectorise(const llvm::LoopInfo& loops, llvm::ScalarEvolution& evolution);
+
+/// Treats all blocks but the `later` ones, and returns whether anything changed.
+bool speculate_products(llvm::Function& function, const BlockSet& later);
 
 }  // namespace ebb::compiler

@@ -13,12 +13,17 @@ namespace ebb::detail {
 inline constexpr char export_owner[] = "Ebb";
 inline constexpr std::uint32_t export_version = 1;
 
-/// An export's mode is Mode::forward, Mode::split or one of the next two. `pattern_export` is the forward derivative
+/// An export's mode is Mode::forward, Mode::split or one of the next three. `pattern_export` is the forward derivative
 /// that carries sparsity patterns.
 inline constexpr Mode pattern_export{3};
 /// `twice_export` is the forward derivative that has exports of its own. Its `entry` takes the parameters of a thunk's
 /// derivative.
 inline constexpr Mode twice_export{4};
+/// An export in split mode may have a second row of this mode, for use in the steps of a checkpointed loop. Its `entry`
+/// also announces its effects (loops.hpp), and the first row's `propagate` reverses it. Its own `propagate` is the
+/// address of `support::replays`, which tells what copy of the runtime it calls. Its `written` is zero unless it may
+/// free memory that is older than the call. Its `problem` is a clause that names an obstacle.
+inline constexpr Mode replay_export{5};
 
 struct ExportNote {
   std::int32_t distance;  ///< The number of bytes from this field to the array.

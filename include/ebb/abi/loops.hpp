@@ -34,8 +34,12 @@ struct TimeLoop {
   std::size_t state_bytes;
   std::size_t record_bytes;
   bool is_followed;  ///< Set if a later loop needs a share of the memory.
+  bool is_bound_by_tape;  ///< Set if the steps are faster when their tape stays in the cache.
   bool is_cheap;     ///< Set if running the loop again costs less than a tape that does not fit in the cache.
-  bool calls_rules;  ///< Set if a replay would call a user's rule again, which is avoided while the limit allows.
+  /// Set if the loop keeps taping while the limit allows. A replay would call a user's rule again, or may turn out to
+  /// be impossible.
+  bool is_last_resort;
+  bool fears_frees;  ///< Set if a later exported derivative could free memory that the replays need.
 };
 
 /// The position of one run of a time loop.
@@ -144,23 +148,33 @@ inline bool defers(Arena& arena, void (*function)(void*, std::size_t, std::size_
 /// Returns whether these iterations have run before.
 bool replays();
 
+/// Announces an operation that no replay can repeat. `what` is a clause that names its line.
+void cannot_replay(const char* what);
+
 /// Logs a value from outside, or in a replay overwrites it with the logged one.
 void remember(void* value, std::size_t bytes);
 
 /// Announces a write before it happens, so that it can be undone.
 void watch(void* memory, std::size_t bytes);
 
+/// Returns null if the undo log already has all that these steps write.
 const MetLines* met_lines();
 
 /// Does what `watch` does, for a value that is shorter than a line.
 void watch_new_value(void* memory, std::size_t bytes);
 
 inline void watch_value(const MetLines* met, void* memory, std::size_t bytes) {
+  if (!met) return;
   const auto address = reinterpret_cast<std::uintptr_t>(memory);
   const MetLines::Line& line = met->lines[(address / MetLines::line_bytes) & met->index_mask];
   const std::uint64_t missing = ~(line.bytes >> (address % MetLines::line_bytes)) & ((std::uint64_t{1} << bytes) - 1);
   if (__builtin_expect(((line.number ^ (address / MetLines::line_bytes)) | missing) != 0, 0))
     watch_new_value(memory, bytes);
+}
+
+/// Does the same for an address that seldom changes. `latest` is the one that this place in the code last watched.
+inline void watch_unless_latest(const MetLines* met, void*& latest, void* memory, std::size_t bytes) {
+  if (__builtin_expect(memory != latest, 0)) watch_value(met, latest = memory, bytes);
 }
 
 /// Says that the reverse sweep itself undoes a write, and relies on that.

@@ -43,6 +43,10 @@ struct LoopRange {
   char* shadow;
 };
 
+/// Calls `visit` with the address and the shadow of each looked-up value in a plane whose shadow is not all zero.
+void for_each_looked_up(Arena& arena, Plane plane, void (*visit)(void* context, const char* primal, const void* shadow),
+                        void* context);
+
 namespace support {
 
 /// Returns the shadow of one value, and turns the window to it.

@@ -37,6 +37,11 @@ class Blocks {
     return found == by_address_.end() ? 0 : found->second->second.primal.bytes;
   }
 
+  /// Whether any block with a serial number from `first` up to `end` is still there.
+  [[nodiscard]] bool holds_any(std::int64_t first, std::int64_t end) const {
+    return by_serial_.lower_bound(first) != by_serial_.lower_bound(end);
+  }
+
   /// Releases the blocks numbered `serial` or later.
   void drop_from(std::int64_t serial);
 

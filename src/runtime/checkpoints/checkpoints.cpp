@@ -1,7 +1,6 @@
 #include "runtime/checkpoints/checkpoints.hpp"
 
 #include <cerrno>
-#include <ebb/memory.hpp>
 #include <string>
 #include <thread>
 
@@ -20,6 +19,9 @@ constexpr std::int64_t parts_of_leaf = 8;
 /// The cost of a snapshot is measured over two steps, because a loop that swaps two buffers writes only one per step.
 constexpr std::int64_t trial_steps = 2;
 
+/// With this many snapshots, tens of thousands of leaves run at most three times, and more would only fill the disk.
+constexpr std::int64_t most_filed_snapshots = 64;
+
 constexpr std::size_t snapshot_overhead = 512;
 constexpr int most_spins = 200;
 
@@ -29,11 +31,22 @@ thread_local Checkpoints::Guest* guest = nullptr;
 /// An eighth of the limit is set aside for the unused part of each chunk.
 std::size_t usable(std::size_t limit) { return limit - (limit / 8); }
 
+/// Brings the arena's charge up to date, and returns it.
+std::size_t renew_charge(Arena& arena) {
+  arena.count_elsewhere(0);
+  return charge_of(arena);
+}
+
 }  // namespace
 
-std::size_t share_of_limit(const TimeLoop& loop, std::size_t start, std::size_t unit) {
-  const std::size_t left = std::max(usable(memory_limit()), start) - start;
-  return start + (std::min(left, usable(loop.calls_rules ? memory_limit() : planned_memory(unit))) /
+std::size_t charge_of(Arena& arena) {
+  return std::max(arena.bytes_with_snapshots(), arena.checkpoints() ? arena.checkpoints()->planned_bytes() : 0);
+}
+
+std::size_t share_of_limit(Arena& arena, const TimeLoop& loop, std::size_t start, std::size_t unit) {
+  const std::size_t own = renew_charge(arena);
+  const std::size_t left = std::max(usable(allowance(own)), start) - start;
+  return start + ((loop.is_last_resort ? left : std::min(left, usable(planned_memory(own, unit)))) /
                   (loop.is_followed ? 2 : 1));
 }
 
@@ -67,7 +80,7 @@ Checkpoints* Checkpoints::sweeping_or_null() { return current; }
 
 std::size_t Checkpoints::bytes() const {
   return lower_bytes_ + (snapshots_.empty() ? 0 : snapshots_.back().undo.bytes()) + blocks_.bytes() +
-         (snapshots_.size() * (loop_.state_bytes + snapshot_overhead)) + (log_.size() * sizeof(std::uint64_t)) +
+         (snapshots_.size() * (loop_.state_bytes + snapshot_overhead)) + log_.bytes() +
          (final_ ? final_->bytes() : 0) + met_lines_.bytes() + (earlier_ ? earlier_->bytes() : 0);
 }
 
@@ -87,14 +100,16 @@ std::size_t Checkpoints::room() const {
 }
 
 std::int64_t Checkpoints::free_snapshots() const {
-  return static_cast<std::int64_t>((room() - std::min(room(), leaf_ * step_bytes_)) / snapshot_bytes_);
+  const auto fitting = static_cast<std::int64_t>((room() - std::min(room(), leaf_ * step_bytes_)) / snapshot_bytes_);
+  const std::int64_t unfiled = most_filed_snapshots - static_cast<std::int64_t>(snapshots_.size());
+  return file_.is_used() ? std::clamp<std::int64_t>(unfiled, 0, fitting) : fitting;
 }
 
 /// Sets the number of steps in a leaf. A long leaf needs fewer replays, but a leaf whose tape stays in the cache is
 /// faster to write and read.
 void Checkpoints::choose_leaf() {
   const std::size_t bytes =
-      std::min(room() / 2, loop_.is_cheap ? std::max(cached_tape, 4 * snapshot_bytes_) : SIZE_MAX);
+      std::min(room() / 2, loop_.is_bound_by_tape ? std::max(cached_tape, 4 * snapshot_bytes_) : SIZE_MAX);
   leaf_ = std::max<std::int64_t>(1, static_cast<std::int64_t>(bytes / step_bytes_));
 }
 
@@ -103,10 +118,19 @@ std::int64_t Checkpoints::next_stop(std::int64_t from, std::int64_t end, std::in
   return leaves < 2 ? end : end - ((leaves - leaves_to_advance(leaves, snapshots)) * leaf_);
 }
 
+/// Reserves the budget, so that the loops of other threads plan around it.
+void Checkpoints::set_budget(std::size_t bytes) {
+  budget_ = bytes;
+  phase_ = Phase::planning;
+  renew_charge(arena_);
+  phase_ = Phase::idle;
+}
+
 /// Takes the room that was left for later loops, since those are reversed first.
 void Checkpoints::plan_reversal() {
-  const std::size_t planned = usable(planned_memory(std::max(step_bytes_, snapshot_bytes_)));
-  budget_ = std::max(budget_, std::min(usable(memory_limit()), arena_.bytes() + planned));
+  const std::size_t own = charge_of(arena_);
+  const std::size_t planned = usable(planned_memory(own, std::max(step_bytes_, snapshot_bytes_)));
+  set_budget(std::max(budget_, std::min(usable(allowance(own)), arena_.bytes() + planned)));
   check_plan();
 }
 
@@ -116,8 +140,9 @@ void Checkpoints::check_plan() {
   const std::int64_t steps = front_.step - snapshots_.front().position.step;
   const std::int64_t snapshots = free_snapshots() + static_cast<std::int64_t>(snapshots_.size()) - 1;
   if (room() >= step_bytes_ && reversible_leaves(snapshots, most_runs) >= static_cast<double>(leaves_in(steps))) return;
-  if (budget_ < usable(memory_limit())) {
-    budget_ = usable(memory_limit());
+  const std::size_t allowed = allowance(charge_of(arena_));
+  if (budget_ < usable(allowed)) {
+    set_budget(usable(allowed));
     return check_plan();
   }
   std::int64_t wanted = 0;
@@ -125,7 +150,23 @@ void Checkpoints::check_plan() {
   // The need is doubled because a leaf takes half of the room.
   const std::size_t least = arena_.bytes_with_snapshots() + (2 * (step_bytes_ + ((wanted + 1) * snapshot_bytes_)));
   arena_.enter_loop(loop_.description);
-  arena_.need(std::max(least, memory_limit()) / 2 * 3);
+  if (allowed < call_limit()) arena_.report(shortage(loop_.description, "about", least, allowed).c_str());
+  arena_.need(std::max(least, call_limit()) / 2 * 3);
+}
+
+void Checkpoints::meet_obstacle(const std::string& what) {
+  const std::lock_guard guard(lock_);
+  if (obstacle_.empty()) obstacle_ = loop_.description + (", which cannot be checkpointed because " + what + ",");
+}
+
+/// Asks for a limit under which the loop tapes all its steps. It gets only a share of the limit, and less if its length
+/// is not known.
+void Checkpoints::report_obstacle() {
+  if (earlier_) earlier_->report_obstacle();
+  if (!file_.problem().empty()) arena_.report(file_.problem().c_str());
+  if (obstacle_.empty()) return;
+  const std::size_t whole = start_bytes_ + ((loop_.is_followed ? 4 : 2) * step_bytes_ * (front_.step + 1));
+  arena_.report(shortage(obstacle_.c_str(), "about", std::max(whole, call_limit() / 2 * 3), call_limit()).c_str());
 }
 
 // Snapshots.
@@ -133,7 +174,15 @@ void Checkpoints::check_plan() {
 void Checkpoints::take_snapshot() {
   met_lines_.clear();
   if (!snapshots_.empty()) lower_bytes_ += undo_log().bytes();
-  snapshots_.emplace_back(memory_, now_, state_.data(), state_.size());
+  snapshots_.emplace_back(memory_, file_, now_, state_);
+}
+
+void Checkpoints::take_snapshot_in_replay() {
+  const Snapshot& before = snapshots_.back();
+  take_snapshot();
+  if (!before.is_complete || blocks_.holds_any(before.position.allocations, now_.allocations)) return;
+  undo_log().save_like(before.undo);
+  snapshots_.back().is_complete = true;
 }
 
 void Checkpoints::drop_snapshot() {
@@ -163,7 +212,7 @@ void Checkpoints::thin_out() {
 }
 
 void Checkpoints::save_final_state() {
-  UndoLog& log = final_.emplace(memory_);
+  UndoLog& log = final_.emplace(memory_, file_);
   log.append(left_undone_);
   blocks_.add_to_final(log);
   for (const Snapshot& snapshot : snapshots_) log.save_like(snapshot.undo);
@@ -195,9 +244,11 @@ void Checkpoints::advance(Phase phase, std::int64_t until) {
 void Checkpoints::run(void* state, const Stretch& stretch) {
   state_.assign(static_cast<char*>(state), static_cast<char*>(state) + loop_.state_bytes);
   now_.step = stretch.step;
+  start_bytes_ = *stretch.start;
   take_snapshot();
   advance(Phase::first_run, now_.step + trial_steps);
-  budget_ = share_of_limit(loop_, *stretch.start, std::max(step_bytes_, snapshot_bytes_));
+  phase_ = Phase::planning;
+  set_budget(share_of_limit(arena_, loop_, start_bytes_, std::max(step_bytes_, snapshot_bytes_)));
   choose_leaf();
   // A loop of unknown length gets evenly spaced snapshots in half of the room, and doubles the spacing as it goes.
   const std::size_t most_online = 1 + (free_snapshots() / 2);
@@ -216,6 +267,8 @@ void Checkpoints::run(void* state, const Stretch& stretch) {
   }
   std::memcpy(state, state_.data(), state_.size());
   front_ = now_;
+  for (Snapshot& snapshot : snapshots_) snapshot.is_complete = true;
+  report_obstacle();
   plan_reversal();
 }
 
@@ -228,9 +281,11 @@ std::optional<Cursor> Checkpoints::tape_leaf() {
   while (now_.step < front_.step) {
     sweep(Phase::taping, std::min(front_.step, now_.step + 1 + (leaf_ / parts_of_leaf)), cursor);
     const std::size_t after = arena_.bytes_with_snapshots();
-    if (after <= memory_limit()) continue;
+    if (after <= std::max(budget_, allowance(charge_of(arena_)))) continue;
     if (front_.step - start.step == 1) {
       arena_.enter_loop(loop_.description);
+      if (after <= call_limit())
+        arena_.report(shortage(loop_.description, "about", after, allowance(charge_of(arena_))).c_str());
       arena_.need(2 * after);
       arena_.check_limit();
     }
@@ -238,7 +293,7 @@ std::optional<Cursor> Checkpoints::tape_leaf() {
     leaf_ = std::max<std::int64_t>(1, (now_.step - start.step) / 2);
     return std::nullopt;
   }
-  if (now_.allocations != front_.allocations || now_.logged != front_.logged || now_.checksum != front_.checksum)
+  if (now_.allocations != front_.allocations || now_.logged.offset != front_.logged.offset || now_.checksum != front_.checksum)
     fail_to_repeat();
   front_ = start;
   return cursor;
@@ -256,7 +311,7 @@ std::optional<Cursor> Checkpoints::replay() {
     now_ = snapshot.position;
     while (front_.step - now_.step > leaf_) {
       advance(Phase::advancing, next_stop(now_.step, front_.step, free_snapshots()));
-      if (front_.step - now_.step > leaf_ && free_snapshots() > 0) take_snapshot();
+      if (front_.step - now_.step > leaf_ && free_snapshots() > 0) take_snapshot_in_replay();
     }
     if (const auto cursor = tape_leaf()) return cursor;
   }
@@ -264,6 +319,7 @@ std::optional<Cursor> Checkpoints::replay() {
 
 Cursor Checkpoints::earlier_records() {
   if (!final_) {
+    report_obstacle();
     plan_reversal();
     arena_.check_limit();
     save_final_state();
@@ -296,6 +352,7 @@ void Checkpoints::fail_to_repeat() {
 // Effects that a replay must undo or must not repeat.
 
 void Checkpoints::meet(char* begin, std::size_t bytes, bool saves) {
+  if (snapshots_.back().is_complete) return;
   std::unique_lock guard(lock_, std::defer_lock);
   if (guest && guest->met_.first <= begin && begin + bytes <= guest->met_.second) return;
   // The lock is held so briefly that spinning is cheaper than sleeping.
@@ -310,20 +367,23 @@ void Checkpoints::meet_value(char* begin, std::size_t bytes) {
   if (!guest) met_lines_.add(begin, undo_log().recent(), undo_log().bytes() / 2);
 }
 
-const MetLines& Checkpoints::met_lines() const {
+const MetLines* Checkpoints::met_lines() const {
   static MetLines::Line no_line{};
   static const MetLines none{&no_line, 0};
-  return guest ? none : met_lines_;
+  if (snapshots_.back().is_complete) return nullptr;
+  return guest ? &none : &met_lines_;
 }
 
 void Checkpoints::remember(void* value, std::size_t bytes) {
-  for (std::size_t done = 0; done < bytes; done += sizeof(std::uint64_t), ++now_.logged) {
+  for (std::size_t done = 0; done < bytes; done += sizeof(std::uint64_t)) {
     char* part = static_cast<char*>(value) + done;
     const std::size_t size = std::min(bytes - done, sizeof(std::uint64_t));
     if (!replays()) {
-      std::memcpy(&log_.emplace_back(), part, size);
-    } else if (now_.logged < log_.size()) {
-      std::memcpy(part, &log_[now_.logged], size);
+      std::uint64_t word = 0;
+      std::memcpy(&word, part, size);
+      log_.append(now_.logged, word);
+    } else if (const auto word = log_.read(now_.logged)) {
+      std::memcpy(part, &*word, size);
     } else {
       has_diverged_ = true;
     }
@@ -339,13 +399,13 @@ void Checkpoints::digest(double number) {
 void* Checkpoints::allocated(void* block, std::size_t bytes, std::size_t alignment) {
   if (!replays() && !block) throw std::bad_alloc();
   block = blocks_.add(now_.allocations++, block, bytes, alignment);
-  undo_log().ignore(static_cast<char*>(block), bytes);
+  meet(static_cast<char*>(block), bytes, false);
   return block;
 }
 
 void* Checkpoints::shadow_of_allocated(std::size_t bytes) {
   void* shadow = blocks_.shadow_of(now_.allocations - 1, bytes);
-  undo_log().ignore(static_cast<char*>(shadow), bytes);
+  meet(static_cast<char*>(shadow), bytes, false);
   return shadow;
 }
 

@@ -9,17 +9,20 @@
 //    not yet reversed, and tapes that leaf. It takes more snapshots on the way, as schedule.hpp directs.
 // 3. After the earliest leaf, memory is restored to the state in which the program left it.
 //
+// A replay writes only what the first run wrote. So its snapshots copy those bytes at once, and it watches nothing,
+// unless it holds a block that the first run's log has ignored as new.
+//
 // A replay starts from the same memory and reads the logged results, so it repeats the first run. If its counts of
 // steps, allocations or logged words differ, or the results of its rules, the derivative fails.
 #pragma once
 
-#include <deque>
 #include <list>
 #include <mutex>
 #include <optional>
 
 #include "runtime/checkpoints/blocks.hpp"
 #include "runtime/checkpoints/line_cache.hpp"
+#include "runtime/checkpoints/result_log.hpp"
 
 namespace ebb::detail {
 
@@ -28,7 +31,10 @@ inline constexpr std::size_t cached_tape = std::size_t{8} << 20;
 
 /// Returns how many bytes the arena and the snapshots may hold during a loop's first run, if they held `start` bytes
 /// before the loop. `unit` is the size of a step's tape or of a snapshot, whichever is larger.
-std::size_t share_of_limit(const TimeLoop& loop, std::size_t start, std::size_t unit);
+std::size_t share_of_limit(Arena& arena, const TimeLoop& loop, std::size_t start, std::size_t unit);
+
+/// Returns what an arena counts against the process's limit: the bytes that it holds, or that its loops plan to.
+std::size_t charge_of(Arena& arena);
 
 class Checkpoints {
  public:
@@ -47,6 +53,15 @@ class Checkpoints {
 
   /// Returns the memory in use, including that of the checkpoints of earlier loops.
   [[nodiscard]] std::size_t bytes() const;
+
+  [[nodiscard]] std::size_t planned_bytes() const { return budget_; }
+
+  /// Whether this loop or an earlier one uses memory that a later exported derivative could free.
+  [[nodiscard]] bool fears_frees() const { return loop_.fears_frees || (earlier_ && earlier_->fears_frees()); }
+
+  /// Records that the program has done what no replay can repeat, or what spoils the replays. `what` is a clause such
+  /// as "flow.cpp:41 has an atomic operation". The derivative then fails for lack of memory.
+  void meet_obstacle(const std::string& what);
 
   /// Lets a thread of a parallel region use the checkpoints of the loop that opened the region, if there are any.
   class Guest {
@@ -74,8 +89,8 @@ class Checkpoints {
   /// Adds a range to the undo log, and copies its content if `saves` is set. Guests may call this concurrently.
   void meet(char* begin, std::size_t bytes, bool saves);
   void meet_value(char* begin, std::size_t bytes);
-  /// A guest gets a cache that stays empty.
-  [[nodiscard]] const MetLines& met_lines() const;
+  /// A guest gets a cache that stays empty. The result is null if there is no need to watch anything.
+  [[nodiscard]] const MetLines* met_lines() const;
   [[nodiscard]] bool is_sweeping() const { return phase_ != Phase::idle; }
   [[nodiscard]] bool replays() const { return phase_ != Phase::first_run; }
   UndoLog& undo_log() { return snapshots_.back().undo; }
@@ -88,22 +103,24 @@ class Checkpoints {
   bool keeps(const Release& release);
 
  private:
-  enum class Phase : std::uint8_t { idle, first_run, advancing, taping };
+  /// The arena checks the limit itself only while the checkpoints are idle.
+  enum class Phase : std::uint8_t { idle, planning, first_run, advancing, taping };
 
   struct Position {
     std::int64_t step = 0;
     std::int64_t allocations = 0;
-    std::size_t logged = 0;
+    ResultLog::Position logged;
     std::uint64_t checksum = 0;  ///< It covers the numbers that rules have given.
   };
 
   struct Snapshot {
-    Snapshot(std::pmr::memory_resource& memory, Position at, const char* state, std::size_t state_bytes)
-        : position(at), variables(state, state + state_bytes, &memory), undo(memory) {}
+    Snapshot(std::pmr::memory_resource& memory, SnapshotFile& file, Position at, const std::pmr::vector<char>& state)
+        : position(at), variables(state, &memory), undo(memory, file) {}
 
     Position position;
     std::pmr::vector<char> variables;
     UndoLog undo;  ///< Undoes the writes between this snapshot and the next.
+    bool is_complete = false;  ///< The log has all those writes already, so a replay need not watch them.
   };
 
   [[nodiscard]] Progress progress() const;
@@ -114,9 +131,12 @@ class Checkpoints {
   void choose_leaf();
   void plan_reversal();
   void check_plan();
+  void set_budget(std::size_t bytes);
+  void report_obstacle();
   void sweep(Phase phase, std::int64_t until, Cursor& cursor);
   void advance(Phase phase, std::int64_t until);
   void take_snapshot();
+  void take_snapshot_in_replay();
   void drop_snapshot();
   void thin_out();
   void save_final_state();
@@ -132,11 +152,12 @@ class Checkpoints {
   std::mutex lock_;
   ChunkResource chunks_;
   std::pmr::unsynchronized_pool_resource memory_{&chunks_};
+  SnapshotFile file_;
   Blocks blocks_{memory_};
   std::pmr::list<Snapshot> snapshots_{&memory_};
-  std::pmr::deque<std::uint64_t> log_{&memory_};
+  ResultLog log_{memory_};
   std::pmr::vector<char> state_{&memory_};
-  UndoLog left_undone_{memory_};  ///< Saves nothing, and only lists the ranges that have no final state to restore.
+  UndoLog left_undone_{memory_, file_};  ///< Saves nothing, and lists the ranges that have no final state to restore.
   std::optional<UndoLog> final_;
   LineCache met_lines_{memory_};
   Phase phase_ = Phase::idle;
@@ -144,6 +165,8 @@ class Checkpoints {
   Position front_;           ///< Every step from here on has been reversed, or is being reversed.
   std::int64_t recent_ = 0;  ///< The serial number of the first block that no replay will need.
   char* leaf_mark_ = nullptr;
+  std::string obstacle_;  ///< Describes the loop with its first obstacle, if it has met one.
+  std::size_t start_bytes_ = 0;
   std::size_t budget_ = 0;
   std::size_t step_bytes_;
   std::size_t snapshot_bytes_ = 0;  ///< The largest cost of any snapshot so far.

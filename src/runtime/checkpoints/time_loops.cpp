@@ -17,7 +17,8 @@ constexpr std::size_t caches_worth_taping = 4;
 /// Beside a step with this much tape, a snapshot's bookkeeping does not matter.
 constexpr std::size_t large_step = std::size_t{1} << 15;
 
-/// A loop of unknown length tapes at most 1/4 of its share of the limit, and leaves the rest for checkpoints.
+/// A loop of unknown length tapes at most 1/4 of its share of the limit, and leaves the rest for checkpoints. It
+/// leaves only 1/4 if checkpoints are its last resort.
 constexpr std::size_t online_fraction = 4;
 
 /// The tape is measured again when it has grown by this factor, or by this fraction of its allowance.
@@ -36,8 +37,8 @@ Cursor add_steps(Arena& arena, Cursor full, const TimeLoop& loop, Stretch stretc
     return add_segment(arena, full, loop.record_bytes, 1);
   }
   const std::size_t per_step = bytes_per_step(arena, stretch);
-  std::size_t allowed = share_of_limit(loop, *stretch.start, per_step) - *stretch.start;
-  if (stretch.last < 0) allowed /= online_fraction;
+  std::size_t allowed = share_of_limit(arena, loop, *stretch.start, per_step) - *stretch.start;
+  if (stretch.last < 0) allowed = allowed / online_fraction * (loop.is_last_resort ? online_fraction - 1 : 1);
   if (loop.is_cheap && per_step >= large_step) allowed = std::min(allowed, caches_worth_taping * cached_tape);
   const std::size_t affordable = allowed / per_step;
   const auto steps = static_cast<std::size_t>(std::max(stretch.step, stretch.last)) + 1;
@@ -66,6 +67,8 @@ bool defer(Arena& arena, const Release& release) { return arena.has_tape() && ar
 
 void digest(double number) { Checkpoints::sweeping().digest(number); }
 
+void support::cannot_replay(const char* what) { Checkpoints::sweeping().meet_obstacle(what); }
+
 bool support::replays() { return Checkpoints::sweeping().replays(); }
 
 void support::remember(void* value, std::size_t bytes) { Checkpoints::sweeping().remember(value, bytes); }
@@ -74,7 +77,7 @@ void support::watch(void* memory, std::size_t bytes) {
   Checkpoints::sweeping().meet(static_cast<char*>(memory), bytes, true);
 }
 
-const MetLines* support::met_lines() { return &Checkpoints::sweeping().met_lines(); }
+const MetLines* support::met_lines() { return Checkpoints::sweeping().met_lines(); }
 
 void support::watch_new_value(void* memory, std::size_t bytes) {
   Checkpoints::sweeping().meet_value(static_cast<char*>(memory), bytes);

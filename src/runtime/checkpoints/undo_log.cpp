@@ -12,7 +12,10 @@ constexpr std::size_t map_node_bytes = 48;
 }  // namespace
 
 UndoLog::~UndoLog() {
-  while (chunk_) give_back_chunk(std::exchange(chunk_, chunk_->previous));
+  while (Chunk* chunk = chunk_) {
+    chunk_ = chunk->previous;
+    SnapshotFile::holds(*chunk) ? file_.give_back(chunk) : give_back_chunk(chunk);
+  }
 }
 
 bool UndoLog::has_met(char* begin, char* end) const {
@@ -37,19 +40,38 @@ void UndoLog::save(char* begin, std::size_t bytes, const char* content) {
   recent_ = *joined;
 }
 
+void UndoLog::add_chunk(std::size_t bytes) {
+  if (chunk_ && SnapshotFile::holds(*chunk_)) {
+    saved_ -= chunk_->end() - chunk_->begin();
+    SnapshotFile::page_out(chunk_->begin(), chunk_->end());
+  }
+  Chunk* chunk = file_.take();
+  if (!chunk) chunk = take_chunk(std::clamp(std::max(bytes, saved_ / 8), smallest_chunk, usual_chunk));
+  chunk->previous = std::exchange(chunk_, chunk);
+  next_ = chunk->begin();
+}
+
+/// Visits the images in order, and pages out each chunk of the file that it has left.
+template <class Use>
+void UndoLog::read_images(const Use& use) const {
+  const Image* first = images_.data();
+  for (const Image& image : images_) {
+    use(image);
+    if (&image == &images_.back() || (&image)[1].content == image.content + image.bytes) continue;
+    if (image.is_filed) SnapshotFile::page_out(first->content, image.content + image.bytes);
+    first = &image + 1;
+  }
+}
+
 void UndoLog::add_image(char* place, std::size_t bytes, const char* content) {
   while (bytes > 0) {
-    if (!chunk_ || next_ == chunk_->end()) {
-      Chunk* chunk = take_chunk(std::clamp(std::max(bytes, saved_ / 8), smallest_chunk, usual_chunk));
-      chunk->previous = std::exchange(chunk_, chunk);
-      next_ = chunk->begin();
-    }
+    if (!chunk_ || next_ == chunk_->end()) add_chunk(bytes);
     const std::size_t part = std::min<std::size_t>(bytes, chunk_->end() - next_);
     Image* last = images_.empty() ? nullptr : &images_.back();
     if (last && last->place + last->bytes == place && last->content + last->bytes == next_) {
       last->bytes += part;
     } else {
-      images_.push_back({place, next_, part});
+      images_.push_back({place, next_, static_cast<std::uint32_t>(part), SnapshotFile::holds(*chunk_)});
     }
     std::memcpy(std::exchange(next_, next_ + part), std::exchange(content, content + part), part);
     place += part;
@@ -73,7 +95,7 @@ void UndoLog::save_like(const UndoLog& other) {
 }
 
 void UndoLog::append(const UndoLog& later) {
-  for (const Image& image : later.images_) save(image.place, image.bytes, image.content);
+  later.read_images([&](const Image& image) { save(image.place, image.bytes, image.content); });
   for (const auto& [begin, end] : later.known_) ignore(begin, end - begin);
 }
 
@@ -84,8 +106,9 @@ bool UndoLog::includes(const UndoLog& other) const {
 
 void UndoLog::restore() const {
   // An unchanged range is not written, because the log also saves memory that was only read, which may be read-only.
-  for (const Image& image : images_)
+  read_images([](const Image& image) {
     if (std::memcmp(image.place, image.content, image.bytes) != 0) std::memcpy(image.place, image.content, image.bytes);
+  });
 }
 
 std::size_t UndoLog::bytes() const {

@@ -3,18 +3,18 @@
 // A log has *met* a byte once it has saved or ignored that byte. It never saves a byte that it has already met.
 #pragma once
 
-#include <cstddef>
+#include <cstdint>
 #include <map>
 #include <memory_resource>
 #include <vector>
 
-#include "runtime/memory/chunk_pool.hpp"
+#include "runtime/checkpoints/snapshot_file.hpp"
 
 namespace ebb::detail {
 
 class UndoLog {
  public:
-  explicit UndoLog(std::pmr::memory_resource& memory) : known_(&memory), images_(&memory) {}
+  UndoLog(std::pmr::memory_resource& memory, SnapshotFile& file) : file_(file), known_(&memory), images_(&memory) {}
   UndoLog(const UndoLog&) = delete;
   UndoLog& operator=(const UndoLog&) = delete;
   ~UndoLog();
@@ -42,13 +42,15 @@ class UndoLog {
   /// Returns a range that the log has met, and that contains the range of the last `save` or `ignore`.
   [[nodiscard]] std::pair<char*, char*> recent() const { return recent_; }
 
+  /// Returns the memory that the log takes, which excludes what it has paged out.
   [[nodiscard]] std::size_t bytes() const;
 
  private:
   struct Image {
     char* place;
     char* content;
-    std::size_t bytes;
+    std::uint32_t bytes;
+    bool is_filed;
   };
 
   using Ranges = std::pmr::map<char*, char*>;
@@ -56,7 +58,11 @@ class UndoLog {
   void save(char* begin, std::size_t bytes, const char* content);
   void add_image(char* place, std::size_t bytes, const char* content);
   [[nodiscard]] bool has_met(char* begin, char* end) const;
+  void add_chunk(std::size_t bytes);
+  template <class Use>
+  void read_images(const Use& use) const;
 
+  SnapshotFile& file_;
   Ranges known_;  ///< Maps the start of each range that was met to its end. No two ranges touch.
   std::pair<char*, char*> recent_;
   std::pmr::vector<Image> images_;

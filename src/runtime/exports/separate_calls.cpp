@@ -7,6 +7,7 @@
 
 #include <ebb/abi/find_export.hpp>
 #include <ebb/detail/rules/companions.hpp>
+#include "runtime/checkpoints/checkpoints.hpp"
 #include "runtime/exports/loaded_files.hpp"
 #include "runtime/failure/stack.hpp"
 
@@ -25,14 +26,38 @@ void report_at(Arena& arena, const char* place, const std::string& problem) {
   if (!arena.has_error()) arena.report((place + (": " + problem)).c_str());
 }
 
-/// Returns the target's export, or null if it has no usable one. The answer is cached in the arena's shadow table under
-/// the target's address, since code has no shadow pointer.
-const Export* usable_export(Arena& arena, const void* target, Mode mode) {
+/// Returns the target's export, which has no entry if there is no usable one. The answer is cached in the arena's shadow
+/// table under the target's address, since code has no shadow pointer. An arena needs one mode and `replay_export`.
+const Export& cached_export(Arena& arena, const void* target, Mode mode) {
   static constexpr Export none{};
-  auto& known = *static_cast<const Export**>(arena.look_up(target, Plane::pointer));
+  const void* key = static_cast<const char*>(target) + (mode == replay_export ? 1 : 0);
+  auto& known = *static_cast<const Export**>(arena.look_up(key, Plane::pointer));
   if (!known) known = find_export(target, mode).wanted;
   if (!known) known = &none;
-  return known->entry ? known : nullptr;
+  return *known;
+}
+
+const Export* usable_export(Arena& arena, const void* target, Mode mode) {
+  const Export& found = cached_export(arena, target, mode);
+  return found.entry ? &found : nullptr;
+}
+
+/// Returns the export to enter in a step of a checkpointed loop, or null if the call is not in one. A call that rules
+/// out the replays of this loop or of an earlier one is reported to the checkpoints.
+const Export* replayable_export(Arena& arena, const ForeignCall& call, const void* target) {
+  Checkpoints* checkpoints = arena.checkpoints();
+  if (!checkpoints || !(checkpoints->is_sweeping() || checkpoints->fears_frees())) return nullptr;
+  const Export& found = cached_export(arena, target, replay_export);
+  const auto calls = [&] { return call.place + (" calls " + function_name(target)); };
+  if (!checkpoints->is_sweeping()) {
+    if (!found.function || found.written != 0) checkpoints->meet_obstacle(calls() + ", which may free its memory");
+    return nullptr;
+  }
+  if (found.entry && reinterpret_cast<const void*>(found.propagate) == reinterpret_cast<const void*>(&support::replays))
+    return &found;
+  checkpoints->meet_obstacle(found.function && !found.entry ? found.problem
+                                                            : calls() + ", which has no derivative that can be replayed");
+  return nullptr;
 }
 
 std::string lack_of_derivative(const ForeignCall& call, const void* target) {
@@ -164,6 +189,7 @@ void* support::call_foreign(Arena& arena, const ForeignCall& call, const void* t
   arena.leave(call.traces);
   const ArgumentSet present = with_shadows(call, shadows);
   const Export* found = usable_export(arena, target, call.mode);
+  const Export* replayable = call.mode == Mode::split ? replayable_export(arena, call, target) : nullptr;
   if (!found) {
     if (!may_call_plain(arena, call, present))
       refuse_call(arena, call, present, arena.has_error() ? repeated : lack_of_derivative(call, target));
@@ -174,7 +200,7 @@ void* support::call_foreign(Arena& arena, const ForeignCall& call, const void* t
   void* frame = nullptr;
   with_enough_stack(call.place, [&] {
     frame = guarding_writes(arena, call, target, found->written != 0 || found->writes_globals,
-                            [&] { return found->entry(arena, arguments, shadows); });
+                            [&] { return (replayable ? replayable : found)->entry(arena, arguments, shadows); });
   });
   return call.mode != Mode::split ? nullptr
                                   : new (arena.allocate_tape(sizeof(Pullback))) Pullback{found->propagate, frame};

@@ -7,7 +7,6 @@
 #include <ebb/abi/arena.hpp>
 #include <ebb/detail/generated/support.hpp>
 #include <ebb/detail/objects/pairing.hpp>
-#include <ebb/memory.hpp>
 #include <new>
 #include <string>
 
@@ -16,6 +15,7 @@
 #include "runtime/memory/chunk_pool.hpp"
 #include "runtime/memory/remains.hpp"
 #include "runtime/memory/shadow_table.hpp"
+#include "runtime/threads/crew.hpp"
 
 namespace ebb::detail {
 namespace {
@@ -68,10 +68,19 @@ struct Cleanup {
 bool Arena::runs_checkpointed_steps() const { return checkpoints_ && checkpoints_->is_sweeping(); }
 
 void Arena::check_room(std::size_t bytes, std::size_t margin) {
-  const bool has_own_plan = runs_checkpointed_steps();
+  if (!has_tape()) return;
   const std::size_t total = bytes_with_snapshots() + bytes;
-  if (has_own_plan || !has_tape() || total <= memory_limit()) return;
-  if (total - memory_limit() > grace) drop_tape(shortage(loop_, "at least", total, memory_limit()).c_str());
+  const bool has_own_plan = runs_checkpointed_steps();
+  // The arena of a region's thread is counted in that of the thread that opened the region.
+  if ((total >= smallest_charge || remains_ || checkpoints_) && !dynamic_cast<ThreadArena*>(this)) {
+    Charge& charge = remains().charge;
+    const std::size_t allowed = allowance(charge.bytes());
+    if (!has_own_plan && allowed < call_limit() && total > std::max(allowed, charge.bytes()))
+      return drop_tape(shortage(loop_, "at least", total, allowed).c_str());
+    charge.set(charge_of(*this) + bytes);
+  }
+  if (has_own_plan || total <= call_limit()) return;
+  if (total - call_limit() > grace) drop_tape(shortage(loop_, "at least", total, call_limit()).c_str());
   need(total + margin);
 }
 
@@ -189,8 +198,8 @@ void Arena::count_elsewhere(std::size_t bytes) {
 
 void Arena::check_bytes() {
   repeat_failure();
-  if (const std::size_t total = bytes_with_snapshots(); total > memory_limit()) need(total + (total / 8));
-  if (needed_ != 0) fail(shortage(remains().culprit, "about", needed_, memory_limit()).c_str());
+  if (const std::size_t total = bytes_with_snapshots(); total > call_limit()) need(total + (total / 8));
+  if (needed_ != 0) fail(shortage(remains().culprit, "about", needed_, call_limit()).c_str());
 }
 
 void Arena::release() noexcept {

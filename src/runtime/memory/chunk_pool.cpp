@@ -31,6 +31,18 @@ struct SharedPool {
 };
 std::array<SharedPool, 64> team_pools;
 
+/// A thread's own pool is bounded, and the rest of its chunks wait here for any thread. Otherwise threads that take
+/// turns would each keep the memory of a whole tape.
+SharedPool overflow;
+thread_local std::size_t own_bytes = 0;
+
+bool fits_own_pool(std::size_t size) {
+  constexpr std::size_t pools_per_limit = 16;
+  return size < usual_chunk || own_bytes + size <= std::min(long_tape, process_memory_limit() / pools_per_limit);
+}
+
+Chunk* pop(Chunk*& list) { return list ? std::exchange(list, list->previous) : nullptr; }
+
 std::unique_lock<std::mutex> lock_pool(int number) {
   return number < 0 ? std::unique_lock<std::mutex>() : std::unique_lock(team_pools[number].lock);
 }
@@ -40,6 +52,12 @@ struct PoolOwner {
   ~PoolOwner() {
     thread_has_ended = true;
     free_all(own_chunks);
+    free_shared(overflow);
+  }
+
+  static std::size_t free_shared(SharedPool& shared) {
+    const std::lock_guard guard(shared.lock);
+    return free_all(shared.chunks);
   }
 
   /// Frees a pool's chunks, and returns their total size.
@@ -63,8 +81,14 @@ int size_class(std::size_t size) { return size_classes - __builtin_clzl(size - 1
 Chunk* take_chunk(std::size_t size) {
   const int index = size_class(size);
   if (index >= size_classes) throw std::bad_alloc();
-  if (const auto guard = lock_pool(team_pool); Chunk*& list = pool(team_pool)[index])
-    return std::exchange(list, list->previous);
+  if (const auto guard = lock_pool(team_pool); Chunk* chunk = pop(pool(team_pool)[index])) {
+    own_bytes -= team_pool < 0 ? chunk->size : 0;
+    return chunk;
+  }
+  if (const std::lock_guard guard(overflow.lock); Chunk* chunk = pop(overflow.chunks[index])) {
+    chunk->pool = team_pool;
+    return chunk;
+  }
   const std::size_t rounded = std::size_t{1} << index;
   char* memory = static_cast<char*>(::operator new(rounded, std::align_val_t{alignof(Chunk)}));
   if (const std::size_t to_page = -reinterpret_cast<std::uintptr_t>(memory) % page_bytes; rounded >= large_chunk)
@@ -75,6 +99,12 @@ Chunk* take_chunk(std::size_t size) {
 void give_back_chunk(Chunk* chunk) noexcept {
   if (thread_has_ended) return PoolOwner::delete_chunk(chunk);
   thread_local const PoolOwner owner;
+  if (chunk->pool < 0 && !fits_own_pool(chunk->size)) {
+    const std::lock_guard guard(overflow.lock);
+    chunk->previous = std::exchange(overflow.chunks[size_class(chunk->size)], chunk);
+    return;
+  }
+  own_bytes += chunk->pool < 0 ? chunk->size : 0;
   const auto guard = lock_pool(chunk->pool);
   chunk->previous = std::exchange(pool(chunk->pool)[size_class(chunk->size)], chunk);
 }
@@ -100,9 +130,8 @@ void ChunkResource::do_deallocate(void* memory, std::size_t, std::size_t) {
 
 std::size_t ebb::release_memory() noexcept {
   std::size_t bytes = detail::PoolOwner::free_all(detail::own_chunks) + detail::release_spare_stack();
-  for (detail::SharedPool& pool : detail::team_pools) {
-    const std::lock_guard guard(pool.lock);
-    bytes += detail::PoolOwner::free_all(pool.chunks);
-  }
+  detail::own_bytes = 0;
+  bytes += detail::PoolOwner::free_shared(detail::overflow);
+  for (detail::SharedPool& pool : detail::team_pools) bytes += detail::PoolOwner::free_shared(pool);
   return bytes;
 }

@@ -1,4 +1,5 @@
-// The memory that lets a function run to its end after its tape has exceeded the limit or been dropped.
+// What an arena needs only once it is large: its charge against the process's limit, and the memory that lets a function
+// run to its end after its tape has been dropped.
 #pragma once
 
 #include <cstddef>
@@ -6,6 +7,8 @@
 #include <memory_resource>
 #include <unordered_set>
 #include <vector>
+
+#include "runtime/memory/budget.hpp"
 
 namespace ebb::detail {
 
@@ -27,6 +30,7 @@ class Remains {
   /// window that is mapped many times, so it takes little memory.
   char* waste(std::size_t bytes);
 
+  Charge charge;
   std::exception_ptr exception;   ///< The exception that caused the tape to be dropped, if one did.
   const char* culprit = nullptr;  ///< The loop that contributed most to exceeding the limit.
 

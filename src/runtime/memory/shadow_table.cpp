@@ -107,6 +107,22 @@ Window ShadowTable::window(const void* address, std::size_t bytes, Plane plane) 
   return {extent->begin & ~(page_bytes - 1), extent->bytes() / size_of(plane), extent->shadow_of(extent->begin)};
 }
 
+void ShadowTable::for_each_value(Plane plane, void (*visit)(void*, const char*, const void*), void* context) const {
+  static constexpr char zero[sizeof(long double)]{};
+  const std::size_t size = size_of(plane);
+  std::for_each_n(pages_, capacity_, [&](const Page& page) {
+    if (!page.extent || static_cast<Plane>((page.key & plane_mask) >> plane_shift) != plane) return;
+    const auto* primal = reinterpret_cast<const char*>(page.key & ~plane_mask);  // NOLINT(performance-no-int-to-ptr)
+    const char* shadows = page.extent->shadow_of(page.key);
+    for (std::size_t offset = 0; offset < page_bytes; offset += size)
+      if (std::memcmp(shadows + offset, zero, size) != 0) visit(context, primal + offset, shadows + offset);
+  });
+}
+
+void for_each_looked_up(Arena& arena, Plane plane, void (*visit)(void*, const char*, const void*), void* context) {
+  if (arena.windows()) static_cast<const ShadowTable*>(arena.windows())->for_each_value(plane, visit, context);
+}
+
 void ShadowTable::clear_numbers() noexcept {
   std::for_each_n(pages_, capacity_, [](const Page& page) {
     if (page.extent && static_cast<Plane>((page.key & plane_mask) >> plane_shift) != Plane::pointer)

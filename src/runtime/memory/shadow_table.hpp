@@ -21,6 +21,7 @@ class ShadowTable : public Windows {
   /// Returns a closed window if the address is misaligned, or if a pinned extent holds only a part of the range.
   Window window(const void* address, std::size_t bytes, Plane plane);
 
+  void for_each_value(Plane plane, void (*visit)(void*, const char*, const void*), void* context) const;
   void clear_numbers() noexcept;
   [[nodiscard]] std::size_t bytes() const noexcept { return memory_.bytes() + heap_bytes_; }
 

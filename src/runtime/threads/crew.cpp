@@ -1,7 +1,6 @@
 #include "runtime/threads/crew.hpp"
 
 #include <algorithm>
-#include <ebb/memory.hpp>
 #include <new>
 
 #include "runtime/memory/budget.hpp"
@@ -83,7 +82,7 @@ std::size_t Crew::bytes() const {
 }
 
 void Crew::allow(const Arena& first) {
-  allowance_.limit = std::min(first.runs_checkpointed_steps() ? SIZE_MAX : memory_limit(), SIZE_MAX - grace);
+  allowance_.limit = std::min(first.runs_checkpointed_steps() ? SIZE_MAX : call_limit(), SIZE_MAX - grace);
   allowance_.taken = first.bytes_with_snapshots();
 }
 

@@ -3,7 +3,7 @@
 
 #include <array>
 #include <ebb/adjoint.hpp>
-#include <ebb/detail/objects/pairing.hpp>
+#include <ebb/detail/objects/keyed_pairing.hpp>
 
 namespace ebb::detail {
 
@@ -14,6 +14,7 @@ struct Facts {
   ArgumentSet paired;
   const char* place;
   ArgumentSet single = 0;
+  ArgumentSet alone = 0;
 };
 
 /// The bytes of an argument and of its *companion* that are known to exist. An argument's companion is its tangent or
@@ -95,7 +96,9 @@ class Bound {
         written_(contains(facts.written, index)),
         paired_(companion_ && contains(facts.paired, index)) {
     if constexpr (!is_pointer && has<Size, Object>) {
-      if (companion_) check_companion(subject_, *primal_, companion_object(), !paired_);
+      if constexpr (is_map_of_numbers<Object>)
+        goes_by_key_ = paired_ && contains(facts.alone, index) && is_worth_keys(primal, companion_object());
+      if (companion_ && !goes_by_key_) check_companion(subject_, *primal_, companion_object(), !paired_);
     } else if constexpr (is_pointer && has<Size, Target> && std::is_class_v<Target>) {
       // Only the first element is known to exist.
       if (companion_ && primal)
@@ -135,6 +138,9 @@ class Bound {
   void pair_adjoint([[maybe_unused]] Pairings& pairings) {
     if constexpr (is_walkable && !std::is_arithmetic_v<Object>) {
       if (!paired_) return;
+      if constexpr (is_map_of_numbers<Object>)
+        if (goes_by_key_)
+          return pairings.add(std::make_unique<KeyedPairing<Object>>(subject_, *primal_, companion_object()));
       if constexpr (std::is_destructible_v<Target>) {
         pairings.add(std::make_unique<PairingOf<Target>>(subject_, *primal_object(), companion_object(), is_output()));
       } else {
@@ -194,6 +200,7 @@ class Bound {
   void* shadow_ = nullptr;
   bool written_;
   bool paired_;
+  bool goes_by_key_ = false;
 };
 
 }  // namespace ebb::detail

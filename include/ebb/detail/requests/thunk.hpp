@@ -67,7 +67,8 @@ struct Thunk {
     return {Site::named, reinterpret_cast<std::uintptr_t>(generated<Part::written>()),
             reinterpret_cast<std::uintptr_t>(generated<Part::paired>()),
             static_cast<const char*>(generated<Part::place>()),
-            reinterpret_cast<std::uintptr_t>(generated<Part::single>())};
+            reinterpret_cast<std::uintptr_t>(generated<Part::single>()),
+            reinterpret_cast<std::uintptr_t>(generated<Part::alone>())};
   }
 
   [[gnu::always_inline]] static std::size_t lanes() {

@@ -219,7 +219,14 @@ struct RuleAdaptor {
       return nullptr;
     }
     arena.own(frame, [](void* kept) { delete static_cast<Frame*>(kept); });
-    arena.count_elsewhere(sizeof(Frame));
+    SavedValues saved{sizeof(Frame), is_checkpointed};
+    if constexpr (std::is_void_v<R>) {
+      list_saved(frame->returned, saved);
+    } else {
+      auto& [value, closure] = frame->returned;
+      list_saved(closure, saved);
+    }
+    arena.count_elsewhere(saved.bytes);
     return &frame->pullback;
   }
 

@@ -1,9 +1,10 @@
 // Lets a checkpointed loop call a rule again. The plugin cannot see into a rule, so the rule's adaptor saves the
-// arguments for the undo log, and has the runtime check that each call gives what it gave the first time.
+// arguments for the undo log, and has the runtime check that each call gives and saves what it did the first time.
 #pragma once
 
 #include <ebb/abi/loops.hpp>
 #include <ebb/detail/rules/companions.hpp>
+#include <ebb/detail/rules/saved_values.hpp>
 
 namespace ebb::detail {
 
@@ -57,5 +58,16 @@ void digest_output([[maybe_unused]] const Given& given) {
     }
   }
 }
+
+/// Receives what `list_saved` finds.
+struct SavedValues {
+  std::size_t bytes;
+  bool is_checkpointed;
+
+  template <class T>
+  void numbers(const T* first, std::size_t count) const {
+    for (std::size_t index = 0; is_checkpointed && index < count; ++index) digest(static_cast<double>(first[index]));
+  }
+};
 
 }  // namespace ebb::detail
