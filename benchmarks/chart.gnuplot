@@ -12,7 +12,7 @@ set grid xtics ytics linecolor "#dddddd" linetype 1
 set border 1
 set key above horizontal reverse Left samplen 1
 set xlabel "Time for value and gradient, in plain calls (less is better)"
-array colour = ["#0b62a4", "#222222", "#56b4e9", "#d55e00", "#cc79a7", "#009e73"]
-array mark = [7, 6, 11, 9, 5, 13]
-plot for [tool = 1:6] ARG1 using tool + 1:(-$0):ytic(1) title columnhead(tool + 1) \
+array colour = ["#0b62a4", "#222222", "#56b4e9", "#e69f00", "#d55e00", "#cc79a7", "#009e73"]
+array mark = [7, 6, 11, 15, 9, 5, 13]
+plot for [tool = 1:7] ARG1 using tool + 1:(-$0):ytic(1) title columnhead(tool + 1) \
   with points pointtype mark[tool] pointsize (tool == 1 ? 1.3 : 1) linewidth 1.5 linecolor rgb colour[tool]

@@ -62,6 +62,15 @@ cuda_toolkit() {
   sed -n 's/^EBB_CUDA_TOOLKIT:INTERNAL=//p' "$build_dir/CMakeCache.txt"
 }
 
+python_dir=$root/build/python
+
+# Installs packages that Debian lacks from PyPI, into an environment of the build's own.
+install_python_packages() {
+  install_packages python3-venv
+  [[ -x $python_dir/bin/pip ]] || python3 -m venv "$python_dir"
+  "$python_dir/bin/pip" install --quiet --disable-pip-version-check "$@"
+}
+
 adept_dir=$build_dir/adept
 
 # The tools that the benchmarks compare with. Adept is only on conda-forge, and is left out if it cannot be had.

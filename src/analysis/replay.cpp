@@ -1,5 +1,7 @@
 #include "analysis/replay.hpp"
 
+#include <llvm/ADT/SmallVectorExtras.h>
+
 #include "analysis/separate_calls.hpp"
 #include "analysis/sync.hpp"
 #include "ir/compatibility.hpp"
@@ -181,6 +183,14 @@ class Classifier {
     return any_of(flow_.contents(instruction), [&](const Field& field) { return may_move(field.targets); });
   }
 
+  /// Returns the nodes whose links a call follows, if it is a library's walk over them.
+  [[nodiscard]] SmallVector<ObjectId> nodes_of(const CallBase& call) const {
+    const Callee callee = flow_.library().describe(call);
+    if (callee.role != Role::relink || callee.writes_links) return {};
+    return filter_to_vector(memory_.reachable(flow_.targets(*call.getArgOperand(0))),
+                            [&](ObjectId id) { return memory_[id].is_relinked; });
+  }
+
   /// Mirrors the lent objects of each access that can be neither skipped nor logged. Returns whether any is new.
   bool find_mirrored() {
     const unsigned before = mirrored_.count();
@@ -190,6 +200,8 @@ class Classifier {
         for (const std::size_t parameter : seq(call->arg_size() - 1))
           for (const ObjectId id : given_to(*call, parameter))
             if (is_lent(id)) mirrored_.set(id);
+      for (const ObjectId id : call ? nodes_of(*call) : SmallVector<ObjectId>())
+        if (is_lent(id)) mirrored_.set(id);
       const bool writes = call && is_contained({Role::copy, Role::fill, Role::deallocate}, flow_.library().role(*call));
       const Value* address = writes ? call->getArgOperand(0) : getLoadStorePointerOperand(instruction);
       if (address && (isa<LoadInst>(instruction) ? may_move(*instruction) : !is_skipped(*address)))
@@ -247,8 +259,7 @@ class Classifier {
     if (slots.empty() && (leads_outside(address) || !is_plain)) {
       const auto* load = dyn_cast<LoadInst>(&access);
       if (load && !(is_plain && may_move(access) && loads_own_pointers(*load))) return once(access);
-      if (load)
-        return touch(address, is_written_after_(access, address) ? Effect::reads : Effect::none);
+      if (load) return touch(address, is_written_after_(access, address) ? Effect::reads : Effect::none);
       if (is_plain ? is_skipped(address)
                    : all_of(flow_.targets(address), [&](const Target& target) { return is_outside(target.object); }))
         return once(access);
@@ -290,8 +301,7 @@ class Classifier {
     if (may_go_stale(source) && !activity_.plan(call).entries.empty()) return refuse(call, mixed_memory);
     if (!holds_only_numbers(source) || may_go_stale(source))
       return points_to_moving(source, length_of(call)) ? refuse(call, mixed_memory) : touch(target, Effect::recalls);
-    return touch(source,
-                 touch(target, is_written_after_(call, source) ? Effect::copies : Effect::writes));
+    return touch(source, touch(target, is_written_after_(call, source) ? Effect::copies : Effect::writes));
   }
 
   Effect classify_routine(const CallBase& call) {
@@ -361,14 +371,12 @@ class Classifier {
   /// A library follows and sets the links of its nodes unseen, so they must stay as they are.
   Effect classify_relink(const CallBase& call, const Callee& callee) {
     if (callee.writes_links) return forbid(call, "an insertion into a std::map, std::set or std::list, or a removal");
-    for (const Use& argument : call.args())
-      for (const ObjectId id : memory_.reachable(flow_.targets(*argument))) {
-        if (!memory_[id].is_relinked) continue;
-        if (is_outside(id) || is_written_later(id, true))
-          forbid(call, "a walk over a std::map or std::set that other code may change");
-        touched_.set(id);
-        touches_shared_ |= memory_[id].is_shared();
-      }
+    for (const ObjectId id : nodes_of(call)) {
+      if (!is_repeated(Target{id, {}}) || is_written_later(id, true))
+        forbid(call, "a walk over a std::map or std::set that other code may change");
+      touched_.set(id);
+      touches_shared_ |= memory_[id].is_shared();
+    }
     return Effect::none;
   }
 
@@ -514,7 +522,8 @@ class Classifier {
     const auto is_within_reach = [&](const Object& object) {
       return object.home == Home::heap ? object.is_exposed : (object.reached_from & memory_.effects().reshaped) != 0;
     };
-    if (flow_.active_separate_calls().contains(&call) && may_reshape(call) && (export_ || any_touched(is_within_reach))) {
+    if (flow_.active_separate_calls().contains(&call) && may_reshape(call) &&
+        (export_ || any_touched(is_within_reach))) {
       if (!is_export_call(call) || flow_.in_regions().contains(call.getFunction()))
         refuse(call, "a later rule or exported derivative, which may free its memory");
       replay_.fears_frees = replay_.meets_exports = true;

@@ -42,14 +42,14 @@ struct Replay {
   llvm::DenseSet<const llvm::Instruction*> unwatched{0};  ///< Threads' variables that no snapshot ever saves.
   llvm::SmallVector<const llvm::CallBase*> late_frees;    ///< Calls after the loop that free memory which it uses.
   llvm::SmallPtrSet<const llvm::Function*, 4>
-      late_callees;                             ///< The functions on the way from the thunk to those calls.
-  bool calls_rules = false;                     ///< A replay calls rules again, and their adaptors save the arguments.
+      late_callees;            ///< The functions on the way from the thunk to those calls.
+  bool calls_rules = false;    ///< A replay calls rules again, and their adaptors save the arguments.
   bool meets_exports = false;  ///< A replay calls exported derivatives, or `fears_frees` is set.
   bool fears_frees = false;    ///< A later exported derivative could free memory that the loop uses.
   bool frees_older = false;    ///< The steps may free memory that is older than the request's call.
   llvm::DenseMap<const llvm::Instruction*, std::string> forbidden{0};  ///< Each has the text of `describe_obstacle`.
-  const llvm::Instruction* obstacle = nullptr;  ///< If not null, the loop cannot be replayed.
-  llvm::StringRef reason;                       ///< What the obstacle is.
+  const llvm::Instruction* obstacle = nullptr;                         ///< If not null, the loop cannot be replayed.
+  llvm::StringRef reason;                                              ///< What the obstacle is.
 
   [[nodiscard]] bool is_last_resort() const { return calls_rules || meets_exports || !forbidden.empty(); }
 };

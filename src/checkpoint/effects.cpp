@@ -54,8 +54,8 @@ Range range_of_shadow_pointer(Value& address, IRBuilderBase& builder) {
   return {found->getArgOperand(1), builder.CreateSelect(found->getArgOperand(0), bytes, builder.getInt64(0))};
 }
 
-/// Whether an address is likely to be the same in each iteration: it does not depend on a phi of the loop, though it may
-/// be loaded there.
+/// Whether an address is likely to be the same in each iteration: it does not depend on a phi of the loop, though it
+/// may be loaded there.
 bool is_steady(const Value& address, const Loop& loop) {
   SmallSetVector<const Value*, 8> inputs;
   inputs.insert(&address);

@@ -78,11 +78,11 @@ Constant* describe(const TimeLoop& time, std::array<Function*, 2> sweeps, std::u
   constexpr double bound_by_tape = 1;
   constexpr double worth_replaying = 1.5;
   IRBuilder<> constants(time.record->getContext());
-  Constant* facts =
-      ConstantStruct::getAnon({sweeps[0], sweeps[1], time.description, constants.getInt64(state_bytes),
-                               cast<Constant>(time.record->getArgOperand(2)), constants.getInt8(is_followed),
-                               constants.getInt8(tape_per_operation > bound_by_tape), constants.getInt8(tape_per_operation > worth_replaying), constants.getInt8(time.replay.is_last_resort()),
- constants.getInt8(time.replay.fears_frees)});
+  Constant* facts = ConstantStruct::getAnon(
+      {sweeps[0], sweeps[1], time.description, constants.getInt64(state_bytes),
+       cast<Constant>(time.record->getArgOperand(2)), constants.getInt8(is_followed),
+       constants.getInt8(tape_per_operation > bound_by_tape), constants.getInt8(tape_per_operation > worth_replaying),
+       constants.getInt8(time.replay.is_last_resort()), constants.getInt8(time.replay.fears_frees)});
   return new GlobalVariable(*time.record->getModule(), facts->getType(), true, GlobalValue::PrivateLinkage, facts,
                             "ebb.loop");
 }

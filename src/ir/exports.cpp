@@ -45,8 +45,7 @@ Constant* describe(const Exported& exported, ArrayRef<Constant*> functions, Modu
       {function(0), function(1), function(2), text(StringRef(name).starts_with("ebb.") ? request.function_name : name),
        text(exported.problem), constants.getInt64(exported.written), constants.getInt64(exported.dirty),
        constants.getInt64(exported.paired), constants.getInt8(request.arguments.size()),
-       constants.getInt8(static_cast<std::uint8_t>(mode_of(exported))),
-       constants.getInt8(exported.writes_globals)});
+       constants.getInt8(static_cast<std::uint8_t>(mode_of(exported))), constants.getInt8(exported.writes_globals)});
 }
 
 Constant* create_row(const Exported& exported, Module& module) {

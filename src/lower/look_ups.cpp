@@ -11,7 +11,8 @@ namespace {
 
 /// Whether a call only makes room on the tape, or tells the checkpoints of a write.
 bool is_bookkeeping(const Instruction& instruction, const Library& library) {
-  static constexpr std::array names{"allocate_arrays", "next_record", "previous_record", "watch", "watch_value", "watch_unless_latest"};
+  static constexpr std::array names{"allocate_arrays", "next_record", "previous_record",
+                                    "watch",           "watch_value", "watch_unless_latest"};
   const auto* call = dyn_cast<CallInst>(&instruction);
   return call && any_of(names, [&](const char* name) { return call->getCalledFunction() == library.support(name); });
 }

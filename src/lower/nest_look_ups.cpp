@@ -66,7 +66,8 @@ class NestLookUps {
     const SCEV* count = evolution_.getOne(builder_.getInt64Ty());
     for (const Loop* loop = flow_.loops().getLoopFor(access.getParent()); loop != loop_.getParentLoop();
          loop = loop->getParentLoop())
-      if (const SCEV* last = flow_.last_iteration(*loop); last && (loop == &loop_ ? is_known(last) : isa<SCEVConstant>(last)))
+      if (const SCEV* last = flow_.last_iteration(*loop);
+          last && (loop == &loop_ ? is_known(last) : isa<SCEVConstant>(last)))
         count = evolution_.getMulExpr(count, evolution_.getTripCountFromExitCount(last, count->getType(), loop));
     return count;
   }
@@ -86,9 +87,11 @@ class NestLookUps {
     is_long_ |= evolution_.getUnsignedRangeMax(count).ugt(shortest_loop);
     if (!has_box) {
       auto* array = dyn_cast<GlobalVariable>(getUnderlyingObject(&primal, 0));
-      if (!array || !is_never_present(locate) || array->isThreadLocal() || array->isDeclaration() || size_of(*array) == 0)
+      if (!array || !is_never_present(locate) || array->isThreadLocal() || array->isDeclaration() ||
+          size_of(*array) == 0)
         return false;
-      Whole& whole = arrays_.try_emplace({array, static_cast<unsigned>(kind_at(locate))}, Whole{{}, count}).first->second;
+      Whole& whole =
+          arrays_.try_emplace({array, static_cast<unsigned>(kind_at(locate))}, Whole{{}, count}).first->second;
       whole.addresses.push_back(&address);
       whole.count = evolution_.getUMaxExpr(whole.count, count);
       return true;
@@ -116,7 +119,10 @@ class NestLookUps {
       own_shadow = builder_.CreatePtrAdd(
           expand(boxed.shadow), builder_.CreatePtrDiff(builder_.getInt8Ty(), range.begin, expand(boxed.primal)));
     Value* bytes = builder_.CreateFreeze(range.bytes);
-    return {{boxed.address}, builder_.CreatePtrToInt(range.begin, builder_.getInt64Ty()), bytes, own_shadow,
+    return {{boxed.address},
+            builder_.CreatePtrToInt(range.begin, builder_.getInt64Ty()),
+            bytes,
+            own_shadow,
             is_dense(bytes, boxed.box.count)};
   }
 

@@ -113,9 +113,9 @@ void WindowLowering::lower_accesses(Function& function) {
         StringRef name = loops.getLoopFor(&block) ? "through_window" : "find_shadow";
         if (!is_never_present(locate)) {
           name = "shadow_or_window";
-          arguments.insert(arguments.begin() + 1,
-                           builder.CreateSelect(locate.getArgOperand(locate_present), locate.getArgOperand(locate_shadow),
-                                                ConstantPointerNull::get(builder.getPtrTy())));
+          arguments.insert(arguments.begin() + 1, builder.CreateSelect(locate.getArgOperand(locate_present),
+                                                                       locate.getArgOperand(locate_shadow),
+                                                                       ConstantPointerNull::get(builder.getPtrTy())));
         }
         latest = {&locate, builder.CreateCall(library_.support(name), arguments)};
       }

@@ -25,7 +25,7 @@ struct Compilation {
   Library library;
   Preparer preparer;
   Outcome outcome;
-  unsigned gaps = 0;  ///< This counts the gaps that the analyses have met so far; see gaps.hpp.
+  unsigned gaps = 0;             ///< This counts the gaps that the analyses have met so far; see gaps.hpp.
   bool replays_exports = false;  ///< Some loop may be checkpointed beside calls of exported derivatives.
 };
 

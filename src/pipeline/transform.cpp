@@ -29,7 +29,8 @@ Exported facts_of(const Activity& activity, ArrayRef<Function*> functions) {
 /// A marked function's callers are not known. Any other export serves only the requests that came before it.
 bool may_be_replayed(const Request& request, const Compilation& compilation) {
   return request.exported && request.mode == Mode::split && request.is_final_on_host() &&
-         (compilation.replays_exports || compilation.library.interface(*request.exported)->is_marked[half_of(request.mode)]);
+         (compilation.replays_exports ||
+          compilation.library.interface(*request.exported)->is_marked[half_of(request.mode)]);
 }
 
 Exported replayable_export(const Activity& activity, const Reversed& reversed, std::vector<Function*>& functions) {
@@ -76,7 +77,8 @@ Derived transform(const Activity& activity, Compilation& compilation) {
       append_range(functions, add_checkpoints(reversed.time_loops, reversed.halves, compilation.library));
       if (!compilation.inspect("checkpoint", functions, request)) return {};
     }
-    compilation.replays_exports |= any_of(reversed.time_loops, [](const TimeLoop& time) { return time.replay.meets_exports; });
+    compilation.replays_exports |=
+        any_of(reversed.time_loops, [](const TimeLoop& time) { return time.replay.meets_exports; });
     if (may_be_replayed(request, compilation)) {
       for_replays = replayable_export(activity, reversed, functions);
       compilation.replays_exports |= !activity.flow().active_separate_calls().empty();
@@ -84,7 +86,10 @@ Derived transform(const Activity& activity, Compilation& compilation) {
     }
     if (auto refusal = threads->finish_reverse(functions)) return {.refusals = {std::move(*refusal)}};
   }
-  return {.functions = functions, .facts = facts_of(activity, functions), .needs = threads->needs(), .for_replays = for_replays};
+  return {.functions = functions,
+          .facts = facts_of(activity, functions),
+          .needs = threads->needs(),
+          .for_replays = for_replays};
 }
 
 }  // namespace ebb::compiler

@@ -23,7 +23,8 @@ constexpr unsigned largest_thunk = 40000;
 bool Preparer::has_long_loop(Function& function) {
   if (const auto [known, is_new] = long_loops_.try_emplace(&function, false); !is_new) return known->second;
   if (recursive_.contains(&function) || function.hasFnAttribute(region_attribute) ||
-      function.hasFnAttribute(system_attribute) || any_of(function, [](BasicBlock& block) { return block.hasAddressTaken(); }))
+      function.hasFnAttribute(system_attribute) ||
+      any_of(function, [](BasicBlock& block) { return block.hasAddressTaken(); }))
     return false;
   const LoopInfo loops{DominatorTree(function)};
   DenseMap<const Loop*, std::size_t> sizes;

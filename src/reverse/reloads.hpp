@@ -6,8 +6,8 @@
 //
 // Two things could spoil a second load. If a store overwrites the entry, the tape keeps the old value, and the reverse
 // sweep puts it back when it passes the store. That always pays if the stores are in shallower loops than a load that
-// is a partial derivative, as in a factorisation. In other cases it is an *offer*, which the storage plan weighs against
-// the values that it would spare. If the array is freed, the free is postponed until the arena ends.
+// is a partial derivative, as in a factorisation. In other cases it is an *offer*, which the storage plan weighs
+// against the values that it would spare. If the array is freed, the free is postponed until the arena ends.
 #pragma once
 
 #include "reverse/knowledge.hpp"

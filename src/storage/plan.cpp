@@ -65,8 +65,7 @@ std::optional<std::int64_t> recompute_cost(const Value& value, const Scope& scop
     return value.getType()->isFloatingPointTy() ? arithmetic : trivial;
   }
   const bool is_trivial =
-      isa<CastInst, GetElementPtrInst, CmpInst, SelectInst, UnaryOperator, ExtractElementInst, ExtractValueInst>(
-          value);
+      isa<CastInst, GetElementPtrInst, CmpInst, SelectInst, UnaryOperator, ExtractElementInst, ExtractValueInst>(value);
   return is_trivial ? std::optional(trivial) : std::nullopt;
 }
 

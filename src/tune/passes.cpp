@@ -11,7 +11,9 @@ namespace {
 
 struct BeforeVectorisers : PassInfoMixin<BeforeVectorisers> {
   static PreservedAnalyses run(Function& function, FunctionAnalysisManager& analyses) {
-    const bool changed = speculate_products(function, blocks_to_vectorise(analyses.getResult<LoopAnalysis>(function), analyses.getResult<ScalarEvolutionAnalysis>(function)));
+    const bool changed =
+        speculate_products(function, blocks_to_vectorise(analyses.getResult<LoopAnalysis>(function),
+                                                         analyses.getResult<ScalarEvolutionAnalysis>(function)));
     return changed ? PreservedAnalyses::none() : PreservedAnalyses::all();
   }
 };
@@ -19,7 +21,8 @@ struct BeforeVectorisers : PassInfoMixin<BeforeVectorisers> {
 struct AfterVectorisers : PassInfoMixin<AfterVectorisers> {
   static PreservedAnalyses run(Function& function, FunctionAnalysisManager& analyses) {
     const bool prefetches = prefetch_tape(function, analyses.getResult<LoopAnalysis>(function));
-    return speculate_products(function, BlockSet()) || prefetches ? PreservedAnalyses::none() : PreservedAnalyses::all();
+    return speculate_products(function, BlockSet()) || prefetches ? PreservedAnalyses::none()
+                                                                  : PreservedAnalyses::all();
   }
 };
 

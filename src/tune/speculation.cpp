@@ -214,7 +214,8 @@ bool may_vectorise(const Loop& loop, ScalarEvolution& evolution) {
            (is_contained(next->operand_values(), &phi) || next->getOpcode() != Instruction::FMul);
   };
   return loop.isInnermost() && none_of(loop.getHeader()->phis(), is_strict) &&
-         none_of(loop.blocks(), [&](BasicBlock* block) { return any_of(*block, is_opaque) || any_of(*block, is_spread); });
+         none_of(loop.blocks(),
+                 [&](BasicBlock* block) { return any_of(*block, is_opaque) || any_of(*block, is_spread); });
 }
 
 }  // namespace

@@ -33,9 +33,9 @@ struct TimeLoop {
   const char* description;
   std::size_t state_bytes;
   std::size_t record_bytes;
-  bool is_followed;  ///< Set if a later loop needs a share of the memory.
+  bool is_followed;       ///< Set if a later loop needs a share of the memory.
   bool is_bound_by_tape;  ///< Set if the steps are faster when their tape stays in the cache.
-  bool is_cheap;     ///< Set if running the loop again costs less than a tape that does not fit in the cache.
+  bool is_cheap;          ///< Set if running the loop again costs less than a tape that does not fit in the cache.
   /// Set if the loop keeps taping while the limit allows. A replay would call a user's rule again, or may turn out to
   /// be impossible.
   bool is_last_resort;

@@ -97,7 +97,7 @@ enum class Part : std::uint8_t {
   measure,    ///< A function that takes the entry's arguments, and only counts the bytes of its tape.
   lanes,      ///< Not an address: the number of lanes that the derivative has.
   single,     ///< Not an address: the ArgumentSet of the pointers that the function never uses as arrays.
-  alone,      ///< Not an address: the ArgumentSet of the unwritten argument that has all looked-up numbers, if one does.
+  alone,  ///< Not an address: the ArgumentSet of the unwritten argument that has all looked-up numbers, if one does.
 };
 
 /// The plugin replaces each call with the part that it asks for. A thunk takes the callable, then

@@ -80,8 +80,8 @@ Checkpoints* Checkpoints::sweeping_or_null() { return current; }
 
 std::size_t Checkpoints::bytes() const {
   return lower_bytes_ + (snapshots_.empty() ? 0 : snapshots_.back().undo.bytes()) + blocks_.bytes() +
-         (snapshots_.size() * (loop_.state_bytes + snapshot_overhead)) + log_.bytes() +
-         (final_ ? final_->bytes() : 0) + met_lines_.bytes() + (earlier_ ? earlier_->bytes() : 0);
+         (snapshots_.size() * (loop_.state_bytes + snapshot_overhead)) + log_.bytes() + (final_ ? final_->bytes() : 0) +
+         met_lines_.bytes() + (earlier_ ? earlier_->bytes() : 0);
 }
 
 Progress Checkpoints::progress() const {
@@ -293,7 +293,8 @@ std::optional<Cursor> Checkpoints::tape_leaf() {
     leaf_ = std::max<std::int64_t>(1, (now_.step - start.step) / 2);
     return std::nullopt;
   }
-  if (now_.allocations != front_.allocations || now_.logged.offset != front_.logged.offset || now_.checksum != front_.checksum)
+  if (now_.allocations != front_.allocations || now_.logged.offset != front_.logged.offset ||
+      now_.checksum != front_.checksum)
     fail_to_repeat();
   front_ = start;
   return cursor;

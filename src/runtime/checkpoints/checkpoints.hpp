@@ -119,7 +119,7 @@ class Checkpoints {
 
     Position position;
     std::pmr::vector<char> variables;
-    UndoLog undo;  ///< Undoes the writes between this snapshot and the next.
+    UndoLog undo;              ///< Undoes the writes between this snapshot and the next.
     bool is_complete = false;  ///< The log has all those writes already, so a replay need not watch them.
   };
 

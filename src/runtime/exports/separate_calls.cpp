@@ -26,8 +26,9 @@ void report_at(Arena& arena, const char* place, const std::string& problem) {
   if (!arena.has_error()) arena.report((place + (": " + problem)).c_str());
 }
 
-/// Returns the target's export, which has no entry if there is no usable one. The answer is cached in the arena's shadow
-/// table under the target's address, since code has no shadow pointer. An arena needs one mode and `replay_export`.
+/// Returns the target's export, which has no entry if there is no usable one. The answer is cached in the arena's
+/// shadow table under the target's address, since code has no shadow pointer. An arena needs one mode and
+/// `replay_export`.
 const Export& cached_export(Arena& arena, const void* target, Mode mode) {
   static constexpr Export none{};
   const void* key = static_cast<const char*>(target) + (mode == replay_export ? 1 : 0);
@@ -55,8 +56,8 @@ const Export* replayable_export(Arena& arena, const ForeignCall& call, const voi
   }
   if (found.entry && reinterpret_cast<const void*>(found.propagate) == reinterpret_cast<const void*>(&support::replays))
     return &found;
-  checkpoints->meet_obstacle(found.function && !found.entry ? found.problem
-                                                            : calls() + ", which has no derivative that can be replayed");
+  checkpoints->meet_obstacle(
+      found.function && !found.entry ? found.problem : calls() + ", which has no derivative that can be replayed");
   return nullptr;
 }
 

@@ -1,5 +1,5 @@
-// What an arena needs only once it is large: its charge against the process's limit, and the memory that lets a function
-// run to its end after its tape has been dropped.
+// What an arena needs only once it is large: its charge against the process's limit, and the memory that lets a
+// function run to its end after its tape has been dropped.
 #pragma once
 
 #include <cstddef>

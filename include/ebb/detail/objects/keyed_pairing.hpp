@@ -12,16 +12,16 @@
 
 namespace ebb::detail {
 
-/// The same kind of map with the default comparison, hash and allocator, none of which holds a number.
+/// Any other comparison, hash or allocator might hold numbers of its own.
 template <class Map, class Key = typename Map::key_type, class Number = typename Map::mapped_type>
-using WithDefaults =
-    std::conditional_t<is_instance<std::map, Map>, std::map<Key, Number>, std::unordered_map<int, Number>>;
+std::enable_if_t<std::is_floating_point_v<Number> && shape_of<Key>() == Shape::passive &&
+                 (std::is_same_v<Map, std::map<Key, Number>> ||
+                  std::is_same_v<Map, std::map<Key, Number, std::less<>>> ||
+                  std::is_same_v<Map, std::unordered_map<Key, Number>>)>
+require_plain_map();
 
 template <class Map>
-using IsStandardMap = std::enable_if_t<std::is_floating_point_v<typename Map::mapped_type> &&
-                                       (is_instance<std::map, Map> || is_instance<std::unordered_map, Map>) &&
-                                       shape_of<typename Map::key_type>() == Shape::passive &&
-                                       sizeof(Map) == sizeof(WithDefaults<Map>)>;
+using IsStandardMap = decltype(require_plain_map<Map>());
 
 template <class T>
 inline constexpr bool is_map_of_numbers = has<IsStandardMap, T>;

@@ -64,7 +64,8 @@ struct Thunk {
   }
 
   [[gnu::always_inline]] static Facts facts() {
-    return {Site::named, reinterpret_cast<std::uintptr_t>(generated<Part::written>()),
+    return {Site::named,
+            reinterpret_cast<std::uintptr_t>(generated<Part::written>()),
             reinterpret_cast<std::uintptr_t>(generated<Part::paired>()),
             static_cast<const char*>(generated<Part::place>()),
             reinterpret_cast<std::uintptr_t>(generated<Part::single>()),

@@ -8,7 +8,8 @@ namespace ebb::detail {
 
 class Arena;
 
-/// Calls `saved.numbers(pointer, count)` for each run of numbers, and adds the size of each heap block to `saved.bytes`.
+/// Calls `saved.numbers(pointer, count)` for each run of numbers, and adds the size of each heap block to
+/// `saved.bytes`.
 template <class Qualified, class Saved>
 void list_saved([[maybe_unused]] const Qualified& object, [[maybe_unused]] Saved& saved) {
   using T = std::remove_cv_t<Qualified>;
