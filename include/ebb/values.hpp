@@ -34,6 +34,29 @@ class DerivativeMatrix {
 
 namespace detail {
 
+/// The bytes that a function reaches through one parameter, which are none if it takes a value.
+struct Reference {
+  std::uintptr_t address;
+  std::size_t bytes;
+  bool is_writable;
+
+  template <class Parameter, class T>
+  static Reference to(const T* argument) {
+    return {address_of(argument), std::is_reference_v<Parameter> ? sizeof(T) : 0,
+            !std::is_const_v<std::remove_reference_t<Parameter>>};
+  }
+};
+
+/// A matrix gives each parameter its own copy, so a write through one would not show in another.
+inline void require_apart(std::initializer_list<Reference> all) {
+  for (const Reference& a : all)
+    for (const Reference& b : all)
+      if (&a != &b && a.is_writable && overlap(a.address, a.bytes, b.address, b.bytes))
+        fail(
+            "this matrix copies its arguments, but two of them are one object that the function may write; take the "
+            "matrix of a function that has one parameter for that object");
+}
+
 template <class F, class Signature, class Chosen>
 struct AsValues {
   static_assert(sizeof(F) == 0,
@@ -148,7 +171,10 @@ struct AsValues<F, R(Parameters...), Positions<Chosen...>> {
     [[nodiscard]] std::decay_t<R> call(const double* x) const {
       return call(x, std::index_sequence_for<Parameters...>{});
     }
-    [[nodiscard]] std::vector<double> point() const { return owned_numbers(*std::get<Chosen>(given)...); }
+    [[nodiscard]] std::vector<double> point() const {
+      std::apply([](const auto*... argument) { require_apart({Reference::to<Parameters>(argument)...}); }, given);
+      return owned_numbers(*std::get<Chosen>(given)...);
+    }
 
     double operator()(const double* x) const { return call(x); }
 

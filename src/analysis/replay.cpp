@@ -1,7 +1,6 @@
 #include "analysis/replay.hpp"
 
-#include <llvm/ADT/SmallVectorExtras.h>
-
+#include "analysis/replay_memory.hpp"
 #include "analysis/separate_calls.hpp"
 #include "analysis/sync.hpp"
 #include "ir/compatibility.hpp"
@@ -29,13 +28,8 @@ bool is_flat(const Layout& layout) {
          all_of(layout.members, [](const Layout::Member& member) { return is_number(member.kind); });
 }
 
-/// The instructions that the steps reach, and those that come after them.
-struct Steps {
-  SetVector<const Instruction*> inside;
-  std::vector<const Instruction*> after;
-  /// Whether later code may write what an instruction reads at an address.
-  std::function<bool(const Instruction&, const Value&)> is_written_after;
-};
+/// Tells whether later code may write what an instruction reads at an address.
+using WrittenAfter = function_ref<bool(const Instruction&, const Value&)>;
 
 void for_each_effect(const Flow& flow, function_ref<void(const Instruction&)> visit) {
   for (const Function* function : flow.functions()) {
@@ -47,37 +41,20 @@ void for_each_effect(const Flow& flow, function_ref<void(const Instruction&)> vi
   }
 }
 
-class Classifier {
+class Classifier : ReplayMemory {
  public:
-  Classifier(Steps steps, const Activity& activity)
-      : activity_(activity),
+  Classifier(const Steps& steps, const Activity& activity, WrittenAfter is_written_after)
+      : ReplayMemory(steps, activity),
+        activity_(activity),
         flow_(activity.flow()),
         memory_(flow_.memory()),
-        inside_(std::move(steps.inside)),
-        after_(std::move(steps.after)),
-        is_written_after_(std::move(steps.is_written_after)),
+        inside_(steps.inside),
+        after_(steps.after),
+        is_written_after_(is_written_after),
         touched_(memory_.size()),
-        mirrored_(memory_.size()),
-        receive_buffers_(receive_buffers(flow_)) {
-    const auto is_export = [&](const Instruction* instruction) { return is_export_call(*instruction); };
-    if (const auto* call = find_if(inside_, is_export); call != inside_.end()) export_ = *call;
-    // The undo log saves what an exported derivative writes in a step, and all that any step reads.
-    const auto is_opaque_writer = [&](const Instruction* instruction) {
-      return isa<CallBase>(instruction) && writes_everything(cast<CallBase>(*instruction), flow_) &&
-             !(has_hidden_steps() && is_export(instruction));
-    };
-    skips_writer_ = any_of(inside_, is_opaque_writer);
-    if (const auto writer = find_if(after_, is_opaque_writer); export_ && writer != after_.end())
-      refuse(**writer, "a later opaque call, which may free what the loop's exported derivative reads");
-    has_opaque_writer_ = skips_writer_ || any_of(after_, is_opaque_writer);
-    flow_.for_each_instruction([&](const Instruction& call) {
-      has_scratch_ |= isa<CallBase>(call) && flow_.library().describe(cast<CallBase>(call)).gives_scratch();
-    });
-  }
+        receive_buffers_(receive_buffers(flow_)) {}
 
   Replay run() && {
-    while (find_mirrored()) {
-    }
     for (const Instruction* instruction : inside_)
       if (const Effect effect = flow_.in_regions().contains(instruction->getFunction())
                                     ? classify_in_region(*instruction)
@@ -111,14 +88,6 @@ class Classifier {
     return Effect::none;
   }
 
-  [[nodiscard]] bool is_export_call(const Instruction& instruction) const {
-    const auto* call = dyn_cast<CallBase>(&instruction);
-    return flow_.active_separate_calls().contains(call) && !rule_of(*call, flow_);
-  }
-
-  /// Whether a replay also runs code that this analysis does not see: an exported derivative, or the loop around one.
-  [[nodiscard]] bool has_hidden_steps() const { return export_ || flow_.request().exported; }
-
   /// Hidden steps take all that they can reach to be their own, so no write to it may be skipped.
   void check_beside_hidden_steps(const Instruction& instruction) {
     const auto* call = dyn_cast<CallBase>(&instruction);
@@ -135,97 +104,6 @@ class Classifier {
     if (has_hidden_steps() && replay_.effects.lookup(&instruction) == Effect::once && !instruction.isAtomic() &&
         any_of(aliasing_.writes(instruction), is_reachable))
       refuse(instruction, "opaque code that may write what an exported derivative uses");
-  }
-
-  /// Whether the object may be a library's scratch memory, which the library may free in any of its calls.
-  [[nodiscard]] bool is_scratch(ObjectId id) const {
-    const Object& object = memory_[id];
-    return has_scratch_ && object.home == Home::external && object.reached_from == environment &&
-           object.layout->is_open;
-  }
-
-  [[nodiscard]] bool is_outside(ObjectId id) const {
-    const Object& object = memory_[id];
-    return object.home != Home::constant &&
-           (object.is_volatile || is_scratch(id) || object.home == Home::library_owned ||
-            object.home == Home::exception || (object.is_shared() && has_opaque_writer_));
-  }
-
-  [[nodiscard]] bool is_lent(ObjectId id) const {
-    const Object& object = memory_[id];
-    return object.is_volatile && (object.is_internal() || object.home == Home::external) && !is_scratch(id) &&
-           !(object.is_shared() && has_opaque_writer_);
-  }
-
-  /// Whether a replay repeats the stores to an object.
-  [[nodiscard]] bool is_repeated(const Target& target) const {
-    return !is_outside(target.object) || mirrored_[target.object];
-  }
-  [[nodiscard]] bool is_repeated(const Value& pointer) const {
-    return all_of(flow_.targets(pointer), [&](const Target& target) { return is_repeated(target); });
-  }
-  [[nodiscard]] bool is_skipped(const Value& pointer) const {
-    return none_of(flow_.targets(pointer), [&](const Target& target) { return is_repeated(target); });
-  }
-
-  /// Whether a replay may allocate one of these objects at another address.
-  [[nodiscard]] bool may_move(const Targets& targets) const {
-    return any_of(targets, [&](const Target& target) {
-      const Object& object = memory_[target.object];
-      // Hidden steps may have allocated anything but what a library's own variable leads to.
-      const auto* global = dyn_cast_or_null<GlobalVariable>(object.site);
-      if (has_hidden_steps() && object.home == Home::external) return !global || !global->isDeclaration();
-      return object.is_internal() && inside_.contains(cast<Instruction>(object.site)) &&
-             (is_repeated(target) || activity_.is_shadowed(target.object));
-    });
-  }
-  [[nodiscard]] bool may_move(const Instruction& instruction) const {
-    return any_of(flow_.contents(instruction), [&](const Field& field) { return may_move(field.targets); });
-  }
-
-  /// Returns the nodes whose links a call follows, if it is a library's walk over them.
-  [[nodiscard]] SmallVector<ObjectId> nodes_of(const CallBase& call) const {
-    const Callee callee = flow_.library().describe(call);
-    if (callee.role != Role::relink || callee.writes_links) return {};
-    return filter_to_vector(memory_.reachable(flow_.targets(*call.getArgOperand(0))),
-                            [&](ObjectId id) { return memory_[id].is_relinked; });
-  }
-
-  /// Mirrors the lent objects of each access that can be neither skipped nor logged. Returns whether any is new.
-  bool find_mirrored() {
-    const unsigned before = mirrored_.count();
-    for (const Instruction* instruction : inside_) {
-      const auto* call = dyn_cast<CallBase>(instruction);
-      if (flow_.active_separate_calls().contains(call))
-        for (const std::size_t parameter : seq(call->arg_size() - 1))
-          for (const ObjectId id : given_to(*call, parameter))
-            if (is_lent(id)) mirrored_.set(id);
-      for (const ObjectId id : call ? nodes_of(*call) : SmallVector<ObjectId>())
-        if (is_lent(id)) mirrored_.set(id);
-      const bool writes = call && is_contained({Role::copy, Role::fill, Role::deallocate}, flow_.library().role(*call));
-      const Value* address = writes ? call->getArgOperand(0) : getLoadStorePointerOperand(instruction);
-      if (address && (isa<LoadInst>(instruction) ? may_move(*instruction) : !is_skipped(*address)))
-        for (const Target& target : flow_.targets(*address))
-          if (is_lent(target.object)) mirrored_.set(target.object);
-    }
-    return mirrored_.count() != before;
-  }
-
-  [[nodiscard]] bool leads_outside(const Value& pointer) const {
-    return any_of(flow_.targets(pointer), [&](const Target& target) { return is_outside(target.object); });
-  }
-
-  /// Whether a call that replays skip may write at this pointer. Globals and unnamed arguments may have shadows only
-  /// because some other global has a derivative.
-  [[nodiscard]] bool may_go_stale(const Value& pointer) const {
-    return skips_writer_ && any_of(flow_.targets(pointer), [&](const Target& target) {
-             const Origins origins = memory_[target.object].reached_from;
-             return origins != 0 && ((origins & environment) != 0 || (origins & memory_.effects().named) == 0);
-           });
-  }
-
-  [[nodiscard]] bool is_shadowed(const Value& pointer) const {
-    return any_of(flow_.targets(pointer), [&](const Target& target) { return activity_.is_shadowed(target.object); });
   }
 
   Effect touch(const Value& address, Effect effect) {
@@ -274,23 +152,6 @@ class Classifier {
     return touch(address, is_written_after_(access, address) ? Effect::reads : Effect::none);
   }
 
-  [[nodiscard]] bool holds_only_numbers(const Value& address) const {
-    return all_of(flow_.targets(address), [&](const Target& target) {
-      const Object& object = memory_[target.object];
-      return !is_outside(target.object) ||
-             (!object.holds_integers && !object.cells.empty() && all_of(object.cells, [&](const Cell& cell) {
-               return is_number(cell.kind) && memory_.is_live(object, cell);
-             }));
-    });
-  }
-
-  [[nodiscard]] bool points_to_moving(const Value& address, std::int64_t bytes) const {
-    return any_of(flow_.targets(address), [&](const Target& target) {
-      return any_of(memory_.cells_from(target),
-                    [&](const Cell& cell) { return may_move(cell.targets) && cell.offsets.meets(0, bytes); });
-    });
-  }
-
   Effect classify_transfer(const MemIntrinsic& call) {
     const Value& target = *call.getRawDest();
     if (activity_.plan(call).entries.empty() && !is_repeated(target))
@@ -319,11 +180,6 @@ class Classifier {
   Effect classify_heap(const CallBase& call, const Value& block, Effect effect) {
     if (is_shadowed(block) || is_repeated(block)) return effect;
     return is_skipped(block) ? Effect::once : refuse(call, mixed_memory);
-  }
-
-  /// Returns the objects that a separately differentiated call can reach through one parameter.
-  [[nodiscard]] SmallSetVector<ObjectId, 8> given_to(const CallBase& call, std::size_t parameter) const {
-    return memory_.reachable(flow_.targets(*call.getArgOperand(parameter + 1)));
   }
 
   [[nodiscard]] bool is_written_later(ObjectId id, bool only_links = false) const {
@@ -514,6 +370,8 @@ class Classifier {
       return touched_[target.object] || (touches_shared_ && memory_[target.object].is_shared());
     };
     const Role role = flow_.library().role(call);
+    if (calls_exports() && is_opaque_writer(call))
+      refuse(call, "a later opaque call, which may free what the loop's exported derivative reads");
     const bool is_in_thunk = call.getFunction() == flow_.request().thunk;
     if (role == Role::deallocate && any_of(flow_.targets(*call.getArgOperand(0)), is_touched)) {
       replay_.late_frees.push_back(&call);
@@ -523,7 +381,7 @@ class Classifier {
       return object.home == Home::heap ? object.is_exposed : (object.reached_from & memory_.effects().reshaped) != 0;
     };
     if (flow_.active_separate_calls().contains(&call) && may_reshape(call) &&
-        (export_ || any_touched(is_within_reach))) {
+        (calls_exports() || any_touched(is_within_reach))) {
       if (!is_export_call(call) || flow_.in_regions().contains(call.getFunction()))
         refuse(call, "a later rule or exported derivative, which may free its memory");
       replay_.fears_frees = replay_.meets_exports = true;
@@ -539,17 +397,12 @@ class Classifier {
   const Flow& flow_;
   const Memory& memory_;
   Aliasing aliasing_{flow_};
-  SetVector<const Instruction*> inside_;
-  std::vector<const Instruction*> after_;
-  std::function<bool(const Instruction&, const Value&)> is_written_after_;
-  const Instruction* export_ = nullptr;  ///< Some call of an exported derivative in the steps.
+  const SetVector<const Instruction*>& inside_;
+  ArrayRef<const Instruction*> after_;
+  WrittenAfter is_written_after_;
   BitVector touched_;
-  BitVector mirrored_;
   SmallVector<const Value*> receive_buffers_;
   bool touches_shared_ = false;
-  bool skips_writer_ = false;
-  bool has_opaque_writer_ = false;
-  bool has_scratch_ = false;
   Replay replay_;
 };
 
@@ -561,9 +414,10 @@ bool is_measure(const CallBase& call, const Library& library) {
 
 Replay analyse_replay(const Loop& loop, const Activity& activity, ControlFlow& thunk, const RootSites& root_sites,
                       Overwrites& overwrites) {
-  Steps steps{.is_written_after = [&](const Instruction& reader, const Value& address) {
+  const auto is_written_after = [&](const Instruction& reader, const Value& address) {
     return overwrites.is_written_after(reader, address, loop);
-  }};
+  };
+  Steps steps;
   for_each_effect(activity.flow(), [&](const Instruction& instruction) {
     const auto places = root_sites.of(instruction);
     if (any_of(places, [&](const Instruction* root_site) { return loop.contains(root_site); }))
@@ -571,7 +425,7 @@ Replay analyse_replay(const Loop& loop, const Activity& activity, ControlFlow& t
     if (any_of(places, [&](const Instruction* root_site) { return thunk.follows(*root_site, loop); }))
       steps.after.push_back(&instruction);
   });
-  Classifier classifier(std::move(steps), activity);
+  Classifier classifier(steps, activity, is_written_after);
   for (const Loop::Edge& exit : thunk.exits(loop))
     if (exit.second->isEHPad()) classifier.refuse(*exit.first->getTerminator(), "an exception that is caught");
   return std::move(classifier).run();
@@ -579,12 +433,15 @@ Replay analyse_replay(const Loop& loop, const Activity& activity, ControlFlow& t
 
 Replay analyse_replay_of_export(const Activity& activity) {
   const Flow& flow = activity.flow();
-  Steps steps{.is_written_after = [&](const Instruction&, const Value& address) {
+  const auto is_written_after = [&](const Instruction&, const Value& address) {
     return any_of(flow.targets(address),
                   [&](const Target& target) { return flow.memory()[target.object].home == Home::external; });
-  }};
+  };
+  Steps steps;
   for_each_effect(flow, [&](const Instruction& instruction) { steps.inside.insert(&instruction); });
-  return Classifier(std::move(steps), activity).run();
+  Replay replay = Classifier(steps, activity, is_written_after).run();
+  replay.frees_older |= replay.obstacle != nullptr;
+  return replay;
 }
 
 std::string describe_obstacle(const Instruction& obstacle, StringRef reason, const Flow& flow) {

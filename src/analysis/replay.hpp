@@ -1,14 +1,8 @@
 // Finds what it takes to *replay* a loop: to run its iterations again from a checkpoint, without the program noticing.
 //
 // The input is a loop of the thunk. The result is an Effect for each instruction that the loop reaches, or an obstacle
-// that rules out checkpoints. Memory is either the loop's own or *outside*. A snapshot restores the loop's own memory.
-// Code that Ebb does not see may change outside memory, so a replay never touches it, and takes what was read there
-// from a log.
-//
-// An object that is only *lent* to such code for the length of a call, like a struct with a count that MPI receives,
-// can be *mirrored* as well: a replay repeats the loop's stores to it, and still logs the loads. That is needed where a
-// store may go to both kinds of memory, or where a pointer cannot be logged because a replay allocates its target
-// elsewhere. Any other access that may touch both kinds, and cannot be logged, is an obstacle.
+// that rules out checkpoints. replay_memory.hpp tells the loop's own memory from outside memory. An access that may
+// touch both kinds, and cannot be logged, is an obstacle.
 //
 // Some obstacles are usually on a path that does not run, such as the insertion in a map's `operator[]`. They are only
 // *forbidden*: the loop is checkpointed, and the derivative fails if it then meets one.

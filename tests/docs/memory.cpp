@@ -14,5 +14,7 @@ int main() {
   }
   check::near(d_state[0], slope, "the slope", 1e-10);
   check::that(ebb::memory_limit() == 64 << 20, "the limit is 64 MiB");
+#include "memory/snapshots_on_disk_1.inc"
+  check::that(!ebb::snapshot_folder("").empty(), "the folder is set");
   return check::failures;
 }

@@ -77,6 +77,9 @@ void matrices(const Model& model) {
   check::that(entries_of(ebb::hessian(&Model::energy)(model, {2})) ==
                   Vector{0, 12, 18, 18, 12, 2, 6, 6, 18, 6, 0, 0, 18, 6, 0, 0},
               "an object's numbers count in the order of its members");
+  const auto scales = [](double& x, const double& by) { return (x *= 2) * by; };
+  const double three = 3;
+  check::throws([&] { ebb::hessian(scales)(three, three); }, "two of them are one object");
 
   const ebb::DerivativeMatrix slopes = ebb::jacobian(polar_of)({3, 4}, 2);
   check::that(slopes.rows() == 3 && slopes.columns() == 2, "a Jacobian's shape");

@@ -103,7 +103,7 @@ void function_pointers() {
   marked_calls = 0;
   slope_through(marked_step)(0.5);
   check::that(marked_calls == steps && coupling[5] == 7, "memory ends as after one plain call");
-  needs_whole_tape(slope_through(step_with_opaque_call), "has opaque code that may write");
+  needs_whole_tape(slope_through(step_with_opaque_call), "shared with code that Ebb cannot see");
 }
 
 // Virtual calls.
@@ -205,9 +205,9 @@ void simulate(Vector& u, int count) {
 
 double two_runs(double x) {
   Vector u = ramp(x);
-  simulate(u, steps / 10);
+  simulate(u, steps);
   u[2] *= u[1];
-  simulate(u, steps / 10);
+  simulate(u, steps);
   return norm(u);
 }
 

@@ -123,6 +123,9 @@ class Checkpoints {
     bool is_complete = false;  ///< The log has all those writes already, so a replay need not watch them.
   };
 
+  /// Sets the checkpoints whose loop this thread is running, and returns the previous ones.
+  static Checkpoints* start_sweeping(Checkpoints* checkpoints);
+
   [[nodiscard]] Progress progress() const;
   [[nodiscard]] std::size_t room() const;
   [[nodiscard]] std::int64_t free_snapshots() const;
