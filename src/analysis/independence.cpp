@@ -16,14 +16,23 @@ namespace {
 /// Each pair of a read and a write costs a proof.
 constexpr std::size_t most_proofs = 400;
 
-/// Whether an instruction is the load of `*p += term`.
+/// Whether an instruction is the load of `*p += term`, or of several such statements in a row.
 bool is_only_added_to(const Instruction& read) {
   using namespace PatternMatch;
-  const User* sum = isa<LoadInst>(read) && read.hasOneUse() ? read.user_back() : nullptr;
-  const auto old = m_Specific(&read);
-  return sum && sum->hasOneUse() && match(sum->user_back(), m_Store(m_Value(), m_Specific(read.getOperand(0)))) &&
-         (match(sum, m_c_FAdd(old, m_Value())) || match(sum, m_FSub(old, m_Value())) ||
-          match(sum, m_Intrinsic<Intrinsic::fmuladd>(m_Value(), m_Value(), old)));
+  if (!isa<LoadInst>(read)) return false;
+  SmallSetVector<const Value*, 8> sums;
+  sums.insert(&read);
+  for (std::size_t next = 0; next < sums.size(); ++next)
+    for (const User* user : sums[next]->users()) {
+      const auto sum = m_Specific(sums[next]);
+      if (match(user, m_c_FAdd(sum, m_Value())) || match(user, m_FSub(sum, m_Value())) ||
+          match(user, m_Intrinsic<Intrinsic::fmuladd>(m_Value(), m_Value(), sum))) {
+        sums.insert(user);
+      } else if (!match(user, m_Store(sum, m_Specific(read.getOperand(0))))) {
+        return false;
+      }
+    }
+  return true;
 }
 
 }  // namespace

@@ -121,8 +121,13 @@ void record_only_busy(const IdleLoop& loop) {
     }
   };
   // The reverse sweep enters the loop at its last iteration, so that needs a record even if it is idle.
+  // An exit that also leaves an inner loop first writes that loop's slots, and then reads where this loop's records
+  // end.
+  const auto reads_cursor = [&](const Instruction& any) {
+    return is_contained(any.operand_values(), loop.record->getArgOperand(1));
+  };
   for (const auto& [from, to] : loop.exits)
-    write_record(&*to->getFirstInsertionPt(), from == loop.latch ? loop.is_idle : nullptr);
+    write_record(&*find_if(*to, reads_cursor), from == loop.latch ? loop.is_idle : nullptr);
   Instruction* end = loop.latch->getTerminator();
   write_record(end, IRBuilder<>(end).CreateNot(loop.is_idle));
   for (CallInst* write : writes) write->eraseFromParent();

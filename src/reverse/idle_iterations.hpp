@@ -26,7 +26,8 @@ struct IdleLoop {
 };
 
 /// Keeps an iteration's values in registers, and writes its record only once it is known to be busy or the last. An
-/// idle iteration then costs what it does in the plain function. This changes the control flow.
+/// idle iteration then costs what it does in the plain function. This changes the control flow, and must be done for
+/// a loop before it is done for those within it.
 void record_only_busy(const IdleLoop& loop);
 
 }  // namespace ebb::compiler

@@ -175,10 +175,10 @@ bool join_time_nests(ControlFlow& flow, ArrayRef<Loop*> separated, const LinearF
     if (!flow.returns(loop->getHeader()) || is_contained(separated, loop)) continue;
     if (!loop->isOutermost()) {
       if (!joined.contains(loop->getParentLoop()) || allocates_on_stack(*loop->getParentLoop(), *loop)) continue;
-      if (const Loop& original = *knowledge.original_of(loop, linear);
-          !steps_in_time(original, knowledge) && !is_batch(original, knowledge))
-        continue;
-      headers.push_back(loop->getHeader());
+      const Loop& original = *knowledge.original_of(loop, linear);
+      const bool is_time_loop = steps_in_time(original, knowledge);
+      if (is_time_loop || is_batch(original, knowledge)) headers.push_back(loop->getHeader());
+      if (!is_time_loop) continue;
     }
     joined.insert(loop);
   }

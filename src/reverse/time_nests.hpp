@@ -6,8 +6,9 @@
 //     after                                     resumes = more steps;  if (!resumes) after
 //
 // An inner loop *steps in time* if it carries memory from one iteration to the next, has loops or calls of its own, and
-// writes the same addresses whatever its counter and those of the loops around it are. That is only a guess at what the
-// user means. The rewrite keeps the order of all instructions, so a wrong guess costs only time.
+// writes the same addresses whatever its counter and those of the loops around it are. A *batch* is joined too: the one
+// deep loop within an outermost loop whose iterations are independent. Both are only guesses at what the user means.
+// The rewrite keeps the order of all instructions, so a wrong guess costs only time.
 #pragma once
 
 #include "reverse/knowledge.hpp"

@@ -486,7 +486,7 @@ void budgets_that_cannot_be_met() {
 
 int main() {
   check::that(ebb::memory_limit(unlimited) > small && ebb::memory_limit() == unlimited, "setting the limit");
-  for (const std::size_t limit : {30'000, 60'000, 300'000}) COMPARE(swapped_buffers, limit);
+  for (const std::size_t limit : {30'000, 60'000, 150'000}) COMPARE(swapped_buffers, limit);
   COMPARE(scalars, small);
   COMPARE(until_done, small);
   COMPARE(new_state_each_step, small);

@@ -78,6 +78,24 @@ double leaves_values(const double* x, int n) {
   return total;
 }
 
+/// Both inner loops have idle iterations, and one exit leaves them at once.
+double leaves_two_loops(const double* x, int n) {
+  double total = 0;
+  for (int i = 0; i < n; ++i)
+    [&] {
+      for (int j = 0; j < n; ++j) {
+        const double outer = (x[i] * x[j]) + (x[j] * x[j]);
+        if (outer > 2.01) continue;
+        for (int k = 0; k < n; ++k) {
+          const double inner = (outer * x[k]) + (x[k] * x[k]);
+          if (inner < 2.51) total = std::sin(total) + inner;
+          if (j + k == i + 7) return;
+        }
+      }
+    }();
+  return total;
+}
+
 // Temporaries.
 
 double many_temporaries(const double* x, int n) {
@@ -245,6 +263,7 @@ int main() {
               "idle pairs take no tape");
   check::fits(DERIVATIVES(pair_forces<1000000000>), 3);
   CHECK_MODES(leaves_values);
+  CHECK_MODES(leaves_two_loops);
 
   CHECK_MODES(many_temporaries);
   check::that(tape_bytes(DERIVATIVES(many_temporaries)) < 10 * 20000 * sizeof(double), "temporaries share shadows");

@@ -77,7 +77,7 @@ void Arena::check_room(std::size_t bytes, std::size_t margin) {
     const std::size_t allowed = allowance(charge.bytes());
     if (!has_own_plan && allowed < call_limit() && total > std::max(allowed, charge.bytes()))
       return drop_tape(shortage(loop_, "at least", total, allowed).c_str());
-    charge.set(charge_of(*this) + bytes);
+    charge.set(charge_of(*this) + (bytes <= call_limit() ? bytes : 0));
   }
   if (has_own_plan || total <= call_limit()) return;
   if (total - call_limit() > grace) drop_tape(shortage(loop_, "at least", total, call_limit()).c_str());
