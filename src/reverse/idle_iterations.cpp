@@ -6,6 +6,7 @@
 
 #include <map>
 
+#include "ir/compatibility.hpp"
 #include "ir/functions.hpp"
 #include "ir/operations.hpp"
 
