@@ -35,8 +35,13 @@ bool only_frees(const Loop& loop, const Library& library) {
 }  // namespace
 
 bool is_undone_first(const StoreInst& store, const Loop& loop, ControlFlow& flow) {
+  // The `undo` of a conditional store stays in place, and no other may pass it, since both may be of one address.
+  const auto stores_always = [&](const BasicBlock* block) {
+    return flow.dominators().dominates(block, loop.getLoopLatch()) ||
+           none_of(*block, [](const Instruction& any) { return isa<StoreInst>(any); });
+  };
   return loop.isInnermost() && flow.exits_only_at_latch(loop) && !is_device_code(*store.getModule()) &&
-         flow.dominators().dominates(store.getParent(), loop.getLoopLatch());
+         all_of(loop.blocks(), stores_always);
 }
 
 RootSites::RootSites(const Flow& flow, const Function& root) : root_(&root) {

@@ -21,16 +21,18 @@ bool is_partial(const Value& value, const LinearSet& linear) {
 
 /// Returns where the `undo` of a store goes. At the end of an iteration it comes first in the reverse, so that the
 /// whole iteration then finds memory as it was at its start.
-Instruction& place_of_undo(StoreInst& store, ControlFlow& flow) {
-  const Loop* loop = flow.loops().getLoopFor(store.getParent());
-  return loop && is_undone_first(store, *loop, flow) ? *loop->getLoopLatch()->getTerminator() : store;
+/// The original code decides that, as it does for `stores_to_undo`.
+Instruction& place_of_undo(StoreInst& store, const StoreInst& original, ControlFlow& flow, ControlFlow& root) {
+  const Loop* loop = root.loops().getLoopFor(original.getParent());
+  if (!loop || !is_undone_first(original, *loop, root)) return store;
+  return *flow.loops().getLoopFor(store.getParent())->getLoopLatch()->getTerminator();
 }
 
-CallInst* add_undo(StoreInst& store, ControlFlow& flow, LinearSet& linear) {
+CallInst* add_undo(StoreInst& store, Instruction& place, LinearSet& linear) {
   IRBuilder<> builder(&store);
   LoadInst* old =
       builder.CreateAlignedLoad(store.getValueOperand()->getType(), store.getPointerOperand(), store.getAlign(), "old");
-  builder.SetInsertPoint(&place_of_undo(store, flow));
+  builder.SetInsertPoint(&place);
   CallInst* undo = emit(builder, Operation::undo, builder.getVoidTy(), {store.getPointerOperand(), old});
   for (Instruction* access : std::initializer_list<Instruction*>{old, undo})
     access->copyMetadata(store, {LLVMContext::MD_alias_scope, LLVMContext::MD_noalias});
@@ -86,10 +88,11 @@ void undo_stores(ControlFlow& flow, LinearSet& linear, ArrayRef<Loop*> separated
     }
   for (const auto& [original, store] : copies)
     if (chosen.contains(original)) {
-      add_undo(*store, flow, linear);
+      add_undo(*store, place_of_undo(*store, cast<StoreInst>(*original), flow, knowledge.root), linear);
       note_undone(cast<StoreInst>(*original), knowledge);
     } else if (offered.contains(original)) {
-      CallInst* offer = knowledge.offers[cast<StoreInst>(original)] = add_undo(*store, flow, linear);
+      CallInst* offer = knowledge.offers[cast<StoreInst>(original)] =
+          add_undo(*store, place_of_undo(*store, cast<StoreInst>(*original), flow, knowledge.root), linear);
       offer->setMetadata(offer_metadata, MDNode::get(offer->getContext(), {}));
     }
 }

@@ -90,6 +90,21 @@ double sometimes_aliased(const double* x, int n) {
   return weighted(a) * weighted(b);
 }
 
+/// Some iterations store twice to one entry, so its two old values must be put back in the right order.
+double stores_twice(const double* x, int n) {
+  Vector u = spread(x, n, cells);
+  double total = 0;
+  for (int step = 0; step < n; ++step) {
+    for (int i = 0; i < n; ++i)
+      for (int j = 0; j < cells; ++j) total = (0.5 * total) + (u[j] * u[(i + j) % cells]);
+    for (int i = 0; i < cells; ++i) {
+      u[i] = 0.9 * u[i] + 0.01 * total;
+      if (i % 3 == step % 3) u[i * (n / check::size)] += 0.1;
+    }
+  }
+  return total;
+}
+
 /// The test is of a rounding error, which is zero unless the product is fused with the sum.
 void choices_are_those_of_the_value() {
   const auto chosen = [](const Vector& x, double third, Vector& y) {
@@ -170,6 +185,7 @@ int main() {
   check::fits(DERIVATIVES(stencils_in_place), 4);
   CHECK_MODES(sometimes_aliased);
   check::fits(DERIVATIVES(sometimes_aliased), 4);
+  CHECK_MODES(stores_twice);
   choices_are_those_of_the_value();
   CHECK_MODES(nests_of_globals);
   CHECK_MODES(repeated_batch);
