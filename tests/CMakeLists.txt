@@ -101,42 +101,12 @@ ebb_tape_test(tape/interface.cpp gcc g++ -O2)
 ebb_tape_test(tape/interface.cpp sanitized ${EBB_CLANG} -fsanitize=address,undefined -fno-sanitize-recover=all)
 ebb_tape_test(tape/interface.cpp threads ${EBB_CLANG} -fsanitize=thread)
 
-function(ebb_mpi_test name variant compiler)
-  add_test(NAME mpi/${name}.${variant} COMMAND ${support}/build_and_run_on_ranks.sh ${compiler} -std=c++17
-           -I${PROJECT_SOURCE_DIR}/include -L${EBB_LIB_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/mpi/${name}.cpp ${ARGN})
-endfunction()
-
 set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
-foreach(name IN ITEMS activity collectives loops messages)
-  # One variant differentiates halo.cpp at the link, and the other uses its exports.
-  ebb_mpi_test(${name} O2 ${ebb} -O2 -DWITH_BODIES ${CMAKE_CURRENT_SOURCE_DIR}/mpi/halo.cpp)
-  ebb_mpi_test(${name} sanitized ${ebb} -O0 --omit-bodies ${sanitizers} ${CMAKE_CURRENT_SOURCE_DIR}/mpi/halo.cpp)
-endforeach()
-ebb_mpi_test(bytes O2 ${ebb} -O2)
-ebb_mpi_test(bytes sanitized ${ebb} -O0 ${sanitizers})
-ebb_mpi_test(edges sanitized ${ebb} -O1 ${sanitizers})
-foreach(name IN ITEMS activity collectives messages)
-  ebb_mpi_test(${name} gcc g++)
-endforeach()
-
 # Debian installs one version of libomp at a time, so Clang 19 may have to borrow the header of 22.
 set(openmp -fopenmp -latomic -idirafter /usr/lib/llvm-22/lib/clang/22/include)
-foreach(source IN ITEMS openmp/constructs.cpp openmp/tape_size.cpp)
-  ebb_test_program(${source} unoptimised -O0 ${openmp})
-  ebb_test_program(${source} native -O3 -march=native -g ${openmp})
-  # The sanitizers keep even the plain `omp simd` loop from vectorising.
-  ebb_test_program(${source} sanitized -O1 ${sanitizers} ${openmp} -Wno-pass-failed)
-endforeach()
-ebb_test_program(openmp/errors.cpp O1 -O1 ${openmp})
-ebb_mpi_test(regions O2 ${ebb} -O2 ${openmp})
-if(EBB_CLANG_MAJOR EQUAL 22)
-  add_test(NAME openmp/thread_sanitizer COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/openmp/thread_sanitizer.sh ${ebb}
-           ${llvm_programs}/../lib/libarcher.so)
-endif()
-
-foreach(level IN ITEMS 0 2)
-  ebb_test_program(kokkos/views.cpp level${level} -O${level} -isystem /usr/include/trilinos -ltrilinos_kokkoscore)
-endforeach()
+include(kokkos/tests.cmake)
+include(mpi/tests.cmake)
+include(openmp/tests.cmake)
 
 add_test(NAME explain COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/explain/run.sh ${ebb})
 ebb_test_program(explain/trap_nan.cpp O0 -O0 -fplugin-arg-ebb-trap-nan)
