@@ -38,6 +38,13 @@ bool polls(const Value& value, const Loop& loop, const Flow& flow, SmallVectorIm
              [&](const Value* operand) { return polls(*operand, loop, flow, flags, depth + 1); });
 }
 
+/// Whether the call waits for a signal that a thread outside the derivative can give.
+bool awaits_outside(const CallBase& call, const Flow& flow) {
+  if (!flow.library().describe(call).awaits_argument) return false;
+  const Targets& objects = flow.targets(*call.getArgOperand(0));
+  return objects.empty() || any_of(objects, [&](const Target& one) { return flow.memory()[one.object].is_shared(); });
+}
+
 }  // namespace
 
 Escapes::Escapes(const Flow& flow) : flow_(flow), memory_(flow.memory()) {
@@ -49,8 +56,9 @@ Escapes::Escapes(const Flow& flow) : flow_(flow), memory_(flow.memory()) {
     has_readers |= callee.role == Role::separate;
     if (callee.is_opaque() && !flow.has_known_targets(*call)) calls.push_back(call);
   });
+  const bool has_root = flow.has_root();
   for (Function* function : flow.functions())
-    if (!flow.in_regions().contains(function) && !flow.request().is_on_device()) find_waits(*function);
+    if ((has_root || !flow.in_regions().contains(function)) && !flow.request().is_on_device()) find_waits(*function);
   if (calls.empty() && writers_.empty() && !has_readers) return;
 
   after_text_.emplace(flow, [&](const Instruction& instruction) {
@@ -62,9 +70,10 @@ Escapes::Escapes(const Flow& flow) : flow_(flow), memory_(flow.memory()) {
     if (escape_before(*wait)) informed_.insert(wait);
   for (const CallBase* call : calls) {
     const CallEffects effects = flow.library().describe(*call).effects;
-    const bool is_informed = effects.fate >= Fate::results &&
-                             ((passed(*call) | behind(*call)) != 0 || (effects.reads_text && text_before(*call)) ||
-                              (effects.reads == Scope::everything && escape_before(*call)));
+    const bool is_informed = (effects.fate >= Fate::results &&
+                              ((passed(*call) | behind(*call)) != 0 || (effects.reads_text && text_before(*call)) ||
+                               (effects.reads == Scope::everything && escape_before(*call)))) ||
+                             (awaits_outside(*call, flow) && escape_before(*call));
     if (is_informed) informed_.insert(call);
     has_kept_number_ |= effects.fate == Fate::kept && origins(*call) != 0;
     const bool may_point_back =

@@ -201,8 +201,10 @@ void Flow::describe_constant(const Constant& constant) {
   if (isa<ConstantAggregate>(constant))
     for (const Use& part : constant.operands()) all.merge(memory_.address_of(*cast<Constant>(part)));
   const DataLayout& layout = request_.thunk->getDataLayout();
-  contents_[&constant] =
-      constant.getType()->isIntegerTy(64) ? pointer_to(all) : pointers_in(constant.getType(), layout, all);
+  // A pointer to a member function is a pair of integers, of which the first is the function's address.
+  const Constant& first = isa<ConstantStruct>(constant) ? *constant.getAggregateElement(0U) : constant;
+  Contents& known = contents_[&constant] = pointers_in(constant.getType(), layout, all);
+  if (first.getType()->isIntegerTy(64)) known.merge(pointer_to(memory_.address_of(first)));
 }
 
 const Contents& Flow::contents(const Value& value) const {

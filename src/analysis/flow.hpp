@@ -88,6 +88,12 @@ class Flow {
   /// Returns the parallel regions, and all the functions that they call.
   [[nodiscard]] const llvm::SetVector<const llvm::Function*>& in_regions() const { return in_regions_; }
 
+  /// Returns the thunk, and all that it calls without entering a region. A function may be in both sets.
+  [[nodiscard]] const llvm::SetVector<const llvm::Function*>& outside_regions() const { return outside_regions_; }
+
+  /// Whether the thunk's whole body is a region, since it starts threads or tasks.
+  [[nodiscard]] bool has_root() const { return llvm::any_of(in_regions_, is_root); }
+
   /// Whether the derivative holds a reference to each allocation of this callee's library until after the reverse
   /// sweep.
   [[nodiscard]] bool retains(const Callee& callee) const { return retained_.contains(callee.counting); }

@@ -201,6 +201,7 @@ class CallChecker : Refuser {
   /// reads the number.
   void refuse_informed(const Instruction& informed) {
     const auto* call = dyn_cast<CallBase>(&informed);
+    if (call && flow_.library().describe(*call).awaits_argument) call = nullptr;
     if (const Origins origins = call ? escapes_.passed(*call) : 0) return refuse_call(*call, "its argument", origins);
     if (const Origins origins = call ? escapes_.behind(*call) : 0)
       return refuse_call(*call, "the memory that it is given", origins);
@@ -210,9 +211,10 @@ class CallChecker : Refuser {
     if (is_keeper(escape) && !(call && call->isIndirectCall())) return refuse_informed(escape);
     const std::string subject = "what is written at " + flow_.place_of(escape) + ", which it can read,";
     if (call) return refuse_call(*call, subject, escapes_.origins(escape));
-    refuse(informed, "cannot differentiate this wait for another thread: Ebb cannot follow derivatives into a thread",
-           "use " + flow_.library().platform().name().str() + ", or do the other thread's work in this function",
-           subject, escapes_.origins(escape));
+    refuse(
+        informed,
+        "cannot differentiate this wait: Ebb cannot follow derivatives into a thread that the function did not start",
+        "start and join that thread in this function, and wait on a local variable", subject, escapes_.origins(escape));
   }
 
   void refuse_text(const Instruction& reader, Origins origins) {

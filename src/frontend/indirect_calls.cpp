@@ -35,7 +35,7 @@ class Collector : public ConstDynamicRecursiveASTVisitor {
     } else if (const auto* binary = dyn_cast<BinaryOperator>(callee); binary && binary->isPtrMemOp()) {
       const auto* member = binary->getRHS()->getType()->castAs<MemberPointerType>();
       const CXXRecordDecl* owner = member->getMostRecentCXXRecordDecl();
-      has_plain_members &= owner->hasDefinition() && owner->getNumBases() == 0 && !owner->isPolymorphic();
+      owners.push_back(owner);
       if (const auto* type = member->getPointeeType()->getAs<FunctionProtoType>())
         found.push_back({{type, owner}, call->getExprLoc()});
     }
@@ -52,8 +52,7 @@ class Collector : public ConstDynamicRecursiveASTVisitor {
   }
 
   std::vector<Expression> found;
-  /// Set when every called member pointer belongs to a class with no base and no virtual function.
-  bool has_plain_members = true;
+  std::vector<const CXXRecordDecl*> owners;  ///< The classes of the member pointers that are called.
 
  private:
   void add_if_virtual(const CXXMethodDecl* method, const Expr& expression) {
@@ -79,16 +78,22 @@ bool absorb(Interface& into, const Interface& other) {
 
 }  // namespace
 
-void describe_indirect_calls(llvm::Function& function, const FunctionDecl& definition, Interfaces& interfaces) {
+void describe_indirect_calls(llvm::Function& function, const FunctionDecl& definition, Interfaces& interfaces,
+                             const Resolver& resolver) {
   const auto calls = llvm::filter_to_vector(
       llvm::make_pointer_range(llvm::instructions(function)),
       [](llvm::Instruction* any) { return isa<llvm::CallBase>(any) && cast<llvm::CallBase>(any)->isIndirectCall(); });
   if (calls.empty()) return;
   Collector collector;
   collector.TraverseDecl(&definition);
+  // A library's template, such as that of std::thread, gets its member pointers from the file that instantiates it.
+  const bool is_in_library = definition.getASTContext().getSourceManager().isInSystemHeader(definition.getLocation());
+  const bool has_plain_members = llvm::all_of(collector.owners, [&](const CXXRecordDecl* owner) {
+    return (owner->hasDefinition() && owner->getNumBases() == 0 && !owner->isPolymorphic()) ||
+           (is_in_library && resolver.makes_plain_members(*owner));
+  });
   for (llvm::CallBase* call : llvm::map_range(calls, llvm::CastTo<llvm::CallBase>)) {
-    if (collector.has_plain_members && !definition.getASTContext().getLangOpts().CUDAIsDevice)
-      mark_plain_member_call(*call);
+    if (has_plain_members && !definition.getASTContext().getLangOpts().CUDAIsDevice) mark_plain_member_call(*call);
     SmallVector<Interface, 1> of_type;
     SmallVector<Interface, 1> at_position;
     for (const Expression& expression : collector.found) {

@@ -1,10 +1,12 @@
-// Calls through a pointer to a member function of a class that has no base and no virtual function.
+// Calls through a pointer to a member function that is expected to be *plain*: it neither adjusts `this` nor is
+// virtual.
 //
 //   %this.adjusted = getelementptr i8, ptr %this, i64 %adjustment
 //   %table = load ptr, ptr %this.adjusted                             if the pointer says that it is virtual
 //
-// Such a pointer neither adjusts `this` nor is virtual, unless it was cast from one to a derived class's member. So the
-// analysis takes the adjustment to be zero and the table to hold nothing, and the derivative checks both.
+// That is so if the class has no base and no virtual function, unless the pointer was cast from one to a derived
+// class's member. It is also expected in a library's template, if its file makes only plain pointers for that class. So
+// the analysis takes the adjustment to be zero and the table to hold nothing, and the derivative checks both.
 #pragma once
 
 #include <llvm/IR/InstrTypes.h>

@@ -36,7 +36,7 @@ enum class Sync : std::uint8_t {
   acquires,
   releases,
   hidden,       ///< It may wait for other threads, or let them go on.
-  unsupported,  ///< It belongs to a construct that Ebb refuses, such as a task or an offload.
+  unsupported,  ///< It belongs to a construct that Ebb refuses, such as an offload.
 };
 
 /// The symbols of a library that frees its allocations by counting references.
@@ -67,6 +67,8 @@ struct Callee {
   Sync sync = Sync::none;   ///< A call that may write everything may also synchronise in ways that this does not show.
   bool needs_team = false;  ///< The call belongs to a construct whose threads act together.
   bool is_for_next_fork = false;  ///< The call gives the next parallel region a clause.
+  bool awaits_argument = false;   ///< The call waits until another thread signals the object of its first argument.
+  bool needs_root = false;        ///< The call concerns a thread that only a root knows; see ir/regions.hpp.
   bool changes_teams = false;     ///< The call takes a lock, or changes how later regions run.
 
   bool is_masked = false;  ///< The call carries the derivative of a bitwise operation; see prepare/bit_tricks.hpp.

@@ -52,9 +52,6 @@ class Platform {
  public:
   virtual ~Platform() = default;
 
-  /// Returns the name by which errors advise the user to run threads.
-  [[nodiscard]] virtual llvm::StringRef name() const = 0;
-
   /// Runs before the request's thunk is prepared.
   virtual void start(const Request&) const {}
 

@@ -38,7 +38,10 @@ class Rounds {
     const auto rewrites = [&](const LibraryModel& model) {
       return model.rewrite(*analysis.activity, analysis.refusals);
     };
-    if (any_of(library_.models(), rewrites)) return std::nullopt;
+    if (any_of(library_.models(), rewrites)) {
+      for (Function* function : flow.functions()) preparer_.renormalise(*function);
+      return std::nullopt;
+    }
     // A refusal stands only once all that could lift it has been tried.
     if (!analysis.refusals.empty() && (lift_refusals(flow, analysis.refusals) || separate_contexts(flow)))
       return std::nullopt;

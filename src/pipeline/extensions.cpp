@@ -8,6 +8,7 @@
 // clang-format off
 #define EBB_MODELS(EACH) \
   EACH(cuda)             \
+  EACH(threads)          \
   EACH(openmp)           \
   EACH(mpi)              \
   EACH(kokkos)           \

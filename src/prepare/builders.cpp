@@ -161,6 +161,11 @@ void thaw_slopes(Function& derivative) {
   }
 }
 
+void make_region(Function& function, StringRef runner) {
+  function.addFnAttr(region_attribute, std::to_string(function.arg_size()));
+  if (!runner.empty()) function.addFnAttr(runner_attribute, runner);
+}
+
 void make_plain(Instruction& atomic) {
   assert((isa<LoadInst, StoreInst, AtomicRMWInst, AtomicCmpXchgInst>(atomic)) && "a fence has no plain form");
   if (auto* load = dyn_cast<LoadInst>(&atomic)) return load->setAtomic(AtomicOrdering::NotAtomic);

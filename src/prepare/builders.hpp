@@ -68,6 +68,9 @@ llvm::CallBase& as_plain_call(llvm::CallBase& call);
 /// Replaces an instruction with a value, and erases it. `value` is null for a void call.
 void replace(llvm::Instruction& instruction, llvm::Value* value);
 
+/// Makes a function a region. `runner` is the value of `runner_attribute`, and is empty for a team.
+void make_region(llvm::Function& function, llvm::StringRef runner = "");
+
 /// Turns an atomic instruction into plain ones, for code that only one thread runs at a time.
 void make_plain(llvm::Instruction& atomic);
 

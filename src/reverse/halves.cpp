@@ -52,6 +52,7 @@ Halves declare(const LinearFunction& linear, bool is_thunk, Mode mode) {
   BasicBlock::Create(context, "entry", halves.propagate);
   inherit_region(*linear.function, *halves.primal, "primal");
   inherit_region(*linear.function, *halves.propagate, "propagate");
+  if (is_job(*halves.primal)) halves.primal->addFnAttr(propagate_attribute, halves.propagate->getName());
   return halves;
 }
 

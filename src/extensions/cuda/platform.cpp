@@ -24,8 +24,6 @@ void mark_kernel(Function& thunk) {
 
 class Device : public Platform {
  public:
-  [[nodiscard]] StringRef name() const override { return "a kernel's own threads"; }
-
   void start(const Request& request) const override {
     if (request.is_kernel()) mark_kernel(*request.thunk);
   }

@@ -2,6 +2,7 @@
 
 #include "ir/functions.hpp"
 #include "ir/operations.hpp"
+#include "prepare/builders.hpp"
 
 using namespace llvm;
 
@@ -29,6 +30,7 @@ class Fork {
     AllocaInst* pack = create_variable(caller, pack_, "pack");
     for (const auto [index, argument] : enumerate(call.args()))
       builder_.CreateStore(argument, builder_.CreateStructGEP(pack_, pack, index));
+    if (is_job(region_)) return start_job(call, *pack);
     AllocaInst* sums = create_variable(caller, ArrayType::get(builder_.getDoubleTy(), numbers_.size()), "sums");
     Value* frame = fork(call, {share_, pack, sums, builder_.getInt64(numbers_.size())});
     if (!call.getType()->isVoidTy()) {
@@ -59,9 +61,24 @@ class Fork {
     if (!is_plain) arguments.push_back(call.getArgOperand(arena_));
     if (half_ == "propagate") arguments.push_back(call.getArgOperand(0));
     if (half_ == "primal") arguments.push_back(builder_.getInt32(region_.hasFnAttribute(serial_attribute)));
+    const StringRef family = is_root(&region_) ? "root_" : "fork_";
     const StringRef unreversed = is_plain ? "plain" : "forward";
-    return call_instead(call, *library_.support(("fork_" + (half_.empty() ? unreversed : half_)).str()), arguments,
+    return call_instead(call, *library_.support((family + (half_.empty() ? unreversed : half_)).str()), arguments,
                         builder_);
+  }
+
+  /// The runtime keeps a job's frame and calls its propagate, so the caller's reverse sweep has nothing to do.
+  void start_job(CallBase& call, AllocaInst& pack) {
+    if (half_ != "propagate") {
+      Module& module = *region_.getParent();
+      Function* propagate = module.getFunction(region_.getFnAttribute(propagate_attribute).getValueAsString());
+      builder_.CreateCall(library_.support(("start_" + runner_of(region_)).str()),
+                          {share_, &pack, builder_.getInt64(module.getDataLayout().getTypeAllocSize(pack_)),
+                           propagate ? Fork(*propagate, library_).share_ : Constant::getNullValue(builder_.getPtrTy()),
+                           builder_.getInt32(arena_ < call.arg_size())});
+    }
+    compiler::replace(as_plain_call(call),
+                      call.getType()->isVoidTy() ? nullptr : Constant::getNullValue(call.getType()));
   }
 
   Value* sum_at(Value* sums, unsigned index) {
@@ -102,12 +119,17 @@ class Fork {
 }  // namespace
 
 void fork_regions(Module& module, const Library& library) {
-  for (Function* function : to_vector(make_pointer_range(module))) {
+  // The calls are listed first, because each share has one more that must stay.
+  SmallVector<std::pair<Function*, SmallVector<User*>>> regions;
+  for (Function& function : module) {
     // The user's module numbers its outlined functions in its own way, so they must not be matched by name.
-    if (function->hasLocalLinkage() && function->getName().contains(".omp")) function->setName("ebb.outlined");
-    if (!function->hasFnAttribute(region_attribute) || function->use_empty()) continue;
-    const auto calls = to_vector(function->users());
-    Fork fork(*function, library);
+    if (function.hasLocalLinkage() && function.getName().contains(".omp")) function.setName("ebb.outlined");
+    const bool is_plain_root = is_root(&function) && !function.hasFnAttribute(half_attribute);
+    if (function.hasFnAttribute(region_attribute) && !function.use_empty() && !is_plain_root)
+      regions.emplace_back(&function, function.users());
+  }
+  for (const auto& [region, calls] : regions) {
+    Fork fork(*region, library);
     for (User* call : calls) fork.replace(cast<CallBase>(*call));
   }
 }

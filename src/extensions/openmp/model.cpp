@@ -1,7 +1,10 @@
 #include "extensions/openmp/model.hpp"
 
+#include <llvm/ADT/StringSwitch.h>
+
 #include "analysis/sync.hpp"
 #include "extensions/openmp/normal_form.hpp"
+#include "extensions/openmp/tasks.hpp"
 #include "prepare/builders.hpp"
 
 using namespace llvm;
@@ -15,7 +18,7 @@ constexpr StringLiteral bookkeeping[] = {
     "__kmpc_end_serialized_parallel", "__kmpc_for_static_", "__kmpc_dispatch_", "__kmpc_single", "__kmpc_end_single",
     "__kmpc_master", "__kmpc_end_master", "__kmpc_masked", "__kmpc_end_masked", "omp_get_", "omp_in_parallel",
     "omp_set_num_threads", "omp_set_dynamic", "omp_set_schedule", "omp_set_max_active_levels", "omp_init_",
-    "omp_destroy_",
+    "omp_destroy_", "omp_in_final",
 };
 
 constexpr StringLiteral repeatable[] = {
@@ -30,14 +33,36 @@ constexpr StringLiteral acquirers[] = {"__kmpc_critical", "__kmpc_critical_with_
 constexpr StringLiteral releasers[] = {
     "__kmpc_end_critical", "__kmpc_end_ordered", "omp_unset_lock", "omp_unset_nest_lock",
 };
+
+/// A thread may run other tasks in these calls. A flush orders the relaxed atomics around it.
+constexpr StringLiteral waits[] = {
+    "__kmpc_omp_taskwait", "__kmpc_omp_taskwait_deps_51", "__kmpc_omp_wait_deps", "__kmpc_omp_taskyield",
+    "__kmpc_taskgroup", "__kmpc_end_taskgroup", "__kmpc_flush",
+};
 // clang-format on
 
 std::optional<Sync> runtime_sync(StringRef name) {
   if (name == "__kmpc_barrier") return Sync::barrier;
   if (is_listed(acquirers, name)) return Sync::acquires;
   if (is_listed(releasers, name)) return Sync::releases;
+  if (is_listed(waits, name)) return Sync::hidden;
   if (is_listed(bookkeeping, name)) return Sync::none;
   return name.starts_with("__kmpc_") || name.starts_with("__tgt_") ? std::optional(Sync::unsupported) : std::nullopt;
+}
+
+/// Describes the functions of Ebb's runtime that the normal form calls.
+std::optional<Callee> describe_support(StringRef name) {
+  if (!name.consume_front("ebb::detail::support::")) return std::nullopt;
+  const auto sync = StringSwitch<std::optional<Sync>>(name)
+                        .Cases({"before_task", "unlock_atomics"}, Sync::releases)
+                        .Cases({"after_task", "lock_atomics"}, Sync::acquires)
+                        .Case("count_tasks", Sync::none)
+                        .Default(std::nullopt);
+  if (!sync) return std::nullopt;
+  return Callee{.sync = *sync,
+                .needs_team = true,
+                .effects = CallEffects::bookkeeping(CallEffects::Gives::nothing),
+                .noun = "a task, or an atomic operation"};
 }
 
 /// Without a team, no other thread can reach memory that the function keeps to itself.
@@ -57,6 +82,7 @@ class OpenMpModel : public LibraryModel {
  public:
   [[nodiscard]] std::optional<Callee> describe(const Symbol& symbol, const Library&) const override {
     const StringRef name = symbol.name;
+    if (const auto support = describe_support(name)) return support;
     const auto sync = runtime_sync(name);
     if (!symbol.is_c_declaration() || !(sync || name.starts_with("omp_set_"))) return std::nullopt;
     Callee callee{.sync = sync.value_or(Sync::none),
@@ -69,28 +95,22 @@ class OpenMpModel : public LibraryModel {
     return callee;
   }
 
-  /// OpenMP is the one way to start threads that has a derivative.
-  [[nodiscard]] std::optional<Advice> advise(const Function& function) const override {
-    if (!starts_with_any(function.getName(), {"_ZNSt6thread", "_ZNSt18condition_variable", "_ZNSt28__atomic_futex",
-                                              "pthread_create", "pthread_join", "pthread_cond_"}))
-      return std::nullopt;
-    return Advice{"Ebb cannot follow derivatives into a thread",
-                  "use OpenMP, call the derivative from each thread, or do the other thread's work here"};
+  bool normalise(CallBase& call, const Library& library) const override {
+    return normalise_task(call, library) || normalise_openmp(call);
   }
-
-  bool normalise(CallBase& call, const Library&) const override { return normalise_openmp(call); }
 
   /// Atomic sums commute. But once any other atomic touches an active number, all atomics need an order, so each is put
   /// in a critical section.
   [[nodiscard]] bool rewrite(const Activity& activity, ArrayRef<Refusal> refusals) const override {
     if (!activity.flow().has_teams()) return make_private_atomics_plain(activity, refusals);
     const auto atomics = active_atomics(activity, refusals, [](const Instruction&) { return true; });
+    const Function* lock = activity.flow().library().support("lock_atomics");
     bool needs_order = any_of(atomics, [](const Instruction* atomic) { return !is_atomic_sum(*atomic); });
     activity.flow().for_each_instruction([&](const Instruction& instruction) {
-      needs_order |= isa<CallBase>(instruction) && is_lock_around(cast<CallBase>(instruction));
+      needs_order |= isa<CallBase>(instruction) && cast<CallBase>(instruction).getCalledOperand() == lock;
     });
     if (!needs_order) return false;
-    for (Instruction* atomic : atomics) lock_around(*atomic);
+    for (Instruction* atomic : atomics) lock_around(*atomic, activity.flow().library());
     return !atomics.empty();
   }
 };

@@ -11,20 +11,13 @@ using namespace llvm;
 namespace ebb::compiler {
 namespace {
 
-constexpr StringLiteral atomic_lock = "ebb.atomic";
-
-Value* thread_number(IRBuilderBase& builder) {
-  return call_c(builder, "__kmpc_global_thread_num", builder.getInt32Ty(),
-                ConstantPointerNull::get(builder.getPtrTy()));
-}
-
 /// Copies an outlined function, and makes the copy ask for its own thread's number. The original stays, because a
 /// region with a false `if` clause calls it directly.
 Function* create_region(Function& outlined) {
   ValueToValueMapTy clones;
   Function* region = CloneFunction(&outlined, clones);
   region->setName("ebb.region");
-  region->addFnAttr(region_attribute, std::to_string(region->arg_size()));
+  make_region(*region);
   AllocaInst* number = create_variable(*region, Type::getInt32Ty(region->getContext()), "thread");
   IRBuilder<> builder(&region->getEntryBlock(), region->getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
   builder.CreateStore(thread_number(builder), number);
@@ -60,22 +53,17 @@ bool normalise_openmp(CallBase& call) {
   return true;
 }
 
-void lock_around(Instruction& atomic) {
-  IRBuilder<> builder(&atomic);
-  Type* room = ArrayType::get(builder.getInt64Ty(), 4);  // This has the size of a kmp_critical_name.
-  Value* lock = atomic.getModule()->getOrInsertGlobal(atomic_lock, room, [&] {
-    return new GlobalVariable(*atomic.getModule(), room, false, GlobalValue::WeakAnyLinkage,
-                              Constant::getNullValue(room), atomic_lock);
-  });
-  const std::array<Value*, 3> arguments{ConstantPointerNull::get(builder.getPtrTy()), thread_number(builder), lock};
-  call_c(builder, "__kmpc_critical", builder.getVoidTy(), arguments);
-  builder.SetInsertPoint(atomic.getNextNode());
-  call_c(builder, "__kmpc_end_critical", builder.getVoidTy(), arguments);
-  make_plain(atomic);
+Value* thread_number(IRBuilderBase& builder) {
+  return call_c(builder, "__kmpc_global_thread_num", builder.getInt32Ty(),
+                ConstantPointerNull::get(builder.getPtrTy()));
 }
 
-bool is_lock_around(const CallBase& call) {
-  return call.arg_size() == 3 && call.getArgOperand(2)->getName() == atomic_lock;
+void lock_around(Instruction& atomic, const Library& library) {
+  IRBuilder<> builder(&atomic);
+  builder.CreateCall(library.support("lock_atomics"));
+  builder.SetInsertPoint(atomic.getNextNode());
+  builder.CreateCall(library.support("unlock_atomics"));
+  make_plain(atomic);
 }
 
 }  // namespace ebb::compiler

@@ -6,16 +6,19 @@
 // So each thread's share of the work is differentiated like any other function. forks.hpp makes the calls fork again.
 #pragma once
 
-#include <llvm/IR/InstrTypes.h>
+#include <llvm/IR/IRBuilder.h>
+
+#include "model/library.hpp"
 
 namespace ebb::compiler {
 
 /// Returns whether it has replaced the call.
 bool normalise_openmp(llvm::CallBase& call);
 
-/// Turns an atomic instruction into plain instructions in a critical section. All such sections share one lock.
-void lock_around(llvm::Instruction& atomic);
+/// Returns the number by which OpenMP's library knows the calling thread.
+llvm::Value* thread_number(llvm::IRBuilderBase& builder);
 
-bool is_lock_around(const llvm::CallBase& call);
+/// Turns an atomic instruction into plain instructions in a critical section. All such sections share one lock.
+void lock_around(llvm::Instruction& atomic, const Library& library);
 
 }  // namespace ebb::compiler

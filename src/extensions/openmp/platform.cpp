@@ -28,8 +28,6 @@ struct ConstructChecker : Refuser {
 
 class Host : public Platform {
  public:
-  [[nodiscard]] StringRef name() const override { return "OpenMP"; }
-
   bool prepare_regions(Function& caller, function_ref<void(Function&)> flatten) const override {
     return return_sums(caller, flatten);
   }

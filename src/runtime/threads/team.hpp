@@ -12,36 +12,60 @@
 #include <mutex>
 #include <utility>
 
+#include "runtime/threads/timeline.hpp"
+
 namespace ebb::detail {
+
+class Root;
 
 class Team {
  public:
   /// Nested teams share the outermost team's tickets and serial lock.
   Team(int size, bool is_serial, Team* outer)
-      : size_(size), is_serial_(is_serial), outermost_(outer ? *outer->outermost() : *this) {}
-
-  /// Returns the calling thread's team, or null.
-  static Team* current() { return joined; }
-
-  [[nodiscard]] Team* outermost() const { return &outermost_; }
+      : root(outer ? outer->root : nullptr),
+        size_(size),
+        is_serial_(is_serial),
+        outermost_(outer ? outer->outermost_ : *this) {}
 
   /// Makes the calling thread a member for a scope.
   class Member {
    public:
-    Member(Team* team, bool reverses) : reverses_(reverses), outer_(std::exchange(joined, team)) {
-      if (reverses_) team->lock_if_serial();
+    Member(Team& of, Arena& own, bool reverses)
+        : team(of), arena(own), reverses_(reverses), outer_(std::exchange(joined, this)) {
+      if (reverses_) team.lock_if_serial();
     }
     Member(const Member&) = delete;
     Member& operator=(const Member&) = delete;
     ~Member() {
-      if (reverses_) joined->unlock_if_serial();
+      if (reverses_) team.unlock_if_serial();
       joined = outer_;
     }
 
+    /// Returns the calling thread's innermost membership, or null.
+    static Member* current() { return joined; }
+
+    /// Tickets count from one. A thread that follows another also learns where that one has left derivatives.
+    std::size_t take_ticket() {
+      constexpr std::uint8_t shared = trace_in_globals | trace_in_objects;
+      Team& outermost = team.outermost_;
+      if ((arena.traces() & shared & ~outermost.traces_) != 0) outermost.traces_ |= arena.traces() & shared;
+      arena.leave(outermost.traces_);
+      return ++outermost.tickets;
+    }
+
+    Team& team;
+    Arena& arena;
+    Timeline timeline;
+
    private:
+    static inline thread_local Member* joined = nullptr;
+
     bool reverses_;
-    Team* outer_;
+    Member* outer_;
   };
+
+  /// Returns the calling thread's team, or null.
+  static Team* current() { return Member::current() ? &Member::current()->team : nullptr; }
 
   void lock_if_serial() const {
     if (outermost_.is_serial_) outermost_.serial_lock_.lock();
@@ -60,9 +84,6 @@ class Team {
     wait(*this, [&] { return rounds_ != round; });
   }
 
-  /// Tickets count from one.
-  std::size_t next_ticket() const { return ++outermost_.tickets; }
-
   /// Waits until all later tickets have been given back, and then gives back this one.
   void give_back(std::size_t ticket) const {
     wait(outermost_, [&] { return outermost_.tickets == ticket; });
@@ -71,7 +92,8 @@ class Team {
 
   std::atomic<std::size_t> tickets{0};
   std::atomic<bool> synchronises{false};  ///< Set if the primal had a barrier or an inner region.
-  int level = 0;                          ///< OpenMP's nesting level in the primal.
+  int level = -1;                         ///< OpenMP's nesting level in the primal, if OpenMP made the team.
+  Root* root;                             ///< The root to which a new thread belongs, or null.
 
  private:
   template <class Change>
@@ -94,8 +116,6 @@ class Team {
     lock_if_serial();
   }
 
-  static inline thread_local Team* joined = nullptr;
-
   int size_;
   bool is_serial_;
   Team& outermost_;
@@ -103,6 +123,7 @@ class Team {
   std::mutex lock_;
   std::condition_variable changed_;
   int arrived_ = 0;
+  std::atomic<std::uint8_t> traces_{0};
   std::atomic<std::size_t> rounds_{0};
 };
 

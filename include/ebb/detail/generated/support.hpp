@@ -6,11 +6,11 @@
 #include <ebb/abi/environment.hpp>
 #include <ebb/abi/failure.hpp>
 #include <ebb/abi/foreign.hpp>
+#include <ebb/abi/jobs.hpp>
 #include <ebb/abi/loops.hpp>
 #include <ebb/abi/overlaps.hpp>
 #include <ebb/abi/pattern.hpp>
 #include <ebb/abi/probes.hpp>
-#include <ebb/abi/teams.hpp>
 #include <ebb/abi/windows.hpp>
 #include <ebb/abi/witness.hpp>
 #include <ebb/detail/generated/nested.hpp>

@@ -18,3 +18,4 @@
 #include <ebb/detail/stand_ins/root_finders.hpp>
 #include <ebb/detail/stand_ins/searches.hpp>
 #include <ebb/detail/stand_ins/special_functions.hpp>
+#include <ebb/detail/stand_ins/threads.hpp>

@@ -1,0 +1,66 @@
+#include "extensions/threads/model.hpp"
+
+#include "extensions/threads/calls.hpp"
+#include "extensions/threads/normal_form.hpp"
+#include "extensions/threads/refusals.hpp"
+
+using namespace llvm;
+
+namespace ebb::compiler {
+namespace {
+
+/// A root costs the function its checkpoints. So threads stay opaque until a number is found to pass through one.
+bool expand_threads(const Flow& flow, ArrayRef<Refusal> refusals) {
+  const auto is_of_thread = [](const Refusal& refusal) { return starts_or_joins(*refusal.instruction); };
+  if (!flow.has_root() && none_of(refusals, is_of_thread)) return false;
+  SmallVector<CallBase*> calls;
+  for (const Function* function : flow.functions())
+    for (Instruction* instruction : flow.body(*function))
+      if (starts_or_joins(*instruction)) calls.push_back(cast<CallBase>(instruction));
+  if (!flow.has_root() && all_of(calls, [](const CallBase* call) { return joins(*call); })) return false;
+  for (CallBase* call : calls) expand_thread_call(*call, flow);
+  return !calls.empty();
+}
+
+/// A task needs no root if an OpenMP region is around it.
+bool needs_root(const Flow& flow) {
+  bool needs = false;
+  flow.for_each_instruction([&](const Instruction& instruction) {
+    const Function* region = called_region(instruction);
+    needs |= (region && is_job(*region) && flow.outside_regions().contains(instruction.getFunction())) ||
+             (isa<CallBase>(instruction) && flow.library().describe(cast<CallBase>(instruction)).needs_root);
+  });
+  return needs;
+}
+
+class ThreadsModel : public LibraryModel {
+ public:
+  [[nodiscard]] std::optional<Callee> describe(const Symbol& symbol, const Library&) const override {
+    return describe_threads(symbol);
+  }
+
+  [[nodiscard]] std::optional<Advice> advise(const Function& function) const override {
+    if (!starts_with_any(function.getName(), {"_ZNSt6thread", "pthread_join", "thrd_"})) return std::nullopt;
+    return Advice{"Ebb cannot follow derivatives into a thread that the function did not start",
+                  "start and join that thread in this function, with std::thread or pthread_create"};
+  }
+
+  [[nodiscard]] bool rewrite(const Activity& activity, ArrayRef<Refusal> refusals) const override {
+    const Flow& flow = activity.flow();
+    if (flow.request().is_on_device()) return false;
+    if (expand_threads(flow, refusals)) return true;
+    if (flow.has_root() || !needs_root(flow)) return false;
+    add_root(*flow.request().thunk);
+    return true;
+  }
+
+  void check(const Activity& activity, std::vector<Refusal>& refusals) const override {
+    check_threads(activity, refusals);
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<LibraryModel> threads_model() { return std::make_unique<ThreadsModel>(); }
+
+}  // namespace ebb::compiler
