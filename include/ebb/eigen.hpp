@@ -103,14 +103,14 @@ template <class Site, class F>
 auto make_eigen_sparse_jacobian(F f) {
   return keep_pattern<PointOf<F>>([f = std::move(f)](const PointOf<F>& x) {
     const auto g = OnEigen<Site, F>::residual(f, x);
-    return make_sparse_jacobian<AroundAll<Site, F>>(g, Count(x.size()), Count(g.outputs));
+    return make_sparse_jacobian<AroundAll<Site, F>>(g, Dimension(x.size()), Dimension(g.outputs));
   });
 }
 
 template <class Site, class F>
 auto make_eigen_sparse_hessian(F f) {
   return keep_pattern<PointOf<F>>([f = std::move(f)](const PointOf<F>& x) {
-    return make_sparse_hessian<AroundAll<Site, F>>(OnEigen<Site, F>::objective(f, x), Count(x.size()));
+    return make_sparse_hessian<AroundAll<Site, F>>(OnEigen<Site, F>::objective(f, x), Dimension(x.size()));
   });
 }
 

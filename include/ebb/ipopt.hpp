@@ -121,7 +121,7 @@ detail::Objective objective(F f) {
 /// Makes a Problem's constraints from `f(const double* x, double* y)`, which writes m values to y.
 template <class F, class Site = detail::Unresolved>
 EBB_DETAIL_MARK(request)
-detail::Constraints constraints(F f, detail::Count m) {
+detail::Constraints constraints(F f, detail::Dimension m) {
   EBB_DETAIL_MATRIX(make_constraints, AsResidual, m)
 }
 
@@ -138,7 +138,7 @@ class Problem : public Ipopt::TNLP {
         constraint_lower(constraints.count),
         constraint_upper(constraints.count),
         multipliers(constraints.count),
-        inputs_(detail::Count(x.size())),
+        inputs_(detail::Dimension(x.size())),
         objective_(std::move(objective)),
         constraints_(std::move(constraints)),
         weights_(constraints_.count) {

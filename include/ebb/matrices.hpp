@@ -142,21 +142,21 @@ DenseMatrix make_hessian_diagonal(G g, std::size_t n) {
 /// forward and reverse mode.
 template <class F, class Site = detail::Unresolved>
 EBB_DETAIL_MARK(request)
-DenseMatrix jacobian(F f, detail::Count n, detail::Count m) {
+DenseMatrix jacobian(F f, detail::Dimension n, detail::Dimension m) {
   EBB_DETAIL_MATRIX(make_jacobian, AsResidual, n, m)
 }
 
 /// Returns a function that computes the n by n Hessian of `double f(const double* x)`.
 template <class F, class Site = detail::Unresolved>
 EBB_DETAIL_MARK(request)
-DenseMatrix hessian(F f, detail::Count n) {
+DenseMatrix hessian(F f, detail::Dimension n) {
   EBB_DETAIL_MATRIX(make_hessian, AsObjective, n)
 }
 
 /// Returns a function that computes the n diagonal entries of the Hessian of `double f(const double* x)`.
 template <class F, class Site = detail::Unresolved>
 EBB_DETAIL_MARK(request)
-DenseMatrix hessian_diagonal(F f, detail::Count n) {
+DenseMatrix hessian_diagonal(F f, detail::Dimension n) {
   EBB_DETAIL_MATRIX(make_hessian_diagonal, AsObjective, n)
 }
 
@@ -164,7 +164,7 @@ DenseMatrix hessian_diagonal(F f, detail::Count n) {
 /// matrix.
 template <class F, class Site = detail::Unresolved>
 EBB_DETAIL_MARK(request)
-HessianProduct hvp(F f, detail::Count n) {
+HessianProduct hvp(F f, detail::Dimension n) {
   EBB_DETAIL_MATRIX(make_hvp, AsObjective, n)
 }
 

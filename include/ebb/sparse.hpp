@@ -102,14 +102,14 @@ SparseMatrix make_sparse_hessian(G g, std::size_t n) {
 /// Returns a function that computes the sparse m by n Jacobian of `f(const double* x, double* y)`.
 template <class F, class Site = detail::Unresolved>
 EBB_DETAIL_MARK(request)
-SparseMatrix sparse_jacobian(F f, detail::Count n, detail::Count m) {
+SparseMatrix sparse_jacobian(F f, detail::Dimension n, detail::Dimension m) {
   EBB_DETAIL_MATRIX(make_sparse_jacobian, AsResidual, n, m)
 }
 
 /// Returns a function that computes both triangles of the sparse n by n Hessian of `double f(const double* x)`.
 template <class F, class Site = detail::Unresolved>
 EBB_DETAIL_MARK(request)
-SparseMatrix sparse_hessian(F f, detail::Count n) {
+SparseMatrix sparse_hessian(F f, detail::Dimension n) {
   EBB_DETAIL_MATRIX(make_sparse_hessian, AsObjective, n)
 }
 

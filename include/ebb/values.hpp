@@ -220,20 +220,20 @@ using ValuesOf = AsValues<F, SignatureOf<Signature, F>, Chosen>;
 
 /// A count as the second argument asks for the matrix of a flat array instead.
 template <class Chosen>
-using IfNoCount = std::enable_if_t<!std::is_convertible_v<Chosen, Count>>;
+using IfNoDimension = std::enable_if_t<!std::is_convertible_v<Chosen, Dimension>>;
 
 }  // namespace detail
 
-#define EBB_DETAIL_VALUE_REQUEST(name, Returned)                                                                     \
-  template <class Signature = void, class F, class Chosen = detail::Positions<0>, class = detail::IfNoCount<Chosen>, \
-            class Site = detail::Unresolved>                                                                         \
-  EBB_DETAIL_MARK(request)                                                                                           \
-  typename detail::ValuesOf<Signature, F, Chosen>::Returned name(F f, Chosen = {}) {                                 \
-    if constexpr (std::is_same_v<Site, detail::Unresolved>) {                                                        \
-      detail::unresolved<Site>(f);                                                                                   \
-    } else {                                                                                                         \
-      return detail::ValuesOf<Signature, F, Chosen>::template name<Site>(std::move(f));                              \
-    }                                                                                                                \
+#define EBB_DETAIL_VALUE_REQUEST(name, Returned)                                        \
+  template <class Signature = void, class F, class Chosen = detail::Positions<0>,       \
+            class = detail::IfNoDimension<Chosen>, class Site = detail::Unresolved>     \
+  EBB_DETAIL_MARK(request)                                                              \
+  typename detail::ValuesOf<Signature, F, Chosen>::Returned name(F f, Chosen = {}) {    \
+    if constexpr (std::is_same_v<Site, detail::Unresolved>) {                           \
+      detail::unresolved<Site>(f);                                                      \
+    } else {                                                                            \
+      return detail::ValuesOf<Signature, F, Chosen>::template name<Site>(std::move(f)); \
+    }                                                                                   \
   }
 
 /// Each of these requests returns a function of f's own arguments. It differentiates in the first, or in those that

@@ -8,6 +8,8 @@ using namespace llvm;
 namespace ebb::compiler {
 namespace {
 
+constexpr StringLiteral forward_remedy = "use ebb::hvp or ebb::hessian, or make the inner derivative a forward one";
+
 class LimitChecker : Refuser {
  public:
   LimitChecker(const Activity& activity, std::vector<Refusal>& refusals)
@@ -42,7 +44,7 @@ class LimitChecker : Refuser {
   void check(const Instruction& instruction) {
     const auto* call = dyn_cast<CallBase>(&instruction);
     const Function* region = called_region(instruction);
-    if (region && activity_.is_active(*region)) refuse_construct(instruction, "a parallel region");
+    if (region && activity_.is_active(*region) && !is_job(*region)) check_region(instruction, *region);
     if (flow_.messages().contains(call)) refuse_construct(instruction, flow_.library().describe(*call).noun.str());
     if (call && flow_.library().describe(*call).is_on_device) refuse_construct(instruction, "device memory");
     if (is_atomic_sum(instruction) && !request_.is_nested && !activity_.traffic(instruction).empty())
@@ -53,7 +55,19 @@ class LimitChecker : Refuser {
       refuse_construct(instruction, "a long double");
   }
 
+  /// In forward mode with one direction, the derivative of a region is just another region.
+  void check_region(const Instruction& call, const Function& region) {
+    const StringRef noun = is_root(&region) ? "a function that starts threads or tasks" : "a parallel region";
+    if (request_.is_text || request_.width > 1 || request_.carried == Carried::errors) {
+      refuse_construct(call, noun);
+    } else if (request_.mode != Mode::forward) {
+      refuse(call, "cannot differentiate the gradient of " + noun.str(), forward_remedy);
+    }
+  }
+
   void check_separate_call(const CallBase& call) {
+    if (request_.is_nested && flow_.in_regions().contains(call.getFunction()))
+      return refuse_construct(call, "a rule, an exported derivative or an unknown target on several threads");
     if (request_.width > 1 || request_.is_text)
       return refuse_construct(call, "a rule, an exported derivative or an unknown target");
     const Interface& interface = *flow_.library().describe(call).interface;
@@ -66,7 +80,7 @@ class LimitChecker : Refuser {
       refuse(call, opening + "its body is not in this file", "mark its declaration EBB_TWICE_DIFFERENTIABLE");
     } else if (request_.mode != Mode::forward) {
       refuse(call, opening + "its body is not in this file, and the inner derivative is in reverse mode",
-             "use ebb::hvp or ebb::hessian, or make the inner derivative a forward one");
+             forward_remedy);
     }
   }
 

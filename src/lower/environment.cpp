@@ -28,6 +28,9 @@ AttributeList passing_of(const Function& function) {
   return function.getAttributes().removeFnAttributes(function.getContext());
 }
 
+/// AddressSanitizer would take an access to an empty struct at the end of a pack for an overflow.
+bool has_bytes(const Type& type) { return !type.isVoidTy() && !type.isEmptyTy(); }
+
 /// A *pack* is a struct that holds a function's arguments, followed by its result.
 StructType* pack_type(const Function& function) {
   SmallVector<Type*> fields(function.getFunctionType()->params());
@@ -55,7 +58,7 @@ Function* create_packed_call(Function& function) {
   CallInst* result = builder.CreateCall(&function, arguments);
   result->setAttributes(passing_of(function));
   result->addFnAttr(Attribute::NoInline);
-  if (!result->getType()->isVoidTy()) builder.CreateStore(result, field(function.arg_size()));
+  if (has_bytes(*result->getType())) builder.CreateStore(result, field(function.arg_size()));
   builder.CreateRet(builder.CreateZExt(is_bad(result, builder), builder.getInt32Ty()));
   return packed;
 }
@@ -75,9 +78,11 @@ Function* create_detour(Function& function, Function& runner, StringRef place) {
   if (!place.empty()) arguments.push_back(builder.CreateGlobalString(place));
   builder.CreateCall(&runner, arguments);
   Type* result = function.getReturnType();
-  builder.CreateRet(result->isVoidTy()
-                        ? nullptr
-                        : builder.CreateLoad(result, builder.CreateStructGEP(type, pack, function.arg_size())));
+  if (has_bytes(*result)) {
+    builder.CreateRet(builder.CreateLoad(result, builder.CreateStructGEP(type, pack, function.arg_size())));
+  } else {
+    builder.CreateRet(result->isVoidTy() ? nullptr : Constant::getNullValue(result));
+  }
   return detour;
 }
 

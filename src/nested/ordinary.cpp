@@ -19,11 +19,10 @@ std::uint64_t field(const Constant& record, unsigned index) {
 
 /// Replaces a copy of shadows with one call for each run of its pattern. The numbered fields are those of
 /// detail::CopyPattern and detail::Run.
-void expand_copy(CallBase& copy, bool backwards, const Library& library) {
+void expand_copy(CallBase& copy, bool backwards, Function* copy_run) {
   const Constant& pattern = *cast<GlobalVariable>(copy.getArgOperand(1))->getInitializer();
   const Constant& runs = *cast<GlobalVariable>(pattern.getAggregateElement(0U))->getInitializer();
   const std::uint64_t leading = field(pattern, 1);
-  Function* copy_run = library.support("nested_copy_run");
   IRBuilder<> builder(&copy);
   Value* none = ConstantPointerNull::get(builder.getPtrTy());
   for (const unsigned index : seq<unsigned>(leading + field(pattern, 2))) {
@@ -50,15 +49,23 @@ SmallVector<CallBase*> support_calls(Function& function, const Library& library)
 
 }  // namespace
 
-void make_ordinary(Function& function, const Library& library, Preparer& preparer) {
+void make_ordinary(Function& function, bool has_teams, const Library& library, Preparer& preparer) {
+  const auto stand_in_for = [&](StringRef name) {
+    Function* in_team = has_teams ? library.support((nested_prefix + name + "_in_team").str()) : nullptr;
+    return in_team ? in_team : library.support((nested_prefix + name).str());
+  };
+  // The arena of a region's derivative is now a parameter like any other, which all the threads get.
+  if (function.hasFnAttribute(region_attribute)) make_region(function);
+  function.removeFnAttr(half_attribute);
+  function.removeFnAttr(serial_attribute);
   lower_nested(function, library);
   thaw_slopes(function);
   for (Instruction& instruction : instructions(function)) unmark_linear(instruction);
   for (CallBase* call : support_calls(function, library)) {
     const StringRef name = library.support_name(*call->getCalledFunction());
     if (name == "copy_shadows" || name == "copy_adjoints_back") {
-      expand_copy(*call, name != "copy_shadows", library);
-    } else if (Function* stand_in = library.support((nested_prefix + name).str())) {
+      expand_copy(*call, name != "copy_shadows", stand_in_for("copy_run"));
+    } else if (Function* stand_in = stand_in_for(name)) {
       call->setCalledFunction(stand_in);
     }
   }

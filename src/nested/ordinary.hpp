@@ -13,6 +13,7 @@
 
 namespace ebb::compiler {
 
-void make_ordinary(llvm::Function& function, const Library& library, Preparer& preparer);
+/// `has_teams` says that several threads may run the function at once.
+void make_ordinary(llvm::Function& function, bool has_teams, const Library& library, Preparer& preparer);
 
 }  // namespace ebb::compiler

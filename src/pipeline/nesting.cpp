@@ -114,7 +114,8 @@ const Derived& Nesting::derive(const Request& request) {
   derived.refusals = refusals.empty() ? find_limits(*activity) : refusals;
   if (derived.refusals.empty() && compilation_.inspect("prepare", flow->functions(), inner))
     derived = transform(*activity, compilation_);
-  for (Function* function : derived.functions) make_ordinary(*function, library_, compilation_.preparer);
+  for (Function* function : derived.functions)
+    make_ordinary(*function, flow->has_teams(), library_, compilation_.preparer);
   for (Function* function : derived.functions) define_dispatchers(*function);
   under_way_.erase(request.thunk);
   derived.has_gaps = compilation_.gaps > earlier_gaps;
@@ -138,7 +139,7 @@ void Nesting::define_dispatchers(Function& function) {
         targets.push_back(derived.facts);
     }
     define_dispatcher(*dispatcher, call, targets, program_, library_);
-    make_ordinary(*dispatcher->entry, library_, compilation_.preparer);
+    make_ordinary(*dispatcher->entry, false, library_, compilation_.preparer);
   }
 }
 

@@ -113,22 +113,43 @@ void Preparer::add_targets(ArrayRef<std::pair<CallBase*, Function*>> targets) {
     direct.push_back(&promote(*call, *target));
     changed.insert(call->getFunction());
   }
-  // Small targets are inlined too. Otherwise the analysis would mix all the jobs of a std::function's manager.
+  // Small targets are inlined too, which gives each call its own facts.
   SetVector<Function*> grown;
   for (CallBase* call : direct) {
-    Function& target = *call->getCalledFunction();
-    if (library_.role(*call) != Role::body || changed.contains(&target)) continue;
-    finish(target);
+    if (library_.role(*call) != Role::body) continue;
+    const bool is_changing = changed.contains(call->getCalledFunction());
+    finish(*call->getCalledFunction());
+    Function& target = specialise(*call);
     const bool is_simple = target.getInstructionCount() <= always_inlined &&
                            none_of(instructions(target), [](const Instruction& instruction) {
                              return isa<CallBase>(instruction) && cast<CallBase>(instruction).isIndirectCall();
                            });
-    if (!is_simple && !(library_.is_for_device() && ++inlined_targets_ <= most_targets)) continue;
+    if (is_changing || (!is_simple && !(library_.is_for_device() && ++inlined_targets_ <= most_targets))) continue;
     Function* caller = call->getFunction();
     if (InlineFunctionInfo info; InlineFunction(*call, info).isSuccess()) grown.insert(caller);
   }
   for (Function* function : grown) light_.run(*function);
   for (Function* function : changed) renormalise(*function);
+}
+
+/// A std::function's manager copies, destroys or describes its object, as a constant argument tells it. The analysis
+/// would mix those jobs.
+Function& Preparer::specialise(CallBase& call) {
+  Function& general = *call.getCalledFunction();
+  const auto* choice = dyn_cast<SwitchInst>(general.getEntryBlock().getTerminator());
+  const auto* parameter = choice ? dyn_cast<Argument>(choice->getCondition()) : nullptr;
+  auto* value = parameter ? dyn_cast<ConstantInt>(call.getArgOperand(parameter->getArgNo())) : nullptr;
+  if (!value) return general;
+  Function* special = specialised_.lookup({&general, value});
+  if (!special) {
+    special = specialised_[{&general, value}] = create_like(general, general.getFunctionType(), general.getName());
+    ValueToValueMapTy clones;
+    clone_body(general, *special, clones);
+    special->getArg(parameter->getArgNo())->replaceAllUsesWith(value);
+    finish(*special);
+  }
+  call.setCalledFunction(special);
+  return *special;
 }
 
 bool Preparer::call_copy(ArrayRef<CallBase*> calls, ArrayRef<Function*> cycle) {

@@ -48,6 +48,8 @@ class Preparer {
   void renormalise(llvm::Function& function);
 
  private:
+  /// Makes a call go to a copy of its callee if that starts with a switch on a constant argument. Returns the callee.
+  llvm::Function& specialise(llvm::CallBase& call);
   void simplify_rule(llvm::Function& rule);
   [[nodiscard]] llvm::SmallVector<llvm::CallBase*> calls_with_bodies(llvm::Function& function) const;
   [[nodiscard]] bool has_long_loop(llvm::Function& function);
@@ -67,6 +69,7 @@ class Preparer {
   llvm::DenseSet<llvm::Function*> recursive_;
   llvm::DenseMap<llvm::Function*, unsigned> sizes_;
   llvm::DenseMap<llvm::Function*, bool> long_loops_;
+  llvm::DenseMap<std::pair<llvm::Function*, llvm::Constant*>, llvm::Function*> specialised_;
   unsigned inlined_targets_ = 0;
   unsigned copied_instructions_ = 0;
   bool has_higher_orders_ = false;

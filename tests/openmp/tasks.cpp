@@ -6,6 +6,9 @@
 #include "../support/check.hpp"
 #include "leaks.hpp"
 
+// Clang compares the bounds of a `taskloop` as unsigned numbers, and then warns of its own code.
+#pragma clang diagnostic ignored "-Wsign-compare"
+
 namespace {
 
 constexpr int terms = 40;

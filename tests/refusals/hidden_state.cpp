@@ -83,13 +83,6 @@ double by_halves(double x) {
   return same * x;
 }
 
-double lazily(double x) {
-  std::once_flag flag;
-  double cached = 0;
-  std::call_once(flag, [&] { cached = x * x; });  // error: the call to 'pthread_once'
-  return cached;
-}
-
 std::mutex mutex;
 std::condition_variable progress;
 std::atomic<bool> is_ready;
@@ -156,7 +149,6 @@ void request() {
   ebb::gradient(by_returned_pointer);
   ebb::gradient(by_returned_address);
   ebb::gradient(by_halves);
-  ebb::gradient(lazily);
   ebb::gradient(by_condition);
   ebb::gradient(by_spinning);
   ebb::gradient(by_distance);

@@ -7,9 +7,15 @@
 
 double in_parallel(const double* x) {
   double sum = 0;
-#pragma omp parallel for reduction(+ : sum)  // error: cannot take a second derivative of a parallel region
+#pragma omp parallel for reduction(+ : sum)  // error: cannot differentiate the gradient of a parallel region
   for (int i = 0; i < 4; ++i) sum += x[i] * x[i];
   return sum;
+}
+
+double slope_in_parallel(const double* x) {
+  double slopes[4] = {};
+  ebb::gradient(in_parallel)(x, slopes);
+  return slopes[0];
 }
 
 void exchanged(const double* x, double* y) {
@@ -53,7 +59,7 @@ double extended(double x) {
 }
 
 void request() {
-  ebb::hessian(in_parallel, 4);
+  ebb::gradient(slope_in_parallel);
   ebb::sparse_jacobian(exchanged, 2, 2);
   ebb::hvp(through_once, 1);
   ebb::gradient(slope_in_reverse);

@@ -6,6 +6,7 @@
 #include <deque>
 #include <functional>
 #include <future>
+#include <memory>
 #include <mutex>
 #include <stdexcept>
 #include <thread>
@@ -128,6 +129,34 @@ class Pool {
 void fill_by_pool(const double* x, int n, double* y) {
   Pool pool;
   for (int i = 0; i < terms; ++i) pool.add([=] { y[i] = term(x, n, i); });
+}
+
+/// Each job is a std::function that shares a task with its future.
+double futures_from_pool(const double* x, int n) {
+  Pool pool;
+  std::vector<std::future<double>> results;
+  for (int i = 0; i < n; ++i) {
+    const auto task = std::make_shared<std::packaged_task<double()>>([=] { return term(x, n, i); });
+    results.push_back(task->get_future());
+    pool.add([task] { (*task)(); });
+  }
+  double total = 0;
+  for (std::future<double>& result : results) total += result.get();
+  return total;
+}
+
+struct Solver {
+  virtual ~Solver() = default;
+  void square() { value *= value; }
+
+  double value = 0;
+};
+
+double member_function(const double* x, int /*n*/) {
+  Solver solver;
+  solver.value = x[0] * x[1];
+  std::thread(&Solver::square, &solver).join();
+  return solver.value;
 }
 
 double halves(const double* x, int n, int begin, int end) {
@@ -290,9 +319,11 @@ int main() {
     CHECK_MODES(locked_product);
     CHECK_MODES(exchanged_sum);
     CHECK_MODES(once);
+    CHECK_MODES(futures_from_pool);
     fills_an_argument();
   }
   CHECK_MODES(arguments);
+  CHECK_MODES(member_function);
   CHECK_MODES(futures);
   CHECK_MODES(caught);
   CHECK_MODES(posix);

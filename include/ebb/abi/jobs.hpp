@@ -43,7 +43,7 @@ void after_task() noexcept;
 /// Returns how many tasks a `taskloop` of `count` iterations makes. `clause` is 1 for `grainsize`, 2 for `num_tasks`.
 std::int64_t count_tasks(std::int64_t count, int clause, std::int64_t amount) noexcept;
 
-// One lock stands around every atomic instruction on an active number, if any of them needs an order.
+// One recursive lock stands around every atomic instruction on an active number, if any of them needs an order.
 void lock_atomics() noexcept;
 void unlock_atomics() noexcept;
 

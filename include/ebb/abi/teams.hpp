@@ -52,6 +52,9 @@ void fork_plain(Share* share, void* pack, double* sums, std::size_t count);
 void fork_forward(Share* share, void* pack, double* sums, std::size_t count, Arena& arena);
 void fork_fused(Share* share, void* pack, double* sums, std::size_t count, Arena& arena);
 
+/// The last `names` numbers are names of sets (abi/pattern.hpp), which are joined and not added.
+void fork_pattern(Share* share, void* pack, double* sums, std::size_t count, Arena& arena, std::size_t names);
+
 /// Runs the primal half, and returns the region's frame. `is_serial` makes the threads' reverse sweeps run serially.
 void* fork_primal(Share* share, void* pack, double* sums, std::size_t count, Arena& arena, unsigned is_serial);
 

@@ -38,7 +38,7 @@ class Fork {
       for (const auto [index, path] : enumerate(numbers_)) {
         Value* sum = builder_.CreateLoad(builder_.getDoubleTy(), sum_at(sums, index));
         all = builder_.CreateInsertValue(
-            all, builder_.CreateFPCast(sum, ExtractValueInst::getIndexedType(call.getType(), path)), path);
+            all, convert(sum, ExtractValueInst::getIndexedType(call.getType(), path), path), path);
       }
       call.replaceAllUsesWith(half_ == "primal" ? builder_.CreateInsertValue(all, frame, frame_) : all);
     }
@@ -56,11 +56,25 @@ class Fork {
     }
   }
 
+  /// Whether a result is the name of a set of inputs. Such results follow the struct of the region's own sums.
+  [[nodiscard]] bool is_name(const Path& path) const {
+    return half_ == "pattern" && path.size() == 1 && region_.getReturnType()->getStructElementType(0)->isStructTy();
+  }
+
+  Value* convert(Value* number, Type* type, const Path& path) {
+    if (!is_name(path)) return builder_.CreateFPCast(number, type);
+    const auto bits_of = [&](const Type* real) { return builder_.getIntNTy(real->getPrimitiveSizeInBits()); };
+    return builder_.CreateBitCast(
+        builder_.CreateZExtOrTrunc(builder_.CreateBitCast(number, bits_of(number->getType())), bits_of(type)), type);
+  }
+
   Value* fork(CallBase& call, SmallVector<Value*> arguments) {
     const bool is_plain = arena_ == call.arg_size();
     if (!is_plain) arguments.push_back(call.getArgOperand(arena_));
     if (half_ == "propagate") arguments.push_back(call.getArgOperand(0));
     if (half_ == "primal") arguments.push_back(builder_.getInt32(region_.hasFnAttribute(serial_attribute)));
+    if (half_ == "pattern")
+      arguments.push_back(builder_.getInt64(count_if(numbers_, [&](const Path& path) { return is_name(path); })));
     const StringRef family = is_root(&region_) ? "root_" : "fork_";
     const StringRef unreversed = is_plain ? "plain" : "forward";
     return call_instead(call, *library_.support((family + (half_.empty() ? unreversed : half_)).str()), arguments,
@@ -98,7 +112,7 @@ class Fork {
     if (half_ == "propagate") arguments[0] = share_->getArg(2);
     Value* returned = builder_.CreateCall(&region_, arguments);
     for (const auto [index, path] : enumerate(numbers_))
-      builder_.CreateStore(builder_.CreateFPCast(builder_.CreateExtractValue(returned, path), builder_.getDoubleTy()),
+      builder_.CreateStore(convert(builder_.CreateExtractValue(returned, path), builder_.getDoubleTy(), path),
                            sum_at(share_->getArg(3), index));
     builder_.CreateRet(half_ == "primal" ? builder_.CreateExtractValue(returned, frame_)
                                          : Constant::getNullValue(pointer));

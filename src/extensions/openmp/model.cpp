@@ -105,7 +105,9 @@ class OpenMpModel : public LibraryModel {
     if (!activity.flow().has_teams()) return make_private_atomics_plain(activity, refusals);
     const auto atomics = active_atomics(activity, refusals, [](const Instruction&) { return true; });
     const Function* lock = activity.flow().library().support("lock_atomics");
-    bool needs_order = any_of(atomics, [](const Instruction* atomic) { return !is_atomic_sum(*atomic); });
+    // The hardware cannot join the sets of a sparsity pattern.
+    bool needs_order = activity.flow().request().carried == Carried::pattern;
+    needs_order |= any_of(atomics, [](const Instruction* atomic) { return !is_atomic_sum(*atomic); });
     activity.flow().for_each_instruction([&](const Instruction& instruction) {
       needs_order |= isa<CallBase>(instruction) && cast<CallBase>(instruction).getCalledOperand() == lock;
     });

@@ -55,4 +55,11 @@ bool Sharing::linearize_sync(const Instruction& original, Instruction& clone, Va
   return false;
 }
 
+void Sharing::finish_forward(ArrayRef<Function*> functions) {
+  for (Function* function : functions)
+    if (activity_.flow().request().carried == Carried::pattern && function->hasFnAttribute(region_attribute) &&
+        runner_of(*function).empty())
+      function->addFnAttr(half_attribute, "pattern");
+}
+
 }  // namespace ebb::compiler

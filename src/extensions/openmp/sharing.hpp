@@ -23,6 +23,7 @@ class Sharing : public Threads {
   [[nodiscard]] bool reverse_serially() const override { return is_serial_; }
   bool linearize_sync(const llvm::Instruction& original, llvm::Instruction& clone, llvm::Value& arena,
                       llvm::IRBuilderBase& builder) const override;
+  void finish_forward(llvm::ArrayRef<llvm::Function*> functions) override;
 
  private:
   [[nodiscard]] bool is_shared(const Targets& address) const;

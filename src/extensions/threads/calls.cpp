@@ -26,7 +26,7 @@ constexpr StringLiteral signals[] = {
 constexpr StringLiteral bookkeeping[] = {
     "pthread_attr_", "pthread_barrier_init", "pthread_barrier_destroy", "pthread_setname_np", "pthread_setaffinity_np",
     "sem_init", "sem_destroy", "std::thread::_State::~_State", "std::__future_base::_Result_base::",
-    "std::future_category", "std::future_error::", "std::__exception_ptr::exception_ptr::", "std::current_exception",
+    "std::future_category", "std::__exception_ptr::exception_ptr::", "std::current_exception",
     "ebb::detail::support::leave_result",
 };
 
@@ -59,6 +59,8 @@ std::optional<Callee> describe_threads(const Symbol& symbol) {
   if (const auto sync = sync_of_support(name))
     return Callee{.sync = *sync, .needs_root = true, .effects = without_pointers, .noun = "a thread"};
   if (name == "std::rethrow_exception") return Callee{Role::exception};
+  // The constructor asks the error's category for a text, by a virtual call into the library.
+  if (name.starts_with("std::future_error::")) return Callee{.effects = CallEffects::bookkeeping()};
   if (is_listed(bookkeeping, name) && symbol.function.isDeclaration()) return Callee{.effects = without_pointers};
   return std::nullopt;
 }

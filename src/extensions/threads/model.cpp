@@ -22,15 +22,20 @@ bool expand_threads(const Flow& flow, ArrayRef<Refusal> refusals) {
   return !calls.empty();
 }
 
-/// A task needs no root if an OpenMP region is around it.
-bool needs_root(const Flow& flow) {
-  bool needs = false;
-  flow.for_each_instruction([&](const Instruction& instruction) {
-    const Function* region = called_region(instruction);
-    needs |= (region && is_job(*region) && flow.outside_regions().contains(instruction.getFunction())) ||
-             (isa<CallBase>(instruction) && flow.library().describe(cast<CallBase>(instruction)).needs_root);
-  });
-  return needs;
+/// An inner derivative may have a root for its own threads. A task needs none if an OpenMP region is around it.
+bool lacks_root(const Flow& flow) {
+  SetVector<const Function*> functions;
+  functions.insert(flow.request().thunk);
+  for (std::size_t next = 0; next < functions.size(); ++next)
+    for (const Instruction* instruction : flow.body(*functions[next])) {
+      const auto* call = dyn_cast<CallBase>(instruction);
+      if (!call) continue;
+      const Callee callee = flow.library().describe(*call);
+      const Function* body = callee.role == Role::body ? call->getCalledFunction() : nullptr;
+      if (callee.needs_root || (body && is_job(*body) && flow.outside_regions().contains(functions[next]))) return true;
+      if (body && !is_root(body)) functions.insert(body);
+    }
+  return false;
 }
 
 class ThreadsModel : public LibraryModel {
@@ -49,7 +54,7 @@ class ThreadsModel : public LibraryModel {
     const Flow& flow = activity.flow();
     if (flow.request().is_on_device()) return false;
     if (expand_threads(flow, refusals)) return true;
-    if (flow.has_root() || !needs_root(flow)) return false;
+    if (!lacks_root(flow)) return false;
     add_root(*flow.request().thunk);
     return true;
   }

@@ -3,6 +3,7 @@
 
 #include <cstring>
 #include <ebb/abi/failure.hpp>
+#include <mutex>
 #include <string>
 
 #include "runtime/memory/remains.hpp"
@@ -22,6 +23,9 @@ void Arena::fail(const char* problem) {
 
 // The error goes through the virtual function `fail`, because the arenas of all releases have that one.
 void Arena::report(const char* problem) noexcept {
+  // The threads of a derivative that is differentiated again share its arena.
+  static std::mutex lock;
+  const std::lock_guard guard(lock);
   if (has_error()) return;
   try {
     fail(problem);

@@ -22,6 +22,11 @@ void* ThreadArena::look_up(const void* address, Plane plane) {
   return first_->look_up(address, plane);
 }
 
+std::uint64_t ThreadArena::combine(std::uint64_t a, std::uint64_t b, bool crosses) noexcept {
+  const std::lock_guard guard(*lock_);
+  return first_->combine(a, b, crosses);
+}
+
 // A thread may drop its tape alone, because threads wait for each other only in a reverse sweep of the whole region.
 void ThreadArena::grow(std::size_t bytes) {
   const std::size_t wanted = this->bytes() + std::min<std::size_t>(bytes, PTRDIFF_MAX / 4);

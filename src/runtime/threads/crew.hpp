@@ -29,6 +29,7 @@ class ThreadArena : public Arena {
   void* allocate_heap_shadow(std::size_t bytes) override;
   void free_heap_shadow(void* shadow) noexcept override;
   void* look_up(const void* address, Plane plane) override;
+  std::uint64_t combine(std::uint64_t a, std::uint64_t b, bool crosses) noexcept override;
 
   /// A thread gets no window, since another thread could move the shadows behind it.
   Window open_window(const void*, std::size_t, Plane) override { return {}; }

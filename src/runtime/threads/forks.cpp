@@ -3,6 +3,7 @@
 // A *share* is the function that does one thread's part of the region. Each thread tapes its share in its own arena.
 // The reverse sweep forks a team of the same size, in which each thread propagates the frame of the same number.
 #include <algorithm>
+#include <ebb/abi/pattern.hpp>
 #include <optional>
 #include <string>
 #include <thread>
@@ -44,6 +45,12 @@ class Shares {
       std::transform(result.begin(), result.end(), sums, sums, std::plus<>());
   }
 
+  [[nodiscard]] std::uint64_t join(std::size_t index, Arena& arena) const {
+    std::uint64_t all = 0;
+    for (const std::vector<double>& result : results_) all = support::join_sets(arena, all, name_in(result[index]));
+    return all;
+  }
+
  private:
   Share* share_;
   void* pack_;
@@ -81,6 +88,14 @@ void support::fork_forward(Share* share, void* pack, double* sums, std::size_t c
   Forked forked(arena, false);
   fork_with_arenas(forked, shares);
   shares.add_up(sums);
+}
+
+void support::fork_pattern(Share* share, void* pack, double* sums, std::size_t count, Arena& arena, std::size_t names) {
+  Shares shares(share, pack, count);
+  Forked forked(arena, false);
+  fork_with_arenas(forked, shares);
+  shares.add_up(sums);
+  for (std::size_t index = count - names; index < count; ++index) put_name(sums[index], shares.join(index, arena));
 }
 
 void support::fork_fused(Share* share, void* pack, double* sums, std::size_t count, Arena& arena) {

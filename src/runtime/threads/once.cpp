@@ -1,7 +1,7 @@
 // Splits `pthread_once` in two, so that the function between the halves is a call that Ebb can see.
 //
-// Plain code may use the same flag at the same time, so the halves follow glibc: the flag is 0 at first, has its lowest
-// bit set while the function runs, and is 2 afterwards. Other threads wait on it as a futex.
+// Plain code may use the same flag at the same time, so the halves give it the values that `pthread_once` would, and
+// wake the threads that wait on it as a futex.
 #include <linux/futex.h>
 #include <pthread.h>
 #include <sys/syscall.h>
@@ -9,39 +9,52 @@
 
 #include <climits>
 #include <ebb/abi/jobs.hpp>
+#include <mutex>
 
 namespace ebb::detail {
 namespace {
 
-constexpr int done = 2;
+struct States {
+  int running;
+  int done;
+};
 
-/// The value also counts the forks that led to this process, so glibc itself is asked for it.
-int running_value() {
+/// In glibc the first value counts the forks that led to this process, and a sanitizer has values of its own.
+States states() {
   thread_local pthread_once_t probe;
-  thread_local int seen;
+  thread_local int running;
   probe = PTHREAD_ONCE_INIT;
-  pthread_once(&probe, [] { seen = probe; });
+  pthread_once(&probe, [] { running = probe; });
+  return {running, probe};
+}
+
+/// A thread sanitizer does not see the runtime's atomics, so each change of a flag also takes this lock.
+std::mutex lock;
+
+/// Returns what the flag held. It is claimed unless that is one of the two states.
+int try_to_claim(int* flag, States known) {
+  const std::lock_guard guard(lock);
+  int seen = __atomic_load_n(flag, __ATOMIC_ACQUIRE);
+  while (seen != known.done && seen != known.running &&
+         !__atomic_compare_exchange_n(flag, &seen, known.running, false, __ATOMIC_ACQUIRE, __ATOMIC_ACQUIRE)) {
+  }
   return seen;
 }
 
 }  // namespace
 
 bool begin_once(void* flag) noexcept {
-  auto* state = static_cast<int*>(flag);
-  int seen = __atomic_load_n(state, __ATOMIC_ACQUIRE);
-  for (; seen != done; seen = __atomic_load_n(state, __ATOMIC_ACQUIRE)) {
-    const int running = running_value();
-    if (seen == running) {
-      syscall(SYS_futex, state, FUTEX_WAIT_PRIVATE, running, nullptr);
-    } else if (__atomic_compare_exchange_n(state, &seen, running, false, __ATOMIC_ACQUIRE, __ATOMIC_RELAXED)) {
-      return true;
-    }
+  const States known = states();
+  constexpr timespec longest_sleep{0, 1000000};
+  for (;;) {
+    if (const int seen = try_to_claim(static_cast<int*>(flag), known); seen != known.running) return seen != known.done;
+    syscall(SYS_futex, flag, FUTEX_WAIT_PRIVATE, known.running, &longest_sleep);
   }
-  return false;
 }
 
 void end_once(void* flag, bool has_returned) noexcept {
-  __atomic_store_n(static_cast<int*>(flag), has_returned ? done : 0, __ATOMIC_RELEASE);
+  const std::lock_guard guard(lock);
+  __atomic_store_n(static_cast<int*>(flag), has_returned ? states().done : PTHREAD_ONCE_INIT, __ATOMIC_RELEASE);
   syscall(SYS_futex, flag, FUTEX_WAKE_PRIVATE, INT_MAX);
 }
 

@@ -9,7 +9,7 @@
 namespace ebb::detail {
 namespace {
 
-/// The fields before `code` are those of the library's kmp_task_t. The job's pack follows.
+/// The fields before `code` are those of the library's kmp_task_t.
 struct Task {
   void* library_fields[5];
   JobCode code;
@@ -27,7 +27,9 @@ thread_local struct {
 } next;
 
 int run_task(int /*thread*/, void* task) noexcept {
-  run_job(static_cast<Task*>(task)->code);
+  const JobCode& code = static_cast<Task*>(task)->code;
+  run_job(code);
+  operator delete(code.pack);
   return 0;
 }
 
@@ -41,8 +43,9 @@ void support::start_task(Share* share, void* pack, std::size_t bytes, Share* pro
   const auto [flags, is_deferred, count, dependences] = next;
   const int thread = openmp_thread();
   auto* task = static_cast<Task*>(__kmpc_omp_task_alloc(
-      &unknown_place, thread, static_cast<int>(tied_flag | (flags & final_flag)), sizeof(Task) + bytes, 0, run_task));
-  task->code = {share, std::memcpy(task + 1, pack, bytes), propagate, takes_arena != 0};
+      &unknown_place, thread, static_cast<int>(tied_flag | (flags & final_flag)), sizeof(Task), 0, run_task));
+  // A thread sanitizer cannot see that the library reuses a task's memory, so the pack has memory of its own.
+  task->code = {share, std::memcpy(operator new(bytes), pack, bytes), propagate, takes_arena != 0};
   // The threads of a region that was opened outside the derivative have no arenas, so they must not get the task.
   if (is_deferred && (takes_arena == 0 || Team::current()->level == omp_get_level())) {
     count > 0 ? __kmpc_omp_task_with_deps(&unknown_place, thread, task, count, dependences, 0, nullptr)

@@ -18,7 +18,7 @@ struct Job {
 
 namespace {
 
-std::mutex atomics_lock;
+std::recursive_mutex atomics_lock;
 
 void give_back(std::size_t ticket) {
   PrivateBuffer::of_this_thread().flush_all();

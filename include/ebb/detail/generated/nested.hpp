@@ -6,6 +6,7 @@
 
 #include <cstring>
 #include <ebb/abi/foreign.hpp>
+#include <ebb/abi/jobs.hpp>
 #include <ebb/abi/loops.hpp>
 
 namespace ebb::detail {
@@ -149,6 +150,31 @@ inline void nested_copy_run(Arena& arena, Plane plane, bool backwards, std::int6
   if (plane == Plane::extended_precision) nested_copy<long double>(arena, run, to, from, backwards);
   if (plane == Plane::pointer) nested_copy<void*>(arena, run, to, from, backwards);
 }
+
+// The threads of a region share the inner derivative's arena. One of them may be clearing a slot that another reads, so
+// they take these functions instead.
+
+inline void* nested_look_up_in_team(Arena& arena, void* shadow, const void* primal, Plane plane, std::size_t lanes) {
+  if (shadow) return shadow;
+  lock_atomics();
+  void* slot = nested_look_up(arena, nullptr, primal, plane, lanes);
+  unlock_atomics();
+  return slot;
+}
+
+inline void nested_copy_run_in_team(Arena& arena, Plane plane, bool backwards, std::int64_t offset, std::int64_t count,
+                                    std::int64_t period, std::int64_t bytes, const char* target, char* target_shadow,
+                                    bool looks_up_target, const char* source, char* source_shadow,
+                                    bool looks_up_source) {
+  const bool uses_table = (looks_up_target && !target_shadow) || (looks_up_source && !source_shadow);
+  if (uses_table) lock_atomics();
+  nested_copy_run(arena, plane, backwards, offset, count, period, bytes, target, target_shadow, looks_up_target, source,
+                  source_shadow, looks_up_source);
+  if (uses_table) unlock_atomics();
+}
+
+/// The outer derivative notes the barrier itself.
+inline std::size_t nested_note_barrier(Arena& /*arena*/, const char* /*place*/) { return 0; }
 
 inline void nested_enter_export(Arena& arena, const ForeignCall& call, const Export& facts, ArgumentSet present) {
   unseen::enter_export(arena, call, facts, present);

@@ -9,10 +9,10 @@
 namespace ebb::detail {
 
 /// A number of inputs or outputs, from any type of integer.
-class Count {
+class Dimension {
  public:
   template <class Integer, class = std::enable_if_t<std::is_integral_v<Integer> || std::is_enum_v<Integer>>>
-  Count(Integer count) : count_(static_cast<std::size_t>(count)) {
+  Dimension(Integer count) : count_(static_cast<std::size_t>(count)) {
     if (count_ > INT_MAX) fail("the sizes of a Jacobian or a Hessian must lie between 0 and 2147483647");
   }
 
