@@ -69,10 +69,14 @@ SmallVector<const Instruction*, 1> RootSites::of(const Instruction& instruction)
 }
 
 Overwrites::Overwrites(const Flow& flow, ControlFlow& root, Contract contract)
-    : flow_(flow), root_(root), contract_(contract), writes_(flow.memory().size() + 1), aliasing_(flow) {
-  const RootSites root_sites(flow, root.function());
+    : flow_(flow),
+      root_(root),
+      root_sites_(flow, root.function()),
+      contract_(contract),
+      writes_(flow.memory().size() + 1),
+      aliasing_(flow) {
   if (contract == Contract::memory_survives)
-    flow.for_each_instruction([&](const Instruction& instruction) { record(instruction, root_sites); });
+    flow.for_each_instruction([&](const Instruction& instruction) { record(instruction); });
 }
 
 bool Overwrites::outlives_sweeps(const Object& variable) const {
@@ -82,13 +86,13 @@ bool Overwrites::outlives_sweeps(const Object& variable) const {
   return flow_.in_regions().contains(&root_.function()) && !flow_.in_regions().contains(site->getFunction());
 }
 
-void Overwrites::record(const Instruction& instruction, const RootSites& root_sites) {
+void Overwrites::record(const Instruction& instruction) {
   if (can_wait(instruction)) return;
   auto spans = aliasing_.writes(instruction);
   if (const auto* call = dyn_cast<CallBase>(&instruction); call && flow_.library().describe(*call).orders_ranks)
     spans.push_back({call, Span::Where::external});
   for (const Span& span : spans)
-    for (const Instruction* root_site : root_sites.of(instruction))
+    for (const Instruction* root_site : root_sites_.of(instruction))
       writes_[alias_class(span, flow_.memory())].push_back({span, root_site});
 }
 
@@ -148,8 +152,13 @@ bool Overwrites::has_barrier(const Loop& loop) const {
 
 bool Overwrites::can_follow(const Instruction& root_site, const Instruction& load, const Loop* scope) const {
   // Another thread may go on to any write once this one has returned.
-  if (load.getFunction() != root_site.getFunction() || load.getFunction()->hasFnAttribute(early_exit_attribute))
-    return true;
+  if (root_site.getFunction()->hasFnAttribute(early_exit_attribute)) return true;
+  if (load.getFunction() != root_site.getFunction()) {
+    const auto calls = root_sites_.of(load);
+    return calls.empty() || any_of(calls, [&](const Instruction* call) {
+             return call == &root_site || !root_.returns(call->getParent()) || can_follow(root_site, *call, nullptr);
+           });
+  }
   if (!root_.returns(root_site.getParent()) || (scope && !scope->contains(&root_site))) return false;
   assert((!scope || scope->contains(&load)) && "the scope is a loop around the load");
   const Loop* outermost = nullptr;

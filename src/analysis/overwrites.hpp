@@ -65,7 +65,7 @@ class Overwrites {
     const llvm::Instruction* root_site;
   };
 
-  void record(const llvm::Instruction& instruction, const RootSites& root_sites);
+  void record(const llvm::Instruction& instruction);
   [[nodiscard]] bool can_follow(const llvm::Instruction& root_site, const llvm::Instruction& load,
                                 const llvm::Loop* scope) const;
   [[nodiscard]] bool has_barrier(const llvm::Loop& loop) const;
@@ -73,6 +73,7 @@ class Overwrites {
 
   const Flow& flow_;
   ControlFlow& root_;
+  RootSites root_sites_;
   Contract contract_;
   std::vector<std::vector<Write>> writes_;  ///< The writes, by alias class.
   Aliasing aliasing_;

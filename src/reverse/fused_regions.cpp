@@ -21,6 +21,10 @@ bool has_independent_threads(const Function& region, Knowledge& knowledge) {
   if (flow.callers(region).size() > 1 || call.getFunction() != flow.request().thunk ||
       !knowledge.independence.only_adds_to_adjoints(call))
     return false;
+  const auto is_private = [&](const Target& target) {
+    const Object& object = flow.memory()[target.object];
+    return object.is_internal() && !object.is_shared() && !flow.is_given_to_threads(target.object);
+  };
   bool holds = !knowledge.threads.reverse_serially();
   flow.for_each_instruction([&](const Instruction& instruction) {
     if (&instruction == &call || !is_contained(knowledge.root_sites.of(instruction), &call)) return;
@@ -30,7 +34,8 @@ bool has_independent_threads(const Function& region, Knowledge& knowledge) {
     holds &= (sync == Sync::none || is_harmless) && !called_region(instruction);
     for (const Activity::Traffic& access : knowledge.activity.traffic(instruction))
       holds &= !access.writes || !access.has_numbers ||
-               knowledge.threads.contention(instruction, *access.address) == Contention::none;
+               (!flow.targets(*access.address).empty() && all_of(flow.targets(*access.address), is_private) &&
+                knowledge.threads.contention(instruction, *access.address) == Contention::none);
   });
   return holds;
 }

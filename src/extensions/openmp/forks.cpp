@@ -1,5 +1,6 @@
 #include "extensions/openmp/forks.hpp"
 
+#include "extensions/openmp/normal_form.hpp"
 #include "ir/functions.hpp"
 #include "ir/operations.hpp"
 #include "prepare/builders.hpp"
@@ -13,9 +14,10 @@ using Path = SmallVector<unsigned, 2>;
 
 class Fork {
  public:
-  Fork(Function& region, const Library& library)
+  Fork(Function& region, const Library& library, bool has_tasks)
       : region_(region),
         library_(library),
+        has_tasks_(has_tasks),
         builder_(region.getContext()),
         pack_(StructType::get(region.getContext(), region.getFunctionType()->params())),
         half_(region.getFnAttribute(half_attribute).getValueAsString()),
@@ -86,10 +88,11 @@ class Fork {
     if (half_ != "propagate") {
       Module& module = *region_.getParent();
       Function* propagate = module.getFunction(region_.getFnAttribute(propagate_attribute).getValueAsString());
-      builder_.CreateCall(library_.support(("start_" + runner_of(region_)).str()),
-                          {share_, &pack, builder_.getInt64(module.getDataLayout().getTypeAllocSize(pack_)),
-                           propagate ? Fork(*propagate, library_).share_ : Constant::getNullValue(builder_.getPtrTy()),
-                           builder_.getInt32(arena_ < call.arg_size())});
+      builder_.CreateCall(
+          library_.support(("start_" + runner_of(region_)).str()),
+          {share_, &pack, builder_.getInt64(module.getDataLayout().getTypeAllocSize(pack_)),
+           propagate ? Fork(*propagate, library_, has_tasks_).share_ : Constant::getNullValue(builder_.getPtrTy()),
+           builder_.getInt32(arena_ < call.arg_size())});
     }
     compiler::replace(as_plain_call(call),
                       call.getType()->isVoidTy() ? nullptr : Constant::getNullValue(call.getType()));
@@ -111,6 +114,10 @@ class Fork {
                               : builder_.CreateLoad(type, builder_.CreateStructGEP(pack_, share_->getArg(0), index)));
     if (half_ == "propagate") arguments[0] = share_->getArg(2);
     Value* returned = builder_.CreateCall(&region_, arguments);
+    // The threads must run their last tasks while they still have their arenas.
+    if (has_tasks_ && runner_of(region_).empty() && half_ != "propagate")
+      call_c(builder_, "__kmpc_barrier", builder_.getVoidTy(),
+             {Constant::getNullValue(pointer), thread_number(builder_)});
     for (const auto [index, path] : enumerate(numbers_))
       builder_.CreateStore(convert(builder_.CreateExtractValue(returned, path), builder_.getDoubleTy(), path),
                            sum_at(share_->getArg(3), index));
@@ -120,6 +127,7 @@ class Fork {
 
   Function& region_;
   const Library& library_;
+  bool has_tasks_;
   IRBuilder<> builder_;
   StructType* pack_;
   StringRef half_;
@@ -142,8 +150,9 @@ void fork_regions(Module& module, const Library& library) {
     if (function.hasFnAttribute(region_attribute) && !function.use_empty() && !is_plain_root)
       regions.emplace_back(&function, function.users());
   }
+  const bool has_tasks = any_of(make_first_range(regions), [](Function* any) { return runner_of(*any) == "task"; });
   for (const auto& [region, calls] : regions) {
-    Fork fork(*region, library);
+    Fork fork(*region, library, has_tasks);
     for (User* call : calls) fork.replace(cast<CallBase>(*call));
   }
 }

@@ -6,6 +6,25 @@ using namespace llvm;
 
 namespace ebb::compiler {
 
+namespace {
+
+/// Whether a load is followed by a store to the same place, with nothing between them that could synchronise. Another
+/// thread that read that place meanwhile would race with the store.
+bool is_updated(const Instruction& load, const Library& library) {
+  constexpr unsigned furthest = 64;
+  if (!isa<LoadInst>(load) || load.isAtomic()) return false;
+  const Instruction* next = load.getNextNode();
+  for (unsigned distance = 0; next && distance < furthest; next = next->getNextNode(), ++distance) {
+    const auto* call = dyn_cast<CallBase>(next);
+    if (next->isAtomic() || (call && !is_contained({Role::elemental, Role::inert}, library.role(*call)))) return false;
+    if (isa<StoreInst>(next) && next->getOperand(1) == load.getOperand(0) && getLoadStoreType(next) == load.getType())
+      return true;
+  }
+  return false;
+}
+
+}  // namespace
+
 Sharing::Sharing(const Activity& activity) : activity_(activity), shared_(activity.flow().memory().size()) {
   const Flow& flow = activity.flow();
   for (const ObjectId id : seq<ObjectId>(shared_.size()))
@@ -23,13 +42,41 @@ Sharing::Sharing(const Activity& activity) : activity_(activity), shared_(activi
   for (const Function* function : flow.in_regions())
     is_serial_ |=
         any_of(flow.body(*function), [&](const Instruction* instruction) { return must_be_serial(*instruction); });
+  for (const Function* function : flow.in_regions())
+    if (function->hasFnAttribute(region_attribute)) find_sums(*function);
+}
+
+/// All the objects that outside code can reach form one class.
+ObjectId Sharing::alias_class(const Target& target) const {
+  const Object& object = activity_.flow().memory()[target.object];
+  return object.is_internal() && !object.is_shared() ? target.object : shared_.size();
+}
+
+void Sharing::find_sums(const Function& region) {
+  const Flow& flow = activity_.flow();
+  BitVector summed(shared_.size() + 1);
+  SetVector<const Function*> functions;
+  functions.insert(&region);
+  for (std::size_t next = 0; next < functions.size(); ++next)
+    for (const Instruction* instruction : flow.body(*functions[next])) {
+      const auto* call = dyn_cast<CallBase>(instruction);
+      if (call && flow.library().role(*call) == Role::body) functions.insert(call->getCalledFunction());
+      for (const Activity::Traffic& access : activity_.traffic(*instruction)) {
+        if (access.writes || !access.has_numbers || is_updated(*instruction, flow.library())) continue;
+        if (flow.targets(*access.address).empty()) summed.set();
+        for (const Target& target : flow.targets(*access.address)) summed.set(alias_class(target));
+      }
+    }
+  for (const Function* function : functions) summed_[function] |= summed;
 }
 
 Contention Sharing::contention(const Instruction& access, const Value& address) const {
-  const Flow& flow = activity_.flow();
-  return !is_serial_ && flow.in_regions().contains(access.getFunction()) && is_shared(flow.targets(address))
-             ? Contention::team
-             : Contention::none;
+  const Targets& targets = activity_.flow().targets(address);
+  const auto summed = summed_.find(access.getFunction());
+  if (is_serial_ || summed == summed_.end() || !is_shared(targets) || is_updated(access, activity_.flow().library()))
+    return Contention::none;
+  const auto is_summed = [&](const Target& target) { return summed->second[alias_class(target)]; };
+  return targets.empty() || any_of(targets, is_summed) ? Contention::team : Contention::none;
 }
 
 bool Sharing::is_shared(const Targets& address) const {

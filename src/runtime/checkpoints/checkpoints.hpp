@@ -16,6 +16,7 @@
 // steps, allocations or logged words differ, or the results of its rules, the derivative fails.
 #pragma once
 
+#include <array>
 #include <list>
 #include <mutex>
 #include <optional>
@@ -74,10 +75,15 @@ class Checkpoints {
    private:
     friend Checkpoints;
 
+    /// Returns the calling thread's guest, unless the thread has since started a loop of its own.
+    static Guest* of(const Checkpoints& host);
+
+    const Checkpoints* host_;
     Checkpoints* outer_;
     Guest* outer_guest_;
-    /// A range that the undo log already covers. A region uses one log throughout, so the range stays valid.
-    std::pair<char*, char*> met_;
+    /// Ranges that the undo log already covers, latest first. A region uses one log throughout, so they stay valid.
+    std::array<std::pair<char*, char*>, 32> met_{};
+    std::optional<LineCache> lines_;
   };
 
   /// Returns the checkpoints whose loop this thread is running, or null.
@@ -89,7 +95,7 @@ class Checkpoints {
   /// Adds a range to the undo log, and copies its content if `saves` is set. Guests may call this concurrently.
   void meet(char* begin, std::size_t bytes, bool saves);
   void meet_value(char* begin, std::size_t bytes);
-  /// A guest gets a cache that stays empty. The result is null if there is no need to watch anything.
+  /// A guest gets a cache of its own. The result is null if there is no need to watch anything.
   [[nodiscard]] const MetLines* met_lines() const;
   [[nodiscard]] bool is_sweeping() const { return phase_ != Phase::idle; }
   [[nodiscard]] bool replays() const { return phase_ != Phase::first_run; }

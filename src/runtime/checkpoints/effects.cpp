@@ -7,18 +7,23 @@ namespace ebb::detail {
 namespace {
 
 constexpr int most_spins = 200;
+constexpr std::size_t room_for_guests_lines = std::size_t{1} << 12;
 
 thread_local Checkpoints* current = nullptr;
-thread_local Checkpoints::Guest* guest = nullptr;
+thread_local Checkpoints::Guest* current_guest = nullptr;
 
 }  // namespace
 
 Checkpoints::Guest::Guest(Checkpoints* sweeping)
-    : outer_(std::exchange(current, sweeping)), outer_guest_(std::exchange(guest, this)) {}
+    : host_(sweeping), outer_(std::exchange(current, sweeping)), outer_guest_(std::exchange(current_guest, this)) {}
 
 Checkpoints::Guest::~Guest() {
   current = outer_;
-  guest = outer_guest_;
+  current_guest = outer_guest_;
+}
+
+Checkpoints::Guest* Checkpoints::Guest::of(const Checkpoints& host) {
+  return current_guest && current_guest->host_ == &host ? current_guest : nullptr;
 }
 
 Checkpoints* Checkpoints::sweeping_or_null() { return current; }
@@ -27,25 +32,35 @@ Checkpoints* Checkpoints::start_sweeping(Checkpoints* checkpoints) { return std:
 
 void Checkpoints::meet(char* begin, std::size_t bytes, bool saves) {
   if (snapshots_.back().is_complete) return;
+  Guest* const guest = Guest::of(*this);
   std::unique_lock guard(lock_, std::defer_lock);
-  if (guest && guest->met_.first <= begin && begin + bytes <= guest->met_.second) return;
+  if (guest) {
+    auto& met = guest->met_;
+    auto* const found = std::find_if(met.begin(), met.end() - 1, [&](const auto& range) {
+      return range.first <= begin && begin + bytes <= range.second;
+    });
+    std::rotate(met.begin(), found, found + 1);
+    if (met.front().first <= begin && begin + bytes <= met.front().second) return;
+  }
   // The lock is held so briefly that spinning is cheaper than sleeping.
   for (int spin = 0; guest && !guard.try_lock(); ++spin)
     spin < most_spins ? __builtin_ia32_pause() : std::this_thread::yield();
   saves ? undo_log().save(begin, bytes) : undo_log().ignore(begin, bytes);
-  if (guest) guest->met_ = undo_log().recent();
+  if (guest) guest->met_.front() = undo_log().recent();
 }
 
 void Checkpoints::meet_value(char* begin, std::size_t bytes) {
   meet(begin, bytes, true);
-  if (!guest) met_lines_.add(begin, undo_log().recent(), undo_log().bytes() / 2);
+  Guest* const guest = Guest::of(*this);
+  if (!guest) return met_lines_.add(begin, undo_log().recent(), undo_log().bytes() / 2);
+  guest->lines_->add(begin, guest->met_.front(), room_for_guests_lines);
 }
 
 const MetLines* Checkpoints::met_lines() const {
-  static MetLines::Line no_line{};
-  static const MetLines none{&no_line, 0};
   if (snapshots_.back().is_complete) return nullptr;
-  return guest ? &none : &met_lines_;
+  Guest* const guest = Guest::of(*this);
+  if (!guest) return &met_lines_;
+  return guest->lines_ ? &*guest->lines_ : &guest->lines_.emplace(*std::pmr::new_delete_resource());
 }
 
 void Checkpoints::remember(void* value, std::size_t bytes) {

@@ -59,7 +59,7 @@ class Shares {
   std::vector<std::vector<double>> results_;
 };
 
-/// Runs each thread's share with an arena. The barrier makes the threads run all tasks while they are still members.
+/// Runs each thread's share with an arena.
 void fork_with_arenas(Forked& forked, Shares& shares, OwnedRanges* fused = nullptr) {
   forked.team.level = omp_get_level() + 1;
   fork([&] {
@@ -67,8 +67,9 @@ void fork_with_arenas(Forked& forked, Shares& shares, OwnedRanges* fused = nullp
       std::optional<PrivateBuffer::Use> buffer;
       if (fused) buffer.emplace(omp_get_num_threads() > 1, fused);
       void* frame = shares.run(omp_get_thread_num(), &own);
+      if (!fused) return frame;
       __kmpc_barrier(&unknown_place, openmp_thread());
-      if (fused) PrivateBuffer::of_this_thread().flush_together();
+      PrivateBuffer::of_this_thread().flush_together();
       return frame;
     });
   });

@@ -235,8 +235,9 @@ bool PrivateBuffer::can_flush_around(std::uintptr_t begin, std::uintptr_t end) c
 }
 
 void PrivateBuffer::flush(std::uintptr_t begin, std::uintptr_t end) {
-  flush_spilt(begin, end);
+  if (!spilt_.empty()) flush_spilt(begin, end);
   for (const Window& window : windows_) {
+    if (window.pending.empty() || end <= window.pending.front().begin || begin >= window.pending.back().end) continue;
     const std::uintptr_t first = begin - ((begin - window.base) & (window.entry_bytes - 1));
     for (auto range = window.first_beyond(begin); range != window.pending.end() && range->begin < end; ++range)
       window.move_sums({std::max(first, range->begin), std::min(end, range->end)}, true);
@@ -253,6 +254,11 @@ void PrivateBuffer::flush_all() {
   for (const Window& window : windows_)
     for (const Range range : window.pending) window.move_sums(range, true);
   forget();
+}
+
+bool PrivateBuffer::has_pending_sums() const {
+  return !spilt_.empty() ||
+         std::any_of(windows_.begin(), windows_.end(), [](const Window& window) { return !window.pending.empty(); });
 }
 
 void PrivateBuffer::flush_together() {

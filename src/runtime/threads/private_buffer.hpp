@@ -55,6 +55,8 @@ class PrivateBuffer {
   [[nodiscard]] bool can_flush_around(std::uintptr_t begin, std::uintptr_t end) const;
   void flush_all();
 
+  [[nodiscard]] bool has_pending_sums() const;
+
   /// Flushes all sums without atomics. The other threads must be doing nothing but the same call.
   void flush_together();
 

@@ -99,6 +99,7 @@ class Reversing {
     resume_in_reverse(region_.strand(number).timeline);
     propagate(member.arena, region_.strand(number).frame);
     if (outer_) return;
+    if (!PrivateBuffer::of_this_thread().has_pending_sums()) return team_.arrive();
     team_.barrier();
     PrivateBuffer::of_this_thread().flush_together();
   }

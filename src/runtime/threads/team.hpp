@@ -74,13 +74,18 @@ class Team {
     if (outermost_.is_serial_) outermost_.serial_lock_.unlock();
   }
 
-  void barrier() {
-    const std::size_t round = rounds_;
+  /// Counts the thread as having reached the barrier, but does not wait. It must be the team's last barrier.
+  void arrive() {
     change([&] {
       if (++arrived_ < size_) return;
       arrived_ = 0;
       ++rounds_;
     });
+  }
+
+  void barrier() {
+    const std::size_t round = rounds_;
+    arrive();
     wait(*this, [&] { return rounds_ != round; });
   }
 
