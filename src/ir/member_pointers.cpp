@@ -20,11 +20,15 @@ void mark_plain_member_call(CallBase& call) {
     auto* adjusted = table ? dyn_cast<GetElementPtrInst>(table->getPointerOperand()) : nullptr;
     if (!adjusted || !adjusted->getSourceElementType()->isIntegerTy(8) || !is_contained(call.args(), adjusted))
       continue;
-    table->setMetadata(mark, MDNode::get(call.getContext(), {}));
-    adjusted->setMetadata(mark, MDNode::get(call.getContext(), {}));
+    // An annotation stays on an instruction that is hoisted out of a loop, and other metadata does not.
+    table->addAnnotationMetadata(mark);
+    adjusted->addAnnotationMetadata(mark);
   }
 }
 
-bool is_of_plain_member_call(const Instruction& instruction) { return instruction.hasMetadata(mark); }
+bool is_of_plain_member_call(const Instruction& instruction) {
+  const MDNode* annotations = instruction.getMetadata(LLVMContext::MD_annotation);
+  return annotations && any_of(annotations->operands(), [](const MDOperand& any) { return any.equalsStr(mark); });
+}
 
 }  // namespace ebb::compiler

@@ -152,6 +152,25 @@ double gathered_by_accessors(double x, Mesh& mesh, int count) {
   return mesh.outbox[0] * mesh.outbox[1];
 }
 
+struct Fields {
+  double& value(int i) { return values[i]; }
+  std::vector<int> links;
+  std::vector<double> values;
+};
+
+/// The adjustment of `this` is the same in each turn of the inner loop, and so is hoisted out of it.
+double filled_by_accessors(double x, int count) {
+  Fields fields;
+  for (int size = 1; size <= count; ++size) fields.links.resize(size, size);
+  fields.values.resize(count);
+  double& (Fields::* const accessors[])(int) = {&Fields::value, &Fields::value};
+  for (int field = 0; field < count; ++field) {
+    const auto accessor = accessors[field];
+    for (int i = 0; i < count; ++i) (fields.*accessor)(i) += x * fields.links[i];
+  }
+  return fields.values[0] * fields.values[1];
+}
+
 struct Stopwatch {
   double* marks;
   double total;
@@ -202,6 +221,8 @@ int main() {
   double slope = 0;
   ebb::gradient(gathered_by_accessors, "x")(2, mesh, 2, &slope, nullptr, nullptr);
   check::near(slope, 60, "the slope of 5 x^3");
+  ebb::gradient(filled_by_accessors)(3, 2, &(slope = 0), nullptr);
+  check::near(slope, 48, "the slope of 8 x^2");
 
   double energy = 0;
   Cubing cubing;
