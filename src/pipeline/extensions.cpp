@@ -14,6 +14,7 @@
   EACH(kokkos)           \
   EACH(eigen)            \
   EACH(gsl)              \
+  EACH(data_files)       \
   EACH(libstdcxx)        \
   EACH(libc)
 // clang-format on
