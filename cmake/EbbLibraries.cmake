@@ -1,4 +1,4 @@
-# What any compiler can build: Ebb::Tape, Ebb::Runtime, and with Open MPI, Ebb::MPI.
+# What any compiler can build: Ebb::Tape, Ebb::Runtime, and with Open MPI or MPICH, Ebb::MPI.
 add_library(ebb_tape INTERFACE)
 add_library(Ebb::Tape ALIAS ebb_tape)
 target_include_directories(ebb_tape INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
@@ -37,24 +37,60 @@ install(TARGETS ebb_tape ebb_runtime EXPORT EbbTargets DESTINATION lib)
 configure_file(tools/ebb-tape.pc.in lib/pkgconfig/ebb-tape.pc @ONLY)
 install(FILES ${EBB_LIB_DIR}/pkgconfig/ebb-tape.pc DESTINATION lib/pkgconfig)
 
+# The two kinds of MPI have different handles, so each has a library of its own. That library needs only MPI's header.
+function(ebb_mpi_library name exported)
+  # It has the runtime too: `-lebb_mpi` alone must do, and the wrappers lead to the compiled engine.
+  ebb_library(${name} ${exported})
+  ebb_sources(${name} src/mpi)
+  add_dependencies(${name} ebb_runtime)
+  target_compile_definitions(${name} PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+  target_include_directories(${name} SYSTEM PRIVATE ${ARGN})
+  install(TARGETS ${name} EXPORT EbbMpiTargets DESTINATION lib)
+endfunction()
+
+include(${CMAKE_CURRENT_LIST_DIR}/EbbMpiKind.cmake)
 find_package(MPI QUIET COMPONENTS C CXX)
 if(MPI_FOUND)
-  include(CheckSymbolExists)
-  block(PROPAGATE EBB_HAS_OPEN_MPI)
-    set(CMAKE_REQUIRED_LIBRARIES MPI::MPI_C)
-    set(CMAKE_REQUIRED_QUIET ON)
-    check_symbol_exists(OPEN_MPI mpi.h EBB_HAS_OPEN_MPI)
-  endblock()
+  ebb_find_mpi_kind(mpi_kind)
 endif()
-if(EBB_HAS_OPEN_MPI)
-  # It has the runtime too: `-lebb_mpi` alone must do, and the wrappers lead to the compiled engine.
-  ebb_library(ebb_mpi MPI)
-  ebb_sources(ebb_mpi src/mpi)
-  add_dependencies(ebb_mpi ebb_runtime)
-  target_compile_definitions(ebb_mpi PRIVATE OMPI_SKIP_MPICXX)
-  target_link_libraries(ebb_mpi PUBLIC MPI::MPI_CXX)
-  install(TARGETS ebb_mpi EXPORT EbbMpiTargets DESTINATION lib)
-  install(EXPORT EbbMpiTargets NAMESPACE Ebb:: DESTINATION lib/cmake/Ebb)
+
+if(mpi_kind STREQUAL "OpenMPI")
+  ebb_mpi_library(ebb_mpi OpenMPI ${MPI_CXX_INCLUDE_DIRS})
+  # Open MPI's handles are variables. With weak references to them, a program that links MPICH by mistake gets as far
+  # as the error in MPI_Init, which names the right library.
+  add_custom_command(TARGET ebb_mpi POST_BUILD VERBATIM
+                     COMMAND ${CMAKE_OBJCOPY} --wildcard --weaken-symbol=ompi_* --weaken-symbol=OMPI_*
+                             $<TARGET_FILE:ebb_mpi>)
+  set(default_library ebb_mpi)
 else()
   message(STATUS "Ebb: Open MPI was not found, so libebb_mpi is left out")
+endif()
+
+option(EBB_BUILD_MPICH "Build libebb_mpich too, if MPICH is installed beside another MPI" ${PROJECT_IS_TOP_LEVEL})
+if(mpi_kind STREQUAL "MPICH")
+  ebb_mpi_library(ebb_mpich MPICH ${MPI_CXX_INCLUDE_DIRS})
+  set(default_library ebb_mpich)
+elseif(EBB_BUILD_MPICH)
+  find_path(EBB_MPICH_INCLUDE_DIR mpi.h PATHS /usr/include/${CMAKE_LIBRARY_ARCHITECTURE}/mpich /usr/include/mpich
+            NO_DEFAULT_PATH)
+  if(EBB_MPICH_INCLUDE_DIR)
+    ebb_mpi_library(ebb_mpich MPICH ${EBB_MPICH_INCLUDE_DIR})
+  endif()
+endif()
+if(TARGET ebb_mpich)
+  # The sources compile faster as one file. The two engines have classes of the same names, and so stay apart.
+  set_target_properties(ebb_mpich PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 EXPORT_COMPILE_COMMANDS OFF)
+  set_source_files_properties(src/mpi/taped.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+else()
+  message(STATUS "Ebb: MPICH was not found, so libebb_mpich is left out")
+endif()
+
+if(default_library)
+  add_library(ebb_default_mpi INTERFACE)
+  add_library(Ebb::MPI ALIAS ebb_default_mpi)
+  target_link_libraries(ebb_default_mpi INTERFACE ${default_library} MPI::MPI_CXX)
+endif()
+if(TARGET ebb_mpi OR TARGET ebb_mpich)
+  install(EXPORT EbbMpiTargets NAMESPACE Ebb:: DESTINATION lib/cmake/Ebb)
+  install(FILES ${CMAKE_CURRENT_LIST_DIR}/EbbMpiKind.cmake DESTINATION lib/cmake/Ebb)
 endif()

@@ -17,5 +17,5 @@ set(clang clang-${EBB_CLANG_MAJOR})
 set(CPACK_DEBIAN_PACKAGE_DEPENDS
     "${clang} (>= 1:${EBB_CLANG_MAJOR}.${LLVM_VERSION_MINOR}), ${clang} (<< 1:${EBB_CLANG_MAJOR}.${next_minor})")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS
-    "clangd-${EBB_CLANG_MAJOR}, clang-tools-${EBB_CLANG_MAJOR}, libomp-${EBB_CLANG_MAJOR}-dev, libopenmpi-dev")
+    "clangd-${EBB_CLANG_MAJOR}, clang-tools-${EBB_CLANG_MAJOR}, libomp-${EBB_CLANG_MAJOR}-dev, libopenmpi-dev | libmpich-dev")
 include(CPack)

@@ -37,6 +37,11 @@ bool holds_numbers(const Object& object) {
          any_of(object.layout->members, [](const Layout::Member& member) { return is_number(member.kind); });
 }
 
+detail::Touch in_window(detail::Touch touch) {
+  if (touch == detail::Touch::read) return detail::Touch::window_read;
+  return touch == detail::Touch::write ? detail::Touch::window_write : detail::Touch::window_active_write;
+}
+
 class Finder {
  public:
   explicit Finder(const Activity& activity) : activity_(activity), flow_(activity.flow()), memory_(flow_.memory()) {}
@@ -52,10 +57,11 @@ class Finder {
     flow_.for_each_instruction([&](const Instruction& instruction) {
       orders_ranks |= isa<CallBase>(instruction) && flow_.library().describe(cast<CallBase>(instruction)).orders_ranks;
     });
+    const bool follows = follows_windows(flow_);
     for (Candidate& candidate : candidates_) {
-      if (orders_ranks && candidate.access.touch == detail::Touch::active_write)
+      if (follows || (orders_ranks && candidate.access.touch == detail::Touch::active_write))
         found[candidate.access.instruction->getFunction()].emplace_back(candidate.access).touch =
-            detail::Touch::private_write;
+            follows ? in_window(candidate.access.touch) : detail::Touch::private_write;
       const Origins before =
           origins_with(written_, [&](const Interval& span) { return span.may_precede(candidate.span); });
       const Origins after =
@@ -216,6 +222,22 @@ class Finder {
 };
 
 }  // namespace
+
+bool follows_windows(const Flow& flow) {
+  const auto orders_ranks = [&](const CallBase* call) { return flow.library().describe(*call).orders_ranks; };
+  if ((flow.memory().effects().dirty & environment) == 0 || none_of(flow.messages(), orders_ranks) ||
+      flow.has_teams() || flow.request().exported || !flow.active_separate_calls().empty())
+    return false;
+  // Ranks may wait for each other on a flag in the window.
+  const auto is_outside = [&](const Target& target) { return flow.memory()[target.object].home == Home::external; };
+  bool has_flag = false;
+  flow.for_each_instruction([&](const Instruction& instruction) {
+    if (!(instruction.isAtomic() || instruction.isVolatile()) || isa<FenceInst, CallBase>(instruction)) return;
+    const Value& address = *instruction.getOperand(isa<StoreInst>(instruction) ? 1 : 0);
+    has_flag |= !isa<Constant>(address) && any_of(flow.targets(address), is_outside);
+  });
+  return !has_flag;
+}
 
 OutsideAccesses find_outside_accesses(const Activity& activity) {
   const Request& request = activity.flow().request();

@@ -6,7 +6,7 @@
 // follow another or precede any access. forward/overlaps.hpp makes the derivative check the listed accesses.
 //
 // Another rank has other shadows too. So if the function waits for other ranks, each store of an active number is
-// listed, and must not go to memory that the ranks share.
+// listed, and must not go to memory that the ranks share. A function that follows windows lists every access instead.
 #pragma once
 
 #include <llvm/ADT/MapVector.h>
@@ -29,6 +29,10 @@ struct OutsideAccess {
 };
 
 using OutsideAccesses = llvm::MapVector<const llvm::Function*, llvm::SmallVector<OutsideAccess, 0>>;
+
+/// Whether derivatives can pass through the memory that other ranks reach, which is a *window*. A library's call must
+/// have opened all outside memory to derivatives, and nothing else may access that memory or order the ranks unseen.
+bool follows_windows(const Flow& flow);
 
 /// The result also has the allocations that these accesses may reach, because an allocation reuses addresses.
 OutsideAccesses find_outside_accesses(const Activity& activity);

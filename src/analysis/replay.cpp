@@ -1,5 +1,6 @@
 #include "analysis/replay.hpp"
 
+#include "analysis/outside_accesses.hpp"
 #include "analysis/replay_memory.hpp"
 #include "analysis/separate_calls.hpp"
 #include "analysis/sync.hpp"
@@ -63,6 +64,9 @@ class Classifier : ReplayMemory {
         replay_.effects[instruction] = effect;
     for (const Instruction* instruction : inside_) check_beside_hidden_steps(*instruction);
     const bool forks = any_of(inside_, [](const Instruction* instruction) { return called_region(*instruction); });
+    // A replay would not see what other ranks have stored, and would itself store where they read.
+    for (const CallBase* call : follows_windows(flow_) ? flow_.messages().getArrayRef() : ArrayRef<const CallBase*>())
+      if (flow_.library().describe(*call).orders_ranks) refuse(*call, "a window that other ranks can reach");
     flow_.for_each_instruction([&](const Instruction& instruction) {
       const auto* call = dyn_cast<CallBase>(&instruction);
       if (!call) return;

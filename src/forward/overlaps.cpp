@@ -30,6 +30,9 @@ struct Site {
   std::int64_t size = 0;   ///< The size in bytes, or zero if that is not a constant.
 
   [[nodiscard]] bool writes() const { return access.touch != Touch::read; }
+
+  /// Such an announcement must not pass a call, which may synchronise the ranks.
+  [[nodiscard]] bool is_for_window() const { return access.touch >= Touch::window_read; }
 };
 
 /// The arguments of support::touch that vary.
@@ -89,13 +92,17 @@ class Announcer {
       }
       Type* type = isa<AtomicRMWInst>(at) ? at->getType() : getLoadStoreType(at);
       site.size = static_cast<std::int64_t>(at->getDataLayout().getTypeStoreSize(type).getFixedValue());
+      if (site.is_for_window()) {
+        sites_.push_back(site);
+        continue;
+      }
       alike[{at->getParent(), site.base, (2 * static_cast<unsigned>(access.touch)) + (access.has_shadow ? 1 : 0),
              static_cast<std::int64_t>(access.otherwise)}]
           .push_back(site);
     }
     for (const auto& entry : alike) merge(entry.second);
     const auto is_alone = [&](const Site& site) { return site.base == sites_.front().base; };
-    must_announce_ = any_of(sites_, [](const Site& site) { return site.access.touch == Touch::private_write; });
+    must_announce_ = any_of(sites_, [](const Site& site) { return site.access.touch >= Touch::private_write; });
     if (!must_announce_ && all_.size() == 1 && all_of(sites_, is_alone) && !sites_.empty() &&
         !loop_of(sites_.front().base) && linear_.original == flow_.request().thunk)
       sites_.clear();
@@ -175,7 +182,15 @@ class Announcer {
   }
 
   [[nodiscard]] bool can_leave(const Site& site, const Loop& loop) const {
-    return loop.isLoopSimplifyForm() && is_steady(site.base, loop);
+    return loop.isLoopSimplifyForm() && is_steady(site.base, loop) && !(site.is_for_window() && may_communicate(loop));
+  }
+
+  [[nodiscard]] bool may_communicate(const Loop& loop) const {
+    return any_of(flow_.body(*linear_.original), [&](const Instruction* instruction) {
+      const auto* call = dyn_cast<CallBase>(instruction);
+      return call && !call->getIntrinsicID() && flow_.library().role(*call) != Role::elemental &&
+             loop.contains(cast<BasicBlock>(counterparts_.primal(*call->getParent())));
+    });
   }
 
   Value* integer(Value* pointer) { return builder_.CreatePtrToInt(pointer, builder_.getInt64Ty()); }

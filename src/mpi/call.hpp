@@ -9,11 +9,12 @@
 #include <memory>
 #include <mutex>
 #include <string>
+#include <utility>
 
 #include <ebb/abi/mpi_calls.hpp>
 
-#ifndef OPEN_MPI
-#error "libebb_mpi needs Open MPI"
+#if !defined(OPEN_MPI) && !defined(MPICH)
+#error "libebb_mpi needs Open MPI or MPICH"
 #endif
 
 namespace ebb::detail::mpi {
@@ -26,6 +27,7 @@ struct Call {
   Pattern pattern = Pattern::message;
   /// Set if the function takes an array of counts, which may be null on a rank that does not need it.
   bool is_varying = false;
+  bool is_mixed = false;  ///< Set if the function takes a datatype for each block, as MPI_Alltoallw does.
   bool buffer_is_shared = false;
   int (*run)(const Call&) = nullptr;
 
@@ -33,7 +35,9 @@ struct Call {
   int send_count = 0;
   const int* send_counts = nullptr;
   const int* send_places = nullptr;
+  const MPI_Aint* send_offsets = nullptr;
   MPI_Datatype send_type = MPI_DATATYPE_NULL;
+  const MPI_Datatype* send_types = nullptr;
   int destination = MPI_PROC_NULL;
   int send_tag = 0;
 
@@ -41,7 +45,9 @@ struct Call {
   int receive_count = 0;
   const int* receive_counts = nullptr;
   const int* receive_places = nullptr;
+  const MPI_Aint* receive_offsets = nullptr;
   MPI_Datatype receive_type = MPI_DATATYPE_NULL;
+  const MPI_Datatype* receive_types = nullptr;
   int source = MPI_PROC_NULL;
   int receive_tag = 0;
   MPI_Message* matched = nullptr;
@@ -53,7 +59,7 @@ struct Call {
   MPI_Op op = MPI_OP_NULL;
   int root = 0;
   MPI_Comm comm = MPI_COMM_NULL;
-  MPI_Status* status = nullptr;
+  MPI_Status* status = MPI_STATUS_IGNORE;
   MPI_Request* request = nullptr;
 
   [[nodiscard]] bool blocks() const { return timing == Timing::blocking; }

@@ -1,6 +1,9 @@
 #include "mpi/collective.hpp"
 
+#include <algorithm>
 #include <utility>
+
+#include "mpi/neighbours.hpp"
 
 namespace ebb::detail::mpi {
 namespace {
@@ -12,6 +15,8 @@ struct Side {
   const int* counts;
   const int* places;
   MPI_Datatype type;
+  const MPI_Aint* offsets;
+  const MPI_Datatype* types;
 
   [[nodiscard]] std::size_t count_of(int rank) const { return counts ? counts[rank] : count; }
 
@@ -41,6 +46,38 @@ struct Side {
     region.blocks[0].offset = (places ? places[rank] : MPI_Aint{rank} * count) * region.shape->extent;
     region.blocks[0].is_kept = is_kept;
   }
+
+  /// Describes the blocks at the edges of a graph. With `is_repeated`, all edges share the first block.
+  void along(const std::vector<Edge>& edges, int ranks, bool is_repeated, Region& region, Counts& amounts) const {
+    region = {static_cast<char*>(const_cast<void*>(buffer)), shape_of(type), {}};
+    amounts = {0, static_cast<std::size_t>(ranks), std::vector<std::size_t>(ranks)};
+    for (const auto [peer, block] : edges) {
+      const MPI_Aint place = is_repeated ? 0 : places ? places[block] : MPI_Aint{block} * count;
+      region.blocks.push_back({place * region.shape->extent, count_of(block)});
+      amounts.all[peer] += count_of(block);
+    }
+  }
+
+  /// Describes blocks that each have a datatype, as one element of a shape that joins them.
+  void mixed(const std::vector<Edge>& edges, int ranks, Region& region, Counts& bytes, Counts& numbers) const {
+    const auto joined = std::make_shared<Shape>();
+    joined->is_mixed = true;
+    for (const Edge& edge : edges)
+      if (const NumberType* own = shape_of(types[edge.block])->number_type) joined->adopt_number_type(own);
+    bytes = numbers = {0, static_cast<std::size_t>(ranks), std::vector<std::size_t>(ranks)};
+    for (const auto [peer, block] : edges) {
+      if (count_of(block) == 0) continue;
+      const Region part{nullptr, shape_of(types[block]), {{offsets ? offsets[block] : places[block], count_of(block)}}};
+      if (part.shape->problem) joined->problem = part.shape->problem;
+      joined->has_raw_bytes |= part.shape->has_raw_bytes;
+      part.for_each_piece(SIZE_MAX, [&, to = peer](const Piece& piece, bool) {
+        numbers.all[to] += joined->count_in(joined->pieces.emplace_back(piece));
+        bytes.all[to] += piece.bytes;
+      });
+    }
+    joined->bytes = bytes.total();
+    region = {static_cast<char*>(const_cast<void*>(buffer)), joined, {{0, 1}}};
+  }
 };
 
 constexpr int nobody = -2;
@@ -48,10 +85,26 @@ constexpr int nobody = -2;
 }  // namespace
 
 Share::Share(const Call& call, int rank, int ranks) : route{call.pattern, call.root, {}, {}, call.is_varying} {
-  Side from{call.sent, call.send_count, call.send_counts, call.send_places, call.send_type};
-  const Side to{call.received, call.receive_count, call.receive_counts, call.receive_places, call.receive_type};
+  Side from{call.sent,      call.send_count,   call.send_counts, call.send_places,
+            call.send_type, call.send_offsets, call.send_types};
+  const Side to{call.received,     call.receive_count,   call.receive_counts, call.receive_places,
+                call.receive_type, call.receive_offsets, call.receive_types};
   const bool is_root = rank == call.root;
   is_in_place = call.sent == MPI_IN_PLACE;
+  // A neighbourhood collective has the derivative of an MPI_Alltoallv in which most counts are zero.
+  if (call.is_mixed || call.pattern == Pattern::neighbour_allgather || call.pattern == Pattern::neighbour_alltoall) {
+    const Edges edges = edges_of(call, ranks);
+    route = {Pattern::alltoall, 0, {}, {}, true};
+    if (call.is_mixed) {
+      mixed_numbers = route;
+      (is_in_place ? to : from).mixed(edges.out, ranks, sent, route.sent, mixed_numbers->sent);
+      to.mixed(edges.in, ranks, received, route.received, mixed_numbers->received);
+    } else {
+      from.along(edges.out, ranks, call.pattern == Pattern::neighbour_allgather, sent, route.sent);
+      to.along(edges.in, ranks, false, received, route.received);
+    }
+    return;
+  }
   switch (call.pattern) {
     case Pattern::broadcast:
       is_root ? from.one(rank, sent, route.sent) : to.one(rank, received, route.received);
@@ -89,11 +142,7 @@ std::shared_ptr<Communicator> communicator_for_collective(const Call& call) {
 }
 
 Collective::Collective(std::shared_ptr<Communicator> comm, Route route, const Call& call)
-    : comm_(std::move(comm)),
-      route_(std::move(route)),
-      blocks_(call.blocks()),
-      call_(call.name),
-      number_(++comm_->started) {}
+    : comm_(std::move(comm)), route_(std::move(route)), call_(call.name), number_(++comm_->started) {}
 
 Collective::~Collective() {
   if (held_lanes_ != 0) comm_->waiting.erase(number_);
@@ -118,7 +167,7 @@ void Collective::start(Direction direction, Numbers given, std::size_t lanes) {
 
 void Collective::launch(Direction direction, Numbers given, std::size_t lanes) {
   const Route route = route_.times(lanes, lanes);
-  flight_.launch(direction == Direction::reverse ? route.transposed() : route, {}, std::move(given), *comm_, blocks_);
+  flight_.launch(direction == Direction::reverse ? route.transposed() : route, {}, std::move(given), *comm_);
 }
 
 Numbers Collective::finish(Direction, std::size_t) {

@@ -11,20 +11,29 @@ struct Share {
   explicit Share(const Call& call, int rank, int ranks);
 
   /// Returns the shape of the side that has numbers, if either side does.
-  [[nodiscard]] const Shape& shape() const { return *(sent.shape->numbers > 0 ? sent : received).shape; }
-  [[nodiscard]] Route in_numbers() const { return route.times(sent.shape->numbers, received.shape->numbers); }
+  [[nodiscard]] const Shape& shape() const {
+    return *(sent.shape->numbers > 0 || sent.shape->number_type ? sent : received).shape;
+  }
+  [[nodiscard]] Route in_numbers() const {
+    return mixed_numbers.value_or(route.times(sent.shape->numbers, received.shape->numbers));
+  }
+  [[nodiscard]] Route in_bytes() const {
+    return mixed_numbers ? route : route.times(sent.shape->bytes, received.shape->bytes);
+  }
 
   Region sent;
   Region received;
   Route route;               ///< Its counts are in elements of the datatypes.
   bool is_in_place = false;  ///< Set if the data to send lies in the receive buffer.
+  /// The route in numbers, if each block has a datatype of its own. `route` then counts bytes.
+  std::optional<Route> mixed_numbers;
 };
 
 /// An all-reduce that tells every rank whether any rank sends an active number. If none does, no rank keeps anything
 /// for a sweep.
 ///
 /// Every collective call has one, even in plain code, since no rank can tell whether the others are in a derivative.
-/// Plain code does not wait for the result.
+/// A blocking call waits for it first, since that wait can poll and MPI's own cannot.
 class Agreement {
  public:
   /// Why a rank can take no part in a derivative.
@@ -76,7 +85,6 @@ class Collective : public Exchange {
 
   std::shared_ptr<Communicator> comm_;
   Route route_;
-  bool blocks_;
   Flight flight_;
 
  private:

@@ -1,5 +1,7 @@
 #include "mpi/communicator.hpp"
 
+#include "mpi/neighbours.hpp"
+
 namespace ebb::detail::mpi {
 namespace {
 
@@ -54,6 +56,7 @@ Communicator::~Communicator() {
 void adopt(MPI_Comm comm) {
   if (comm == MPI_COMM_NULL) return;
   const auto made = std::make_shared<Communicator>(comm);
+  match_parallel_edges(comm, *made);
   PMPI_Comm_set_attr(comm, communicator_key(), new Shared(made));
   const auto guard = lock();
   living().insert(made.get());

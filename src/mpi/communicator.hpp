@@ -46,6 +46,9 @@ struct Communicator : std::enable_shared_from_this<Communicator> {
   int rank = 0;
   int size = 0;
 
+  /// For each form of MPI_Neighbor_alltoall, the block of its sender that each received block is; see neighbours.hpp.
+  std::vector<std::vector<int>> senders_blocks;
+
   // These members number the point-to-point messages; see message.hpp.
   using Counts = std::map<std::pair<int, int>, std::uint64_t>;  ///< The number of messages for each peer and tag.
   Counts sent;

@@ -9,27 +9,6 @@
 namespace ebb::detail::mpi {
 namespace {
 
-/// Pairs a region with the shadows that generated code announced, and refuses a call that would lose a derivative.
-Operand operand_of(const Call& call, Region region, bool is_in_receive_buffer, bool is_written) {
-  Operand operand{
-      std::move(region), Log::live() ? Log::live()->announced() : nullptr, is_in_receive_buffer, SIZE_MAX, {}};
-  const Shape& shape = *operand.region.shape;
-  const auto is_used = [](const Region::Block& block) { return !block.is_kept && block.count > 0; };
-  if (!operand.bindings || std::none_of(operand.region.blocks.begin(), operand.region.blocks.end(), is_used))
-    return operand;
-  if (shape.number_type) return operand;
-  if (const Binding& binding = *operand.binding();
-      operand.is_raw() && binding.is_hidden_by(shape) && binding.has_shadows() && !binding.knows_places())
-    refuse(call.name,
-           "it moves numbers that have derivatives as bytes, and Ebb cannot tell where they lie; write MPI_BYTE in the "
-           "call itself, or describe them with MPI_Type_create_struct");
-  if (shape.numbers > 0 && !operand.region.base)
-    refuse(call.name, "Ebb cannot follow addresses from MPI_BOTTOM; give offsets from the start of one object");
-  if (is_written && (shape.planes & ~operand.binding()->facts.planes) != 0)
-    refuse(call.name, "its datatype has numbers that its buffer's type does not; pass a pointer to the whole object");
-  return operand;
-}
-
 /// A transfer that is recorded in the Log. It finds its log when it starts, because a persistent request may be started
 /// in a later call than the one that made it, or outside any derivative.
 class Logged : public Transfer {
@@ -206,6 +185,10 @@ class Together : public Logged {
         sent_(std::move(sent)),
         route_(share_.route),
         comm_(communicator_for_collective(call)) {
+    if (share_.mixed_numbers) {
+      route_ = *share_.mixed_numbers;
+      return;
+    }
     route_.sent = lengths_of(route_.sent, sent_);
     route_.received = lengths_of(route_.received, operand_);
   }
@@ -282,6 +265,31 @@ std::unique_ptr<Transfer> guarded(const Make& make) {
 }
 
 }  // namespace
+
+Operand operand_of(const Call& call, Region region, bool is_in_receive_buffer, bool is_written) {
+  Operand operand{
+      std::move(region), Log::live() ? Log::live()->announced() : nullptr, is_in_receive_buffer, SIZE_MAX, {}};
+  const Shape& shape = *operand.region.shape;
+  const auto is_used = [](const Region::Block& block) { return !block.is_kept && block.count > 0; };
+  if (!operand.bindings || std::none_of(operand.region.blocks.begin(), operand.region.blocks.end(), is_used))
+    return operand;
+  if (shape.number_type) return operand;
+  if (operand.binding()->layout.is_unexpected && operand.has_shadows())
+    refuse(call.name,
+           "it starts at an integer in a struct, and runs on into numbers that have derivatives; pass a pointer to the "
+           "whole struct");
+  if (const Binding& binding = *operand.binding(); shape.planes == 0 && binding.is_hidden_by(shape) &&
+                                                   !binding.layout.is_unexpected && binding.has_shadows() &&
+                                                   !binding.knows_places())
+    refuse(call.name,
+           "it moves numbers that have derivatives as bytes, and Ebb cannot tell where they lie; write MPI_BYTE in the "
+           "call itself, or describe them with MPI_Type_create_struct");
+  if (shape.numbers > 0 && !operand.region.base)
+    refuse(call.name, "Ebb cannot follow addresses from MPI_BOTTOM; give offsets from the start of one object");
+  if (is_written && (shape.planes & ~operand.binding()->facts.planes) != 0)
+    refuse(call.name, "its datatype has numbers that its buffer's type does not; pass a pointer to the whole object");
+  return operand;
+}
 
 std::unique_ptr<Transfer> compiled_send(const Call& call, Region sent) {
   return guarded([&]() -> std::unique_ptr<Transfer> {

@@ -6,8 +6,12 @@
 
 #include "mpi/collective.hpp"
 #include "mpi/message.hpp"
+#include "mpi/operand.hpp"
 
 namespace ebb::detail::mpi {
+
+/// Pairs a region with the shadows that generated code announced, and refuses a call that would lose a derivative.
+Operand operand_of(const Call& call, Region region, bool is_in_receive_buffer, bool is_written);
 
 // A region may be left empty if no derivative can use the call.
 std::unique_ptr<Transfer> compiled_send(const Call& call, Region sent);

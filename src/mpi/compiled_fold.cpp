@@ -24,7 +24,7 @@ class CompiledFold : public Collective {
       next = std::copy_n(share.sent.base + piece.offset, piece.bytes, next);
     });
     const std::size_t bytes = share.sent.shape->bytes;
-    values_.launch(share.route.times(bytes, bytes), {MPI_BYTE, 1}, std::move(wire), *comm_, blocks_);
+    values_.launch(share.route.times(bytes, bytes), {MPI_BYTE, 1}, std::move(wire), *comm_);
   }
 
   bool is_ready() override { return values_.has_landed(); }

@@ -4,6 +4,8 @@
 #include <numeric>
 #include <utility>
 
+#include "mpi/blocking.hpp"
+
 namespace ebb::detail::mpi {
 namespace {
 
@@ -15,17 +17,6 @@ Pattern transposed(Pattern pattern) {
     if (pattern == one || pattern == other) return pattern == one ? other : one;
   return pattern;
 }
-
-/// Calls the blocking or the non-blocking form.
-struct Launcher {
-  MPI_Comm comm;
-  MPI_Request* request;
-
-  template <class Blocking, class Started, class... Arguments>
-  void operator()(Blocking blocking, Started started, Arguments... arguments) const {
-    request ? started(arguments..., comm, request) : blocking(arguments..., comm);
-  }
-};
 
 /// Appends the count and then the displacement of every rank's block, or zeros if the side has a single block.
 void list_blocks(const Counts& side, int ranks, std::vector<int>& list) {
@@ -70,16 +61,19 @@ Flight::Load& Flight::reload(Numbers given, std::size_t arriving) {
   load_ = std::make_unique<Load>();
   load_->given = std::move(given);
   load_->arrived.resize(arriving);
+  note_length(std::max(arriving, load_->given.size()) * sizeof(double));
   // Empty buffers get addresses too, because MPI takes two null pointers for one buffer that is given twice.
   load_->given.reserve(1);
   load_->arrived.reserve(1);
   return *load_;
 }
 
-void Flight::launch(const Route& route, const Element& element, Numbers given, const Communicator& comm, bool blocks) {
+void Flight::launch(const Route& route, const Element& element, Numbers given, const Communicator& comm) {
   Load& load = reload(std::move(given), doubles_for(route.received.total() * element.bytes));
   load.is_collective = true;
-  const Launcher call{route.is_backwards ? comm.backwards : comm.forwards, blocks ? nullptr : &load.request};
+  const auto call = [&](auto start, auto... arguments) {
+    start(arguments..., route.is_backwards ? comm.backwards : comm.forwards, &load.request);
+  };
   void* in = load.given.data();
   void* out = load.arrived.data();
   const int sent = as_count(route.sent.each);
@@ -95,38 +89,35 @@ void Flight::launch(const Route& route, const Element& element, Numbers given, c
     case Pattern::broadcast:
       if (comm.rank == root && !load.arrived.empty())
         std::copy(load.given.begin(), load.given.end(), load.arrived.begin());
-      return call(PMPI_Bcast, PMPI_Ibcast, comm.rank == root ? in : out, either, type, root);
+      return call(PMPI_Ibcast, comm.rank == root ? in : out, either, type, root);
     case Pattern::reduce:  // The root of a reversed broadcast has nothing to add.
-      return call(PMPI_Reduce, PMPI_Ireduce, route.sent.blocks == 0 ? MPI_IN_PLACE : in, out, either, type, element.op,
-                  root);
+      return call(PMPI_Ireduce, route.sent.blocks == 0 ? MPI_IN_PLACE : in, out, either, type, element.op, root);
     case Pattern::gather:
-      if (route.is_varying) return call(PMPI_Gatherv, PMPI_Igatherv, in, sent, type, out, list(2), list(3), type, root);
-      return call(PMPI_Gather, PMPI_Igather, in, sent, type, out, received, type, root);
+      if (route.is_varying) return call(PMPI_Igatherv, in, sent, type, out, list(2), list(3), type, root);
+      return call(PMPI_Igather, in, sent, type, out, received, type, root);
     case Pattern::scatter:
-      if (route.is_varying)
-        return call(PMPI_Scatterv, PMPI_Iscatterv, in, list(0), list(1), type, out, received, type, root);
-      return call(PMPI_Scatter, PMPI_Iscatter, in, sent, type, out, received, type, root);
+      if (route.is_varying) return call(PMPI_Iscatterv, in, list(0), list(1), type, out, received, type, root);
+      return call(PMPI_Iscatter, in, sent, type, out, received, type, root);
     case Pattern::allgather:
-      if (route.is_varying) return call(PMPI_Allgatherv, PMPI_Iallgatherv, in, sent, type, out, list(2), list(3), type);
-      return call(PMPI_Allgather, PMPI_Iallgather, in, sent, type, out, received, type);
+      if (route.is_varying) return call(PMPI_Iallgatherv, in, sent, type, out, list(2), list(3), type);
+      return call(PMPI_Iallgather, in, sent, type, out, received, type);
     case Pattern::reduce_scatter:
-      if (route.is_varying) return call(PMPI_Reduce_scatter, PMPI_Ireduce_scatter, in, out, list(0), type, element.op);
-      return call(PMPI_Reduce_scatter_block, PMPI_Ireduce_scatter_block, in, out, received, type, element.op);
+      if (route.is_varying) return call(PMPI_Ireduce_scatter, in, out, list(0), type, element.op);
+      return call(PMPI_Ireduce_scatter_block, in, out, received, type, element.op);
     case Pattern::alltoall:
-      if (route.is_varying)
-        return call(PMPI_Alltoallv, PMPI_Ialltoallv, in, list(0), list(1), type, out, list(2), list(3), type);
-      return call(PMPI_Alltoall, PMPI_Ialltoall, in, sent, type, out, received, type);
+      if (route.is_varying) return call(PMPI_Ialltoallv, in, list(0), list(1), type, out, list(2), list(3), type);
+      return call(PMPI_Ialltoall, in, sent, type, out, received, type);
     case Pattern::scan:
-      return call(PMPI_Scan, PMPI_Iscan, in, out, sent, type, element.op);
+      return call(PMPI_Iscan, in, out, sent, type, element.op);
     case Pattern::exscan:  // The first rank's result is undefined, so it goes where nobody reads it.
       if (comm.rank == (route.is_backwards ? comm.size - 1 : 0)) {
         load.given.resize(2 * load.arrived.size());
         in = load.given.data();
         out = load.given.data() + load.arrived.size();
       }
-      return call(PMPI_Exscan, PMPI_Iexscan, in, out, sent, type, element.op);
+      return call(PMPI_Iexscan, in, out, sent, type, element.op);
     default:
-      return call(PMPI_Allreduce, PMPI_Iallreduce, in, out, sent, type, element.op);
+      return call(PMPI_Iallreduce, in, out, sent, type, element.op);
   }
 }
 
@@ -160,7 +151,7 @@ bool Flight::Load::test() {
 bool Flight::has_landed() { return !load_ || load_->test(); }
 
 Numbers& Flight::arrived() {
-  if (load_->request != MPI_REQUEST_NULL) PMPI_Wait(&load_->request, MPI_STATUS_IGNORE);
+  if (load_->request != MPI_REQUEST_NULL) wait_for(load_->request);
   return load_->arrived;
 }
 

@@ -13,6 +13,9 @@ struct Counts {
   std::size_t blocks = 0;        ///< The number of blocks: none, one, or one for each rank.
   std::vector<std::size_t> all;  ///< The count for each rank, in a `v` form such as MPI_Gatherv.
 
+  /// Returns the counts of a `v` form, from lengths that have travelled as doubles.
+  static Counts of(const Numbers& lengths) { return {0, lengths.size(), {lengths.begin(), lengths.end()}}; }
+
   [[nodiscard]] std::size_t total() const;
   [[nodiscard]] Counts times(std::size_t factor) const;
 };
@@ -53,7 +56,14 @@ class Flight {
   ~Flight() { abandon(); }
 
   /// Starts a collective. `given` holds the bytes of the route's elements, whatever their type.
-  void launch(const Route& route, const Element& element, Numbers given, const Communicator& comm, bool blocks);
+  void launch(const Route& route, const Element& element, Numbers given, const Communicator& comm);
+
+  /// Makes a collective call on doubles, and returns what arrives.
+  static Numbers run(const Route& route, Numbers given, const Communicator& comm) {
+    Flight flight;
+    flight.launch(route, {}, std::move(given), comm);
+    return flight.take();
+  }
 
   /// Starts to find the maximum of each number over all ranks, apart from the order of the other collectives.
   void vote(Numbers given, const std::shared_ptr<Communicator>& comm);

@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <ebb/error.hpp>
 
+#include "mpi/blocking.hpp"
 #include "mpi/compiled.hpp"
 #include "mpi/log.hpp"
 #include "mpi/requests.hpp"
 #include "mpi/taped.hpp"
+#include "mpi/window_log.hpp"
 
 namespace ebb::detail::mpi {
 namespace {
@@ -22,6 +24,12 @@ bool may_have_derivative(const Call& call) {
   return Log::live() || has_number_datatypes() || call.timing == Timing::persistent;
 }
 
+void note_length_of_message(const Call& call) {
+  MPI_Count each = 0;
+  if (call.send_type != MPI_DATATYPE_NULL) PMPI_Type_size_x(call.send_type, &each);
+  note_length(each * std::max(call.send_count, 0));
+}
+
 Transfers point_to_point(Call& call) {
   const auto region = [&](const void* buffer, int count, MPI_Datatype type) {
     Region made = may_have_derivative(call) ? Region::of(buffer, count, type) : Region();
@@ -30,6 +38,7 @@ Transfers point_to_point(Call& call) {
   };
   const bool sends = call.destination != MPI_PROC_NULL;
   const bool receives = call.matched ? *call.matched != MPI_MESSAGE_NO_PROC : call.source != MPI_PROC_NULL;
+  if (sends) note_length_of_message(call);
   Region sent = sends ? region(call.sent, call.send_count, call.send_type) : Region();
   Region received = receives ? region(call.received, call.receive_count, call.receive_type) : Region();
   std::unique_ptr<Arrival> matched = call.matched ? take_matched(*call.matched) : nullptr;
@@ -43,13 +52,20 @@ Transfers point_to_point(Call& call) {
 }
 
 void stay_out_of_agreement(const Call& call) {
-  if (const auto comm = find_communicator(call.comm); comm && comm->size > 1)
-    Agreement().propose(false, Agreement::Excuse::is_outside, comm);
+  const auto comm = find_communicator(call.comm);
+  if (!comm || comm->size == 1) return;
+  Agreement agreement;
+  agreement.propose(false, Agreement::Excuse::is_outside, comm);
+  if (call.blocks()) wait_until([&] { return agreement.is_reached(); });
 }
 
 void check_on_intercommunicator(const Call& call) {
   const Bindings* bindings = Log::live() ? Log::live()->announced().get() : nullptr;
-  for (MPI_Datatype type : {call.send_type, call.receive_type})
+  std::vector<MPI_Datatype> types{call.send_type, call.receive_type};
+  int peers = 0;
+  if (call.is_mixed) PMPI_Comm_remote_size(call.comm, &peers);
+  for (const MPI_Datatype* list : {call.send_types, call.receive_types}) types.insert(types.end(), list, list + peers);
+  for (MPI_Datatype type : types)
     if (const auto shape = shape_of(type);
         shape->taping() || (shape->numbers > 0 && Log::live()) ||
         (bindings && bindings->sent.has_shadows() && bindings->sent.is_hidden_by(*shape)))
@@ -61,16 +77,19 @@ std::unique_ptr<Transfer> collective(const Call& call) {
   PMPI_Comm_test_inter(call.comm, &is_inter);
   if (is_inter != 0) {
     if (may_have_derivative(call)) check_on_intercommunicator(call);
+    if (call.blocks()) wait_for_all(call.comm);
     return nullptr;
   }
   std::unique_ptr<Transfer> transfer;
-  if (may_have_derivative(call)) {
+  // A blocking call moves its data outside any poll, so only a non-blocking one needs its length noted.
+  if (may_have_derivative(call) || !call.blocks()) {
     int rank = 0;
     int ranks = 0;
     PMPI_Comm_rank(call.comm, &rank);
     PMPI_Comm_size(call.comm, &ranks);
     Share share(call, rank, ranks);
     for (const Region* side : {&share.sent, &share.received}) require_known(call, *side->shape);
+    if (!call.blocks()) note_length(std::max(share.sent.bytes(), share.received.bytes()));
     const NumberType* type = share.shape().number_type;
     if (!type && Log::live()) return compiled_collective(call, std::move(share));
     if (type) transfer = taped_collective(call, std::move(share));
@@ -84,11 +103,13 @@ std::unique_ptr<Transfer> collective(const Call& call) {
 
 int intercept(Call& call) {
   Log::note_interception();
+  note_communicator(call.comm);
   if (call.buffer_is_shared) call.sent = call.received = call.buffer;
   if (call.type != MPI_DATATYPE_NULL) {
     call.send_count = call.receive_count = call.count;
     call.send_type = call.receive_type = call.type;
   }
+  if (call.pattern != Pattern::message || call.destination != MPI_PROC_NULL) note_signal(call.name);
   Transfers transfers;
   if (call.pattern == Pattern::message) {
     transfers = point_to_point(call);
@@ -96,7 +117,8 @@ int intercept(Call& call) {
     transfers.push_back(collective(call));
   }
   transfers.erase(std::remove(transfers.begin(), transfers.end(), nullptr), transfers.end());
-  if (transfers.empty()) return call.run(call);
+  if (transfers.empty() && call.blocks()) return call.run(call);
+  if (transfers.empty()) transfers.push_back(std::make_unique<PlainTransfer>());
 
   MPI_Status own_status{};
   if (call.status == MPI_STATUS_IGNORE) call.status = &own_status;

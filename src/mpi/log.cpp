@@ -1,15 +1,34 @@
 #include "mpi/log.hpp"
 
+#include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <ebb/abi/loops.hpp>
 
-#include "mpi/flight.hpp"
+#include "mpi/message.hpp"
+#include "mpi/window_log.hpp"
 
 namespace ebb::detail::mpi {
 namespace {
 
 /// The mark of a call that is not logged.
 constexpr std::size_t no_mark = SIZE_MAX;
+
+/// A rank that has an error gives this NaN for every derivative. Sums and products keep its payload, and so does a
+/// float. So it reaches each rank whose derivatives are incomplete, and costs no message.
+constexpr std::uint64_t failure_bits = 0x7ffd'ebb0'0000'0000;
+
+Numbers failure(std::size_t length) {
+  double mark = 0;
+  std::memcpy(&mark, &failure_bits, sizeof mark);
+  return Numbers(length, mark);
+}
+
+bool is_failure(double number) {
+  std::uint64_t bits = 0;
+  std::memcpy(&bits, &number, sizeof bits);
+  return bits << 1 == failure_bits << 1;
+}
 
 /// Saves a receive buffer, because a checkpointed loop must be able to undo a receive, and to repeat it without MPI.
 void keep_for_replay(const Operand& received, bool has_arrived) {
@@ -24,8 +43,29 @@ void keep_for_replay(const Operand& received, bool has_arrived) {
 
 }  // namespace
 
+Log::Log(Arena& arena, Mode mode) : arena_(&arena), mode_(mode) {}
+
 Log::~Log() {
   if (current == this) current = outer_;
+  if (!is_finalized()) answer_unswept();
+}
+
+// A gradient skips its sweep after some errors, such as a lack of memory, but the other ranks still make theirs.
+void Log::answer_unswept() noexcept {
+  try {
+    for (std::size_t index = unswept_; index-- > 0;) {
+      const Event& event = events_[index];
+      if (event.step) (*event.step)(nullptr);
+      if (!event.exchange) continue;
+      if (event.kind != Event::Kind::start) {
+        event.exchange->start(Direction::reverse, failure(event.operand.length()), 1);
+      } else if (!dynamic_cast<const Message*>(event.exchange.get())) {
+        event.exchange->finish(Direction::reverse, 1);
+      }
+    }
+    if (unswept_ > 0) Flight::see_off();
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the first error is on its way to the caller
+  }
 }
 
 std::size_t Log::enter(bool trusts_opaque_code) {
@@ -38,7 +78,10 @@ std::size_t Log::enter(bool trusts_opaque_code) {
   return marks_.size() - 1;
 }
 
+void Log::follow_windows() { windows_ = std::make_unique<WindowLog>(*this); }
+
 void Log::leave(bool is_outermost) {
+  if (is_outermost && windows_) windows_->end();
   depth_ = is_outermost ? 0 : depth_ - 1;
   if (depth_ == 0) current = outer_;
   if (is_outermost && expected_ > 0)
@@ -47,6 +90,7 @@ void Log::leave(bool is_outermost) {
                                       "inside it"))
             .c_str());
   if (is_outermost && mode_ == Mode::forward) Flight::see_off();
+  if (is_outermost && mode_ == Mode::gradient) unswept_ = events_.size();
 }
 
 // At the lower levels of thread support, MPI itself forbids two threads to call it at once.
@@ -91,7 +135,8 @@ void Log::conclude() {
 void Log::replay(const Mark& mark, const Bindings& bindings) {
   *mark.bindings = bindings;
   for (std::size_t index = mark.first_event; index < mark.own_end; ++index)
-    if (const Event& event = events_[index]; event.kind != Event::Kind::start)
+    if (const Event& event = events_[index];
+        event.kind == Event::Kind::expectation || event.kind == Event::Kind::finish)
       keep_for_replay(event.operand, event.kind == Event::Kind::finish);
 }
 
@@ -105,6 +150,7 @@ void Log::expect(const Operand& received) {
 }
 
 std::size_t Log::start(std::shared_ptr<Exchange> exchange, const Operand& sent) {
+  note_access(sent, Touch::window_read);
   if (mode_ == Mode::forward) {
     exchange->start(Direction::forward, read(sent), 1);
     return 0;
@@ -115,14 +161,43 @@ std::size_t Log::start(std::shared_ptr<Exchange> exchange, const Operand& sent) 
 
 void Log::finish(std::shared_ptr<Exchange> exchange, const Operand& received, bool was_expected) {
   if (was_expected && received.bindings) --expected_;
-  if (mode_ == Mode::forward)
-    return received.write(*arena_, exchange ? exchange->finish(Direction::forward, 1) : Numbers());
+  note_access(received, exchange ? Touch::window_active_write : Touch::window_write);
+  if (mode_ == Mode::forward) return received.write(*arena_, exchange ? take(*exchange, received) : Numbers());
   if (is_checkpointed() && received.bindings && !announced_)
     refuse("its request",
            "is completed by code that Ebb cannot see, in a checkpointed loop; wait for it in this file, or raise "
            "ebb::memory_limit");
   if (is_checkpointed()) keep_for_replay(received, true);
   if (exchange || received.bindings) events_.push_back({Event::Kind::finish, std::move(exchange), received});
+}
+
+// sum += exchange(sent)   =>   dsent += exchange^T(dsum)
+void Log::accumulate(std::shared_ptr<Exchange> exchange, const Operand& sum) {
+  note_access(sum, Touch::window_active_write);
+  if (mode_ == Mode::forward) return sum.add(*arena_, take(*exchange, sum));
+  events_.push_back({Event::Kind::addition, std::move(exchange), sum});
+}
+
+void Log::add_step(Step step) {
+  if (mode_ == Mode::forward) return step(arena_);
+  events_.push_back({Event::Kind::step, nullptr, {}, std::make_unique<Step>(std::move(step))});
+}
+
+/// A call's buffer may lie in a window, as the memory of a load or a store may. Its first number shows in which.
+void Log::note_access(const Operand& operand, Touch how) {
+  if (!has_windows() || !operand.has_shadows()) return;
+  const Binding& binding = *operand.binding();
+  std::optional<std::uintptr_t> first;
+  operand.region.for_each_piece(
+      1, [&](const Piece& piece, bool) { first = reinterpret_cast<std::uintptr_t>(binding.primal + piece.offset); });
+  if (!first) return;
+  if (windows_) {
+    windows_->touch(*first, *first + 1, binding.shadow == nullptr, how, operand.bindings->place);
+  } else if (how == Touch::window_active_write && SharedMemory::meets(*first, *first + 1)) {
+    complain(operand.bindings.get(),
+             "this call leaves numbers that have derivatives in a window of shared memory, where other ranks would "
+             "find them without; receive them elsewhere, or synchronise by MPI_Win_fence in this function");
+  }
 }
 
 Numbers Log::read(const Operand& operand) {
@@ -133,15 +208,31 @@ Numbers Log::read(const Operand& operand) {
              "a number with a derivative travels as bytes, but is a long double, does not start at a multiple of four "
              "bytes, is cut by the end of the message, or lies among numbers that the datatype lists; send it whole, "
              "and describe it with MPI_Type_create_struct");
+  return has_failed() ? failure(all.size()) : all;
+}
+
+Numbers Log::take(Exchange& exchange, const Operand& operand) {
+  Numbers all = exchange.finish(mode_ == Mode::forward ? Direction::forward : Direction::reverse, 1);
+  if (std::none_of(all.begin(), all.end(), is_failure)) return all;
+  note_failure_elsewhere(operand.bindings.get());
+  std::replace_if(all.begin(), all.end(), is_failure, NAN);
   return all;
+}
+
+void Log::note_failure_elsewhere(const Bindings* bindings) {
+  complain(bindings,
+           "the derivatives of this call are incomplete, because another rank's derivative has failed; see the error "
+           "on that rank");
 }
 
 void Log::reverse(std::size_t mark, Arena& arena) {
   if (mark == no_mark) return;
   arena_ = &arena;
   const std::size_t end = mark + 1 < marks_.size() ? marks_[mark + 1].first_event : events_.size();
-  for (std::size_t index = end; index-- > marks_[mark].first_event;)
+  for (std::size_t index = end; index-- > marks_[mark].first_event;) {
+    unswept_ = std::min(unswept_, index);
     guard(events_[index].operand.bindings.get(), [&] { reverse(events_[index]); });
+  }
   if (mark != 0) return;
   Flight::see_off();
   if (!complaint_.empty()) arena.report(complaint_.c_str());
@@ -149,15 +240,15 @@ void Log::reverse(std::size_t mark, Arena& arena) {
 
 // received = exchange(sent)   =>   dsent += exchange^T(dreceived), dreceived = 0
 void Log::reverse(const Event& event) {
-  if (event.kind == Event::Kind::finish) {
+  if (event.step) return (*event.step)(arena_);
+  if (event.kind == Event::Kind::finish || event.kind == Event::Kind::addition) {
     Numbers adjoints = read(event.operand);
-    event.operand.write(*arena_, {});
+    if (event.kind == Event::Kind::finish) event.operand.write(*arena_, {});
     if (event.exchange) event.exchange->start(Direction::reverse, std::move(adjoints), 1);
   } else if (event.exchange) {
     try {
-      event.operand.add(*arena_, event.exchange->finish(Direction::reverse, 1));
+      event.operand.add(*arena_, take(*event.exchange, event.operand));
     } catch (const Error& error) {
-      // Only this rank throws, so the NaNs show the other ranks which of their adjoints lack a part.
       complain(event.operand.bindings.get(), error.what());
       event.operand.add(*arena_, Numbers(event.operand.length(), NAN));
     }
@@ -199,6 +290,8 @@ std::size_t ebb_mpi_enter(Arena& arena, unsigned mode, unsigned trusts_opaque_co
   }
   return log_of(arena)->enter(trusts_opaque_code != 0);
 }
+
+void ebb_mpi_follow_windows(Arena& arena) { log_of(arena)->follow_windows(); }
 
 void ebb_mpi_leave(Arena& arena, unsigned is_outermost) { log_of(arena)->leave(is_outermost != 0); }
 

@@ -4,16 +4,20 @@
 // code makes meanwhile is logged too, without shadows, because its peer may have derivatives.
 #pragma once
 
+#include <ebb/abi/overlaps.hpp>
 #include <ebb/abi/plugin.hpp>
+#include <functional>
 #include <thread>
 
 #include "mpi/operand.hpp"
 
 namespace ebb::detail::mpi {
 
+class WindowLog;
+
 class Log : public std::enable_shared_from_this<Log> {
  public:
-  Log(Arena& arena, Mode mode) : arena_(&arena), mode_(mode) {}
+  Log(Arena& arena, Mode mode);
   Log(const Log&) = delete;
   Log& operator=(const Log&) = delete;
   ~Log();
@@ -27,6 +31,7 @@ class Log : public std::enable_shared_from_this<Log> {
   // Generated code calls these. `enter` and `announce` return a *mark*, which stands for all events until the next
   // mark.
   std::size_t enter(bool trusts_opaque_code);
+  void follow_windows();
   void leave(bool is_outermost);
   std::size_t announce(const Bindings& bindings, Arena& arena);
   void conclude();
@@ -49,13 +54,27 @@ class Log : public std::enable_shared_from_this<Log> {
   /// Records the end of an exchange. If `exchange` is null, the received numbers are passive.
   void finish(std::shared_ptr<Exchange> exchange, const Operand& received, bool was_expected);
 
+  /// Records the end of an exchange whose numbers are added to those of the operand.
+  void accumulate(std::shared_ptr<Exchange> exchange, const Operand& sum);
+
+  /// Runs a step of a forward derivative at once, and keeps a step of a reverse one for the sweep. The step gets no
+  /// arena if this rank makes no sweep, and must then only answer the others.
+  using Step = std::function<void(Arena*)>;
+  void add_step(Step step);
+
+  /// Is null unless the function looks up the derivatives of all memory that could lie in a window.
+  [[nodiscard]] WindowLog* windows() const { return windows_.get(); }
+
   /// Keeps an error until the sweep has ended, because the other ranks wait for this one's part in it.
   void complain(const Bindings* bindings, const std::string& problem);
 
+  [[nodiscard]] bool has_failed() const { return !complaint_.empty() || arena_->has_error(); }
+  void note_failure_elsewhere(const Bindings* bindings);
+
   /// Runs a step of a transfer. An error in the step gets the call's source line, and the differentiated code cannot
   /// catch it.
-  template <class Step>
-  void guard(const Bindings* bindings, const Step& step) {
+  template <class Work>
+  void guard(const Bindings* bindings, const Work& step) {
     try {
       step();
     } catch (const Error& error) {
@@ -65,11 +84,12 @@ class Log : public std::enable_shared_from_this<Log> {
 
  private:
   struct Event {
-    enum class Kind : std::uint8_t { expectation, start, finish };
+    enum class Kind : std::uint8_t { expectation, start, finish, addition, step };
 
     Kind kind;
     std::shared_ptr<Exchange> exchange;
     Operand operand;
+    std::unique_ptr<Step> step = nullptr;
   };
 
   struct Mark {
@@ -82,8 +102,11 @@ class Log : public std::enable_shared_from_this<Log> {
   [[nodiscard]] bool is_checkpointed() const;
   [[nodiscard]] bool is_forbidden_thread() const;
   [[nodiscard]] std::string located(const Bindings* bindings, const std::string& problem) const;
+  void note_access(const Operand& operand, Touch how);
   Numbers read(const Operand& operand);
+  Numbers take(Exchange& exchange, const Operand& operand);
   void reverse(const Event& event);
+  void answer_unswept() noexcept;
   void replay(const Mark& mark, const Bindings& bindings);
 
   static inline thread_local Log* current = nullptr;
@@ -93,8 +116,10 @@ class Log : public std::enable_shared_from_this<Log> {
   std::vector<Event> events_;
   std::vector<Mark> marks_;
   std::shared_ptr<Bindings> announced_;
+  std::unique_ptr<WindowLog> windows_;
   std::string complaint_;
-  std::thread::id thread_;  ///< The thread that called the derivative.
+  std::size_t unswept_ = 0;  ///< So many of the first events still owe the other ranks their reverse.
+  std::thread::id thread_;   ///< The thread that called the derivative.
   Log* outer_ = nullptr;
   Log* before_call_ = nullptr;  ///< The live log of the thread that makes the announced call.
   int depth_ = 0;

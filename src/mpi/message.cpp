@@ -42,6 +42,7 @@ Numbers Message::finish(Direction direction, std::size_t lanes) {
   if (other_ > End::receiver) refuse(call_, problem_of(other_));
   if (!flight_.is_launched()) start(direction, {}, lanes);
   if (direction == Direction::reverse) await();
+  if (other_ > End::receiver) refuse(call_, problem_of(other_));
   other_ = other_end();
   Numbers arrived = flight_.take();
   if (arrived[0] != ticket_.tag || arrived[1] != static_cast<double>(ticket_.number))

@@ -33,6 +33,12 @@ class Message : public Exchange {
   /// Runs before the sender waits for its adjoints.
   virtual void await() {}
 
+  /// Stops waiting for the derivatives, as if the receiver had given this reason.
+  void give_up(End reason) {
+    other_ = reason;
+    flight_.abandon();
+  }
+
   /// Waits for the derivatives, and returns who sent them.
   End other_end() { return static_cast<End>(static_cast<int>(flight_.arrived()[2])); }
 

@@ -3,12 +3,14 @@
 #include <array>
 #include <atomic>
 
+#include "mpi/blocking.hpp"
+
 namespace ebb::detail::mpi {
 namespace {
 
 /// The tags on a communicator's control copy. Each message there is the tag and the number of a ticket, and then three
 /// numbers more.
-enum Kind : std::uint8_t { notice_kind, question_kind };
+enum Kind : std::uint8_t { notice_kind, question_kind, demand_kind };
 using Words = std::array<double, 5>;
 
 /// A notice is short and leaves before its message, so it is taken to be missing if it is this many seconds later.
@@ -69,19 +71,22 @@ void pass_on(const Words& question, const Wait& wait) {
   if (question[4] > 0) post(question_kind, wait.comm, wait.ticket, question[2], question[3], question[4] - 1);
 }
 
-/// Takes in all that has come on the control copy. `wait` is null unless this rank is waiting for adjoints.
-void read(Communicator& comm, const Wait* wait = nullptr) {
+/// Takes in all that has come on the control copy, and returns whether that has a demand. `wait` is null unless this
+/// rank is waiting for adjoints.
+bool read(Communicator& comm, const Wait* wait = nullptr) {
   const auto guard = lock();
-  for (;;) {
+  for (bool has_demand = false;;) {
     int is_found = 0;
     MPI_Status status;
     PMPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, comm.control, &is_found, &status);
-    if (is_found == 0) return;
+    if (is_found == 0) return has_demand;
     Words words{};
     PMPI_Recv(words.data(), words.size(), MPI_DOUBLE, status.MPI_SOURCE, status.MPI_TAG, comm.control, &status);
     const Ticket ticket{status.MPI_SOURCE, static_cast<int>(words[0]), static_cast<std::uint64_t>(words[1])};
     if (status.MPI_TAG == notice_kind) {
       accept(comm, ticket, {static_cast<std::size_t>(words[2]), words[3] != 0, words[4] != 0});
+    } else if (status.MPI_TAG == demand_kind) {
+      has_demand |= !is_counted(comm, ticket);
     } else if (wait && !is_counted(comm, ticket)) {
       pass_on(words, *wait);
     }
@@ -94,7 +99,14 @@ void decline_all() {
   decline_unreceived();
 }
 
+void read_all(const Wait* wait) {
+  for (const auto& comm : all_communicators())
+    if (read(*comm, wait)) decline_all();
+}
+
 }  // namespace
+
+void answer_senders() { read_all(nullptr); }
 
 void send_notice(const Communicator& comm, const Ticket& ticket, const Notice& notice) {
   post(notice_kind, comm, ticket, static_cast<double>(notice.numbers), notice.is_raw ? 1 : 0,
@@ -130,7 +142,15 @@ void decline_until_all_end() {
   const auto world = find_communicator(MPI_COMM_WORLD);
   if (!world) return;
   Flight all_here;
-  for (all_here.vote({0}, world); !all_here.has_landed();) decline_all();
+  all_here.vote({0}, world);
+  wait_until([&] {
+    decline_all();
+    return all_here.has_landed();
+  });
+  // What was sent before a rank got here has arrived by the end of a barrier, as a rule.
+  PMPI_Barrier(world->control);
+  decline_all();
+  discard_tokens();
 }
 
 NoticedMessage::~NoticedMessage() {
@@ -143,13 +163,19 @@ void NoticedMessage::await() {
   static std::atomic<unsigned> waits = 0;
   const Wait wait{*comm_, ticket_, static_cast<double>(++waits)};
   const double start = PMPI_Wtime();
+  Blockage blockage;
+  bool has_demanded = false;
   for (double patience = first_question; !flight_.has_landed();) {
+    if (!blockage.attend()) continue;
     if (PMPI_Wtime() - start > patience) {
       post(question_kind, *comm_, ticket_, world_rank(), wait.serial, world_size());
       patience *= 2;
     }
-    if (patience > first_question)
-      for (const auto& comm : all_communicators()) read(*comm, &wait);
+    read_all(&wait);
+    if (!blockage.finds_standstill()) continue;
+    // If a demand has not helped, the receiver has the message, and waits for this rank before its own sweep.
+    if (std::exchange(has_demanded, true)) return give_up(End::unswept);
+    post(demand_kind, *comm_, ticket_, 0, 0, 0);
   }
   if (other_end() == End::unreceived) decline_all();
 }

@@ -23,7 +23,7 @@ struct Binding {
 
   /// Returns whether a datatype may move numbers of this buffer that it does not list.
   [[nodiscard]] bool is_hidden_by(const Shape& shape) const {
-    return shape.has_raw_bytes || (shape.planes == 0 && layout.fills_words);
+    return shape.has_raw_bytes || ((shape.planes == 0 || shape.is_mixed) && layout.fills_words);
   }
 };
 
@@ -47,7 +47,7 @@ struct Operand {
   [[nodiscard]] const Binding* binding() const {
     return bindings ? &(is_in_receive_buffer ? bindings->received : bindings->sent) : nullptr;
   }
-  [[nodiscard]] bool is_raw() const { return region.shape->planes == 0; }
+  [[nodiscard]] bool is_raw() const { return region.shape->planes == 0 && !region.shape->is_mixed; }
   [[nodiscard]] bool has_shadows() const;
 
   /// Returns the number of entries in the derivative.

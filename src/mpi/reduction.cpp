@@ -125,16 +125,14 @@ Element Reduction::element(Operation operation, std::size_t lanes) const {
   return made;
 }
 
-void Reduction::reduce_values(Flight& flight) const {
-  flight.launch(route_, element(operation_, 0), own_, *comm_, blocks_);
-}
+void Reduction::reduce_values(Flight& flight) const { flight.launch(route_, element(operation_, 0), own_, *comm_); }
 
 void Reduction::linearise() {
   if (operation_ == Operation::sum) return;
   const Pattern pattern = scans() || operation_ == Operation::product ? Pattern::exscan : Pattern::allreduce;
-  before_.launch(Route::uniform(pattern, count_), element(operation_, 0), own_, *comm_, blocks_);
+  before_.launch(Route::uniform(pattern, count_), element(operation_, 0), own_, *comm_);
   if (operation_ == Operation::product && !scans())
-    after_.launch(Route::uniform(pattern, count_, true), element(operation_, 0), own_, *comm_, blocks_);
+    after_.launch(Route::uniform(pattern, count_, true), element(operation_, 0), own_, *comm_);
 }
 
 Numbers Reduction::locations_in(const Numbers& packets) const {
@@ -203,7 +201,7 @@ void Reduction::launch(Direction direction, Numbers given, std::size_t lanes) {
   }
   if (is_reverse && route_.pattern == Pattern::scan) seeds_ = std::move(given);
   flight_.launch(is_reverse ? Route::uniform(Pattern::exscan, count_, true) : route_,
-                 element(is_reverse ? Operation::affine : operation_, lanes), std::move(packets), *comm_, blocks_);
+                 element(is_reverse ? Operation::affine : operation_, lanes), std::move(packets), *comm_);
 }
 
 Numbers Reduction::finish(Direction direction, std::size_t lanes) {

@@ -1,16 +1,19 @@
 // The wrappers of the calls that start, test, wait for and free requests, and of matching probes.
 #include "mpi/requests.hpp"
 
+#include <algorithm>
 #include <atomic>
 #include <utility>
 #include <vector>
 
+#include "mpi/blocking.hpp"
 #include "mpi/log.hpp"
+#include "mpi/window_log.hpp"
 
 namespace ebb::detail::mpi {
 namespace {
 
-using Transfers = std::vector<std::shared_ptr<Transfer>>;
+using SharedTransfers = std::vector<std::shared_ptr<Transfer>>;
 
 struct Tracked {
   std::shared_ptr<Transfer> transfer;
@@ -21,7 +24,7 @@ struct Tracked {
   const void* waiter = nullptr;
 };
 
-/// This is a multimap because Open MPI gives one handle to all the requests that are complete from the start.
+/// This is a multimap because MPI may give one handle to all the requests that are complete from the start.
 std::multimap<MPI_Request, Tracked>& tracked() {
   static auto& all = *new std::multimap<MPI_Request, Tracked>;
   return all;
@@ -46,7 +49,7 @@ void for_each_tracked(MPI_Request request, const Use& use) {
 /// not ready.
 MPI_Request never_complete() {
   static MPI_Request request = [] {
-    MPI_Request made = nullptr;
+    MPI_Request made = MPI_REQUEST_NULL;
     PMPI_Grequest_start([](void*, MPI_Status*) { return MPI_SUCCESS; }, [](void*) { return MPI_SUCCESS; },
                         [](void*, int) { return MPI_SUCCESS; }, nullptr, &made);
     return made;
@@ -61,6 +64,7 @@ class Completion {
     Log::note_interception();
     if (!tracks_any) return;
     handles_.assign(requests, requests + count);
+    // One status is ignored by the same constant as many are, in both libraries.
     if (statuses == MPI_STATUSES_IGNORE) statuses = (own_statuses_ = std::vector<MPI_Status>(status_count)).data();
     statuses_ = statuses;
     hand_on(nullptr, this);
@@ -76,6 +80,19 @@ class Completion {
     for (const std::size_t index : hidden) requests_[index] = never_complete();
     const int result = run();
     for (const std::size_t index : hidden) requests_[index] = handles_[index];
+    return result;
+  }
+
+  /// Repeats a test until it sets its flag. The wait can be part of a standstill only if Ebb knows all its requests.
+  template <class Test>
+  int wait(int count, const Test& run) {
+    const auto is_known = [](MPI_Request request) {
+      const auto guard = lock();
+      return request == MPI_REQUEST_NULL || tracked().count(request) != 0;
+    };
+    if (std::all_of(requests_, requests_ + count, is_known)) return repeat_test(run);
+    int result = MPI_SUCCESS;
+    for (int flag = 0; flag == 0 && result == MPI_SUCCESS;) result = run(&flag);
     return result;
   }
 
@@ -95,7 +112,7 @@ class Completion {
   /// Finishes `count` completed requests. The k-th status is that of request `indices[k]`, or without indices that of
   /// request k.
   int finish(int result, int count, const int* indices = nullptr) {
-    Transfers done;
+    SharedTransfers done;
     for (int k = 0; k < count && result == MPI_SUCCESS && !handles_.empty(); ++k)
       for_each_tracked(handles_[indices ? indices[k] : k], [&](Tracked& entry) {
         if (entry.waiter != this) return true;
@@ -128,6 +145,7 @@ void note_match(MPI_Message message, MPI_Comm comm, const MPI_Status& status) {
   if (!shadow) return;
   auto arrival = std::make_unique<Arrival>(std::move(shadow), status.MPI_SOURCE, status.MPI_TAG);
   arrival->status = status;
+  PMPI_Status_set_cancelled(&*arrival->status, 0);  // MPICH's probes leave this flag as they find it.
   const auto guard = lock();
   matched()[message] = std::move(arrival);
 }
@@ -153,12 +171,13 @@ extern "C" {
 
 int MPI_Wait(MPI_Request* request, MPI_Status* status) {
   Completion completion(1, request, status, 1);
-  return completion.finish(PMPI_Wait(request, status), 1);
+  return completion.finish(completion.wait(1, [&](int* flag) { return PMPI_Test(request, flag, status); }), 1);
 }
 
 int MPI_Waitall(int count, MPI_Request requests[], MPI_Status statuses[]) {
   Completion completion(count, requests, statuses, count);
-  return completion.finish(PMPI_Waitall(count, requests, statuses), count);
+  return completion.finish(
+      completion.wait(count, [&](int* flag) { return PMPI_Testall(count, requests, flag, statuses); }), count);
 }
 
 int MPI_Test(MPI_Request* request, int* flag, MPI_Status* status) {
@@ -193,30 +212,25 @@ int MPI_Testsome(int count, MPI_Request requests[], int* done, int indices[], MP
 
 int MPI_Waitany(int count, MPI_Request requests[], int* index, MPI_Status* status) {
   Completion completion(count, requests, status, 1);
-  int result = MPI_SUCCESS;
-  for (int flag = 0; flag == 0 && result == MPI_SUCCESS;)
-    if (completion.unready().empty()) {
-      result = PMPI_Waitany(count, requests, index, status);
-      flag = 1;
-    } else {
-      result = completion.test([&] { return PMPI_Testany(count, requests, index, &flag, status); });
-    }
+  const int result = repeat_test(
+      [&](int* flag) { return completion.test([&] { return PMPI_Testany(count, requests, index, flag, status); }); });
   return completion.finish(result, how_many(*index), index);
 }
 
 int MPI_Waitsome(int count, MPI_Request requests[], int* done, int indices[], MPI_Status statuses[]) {
   Completion completion(count, requests, statuses, count);
-  int result = MPI_SUCCESS;
-  for (*done = 0; *done == 0 && result == MPI_SUCCESS;)
-    result = completion.unready().empty()
-                 ? PMPI_Waitsome(count, requests, done, indices, statuses)
-                 : completion.test([&] { return PMPI_Testsome(count, requests, done, indices, statuses); });
+  const int result = completion.wait(count, [&](int* flag) {
+    const int tested = completion.test([&] { return PMPI_Testsome(count, requests, done, indices, statuses); });
+    *flag = *done;
+    return tested;
+  });
   return completion.finish(result, how_many(*done) * *done, indices);
 }
 
 int MPI_Start(MPI_Request* request) {
   Log::note_interception();
-  Transfers transfers;
+  note_signal("MPI_Start");
+  SharedTransfers transfers;
   if (tracks_any)
     for_each_tracked(*request, [&](Tracked& entry) {
       transfers.push_back(entry.transfer);
@@ -245,7 +259,7 @@ int MPI_Startall(int count, MPI_Request requests[]) {
 }
 
 int MPI_Request_free(MPI_Request* request) {
-  Transfers sending;  // These are kept because MPI may still read their buffers.
+  SharedTransfers sending;  // These are kept because MPI may still read their buffers.
   if (tracks_any)
     for_each_tracked(*request, [&](const Tracked& entry) {
       if (entry.is_running && !entry.transfer->abandon())
@@ -254,14 +268,25 @@ int MPI_Request_free(MPI_Request* request) {
       return false;
     });
   if (sending.empty()) return PMPI_Request_free(request);
-  Flight::keep_until_done(std::exchange(*request, MPI_REQUEST_NULL), std::make_shared<Transfers>(std::move(sending)));
+  Flight::keep_until_done(std::exchange(*request, MPI_REQUEST_NULL),
+                          std::make_shared<SharedTransfers>(std::move(sending)));
   return MPI_SUCCESS;
+}
+
+int MPI_Ibarrier(MPI_Comm comm, MPI_Request* request) {
+  const Call call{"MPI_Ibarrier", Timing::started};
+  note_signal(call.name);
+  note_communicator(comm);
+  const int result = PMPI_Ibarrier(comm, request);
+  if (result == MPI_SUCCESS) track(*request, std::make_unique<PlainTransfer>(), call);
+  return result;
 }
 
 int MPI_Mprobe(int source, int tag, MPI_Comm comm, MPI_Message* message, MPI_Status* status) {
   MPI_Status own;
   if (status == MPI_STATUS_IGNORE) status = &own;
-  const int result = PMPI_Mprobe(source, tag, comm, message, status);
+  note_communicator(comm);
+  const int result = repeat_test([&](int* flag) { return PMPI_Improbe(source, tag, comm, flag, message, status); });
   if (result == MPI_SUCCESS) note_match(*message, comm, *status);
   return result;
 }

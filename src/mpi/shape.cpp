@@ -99,9 +99,7 @@ class Decoder {
     const Shape& part = parts_[index];
     if (count == 0) return;
     if (part.problem) shape_.problem = part.problem;
-    if (part.number_type && shape_.number_type && part.number_type != shape_.number_type)
-      shape_.problem = "its datatype mixes two of Ebb's number types; send them in separate calls";
-    if (part.number_type) shape_.number_type = part.number_type;
+    if (part.number_type) shape_.adopt_number_type(part.number_type);
     shape_.has_raw_bytes |= part.has_raw_bytes;
     const Region repeated{nullptr, {std::shared_ptr<void>(), &part}, {{offset, static_cast<std::size_t>(count)}}};
     repeated.for_each_piece(SIZE_MAX, [&](const Piece& piece, bool) { append(shape_, piece); });
@@ -148,11 +146,7 @@ Shape decode(MPI_Datatype type) {
   } else {
     Decoder(type, integers, addresses, types, shape).run(combiner);
   }
-  for (Piece& piece : shape.pieces) {
-    if (shape.number_type && piece.content != Content::number) piece = {piece.offset, piece.bytes, Content::other, 1};
-    shape.numbers += piece.numbers();
-    if (piece.content < Content::number) shape.planes |= 1U << static_cast<unsigned>(piece.content);
-  }
+  for (Piece& piece : shape.pieces) shape.count_in(piece);
   return shape;
 }
 
@@ -174,8 +168,8 @@ int shape_key() {
 MPI_Datatype make_struct(std::array<int, 2> counts, MPI_Aint second, std::array<MPI_Datatype, 2> types,
                          std::size_t bytes) {
   const std::array<MPI_Aint, 2> offsets{0, second};
-  MPI_Datatype loose = nullptr;
-  MPI_Datatype made = nullptr;
+  MPI_Datatype loose = MPI_DATATYPE_NULL;
+  MPI_Datatype made = MPI_DATATYPE_NULL;
   PMPI_Type_create_struct(2, counts.data(), offsets.data(), types.data(), &loose);
   PMPI_Type_create_resized(loose, 0, static_cast<MPI_Aint>(bytes), &made);
   PMPI_Type_free(&loose);
@@ -202,7 +196,7 @@ MPI_Datatype make_number_datatype(const NumberType& type) {
 }
 
 MPI_Datatype make_array_datatype(int count, MPI_Datatype element) {
-  MPI_Datatype made = nullptr;
+  MPI_Datatype made = MPI_DATATYPE_NULL;
   PMPI_Type_contiguous(count, element, &made);
   PMPI_Type_commit(&made);
   return made;
@@ -223,6 +217,19 @@ std::shared_ptr<const Shape> shape_of(MPI_Datatype type) {
   PMPI_Type_get_attr(type, shape_key(), static_cast<void*>(&cached), &is_cached);
   if (is_cached == 0) PMPI_Type_set_attr(type, shape_key(), cached = new Cached(std::make_shared<Shape>(decode(type))));
   return *cached;
+}
+
+void Shape::adopt_number_type(const NumberType* type) {
+  if (number_type && number_type != type)
+    problem = "its datatype mixes two of Ebb's number types; send them in separate calls";
+  number_type = type;
+}
+
+std::size_t Shape::count_in(Piece& piece) {
+  if (number_type && piece.content != Content::number) piece = {piece.offset, piece.bytes, Content::other, 1};
+  numbers += piece.numbers();
+  if (piece.content < Content::number) planes |= 1U << static_cast<unsigned>(piece.content);
+  return piece.numbers();
 }
 
 std::optional<MPI_Aint> Shape::location() const {

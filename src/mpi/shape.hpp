@@ -31,7 +31,13 @@ struct Shape {
   /// The Ebb number type in the datatype, if any. Plain floating-point numbers then count as `other`.
   const NumberType* number_type = nullptr;
   bool has_raw_bytes = false;
+  bool is_mixed = false;          ///< Set if it joins the blocks of a call that has a datatype for each.
   const char* problem = nullptr;  ///< Set to the reason if the datatype has numbers but cannot be decoded.
+
+  void adopt_number_type(const NumberType* type);
+
+  /// Adds one of the pieces to `numbers` and `planes`, once `number_type` is known. Returns how many numbers it has.
+  std::size_t count_in(Piece& piece);
 
   /// Returns the offset of the int, if the datatype is a pair for MPI_MINLOC or MPI_MAXLOC.
   [[nodiscard]] std::optional<MPI_Aint> location() const;

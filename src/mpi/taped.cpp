@@ -197,8 +197,7 @@ class Move : public Together {
     Numbers wire(doubles_for(share_.sent.bytes()));
     exchange_ = std::make_shared<Collective>(comm_, share_.in_numbers(), call);
     propose(call, pack(share_.sent, 1, bytes_in(wire)));
-    primal_.launch(share_.route.times(share_.sent.shape->bytes, share_.received.shape->bytes), {MPI_BYTE, 1},
-                   std::move(wire), *comm_, call.blocks());
+    primal_.launch(share_.in_bytes(), {MPI_BYTE, 1}, std::move(wire), *comm_);
     return hand_over(call);
   }
 

@@ -1,11 +1,16 @@
 // Defines a wrapper, under MPI's own name, for each function in Ebb's table of MPI calls. The originals remain
 // available as PMPI_*, through MPI's profiling interface.
+#include <array>
+#include <cstdio>
+#include <cstdlib>
 #include <string_view>
 #include <tuple>
 
+#include "mpi/blocking.hpp"
 #include "mpi/fold.hpp"
 #include "mpi/notices.hpp"
 #include "mpi/uncovered.hpp"
+#include "mpi/window_log.hpp"
 
 // clang-format off
 #define EBB_EACH_1(F, a) F(a)
@@ -46,20 +51,48 @@ template <class... Parameters>
 std::tuple<Parameters...> parameters_of(int (*)(Parameters...));
 
 template <class... Arguments>
-int construct(int (*function)(Arguments...), Arguments... arguments) {
+int construct(std::string_view name, int (*function)(Arguments...), Arguments... arguments) {
+  // All ranks of the first communicator make any other such call.
+  if (name != "Comm_create_group") wait_for_all(std::get<0>(std::tie(arguments...)));
   const int result = function(arguments...);
   if (result == MPI_SUCCESS) adopt(*std::get<sizeof...(Arguments) - 1>(std::tie(arguments...)));
   return result;
 }
 
-template <class... Arguments>
+template <int Buffer, int Type, class... Arguments>
 int call_uncovered(const char* name, int (*function)(Arguments...), Arguments... arguments) {
-  if (ActivityCheck check(name); has_number_datatypes()) (check(arguments), ...);
+  const auto all = std::tie(arguments...);
+  if constexpr (Buffer < 0) {
+    refuse_recorded(name, std::get<Type>(all));
+  } else {
+    refuse_active(name, std::get<Buffer>(all), std::get<Buffer + 1>(all), std::get<Type>(all));
+  }
+  note_signal(name);
   return function(arguments...);
 }
 
 constexpr bool has_parameter(std::string_view list, std::string_view name) {
   return list.find(name) != std::string_view::npos;
+}
+
+/// The handles of one library mean nothing to the other. The call that names the library needs none, and may come
+/// before MPI_Init.
+void require_own_library() {
+#ifdef OPEN_MPI
+  constexpr bool is_for_open_mpi = true;
+#else
+  constexpr bool is_for_open_mpi = false;
+#endif
+  std::array<char, 1 << 14> version{};  // It has room for the longer text of the two.
+  int length = 0;
+  PMPI_Get_library_version(version.data(), &length);
+  const std::string_view text = version.data();
+  const auto names = [&](std::string_view library) { return text.substr(0, library.size()) == library; };
+  if (!names(is_for_open_mpi ? "MPICH" : "Open MPI")) return;
+  std::fputs(is_for_open_mpi ? "ebb: error: -lebb_mpi is for Open MPI, but this program uses MPICH; link -lebb_mpich\n"
+                             : "ebb: error: -lebb_mpich is for MPICH, but this program uses Open MPI; link -lebb_mpi\n",
+             stderr);
+  std::exit(EXIT_FAILURE);
 }
 
 int after_init(int result) {
@@ -73,27 +106,26 @@ int after_init(int result) {
 #define EBB_FIELD_PARAMETER(field) decltype(Call::field) field
 #define EBB_FIELD_COPY(field) call.field = field
 #define EBB_FIELD_ARGUMENT(field) made.field
-#define EBB_TRANSFER(Name, its_timing, its_pattern, ...)                     \
-  int MPI_##Name(EBB_EACH(EBB_FIELD_PARAMETER, __VA_ARGS__)) {               \
-    constexpr bool is_varying = has_parameter(#__VA_ARGS__, "_counts");      \
-    constexpr bool buffer_is_shared = has_parameter(#__VA_ARGS__, "buffer"); \
-    Call call{                                                               \
-        "MPI_" #Name,         Timing::its_timing,                            \
-        Pattern::its_pattern, is_varying,                                    \
-        buffer_is_shared,     [](const Call& made) { return PMPI_##Name(EBB_EACH(EBB_FIELD_ARGUMENT, __VA_ARGS__)); }};                     \
-    EBB_EACH(EBB_FIELD_COPY, __VA_ARGS__);                                   \
-    return intercept(call);                                                  \
+#define EBB_TRANSFER(Name, its_timing, its_pattern, ...)                                                         \
+  int MPI_##Name(EBB_EACH(EBB_FIELD_PARAMETER, __VA_ARGS__)) {                                                   \
+    constexpr bool is_varying = has_parameter(#__VA_ARGS__, "_counts");                                          \
+    constexpr bool is_mixed = has_parameter(#__VA_ARGS__, "_types");                                             \
+    constexpr bool buffer_is_shared = has_parameter(#__VA_ARGS__, "buffer");                                     \
+    Call call{"MPI_" #Name, Timing::its_timing, Pattern::its_pattern, is_varying, is_mixed, buffer_is_shared};   \
+    call.run = [](const Call& made) { return polling<PMPI_##Name>(EBB_EACH(EBB_FIELD_ARGUMENT, __VA_ARGS__)); }; \
+    EBB_EACH(EBB_FIELD_COPY, __VA_ARGS__);                                                                       \
+    return intercept(call);                                                                                      \
   }
 
 #define EBB_PARAMETER(Name, k) std::tuple_element_t<k, decltype(parameters_of(PMPI_##Name))> argument_##k
 #define EBB_ARGUMENT(Name, k) argument_##k
-#define EBB_CONSTRUCTOR(Name, count)                                      \
-  int MPI_##Name(EBB_UP_TO_##count(EBB_PARAMETER, Name)) {                \
-    return construct(PMPI_##Name, EBB_UP_TO_##count(EBB_ARGUMENT, Name)); \
+#define EBB_CONSTRUCTOR(Name, count)                                             \
+  int MPI_##Name(EBB_UP_TO_##count(EBB_PARAMETER, Name)) {                       \
+    return construct(#Name, PMPI_##Name, EBB_UP_TO_##count(EBB_ARGUMENT, Name)); \
   }
-#define EBB_UNCOVERED(Name, count)                                                           \
-  int MPI_##Name(EBB_UP_TO_##count(EBB_PARAMETER, Name)) {                                   \
-    return call_uncovered("MPI_" #Name, PMPI_##Name, EBB_UP_TO_##count(EBB_ARGUMENT, Name)); \
+#define EBB_UNCOVERED(Name, count, buffer, type)                                                           \
+  int MPI_##Name(EBB_UP_TO_##count(EBB_PARAMETER, Name)) {                                                 \
+    return call_uncovered<buffer, type>("MPI_" #Name, PMPI_##Name, EBB_UP_TO_##count(EBB_ARGUMENT, Name)); \
   }
 
 // NOLINTBEGIN(readability-identifier-naming): MPI's names
@@ -103,9 +135,13 @@ EBB_MPI_TRANSFERS(EBB_TRANSFER)
 EBB_MPI_CONSTRUCTORS(EBB_CONSTRUCTOR)
 EBB_MPI_UNCOVERED(EBB_UNCOVERED)
 
-int MPI_Init(int* argc, char*** argv) { return after_init(PMPI_Init(argc, argv)); }
+int MPI_Init(int* argc, char*** argv) {
+  require_own_library();
+  return after_init(PMPI_Init(argc, argv));
+}
 
 int MPI_Init_thread(int* argc, char*** argv, int required, int* provided) {
+  require_own_library();
   return after_init(PMPI_Init_thread(argc, argv, required, provided));
 }
 
@@ -113,6 +149,11 @@ int MPI_Finalize() {
   decline_until_all_end();
   Flight::finish_abandoned();
   return PMPI_Finalize();
+}
+
+int MPI_File_open(MPI_Comm comm, const char* name, int mode, MPI_Info info, MPI_File* file) {
+  wait_for_all(comm);
+  return PMPI_File_open(comm, name, mode, info, file);
 }
 
 int MPI_Op_create(MPI_User_function* function, int commutes, MPI_Op* op) {

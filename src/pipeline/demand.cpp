@@ -53,7 +53,7 @@ void Demand::add_targets_of(const CallBase& call, const Flow& flow) {
 void Demand::add_operations(const Flow& flow) {
   const auto may_use_own_operation = [&](const CallBase* call) {
     const auto position = library_.describe(*call).message->operation;
-    return position && !isa<GlobalVariable>(call->getArgOperand(*position));  // A predefined one is a global.
+    return position && !isa<Constant>(call->getArgOperand(*position));  // A predefined one is a constant.
   };
   if (none_of(flow.messages(), may_use_own_operation)) return;
   LLVMContext& context = program_.module->getContext();

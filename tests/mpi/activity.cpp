@@ -58,7 +58,7 @@ void reverse_messages_stay_private() {
   ebb::Real y = t.x * t.x;
   pass_on(&y, 1, t.type, t.world);
   std::array<double, 8> own{};
-  MPI_Request request = nullptr;
+  MPI_Request request = MPI_REQUEST_NULL;
   MPI_Barrier(MPI_COMM_WORLD);
   MPI_Irecv(own.data(), 8, MPI_DOUBLE, MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, &request);
   check::near(t.slope(y), 2 * t.x.value(), "the slope beside a wildcard");
@@ -157,14 +157,7 @@ void tape_refuses() {
     MPI_Pack(&y[1], 1, t.type, packed.data(), 64, &place, MPI_COMM_WORLD);
     check::throws([&] { MPI_Pack(y.data(), 2, t.type, packed.data(), 64, &place, MPI_COMM_WORLD); },
                   "MPI_Pack: this call");
-    const std::vector<int> zeros(world.size);
-    const std::vector<MPI_Datatype> types(world.size, t.type);
-    check::throws(
-        [&] {
-          MPI_Alltoallw(&t.x, zeros.data(), zeros.data(), types.data(), y.data(), zeros.data(), zeros.data(),
-                        types.data(), MPI_COMM_WORLD);
-        },
-        "MPI_Alltoallw");
+    check::throws([&] { MPI_Reduce_local(&t.x, y.data(), 1, t.type, MPI_SUM); }, "MPI_Reduce_local: this call");
     check::throws([&] { MPI_Allreduce(&t.x, y.data(), 1, t.type, MPI_BXOR, MPI_COMM_WORLD); },
                   "MPI_Allreduce: this operation");
     pass_on(y.data(), sizeof y, MPI_BYTE, world);
@@ -246,7 +239,7 @@ void compiler_refuses() {
   double room = 0;
   check::throws([&] { ebb::gradient(sends_as)(1, MPI_FLOAT, 2, &slope, nullptr, nullptr); }, "activity.cpp:");
   check::throws([&] { ebb::gradient(multiplies)(1, &slope); }, "MPI_Allreduce: this operation");
-  MPI_Request request = nullptr;
+  MPI_Request request = MPI_REQUEST_NULL;
   MPI_Recv_init(&room, 1, MPI_DOUBLE, 0, 0, MPI_COMM_SELF, &request);
   check::throws([&] { ebb::gradient(starts)(1, &request, &slope, nullptr); }, "a persistent request must be made");
   MPI_Request_free(&request);

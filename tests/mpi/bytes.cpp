@@ -139,6 +139,98 @@ double empty_datatypes(const double* x, World world) {
   return all[0] * all[1] * x[1];
 }
 
+void pass_words(void* words, int count, World world) {
+  MPI_Sendrecv_replace(words, count, MPI_INT, world.next(), 0, world.previous(), 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+}
+
+/// Records with integers and numbers travel as ints, behind a pointer that does not show their type.
+double records_as_words(const double* x, World world) {
+  constexpr int words = sizeof(Particle) / sizeof(int);
+  Particle single = particle_of(x, 1);
+  std::vector<Particle> many{particle_of(x, 2), particle_of(x, 3), particle_of(x, 4)};
+  if (world.variant == 0) pass_words(&single, words, world);
+  if (world.variant == 1) pass_words(&single, words * std::min(world.size, 1), world);
+  if (world.variant == 2) pass_words(&many[world.rank % 2], 2 * words * std::min(world.size, 1), world);
+  if (world.variant == 3) pass_words(&single, std::min(world.size, 1), world);
+  if (world.variant == 4)
+    MPI_Sendrecv_replace(&many[1].label, words, MPI_INT, world.next(), 0, world.previous(), 0, MPI_COMM_WORLD,
+                         MPI_STATUS_IGNORE);
+  auto* block = static_cast<Particle*>(std::malloc(2 * sizeof(Particle)));
+  for (int i = 0; i < 2; ++i) block[i] = particle_of(x, i);
+  int* cast = reinterpret_cast<int*>(block);
+  if (world.variant == 5)
+    MPI_Sendrecv_replace(cast, 2 * words, MPI_INT, world.next(), 0, world.previous(), 0, MPI_COMM_WORLD,
+                         MPI_STATUS_IGNORE);
+  const double sum = score(&single, 1, world) + score(many.data(), 3, world) + score(block, 2, world);
+  std::free(block);
+  return sum;
+}
+
+/// Only the count at run time tells whether the call stops at the end of the integer.
+double from_label(double x, int count) {
+  Particle particle{1, 2, x, x};
+  MPI_Sendrecv_replace(&particle.label, count, MPI_INT, 0, 0, 0, 0, MPI_COMM_SELF, MPI_STATUS_IGNORE);
+  return particle.position * particle.label;
+}
+
+/// The second round packs other things at the same places of the same buffer.
+double packs(const double* x, World world) {
+  std::vector<char> sent(128);
+  std::vector<char> received(128);
+  MPI_Datatype ends = MPI_DATATYPE_NULL;
+  MPI_Type_vector(2, 1, 2, MPI_DOUBLE, &ends);
+  MPI_Type_commit(&ends);
+  std::array<double, 3> y{x[0] * x[1], x[2], x[3] * x[3]};
+  Particle particle = particle_of(x, 1);
+  for (int round = 0; round < 2; ++round) {
+    int count = (world.rank + round) % 3;
+    int end = 0;
+    if (round == 0) MPI_Pack(&particle, sizeof particle, MPI_BYTE, sent.data(), 128, &end, MPI_COMM_WORLD);
+    MPI_Pack(&count, 1, MPI_INT, sent.data(), 128, &end, MPI_COMM_WORLD);
+    MPI_Pack(y.data(), 1, ends, sent.data(), 128, &end, MPI_COMM_WORLD);
+    MPI_Pack(x, count, MPI_DOUBLE, sent.data(), 128, &end, MPI_COMM_WORLD);
+    MPI_Sendrecv(sent.data(), end, MPI_PACKED, world.next(), 0, received.data(), 128, MPI_PACKED, world.previous(), 0,
+                 MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    end = 0;
+    std::array<double, 2> rest{y[1], 1};
+    if (round == 0) MPI_Unpack(received.data(), 128, &end, &particle, sizeof particle, MPI_BYTE, MPI_COMM_WORLD);
+    MPI_Unpack(received.data(), 128, &end, &count, 1, MPI_INT, MPI_COMM_WORLD);
+    MPI_Unpack(received.data(), 128, &end, y.data(), 2, MPI_DOUBLE, MPI_COMM_WORLD);
+    MPI_Unpack(received.data(), 128, &end, rest.data(), count, MPI_DOUBLE, MPI_COMM_WORLD);
+    y[2] *= std::sin(rest[0] + (2 * rest[1]));
+  }
+  MPI_Type_free(&ends);
+  return ::score(y.data(), 3, world) + score(&particle, 1, world);
+}
+
+double packs_after_character(double x) {
+  std::array<char, 16> packed{};
+  int end = 0;
+  MPI_Pack("x", 1, MPI_CHAR, packed.data(), 16, &end, MPI_COMM_SELF);
+  MPI_Pack(&x, 1, MPI_DOUBLE, packed.data(), 16, &end, MPI_COMM_SELF);
+  double y = 0;
+  MPI_Unpack(packed.data(), 16, &(end = 1), &y, 1, MPI_DOUBLE, MPI_COMM_SELF);
+  return y;
+}
+
+double reduces_locally(const double* x, World world) {
+  const std::array<double, 3> earlier{x[0] * x[1], x[2], 0};
+  std::array<double, 3> later{x[3], x[0] * x[3], x[1]};
+  const std::array<MPI_Op, 4> operations{MPI_SUM, MPI_PROD, MPI_MIN, MPI_MAX};
+  MPI_Reduce_local(earlier.data(), later.data(), 3, MPI_DOUBLE, operations[world.variant]);
+  return ::score(later.data(), 3, world);
+}
+
+/// At the tie, the first operand wins, unless the second has the lower location.
+double ties_locally(double x) {
+  const std::pair<double, int> earlier{2 * x, 5};
+  std::pair<double, int> later{x * x, 1};
+  double plain = x * x;
+  MPI_Reduce_local(&earlier.first, &plain, 1, MPI_DOUBLE, MPI_MAX);
+  MPI_Reduce_local(&earlier, &later, 1, MPI_DOUBLE_INT, MPI_MINLOC);
+  return plain + (10 * later.first);
+}
+
 double steps(const double* x, World world) {
   std::vector<double> u(100, x[2]);
   Particle passed = particle_of(x, 1);
@@ -146,6 +238,13 @@ double steps(const double* x, World world) {
     MPI_Sendrecv_replace(&passed, sizeof passed, MPI_BYTE, world.next(), 0, world.previous(), 0, MPI_COMM_WORLD,
                          MPI_STATUS_IGNORE);
     for (double& value : u) value += 0.002 * std::sin(value * passed.position);
+    std::array<char, 16> packed;
+    int end = 0;
+    double mean = u[3];
+    MPI_Pack(&u[1], 1, MPI_DOUBLE, packed.data(), 16, &end, MPI_COMM_SELF);
+    MPI_Unpack(packed.data(), 16, &(end = 0), &mean, 1, MPI_DOUBLE, MPI_COMM_SELF);
+    MPI_Reduce_local(&u[2], &mean, 1, MPI_DOUBLE, MPI_PROD);
+    passed.velocity += 0.001 * std::sin(mean);
     passed.position += 0.001 * std::cos(u[0] * passed.velocity);
   }
   return u[7] * passed.position;
@@ -200,6 +299,9 @@ int main() {
   CHECK_COMPILED_ON_RANKS(untyped_buffers, 1);
   CHECK_COMPILED_ON_RANKS(packed_by_hand, 1);
   CHECK_COMPILED_ON_RANKS(words, 3);
+  CHECK_COMPILED_ON_RANKS(records_as_words, 6);
+  CHECK_COMPILED_ON_RANKS(packs, 1);
+  CHECK_COMPILED_ON_RANKS(reduces_locally, 4);
   CHECK_COMPILED_ON_RANKS(collectives, 4);
   CHECK_COMPILED_ON_RANKS(empty_datatypes, 2);
 
@@ -226,6 +328,12 @@ int main() {
   check::throws([&] { return ebb::jvp(at_odd_address)(3, &one); }, "a multiple of four");
   check::throws([&] { ebb::gradient(cut_short)(3, 15, &slope, nullptr); }, "cut by the end of the message");
   check::throws([&] { return ebb::jvp(cut_short)(3, 15, &one, nullptr); }, "cut by the end of the message");
+  ebb::gradient(from_label)(3, 1, &(slope = 0), nullptr);
+  check::near(slope, 1, "the slope beside an integer member that is sent");
+  check::throws([&] { ebb::gradient(from_label)(3, 4, &slope, nullptr); }, "a pointer to the whole struct");
+  check::throws([&] { ebb::gradient(packs_after_character)(3, &slope); }, "before any characters");
+  ebb::gradient(ties_locally)(2, &(slope = 0));
+  check::near(slope, 2 + 40, "the slope at local ties");
   refuses_words_between_groups(world);
   return check::failures;
 }

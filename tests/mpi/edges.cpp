@@ -102,6 +102,67 @@ void receiver_does_not_sweep(World world) {
   if (world.rank == 1) static_cast<void>(ebb::split(receives, "x").primal(3, 0, &slope, nullptr));
 }
 
+double sums_and_sends(double x, int rank) { return sums(x) + (rank == 0 ? sends(x, 1) : 0); }
+
+/// Rank 1 waits for rank 0 in some other call, before it receives. Each number of ranks tries another call.
+void receiver_blocks_first(World world) {
+  if (world.size == 1) return;
+  double slope = 0;
+  int token = 0;
+  if (world.size == 4) {
+    // The other ranks wait in the reverse of the sum, and learn there that their gradients are incomplete.
+    check::throws([&] { ebb::gradient(sums_and_sends, "x")(3, world.rank, &slope, nullptr); },
+                  world.rank == 0 ? "not received in the same call" : "another rank's derivative has failed");
+  } else if (world.rank == 0) {
+    check::throws([&] { ebb::gradient(sends, "x")(3, 1, &slope, nullptr); }, "not received in the same call");
+  }
+  if (world.size == 2 && world.rank == 0) MPI_Send(&token, 1, MPI_INT, 1, 1, MPI_COMM_WORLD);
+  if (world.size == 2 && world.rank == 1) MPI_Recv(&token, 1, MPI_INT, 0, 1, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+  if (world.size == 3) MPI_Allreduce(MPI_IN_PLACE, &token, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+  if (world.rank == 1) check::near(receives(1, 0), 9, "the value that is received after the wait");
+}
+
+/// Rank 1 waits a long time for rank 2 before it enters its derivative, which is no standstill.
+void receiver_is_late(World world) {
+  if (world.size != 3) return;
+  double slope = 0;
+  if (world.rank == 2) usleep(2500000);
+  if (world.rank == 2) sends(1, 1);
+  if (world.rank == 1) ebb::gradient(receives, "x")(receives(2, 2), 0, &slope, nullptr);
+  if (world.rank == 0) ebb::gradient(sends, "x")(3, 1, &slope, nullptr);
+  if (world.rank < 2) check::near(slope, world.rank == 0 ? 18 : 9, "the slope with a late receiver");
+}
+
+double relays(double x, int from, int to) { return sends(receives(x, from), to); }
+
+/// The fault lies between the two outer ranks and rank 1, and reaches the third with the derivatives.
+void failure_reaches_peers(World world) {
+  if (world.size != 3) return;
+  const char* const elsewhere = "another rank's derivative has failed";
+  double slope = 0;
+  if (world.rank == 0) check::throws([&] { ebb::gradient(sends, "x")(3, 1, &slope, nullptr); }, elsewhere);
+  if (world.rank == 1)
+    check::throws([&] { ebb::gradient(relays, "x")(3, 0, 2, &slope, nullptr, nullptr); }, "outside any derivative");
+  if (world.rank == 2) receives(1, 1);
+  MPI_Barrier(MPI_COMM_WORLD);
+  if (world.rank == 0) sends(3, 1);
+  if (world.rank == 1)
+    check::throws([&] { return ebb::jvp(relays, "x")(3, 0, 2, &one, nullptr, nullptr); }, "was sent outside");
+  if (world.rank == 2) check::throws([&] { return ebb::jvp(receives, "x")(3, 1, &one, nullptr); }, elsewhere);
+}
+
+double descends(double x, int depth) { return depth == 0 ? x : std::sin(descends(x, depth - 1) * x); }
+double sums_after_work(double x, int depth) { return sums(descends(x, depth)); }
+
+/// Rank 0 runs out of memory, and so has no sweep with which to answer the others.
+void one_rank_has_no_tape(World world) {
+  const std::size_t usual = ebb::memory_limit(world.rank == 0 ? 1000 : 1 << 30);
+  double slope = 0;
+  check::throws([&] { ebb::gradient(sums_after_work, "x")(0.5, 3000, &slope, nullptr); },
+                world.rank == 0 ? "memory_limit" : "another rank's derivative has failed");
+  ebb::memory_limit(usual);
+}
+
 double hands_over(const double* x, int count, int rank) {
   std::vector<double> got(count);
   if (rank == 0) MPI_Send(x, count, MPI_DOUBLE, 1, 0, MPI_COMM_WORLD);
@@ -109,7 +170,8 @@ double hands_over(const double* x, int count, int rank) {
   return got[0] * got[0];
 }
 
-double shares(double x, double* own, const double* neighbours) {
+/// Ranks may wait for each other on a volatile flag, so Ebb does not follow such a function's stores.
+double shares(double x, double* own, const volatile double* neighbours) {
   *own = x * x;
   MPI_Barrier(MPI_COMM_WORLD);
   const double seen = *neighbours;
@@ -171,7 +233,8 @@ int main() {
   const check::Session session;
   const World world = check::world();
   for (const auto test : {received_outside, sent_outside, received_afterwards, collective_outside, integers_may_cross,
-                          receiver_does_not_sweep, with_shared_memory}) {
+                          receiver_does_not_sweep, receiver_blocks_first, receiver_is_late, failure_reaches_peers,
+                          one_rank_has_no_tape, with_shared_memory}) {
     test(world);
     expect_good_order(world);
   }

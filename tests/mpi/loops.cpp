@@ -125,7 +125,7 @@ double through_other_file(const double* x, World world) {
   std::array<MPI_Request, 2> requests{};
   std::array<double, 2> y{x[0] * x[1], x[2]};
   MPI_Isend(&y[0], 1, MPI_DOUBLE, world.next(), 0, MPI_COMM_WORLD, &requests[0]);
-  MPI_Op op = nullptr;
+  MPI_Op op = MPI_OP_NULL;
   MPI_Op_create(multiply, 1, &op);
   MPI_Iallreduce(MPI_IN_PLACE, &y[1], 1, MPI_DOUBLE, op, MPI_COMM_WORLD, &requests[1]);
   const double arrived = receive_from(world.previous());
@@ -147,7 +147,7 @@ double through_globals(const double* x, World world) {
 }
 
 double loses_derivative(double x) {
-  MPI_Request request = nullptr;
+  MPI_Request request = MPI_REQUEST_NULL;
   MPI_Isend(&x, 1, MPI_DOUBLE, 0, 0, MPI_COMM_SELF, &request);
   const double arrived = receive_unseen();
   MPI_Wait(&request, MPI_STATUS_IGNORE);
@@ -175,7 +175,7 @@ int main() {
 #else
   check::throws([&] { ebb::gradient(loses_derivative)(1, &slope); }, "whose body Ebb cannot see");
   check::throws([&] { return ebb::jvp(loses_derivative)(1, &slope); }, "whose body Ebb cannot see");
-  MPI_Op op = nullptr;
+  MPI_Op op = MPI_OP_NULL;
   MPI_Op_create(add_unseen, 1, &op);
   check::throws([&] { ebb::gradient(reduces_by, "x")(1, op, &slope, nullptr); }, "its operation has no derivative");
   MPI_Op_free(&op);

@@ -150,7 +150,7 @@ T loose_ends(const T* x, World world) {
   std::vector<T> in(length);
   for (int i = 0; i < length; ++i) out[i] = x[i % inputs] * (1.0 / length);
   T never = x[0];
-  MPI_Request request = nullptr;
+  MPI_Request request = MPI_REQUEST_NULL;
   MPI_Isend(out.data(), length, datatype<T>(), world.next(), 1, everyone(), &request);
   MPI_Request_free(&request);
   MPI_Irecv(&never, 1, datatype<T>(), MPI_ANY_SOURCE, 77, everyone(), &request);
@@ -170,8 +170,8 @@ MPI_Datatype make_block(MPI_Datatype element, MPI_Aint size, int variant, int& f
   const MPI_Aint offsets[] = {5 * size, size};
   const int sizes[] = {2, 4, 2};
   const int starts[] = {0, 1, 0};
-  MPI_Datatype made = nullptr;
-  MPI_Datatype part = nullptr;
+  MPI_Datatype made = MPI_DATATYPE_NULL;
+  MPI_Datatype part = MPI_DATATYPE_NULL;
   first = variant < 3 ? 1 : 0;
   // clang-format off
   switch (variant) {
@@ -203,7 +203,7 @@ T derived_types(const T* x, World world) {
   MPI_Sendrecv(&grid[first], 1, block, world.next(), 0, line.data(), 4, datatype<T>(), world.previous(), 0, everyone(),
                MPI_STATUS_IGNORE);
   for (T& entry : line) entry *= entry;
-  MPI_Request request = nullptr;
+  MPI_Request request = MPI_REQUEST_NULL;
   MPI_Irecv(&grid[first], 1, block, world.previous(), 1, everyone(), &request);
   MPI_Type_free(&block);
   MPI_Send(line.data(), 3, datatype<T>(), world.next(), 1, everyone());  // a part of one element
@@ -230,8 +230,8 @@ T structs(const T* x, World world) {
   };
   const MPI_Aint offsets[] = {offset(model.label), offset(model.position), offset(model.kind)};
   const MPI_Datatype types[] = {MPI_INT, datatype<T>(), MPI_CHAR};
-  MPI_Datatype loose = nullptr;
-  MPI_Datatype type = nullptr;
+  MPI_Datatype loose = MPI_DATATYPE_NULL;
+  MPI_Datatype type = MPI_DATATYPE_NULL;
   MPI_Type_create_struct(3, lengths, offsets, types, &loose);
   MPI_Type_create_resized(loose, 0, sizeof(P), &type);
   MPI_Type_commit(&type);
@@ -255,7 +255,7 @@ T structs(const T* x, World world) {
 template <class T>
 T communicators(const T* x, World world) {
   MPI_Comm comm = MPI_COMM_NULL;
-  MPI_Group group = nullptr;
+  MPI_Group group = MPI_GROUP_NULL;
   MPI_Comm_group(everyone(), &group);
   const int periodic = 1;
   // clang-format off

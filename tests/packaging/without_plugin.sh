@@ -4,7 +4,7 @@
 source "$(dirname -- "$0")/common.sh"
 export CC=gcc CXX=g++
 
-"$CMAKE_COMMAND" -S "$EBB_SOURCE_DIR" -B build_of_ebb -DEBB_BUILD_PLUGIN=OFF -DEBB_WARNINGS_AS_ERRORS=ON \
+"$CMAKE_COMMAND" -S "$EBB_SOURCE_DIR" -B build_of_ebb -DEBB_BUILD_PLUGIN=OFF -DEBB_BUILD_MPICH=OFF -DEBB_WARNINGS_AS_ERRORS=ON \
   -DCMAKE_DISABLE_FIND_PACKAGE_LLVM=ON -DCMAKE_CXX_COMPILER_LAUNCHER=ccache --no-warn-unused-cli
 "$CMAKE_COMMAND" --build build_of_ebb --parallel 2
 "$CMAKE_COMMAND" --install build_of_ebb --prefix "$PWD/the prefix" >/dev/null

@@ -9,21 +9,29 @@ struct Particle {
   double position;
 };
 
-double puts_in_window(double x, MPI_Win window) {
-  MPI_Put(&x, 1, MPI_DOUBLE, 0, 0, 1, MPI_DOUBLE, window);  // error: 'MPI_Put': Ebb has no derivative for this MPI
+double puts_in_window(double x, MPI_Win window, MPI_Request* request) {
+  MPI_Rput(&x, 1, MPI_DOUBLE, 0, 0, 1, MPI_DOUBLE, window, request);  // error: 'MPI_Rput': Ebb has no derivative for
   return x;
 }
 
-double gets_from_window(double x, MPI_Win window) {
+double gets_from_window(double x, MPI_Win window, MPI_Request* request) {
   double y = 0;
-  MPI_Get(&y, 1, MPI_DOUBLE, 0, 0, 1, MPI_DOUBLE, window);  // error: 'MPI_Get': the numbers that it fetches
+  MPI_Rget(&y, 1, MPI_DOUBLE, 0, 0, 1, MPI_DOUBLE, window, request);  // error: 'MPI_Rget': the numbers that it fetches
   return x * y;
 }
 
-double gathers_from_neighbours(double x, MPI_Comm comm) {
-  double y[2];
-  MPI_Neighbor_allgather(&x, 1, MPI_DOUBLE, y, 1, MPI_DOUBLE, comm);  // error: 'MPI_Neighbor_allgather'
-  return y[0];
+double fences_beside_threads(double x, double* exposed, MPI_Win window) {
+#pragma omp parallel for
+  for (int i = 0; i < 8; ++i) exposed[i] = x;
+  MPI_Win_fence(0, window);  // error: 'MPI_Win_fence': Ebb follows no window
+  return exposed[0];
+}
+
+double reads_back(double x, MPI_File file) {
+  double y = 0;
+  MPI_File_write_at(file, 0, &x, 1, MPI_DOUBLE, MPI_STATUS_IGNORE);
+  MPI_File_read_at(file, 0, &y, 1, MPI_DOUBLE, MPI_STATUS_IGNORE);  // error: reading numbers back
+  return y;
 }
 
 double reduces_bytes(double x, MPI_Op op) {
@@ -49,7 +57,8 @@ double is_accepted(double x, MPI_Comm comm) {
 
 int main() {
   ebb::gradient(puts_in_window, "x");
-  ebb::gradient(gathers_from_neighbours, "x");
+  ebb::gradient(fences_beside_threads, "x");
+  ebb::gradient(reads_back, "x");
   ebb::gradient(gets_from_window, "x");
   ebb::gradient(reduces_bytes, "x");
   ebb::gradient(is_accepted, "x");

@@ -20,7 +20,7 @@ class Exchange {
  public:
   virtual ~Exchange() = default;
 
-  /// Starts the communication. It blocks only if the original call did.
+  /// Starts the communication, and does not wait for it.
   virtual void start(Direction direction, Numbers given, std::size_t lanes) = 0;
 
   /// Completes the communication. It also starts one that has not been started because there was nothing to give.

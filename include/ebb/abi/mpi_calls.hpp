@@ -16,6 +16,8 @@ enum class Pattern : std::uint8_t {
   scatter,
   allgather,
   alltoall,
+  neighbour_allgather,
+  neighbour_alltoall,
   reduce,
   reduce_scatter,
   allreduce,
@@ -36,6 +38,7 @@ struct BufferLayout {
   const CopyPattern* numbers;  ///< It is null if the places are not known.
   bool is_ambiguous;           ///< Some of the places overlap, so they need shadows that are looked up by address.
   bool fills_words;            ///< A datatype of integers moves these numbers too, and not only one of bytes.
+  bool is_unexpected;  ///< The analysis took the call to move only integers, so it must not reach these numbers.
 };
 
 struct Site {
@@ -75,6 +78,12 @@ struct Site {
   EBB_MPI_COLLECTIVE(X, Allgatherv, Iallgatherv, allgather, sent, send_count, send_type, received, receive_counts, receive_places, receive_type) \
   EBB_MPI_COLLECTIVE(X, Alltoall, Ialltoall, alltoall, sent, send_count, send_type, received, receive_count, receive_type) \
   EBB_MPI_COLLECTIVE(X, Alltoallv, Ialltoallv, alltoall, sent, send_counts, send_places, send_type, received, receive_counts, receive_places, receive_type) \
+  EBB_MPI_COLLECTIVE(X, Alltoallw, Ialltoallw, alltoall, sent, send_counts, send_places, send_types, received, receive_counts, receive_places, receive_types) \
+  EBB_MPI_COLLECTIVE(X, Neighbor_allgather, Ineighbor_allgather, neighbour_allgather, sent, send_count, send_type, received, receive_count, receive_type) \
+  EBB_MPI_COLLECTIVE(X, Neighbor_allgatherv, Ineighbor_allgatherv, neighbour_allgather, sent, send_count, send_type, received, receive_counts, receive_places, receive_type) \
+  EBB_MPI_COLLECTIVE(X, Neighbor_alltoall, Ineighbor_alltoall, neighbour_alltoall, sent, send_count, send_type, received, receive_count, receive_type) \
+  EBB_MPI_COLLECTIVE(X, Neighbor_alltoallv, Ineighbor_alltoallv, neighbour_alltoall, sent, send_counts, send_places, send_type, received, receive_counts, receive_places, receive_type) \
+  EBB_MPI_COLLECTIVE(X, Neighbor_alltoallw, Ineighbor_alltoallw, neighbour_alltoall, sent, send_counts, send_offsets, send_types, received, receive_counts, receive_offsets, receive_types) \
   EBB_MPI_COLLECTIVE(X, Reduce, Ireduce, reduce, sent, received, count, type, op, root) \
   EBB_MPI_COLLECTIVE(X, Allreduce, Iallreduce, allreduce, sent, received, count, type, op) \
   EBB_MPI_COLLECTIVE(X, Reduce_scatter, Ireduce_scatter, reduce_scatter, sent, received, receive_counts, type, op) \
@@ -91,6 +100,20 @@ struct Site {
   X(Blocking, blocking, pattern, __VA_ARGS__, comm) \
   X(Started, started, pattern, __VA_ARGS__, comm, request)
 
+/// The calls that have a derivative only under the plugin, as X(name, the parameters...). The names are those of the
+/// fields of Call, where it has one. A `packed` buffer has no datatype, and other ranks reach an `exposed` one.
+#define EBB_MPI_LOCAL_CALLS(X) \
+  X(Pack, sent, send_count, send_type, packed, room, position, comm) \
+  X(Unpack, packed, room, position, received, receive_count, receive_type, comm) \
+  X(Reduce_local, sent, received, count, type, op)
+#define EBB_MPI_WINDOW_CALLS(X) \
+  X(Put, sent, send_count, send_type, target, place, target_count, target_type, window) \
+  X(Accumulate, sent, send_count, send_type, target, place, target_count, target_type, op, window) \
+  X(Get, received, receive_count, receive_type, target, place, target_count, target_type, window) \
+  X(Win_create, exposed, bytes, unit, info, comm, window) \
+  X(Win_fence, promises, window) \
+  X(Win_free, window)
+
 /// The calls that act on the buffers that earlier calls were given, as X(name).
 #define EBB_MPI_STARTS(X) X(Start) X(Startall)
 #define EBB_MPI_COMPLETIONS(X) \
@@ -102,26 +125,27 @@ struct Site {
   X(Comm_split_type, 5) X(Cart_create, 6) X(Cart_sub, 3) X(Graph_create, 6) X(Dist_graph_create, 9) \
   X(Dist_graph_create_adjacent, 10) X(Intercomm_create, 6) X(Intercomm_merge, 3)
 
-/// The calls that move data and have no derivative, as X(name, number of parameters).
+/// The calls that move data and have no derivative, as X(name, number of parameters, position of the buffer, position
+/// of the datatype). The buffer is followed by its count, and its position is -1 if the call uses a window.
 #define EBB_MPI_UNCOVERED(X) \
-  X(Alltoallw, 9) X(Ialltoallw, 10) X(Reduce_local, 5) X(Pack, 7) X(Unpack, 7) X(Pack_external, 7) X(Unpack_external, 7) \
-  X(Neighbor_allgather, 7) X(Neighbor_allgatherv, 8) X(Neighbor_alltoall, 7) X(Neighbor_alltoallv, 9) \
-  X(Neighbor_alltoallw, 9) X(Ineighbor_allgather, 8) X(Ineighbor_allgatherv, 9) X(Ineighbor_alltoall, 8) \
-  X(Ineighbor_alltoallv, 10) X(Ineighbor_alltoallw, 10) \
-  X(Put, 8) X(Get, 8) X(Accumulate, 9) X(Get_accumulate, 12) X(Fetch_and_op, 7) X(Rput, 9) X(Rget, 9) \
-  X(Raccumulate, 10) X(Rget_accumulate, 13) \
-  X(File_write, 5) X(File_write_all, 5) X(File_write_at, 6) X(File_write_at_all, 6) X(File_write_shared, 5) \
-  X(File_write_ordered, 5) X(File_iwrite, 5) X(File_iwrite_all, 5) X(File_iwrite_at, 6) X(File_iwrite_at_all, 6) \
-  X(File_iwrite_shared, 5) X(File_write_all_begin, 4) X(File_write_at_all_begin, 5) X(File_write_ordered_begin, 4)
+  X(Pack_external, 7, 1, 3) X(Unpack_external, 7, 4, 6) X(Get_accumulate, 12, -1, 5) X(Fetch_and_op, 7, -1, 2) \
+  X(Rput, 9, -1, 2) X(Rget, 9, -1, 2) X(Raccumulate, 10, -1, 2) X(Rget_accumulate, 13, -1, 5) \
+  X(File_write, 5, 1, 3) X(File_write_all, 5, 1, 3) X(File_write_at, 6, 2, 4) X(File_write_at_all, 6, 2, 4) \
+  X(File_write_shared, 5, 1, 3) X(File_write_ordered, 5, 1, 3) X(File_iwrite, 5, 1, 3) X(File_iwrite_all, 5, 1, 3) \
+  X(File_iwrite_at, 6, 2, 4) X(File_iwrite_at_all, 6, 2, 4) X(File_iwrite_shared, 5, 1, 3) \
+  X(File_write_all_begin, 4, 1, 3) X(File_write_at_all_begin, 5, 2, 4) X(File_write_ordered_begin, 4, 1, 3)
 
-/// The calls that read numbers which no call on the other rank has sent, as X(name, position of the datatype).
-#define EBB_MPI_FETCHES(X) X(Get, 2) X(Rget, 2) X(Get_accumulate, 5) X(Rget_accumulate, 5) X(Fetch_and_op, 2)
+/// Those of the calls above that read another rank's memory, as X(name, position of the datatype).
+#define EBB_MPI_FETCHES(X) X(Rget, 2) X(Get_accumulate, 5) X(Rget_accumulate, 5) X(Fetch_and_op, 2)
 
 /// The calls that move no data, as X(start of the name).
 #define EBB_MPI_BOOKKEEPING(X) \
   X(Abort) X(Barrier) X(Buffer_) X(Cancel) X(Cart) X(Comm_) X(Dims_create) X(Dist_graph_) X(Err) X(Finalized) \
   X(Get_count) X(Get_elements) X(Get_processor_name) X(Get_version) X(Graph) X(Group_) X(Ibarrier) X(Improbe) X(Info_) \
   X(Initialized) X(Intercomm_) X(Iprobe) X(Mprobe) X(Op_) X(Pack_size) X(Probe) X(Query_thread) X(Request_free) \
-  X(Test_cancelled) X(Topo_test) X(Type_) X(Wtick) X(Wtime)
+  X(Test_cancelled) X(Topo_test) X(Type_) X(Wtick) X(Wtime) \
+  X(File_close) X(File_delete) X(File_get_) X(File_open) X(File_preallocate) X(File_seek) X(File_set_) X(File_sync) \
+  X(Win_complete) X(Win_flush) X(Win_get_group) X(Win_lock) X(Win_post) X(Win_set_errhandler) X(Win_set_info) \
+  X(Win_set_name) X(Win_start) X(Win_sync) X(Win_test) X(Win_unlock) X(Win_wait)
 
 // clang-format on

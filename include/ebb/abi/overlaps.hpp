@@ -19,6 +19,10 @@ enum class Touch : std::uint8_t {
   birth,         ///< The memory is newly allocated, so earlier accesses to it do not count.
   /// A write of numbers whose derivatives other ranks cannot see. It is announced beside the write itself.
   private_write = 8,
+  // A function that follows derivatives through windows announces each access once more, for its WindowObserver.
+  window_read = 16,
+  window_write,
+  window_active_write,
 };
 
 /// This flag is added to a Touch if only the same argument has been written before, so no conflict need be sought.

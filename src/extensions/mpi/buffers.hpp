@@ -21,7 +21,8 @@ bool transfer_message(const llvm::CallBase& call, const Flow& flow, Memory& memo
 struct RawUse {
   bool is_possible;
   bool is_certain;
-  bool fills_words;  ///< A datatype of integers would move them too, and not only one of bytes.
+  bool fills_words;            ///< A datatype of integers would move them too, and not only one of bytes.
+  bool is_unexpected = false;  ///< The analysis takes the call to stop before them.
 };
 
 RawUse raw_use_of(const llvm::CallBase& call, const MessageCall::Buffer& buffer, const Flow& flow);

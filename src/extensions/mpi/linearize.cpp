@@ -3,6 +3,7 @@
 #include <llvm/ADT/SmallVectorExtras.h>
 
 #include "analysis/aliasing.hpp"
+#include "analysis/outside_accesses.hpp"
 #include "extensions/mpi/buffers.hpp"
 #include "forward/separate_calls.hpp"
 #include "forward/shadow_memory.hpp"
@@ -48,7 +49,8 @@ Constant* layout_of(const LinearCall& message, const std::optional<MessageCall::
       use.is_possible ? message.activity.numbers_from(*message.original.getArgOperand(buffer->address)) : CopyPlan();
   return ConstantStruct::getAnon({pattern_of_numbers(*message.clone.getModule(), plan, flow.request()),
                                   message.builder.getInt8(plan.is_ambiguous()),
-                                  message.builder.getInt8(use.fills_words)});
+                                  message.builder.getInt8(use.fills_words),
+                                  message.builder.getInt8(use.is_unexpected)});
 }
 
 }  // namespace
@@ -86,6 +88,7 @@ void enter_messages(Value& arena, const Flow& flow, IRBuilderBase& builder) {
   add_reverse(
       call_library("enter", builder.getInt64Ty(), {&arena, mode, builder.getInt32(trusts_opaque_code(flow))}, builder),
       arena, flow, builder);
+  if (follows_windows(flow)) call_library("follow_windows", builder.getVoidTy(), &arena, builder);
 }
 
 void leave_messages(Value& arena, const Flow& flow, IRBuilderBase& builder) {

@@ -27,15 +27,27 @@ class Messenger : public MessagePassing {
   }
 };
 
+/// Whether the function is a barrier in a file that shows no sign of shared windows.
+bool is_plain_barrier(const Symbol& symbol) {
+  const Module& module = *symbol.function.getParent();
+  return symbol.name == "MPI_Barrier" && none_of(ArrayRef<StringRef>{"MPI_Win_allocate_shared", "MPI_Win_shared_query",
+                                                                     "MPI_Win_sync", "MPI_Win_fence"},
+                                                 [&](StringRef name) { return module.getFunction(name) != nullptr; });
+}
+
 class MpiModel : public LibraryModel {
  public:
   [[nodiscard]] std::optional<Callee> describe(const Symbol& symbol, const Library&) const override {
     if (!symbol.is_c_declaration()) return std::nullopt;
-    if (const MessageCall* message = find_message_call(symbol.name))
-      return Callee{.role = Role::message, .message = message, .messenger = &messenger_, .noun = "a call of MPI"};
     const bool orders_ranks = orders_shared_memory(symbol.name);
-    if (is_mpi_bookkeeping(symbol.name))
-      return Callee{.orders_ranks = orders_ranks, .effects = CallEffects::bookkeeping()};
+    if (const MessageCall* message = find_message_call(symbol.name); message && !is_plain_barrier(symbol))
+      return Callee{.role = Role::message,
+                    .message = message,
+                    .messenger = &messenger_,
+                    .orders_ranks = orders_ranks,
+                    .noun = "a call of MPI"};
+    if (const auto effects = effects_of_mpi(symbol.name))
+      return Callee{.orders_ranks = orders_ranks, .effects = *effects};
     return orders_ranks ? std::optional(Callee{.orders_ranks = true}) : std::nullopt;
   }
 

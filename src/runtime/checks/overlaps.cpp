@@ -308,6 +308,11 @@ std::size_t support::open_ledger() noexcept {
 void support::touch(std::uintptr_t begin, std::uintptr_t end, std::int64_t stride, std::int64_t width,
                     std::int64_t shadow, std::uint32_t how, const char* place) noexcept {
   if (begin >= end) return;
+  if (const auto kind = static_cast<Touch>(how & ~is_sole_writer); kind >= Touch::window_read) {
+    if (WindowObserver* observer = WindowObserver::current())
+      observer->touch(begin, end, shadow <= static_cast<std::int64_t>(Shadowless::either), kind, place);
+    return;
+  }
   const SharedLedger::Writer::Entry entry{begin, end, stride, width, shadow, how, place};
   if (Ledger* ledger = Ledgers::current) return enter(*ledger, entry);
   if (Ledgers::writer) Ledgers::writer->add(entry);
@@ -319,8 +324,8 @@ void support::close_ledger(std::size_t ledger, Arena* callers) {
   const char* cause =
       ledgers.all[ledger]->is_between_ranks
           ? ": this line stores numbers that have derivatives in a window of shared memory, where other ranks would "
-            "find "
-            "them without; send them in a message, or store a copy made with ebb::constant"
+            "find them without; synchronise by MPI_Win_fence, in a function with no parallel region, rule, exported "
+            "derivative, or atomic or volatile access; or send them in a message"
           : ": this line uses memory that the function has written through another argument, global or capture, whose "
             "derivatives are kept elsewhere; reach that memory in one way only, or name both arguments and pass "
             "adjoints that overlap in the same way";

@@ -3,6 +3,7 @@
 #include <ebb/abi/shared_memory.hpp>
 #include <map>
 #include <mutex>
+#include <utility>
 
 namespace ebb::detail {
 namespace {
@@ -18,6 +19,8 @@ Listed& listed() {
 }
 
 std::atomic<std::size_t> listed_count{0};
+
+thread_local WindowObserver* observer = nullptr;
 
 }  // namespace
 
@@ -39,6 +42,14 @@ bool SharedMemory::meets(std::uintptr_t begin, std::uintptr_t end) {
   const std::scoped_lock lock(listed().mutex);
   const auto next = listed().begin_by_end.upper_bound(begin);
   return next != listed().begin_by_end.end() && next->second < end;
+}
+
+WindowObserver::WindowObserver() : outer_(std::exchange(observer, this)) {}
+
+WindowObserver* WindowObserver::current() { return observer; }
+
+void WindowObserver::stop_observing() {
+  if (observer == this) observer = outer_;
 }
 
 }  // namespace ebb::detail
