@@ -28,7 +28,9 @@ bool is_never_present(const CallInst& locate) {
 }
 
 Use* windowed_address(Instruction& access) {
-  if (!isa<LoadInst, StoreInst>(access) && operation_of(access) != Operation::accumulate) return nullptr;
+  if (!isa<LoadInst, StoreInst>(access) &&
+      !is_contained({Operation::accumulate, Operation::add_shared, Operation::flush}, operation_of(access)))
+    return nullptr;
   Use& address = access.getOperandUse(isa<StoreInst>(access) ? 1 : 0);
   const bool is_windowed =
       operation_of(*address) == Operation::locate && fallback_of(cast<CallInst>(*address)) == Fallback::window &&

@@ -39,7 +39,7 @@ llvm::SmallVector<LookUp, 4> nest_look_ups(llvm::Loop& loop, ControlFlow& flow, 
 Kind kind_at(const llvm::CallInst& locate);
 bool is_never_present(const llvm::CallInst& locate);
 
-/// Returns the address of a load, a store or an `accumulate`, if it is a `locate` that may use a window.
+/// Returns the address of a load, a store, a sum or a `flush`, if it is a `locate` that may use a window.
 llvm::Use* windowed_address(llvm::Instruction& access);
 
 /// Whether an instruction is a call that may look up a shadow itself.

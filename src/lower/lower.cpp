@@ -70,8 +70,8 @@ class Lowering {
   void lower_and_tune(Function& function) {
     lower(function, {Operation::read_slot, Operation::write_slot});
     tidy_loops_.run(function);
-    if (private_sums_.lower(function)) tidy_loops_.run(function);
     windows_.find_shadows_before_loops(function);
+    if (private_sums_.lower(function, windows_)) tidy_loops_.run(function);
     version_loops(function);
     windows_.lower_accesses(function);
     discard_ = nullptr;

@@ -53,11 +53,21 @@ class Places {
         first_(IRBuilder<>(&*function.getEntryBlock().getFirstNonPHIOrDbgOrAlloca())
                    .CreateCall(library.support("sum_places"))) {}
 
-  Value* distance(const Instruction& sum, Value* begin, Value* end, IRBuilderBase& builder) {
-    const Value* array = getUnderlyingObject(locate_of(sum) ? locate_of(sum)->getArgOperand(1) : sum.getOperand(0), 0);
-    const auto [number, is_new] = numbers_.try_emplace(array, next_ % detail::sum_places_per_type);
+  /// Returns the number of a sum's array, which stays the same if its address is replaced.
+  unsigned number_of(const Instruction& sum) {
+    if (const auto known = numbers_.find(&sum); known != numbers_.end()) return known->second;
+    const CallInst* locate = locate_of(sum);
+    const Value* address =
+        locate ? locate->getArgOperand(looks_up(*locate) ? locate_primal : locate_shadow) : sum.getOperand(0);
+    const auto [entry, is_new] =
+        numbers_.try_emplace(getUnderlyingObject(address, 0), next_ % detail::sum_places_per_type);
     next_ += is_new ? 1 : 0;
-    const std::size_t index = (2 * number->second) + (size_at(sum) == sizeof(float) ? 1 : 0);
+    const unsigned number = entry->second;
+    return numbers_[&sum] = number;
+  }
+
+  Value* distance(const Instruction& sum, Value* begin, Value* end, IRBuilderBase& builder) {
+    const std::size_t index = (std::size_t{2} * number_of(sum)) + (size_at(sum) == sizeof(float) ? 1 : 0);
     return builder.CreateCall(library_.support("sum_distance"),
                               {builder.CreatePtrAdd(first_, builder.getInt64(index * sizeof(detail::SumPlace))),
                                builder.CreatePtrToInt(begin, builder.getInt64Ty()),
@@ -291,7 +301,7 @@ SmallVector<Plan> make_plans(Function& function, ControlFlow& flow, Places& plac
 
 }  // namespace
 
-bool PrivateSums::lower(Function& function) {
+bool PrivateSums::lower(Function& function, WindowLowering& windows) {
   if (none_of(instructions(function), is_shared)) return false;
   library_.support("cover_sums")->setOnlyAccessesInaccessibleMemOrArgMem();
   Places places(function, library_, next_place_);
@@ -304,7 +314,14 @@ bool PrivateSums::lower(Function& function) {
     for (const Access& access : plan.accesses)
       lower_planned(*cast<Instruction>(copies[access.instruction]), access.distance);
   }
-  for (Instruction* access : to_vector(make_pointer_range(make_filter_range(instructions(function), is_shared))))
+  const auto singles = to_vector(make_pointer_range(make_filter_range(instructions(function), is_shared)));
+  // A thread's windows show shadows that do not move within its region, so those may have a private buffer too.
+  for (Instruction* access : singles)
+    if (Use* address = windowed_address(*access)) {
+      if (is_sum(*access)) places.number_of(*access);
+      address->set(windows.look_up(cast<CallInst>(**address), *access, true));
+    }
+  for (Instruction* access : singles)
     is_sum(*access) ? lower_single(*access, places, library_)
                     : cast<CallInst>(access)->setCalledFunction(library_.support("settle_sums"));
   position_calls(function);

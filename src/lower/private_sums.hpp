@@ -10,7 +10,7 @@
 // for its distances once, before it starts.
 #pragma once
 
-#include "model/library.hpp"
+#include "lower/windows.hpp"
 
 namespace ebb::compiler {
 
@@ -19,7 +19,7 @@ class PrivateSums {
   explicit PrivateSums(const Library& library) : library_(library) {}
 
   /// Returns whether there was any `add_shared` or `flush`. The loops must be in LLVM's simplified and closed forms.
-  bool lower(llvm::Function& function);
+  bool lower(llvm::Function& function, WindowLowering& windows);
 
  private:
   const Library& library_;

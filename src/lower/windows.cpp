@@ -97,6 +97,18 @@ void WindowLowering::find_shadows_before_loops(Function& function) {
   erase_unused_locates(function);
 }
 
+Value* WindowLowering::look_up(const CallInst& locate, Instruction& access, bool is_frequent) {
+  IRBuilder<> builder(&access);
+  SmallVector<Value*> arguments{locate.getArgOperand(locate_arena), locate.getArgOperand(locate_primal),
+                                builder.getInt64(window_of(locate))};
+  if (is_never_present(locate))
+    return builder.CreateCall(library_.support(is_frequent ? "through_window" : "find_shadow"), arguments);
+  arguments.insert(arguments.begin() + 1,
+                   builder.CreateSelect(locate.getArgOperand(locate_present), locate.getArgOperand(locate_shadow),
+                                        ConstantPointerNull::get(builder.getPtrTy())));
+  return builder.CreateCall(library_.support("shadow_or_window"), arguments);
+}
+
 void WindowLowering::lower_accesses(Function& function) {
   if (!has_windows(function)) return;
   const LoopInfo loops{DominatorTree(function)};
@@ -107,17 +119,7 @@ void WindowLowering::lower_accesses(Function& function) {
       Use* address = windowed_address(access);
       if (!address) continue;
       if (auto& locate = cast<CallInst>(**address); &locate != latest.first) {
-        IRBuilder<> builder(&access);
-        SmallVector<Value*> arguments{locate.getArgOperand(locate_arena), locate.getArgOperand(locate_primal),
-                                      builder.getInt64(window_of(locate))};
-        StringRef name = loops.getLoopFor(&block) ? "through_window" : "find_shadow";
-        if (!is_never_present(locate)) {
-          name = "shadow_or_window";
-          arguments.insert(arguments.begin() + 1, builder.CreateSelect(locate.getArgOperand(locate_present),
-                                                                       locate.getArgOperand(locate_shadow),
-                                                                       ConstantPointerNull::get(builder.getPtrTy())));
-        }
-        latest = {&locate, builder.CreateCall(library_.support(name), arguments)};
+        latest = {&locate, look_up(locate, access, loops.getLoopFor(&block))};
       }
       address->set(latest.second);
     }

@@ -25,6 +25,9 @@ class WindowLowering {
   /// Gives each access its own test. Only the `locate` operations that have other users remain.
   void lower_accesses(llvm::Function& function);
 
+  /// Returns the address that a `locate` stands for, found just before the access.
+  llvm::Value* look_up(const llvm::CallInst& locate, llvm::Instruction& access, bool is_frequent);
+
  private:
   /// Returns the number of the window for a `locate`. Arrays take the windows of a plane in turn.
   std::size_t window_of(const llvm::CallInst& locate);

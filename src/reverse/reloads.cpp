@@ -132,6 +132,7 @@ void name_survivors(Function& primal, const LinearFunction& function, Knowledge&
 
 void prolong_reloaded(Function& thunk, const LinearFunction& function, const Knowledge& knowledge) {
   const Flow& flow = knowledge.activity.flow();
+  SmallSetVector<Value*, 4> unscoped;
   for (Instruction& end : make_early_inc_range(instructions(thunk))) {
     const auto* original = dyn_cast_or_null<CallBase>(function.origins.lookup(&end));
     if (!original || !knowledge.overwrites.can_wait(*original) ||
@@ -143,8 +144,14 @@ void prolong_reloaded(Function& thunk, const LinearFunction& function, const Kno
       builder.CreateCall(flow.library().support("free_later"),
                          deferred_arguments(cast<CallBase>(end), thunk.getArg(function.original->arg_size()), builder));
     }
+    if (original->getIntrinsicID() == Intrinsic::lifetime_start) unscoped.insert(released_address(cast<CallBase>(end)));
     end.eraseFromParent();
   }
+  // AddressSanitizer takes a variable to be dead from the start if any of its ends remains, even on an exception's
+  // path.
+  for (Value* variable : unscoped)
+    for (User* user : make_early_inc_range(variable->users()))
+      if (cast<Instruction>(user)->isLifetimeStartOrEnd()) cast<Instruction>(user)->eraseFromParent();
 }
 
 }  // namespace ebb::compiler

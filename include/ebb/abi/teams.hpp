@@ -38,7 +38,7 @@ inline std::ptrdiff_t sum_distance(SumPlace& place, std::uintptr_t begin, std::u
 
 void add_unmirrored(char* address, double amount, std::size_t entry_bytes) noexcept;
 
-/// Adds atomically to an adjoint that was looked up by address. Such an adjoint never has a private buffer.
+/// Adds atomically to an adjoint that was looked up without a window. Such an adjoint never has a private buffer.
 void add_looked_up(char* address, double amount, std::size_t entry_bytes) noexcept;
 
 /// Flushes (*settles*) the thread's private sums into adjoints that the thread is about to read.

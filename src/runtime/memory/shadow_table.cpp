@@ -37,7 +37,7 @@ void ShadowTable::make_room(std::size_t more_pages) {
   });
 }
 
-/// Makes one extent of these pages. Every extent among them must lie wholly within them, and must not be pinned.
+/// Makes one extent of these pages. Every extent among them must lie wholly within them, and must not be fixed.
 ShadowTable::Extent& ShadowTable::join(Keys keys) {
   std::size_t new_pages = 0;
   for (Key key = keys.begin; key != keys.end; key += page_bytes) new_pages += extent_at(key) ? 0 : 1;
@@ -72,7 +72,7 @@ ShadowTable::Keys ShadowTable::with_margins(Keys keys) const {
     if (const Extent* extent = extent_at(key)) take_in(*extent);
   const auto extend = [&](Key key, bool is_too_short) {
     const Extent* extent = extent_at(key);
-    if (extent ? extent->is_pinned : !is_too_short) return false;
+    if (extent ? extent->is_fixed() : !is_too_short) return false;
     if (extent) take_in(*extent);
     keys = {std::min(keys.begin, key), std::max(keys.end, key + page_bytes)};
     return true;
@@ -94,17 +94,49 @@ void* ShadowTable::slot(const void* address, Plane plane) {
   return extent->shadow_of(key) + ((bits & (page_bytes - 1)) - misalignment);
 }
 
-Window ShadowTable::window(const void* address, std::size_t bytes, Plane plane) {
+auto ShadowTable::keys_of(const void* address, std::size_t bytes, Plane plane) -> std::optional<Keys> {
   const auto bits = reinterpret_cast<std::uintptr_t>(address);
-  if (bits % size_of(plane) != 0 || bits + bytes > PTRDIFF_MAX) return {};
-  const Keys keys{key_of(bits, plane), key_of(bits + bytes - 1, plane) + page_bytes};
-  Extent* extent = extent_at(keys.begin);
-  if (!extent || extent->end < keys.end) {
-    for (Key key = keys.begin; key != keys.end; key += page_bytes)
-      if (const Extent* other = extent_at(key); other && other->is_pinned) return {};
-    extent = &join(with_margins(keys));
-  }
+  if (bits % size_of(plane) != 0 || bits + bytes > PTRDIFF_MAX) return std::nullopt;
+  return Keys{key_of(bits, plane), key_of(bits + bytes - 1, plane) + page_bytes};
+}
+
+/// Returns the one extent that has all these pages, or null if it would take moving one that is fixed.
+ShadowTable::Extent* ShadowTable::extent_of(Keys keys) {
+  if (Extent* extent = extent_at(keys.begin); extent && extent->end >= keys.end) return extent;
+  for (Key key = keys.begin; key != keys.end; key += page_bytes)
+    if (const Extent* other = extent_at(key); other && other->is_fixed()) return nullptr;
+  return &join(with_margins(keys));
+}
+
+Window ShadowTable::window_on(Extent* extent, Plane plane) {
+  if (!extent) return {};
   return {extent->begin & ~(page_bytes - 1), extent->bytes() / size_of(plane), extent->shadow_of(extent->begin)};
+}
+
+Window ShadowTable::window(const void* address, std::size_t bytes, Plane plane) {
+  const auto keys = keys_of(address, bytes, plane);
+  return window_on(keys ? extent_of(*keys) : nullptr, plane);
+}
+
+Window ShadowTable::Loans::lend(ShadowTable& table, const void* address, std::size_t bytes, Plane plane) {
+  table_ = &table;
+  const auto keys = keys_of(address, bytes, plane);
+  if (!keys) return {};
+  Extent* extent = table.extent_of(*keys);
+  if (!extent) {
+    prevented_.push_back(*keys);
+  } else if (!std::exchange(extent->is_lent, true)) {
+    lent_.push_back(extent);
+    for (const Key edge : {extent->begin, extent->end})
+      if (table.extent_at(edge - page_bytes) && table.extent_at(edge))
+        prevented_.push_back({edge - page_bytes, edge + page_bytes});
+  }
+  return window_on(extent, plane);
+}
+
+void ShadowTable::Loans::take_back() {
+  for (Extent* extent : std::exchange(lent_, {})) extent->is_lent = false;
+  for (const Keys keys : std::exchange(prevented_, {})) table_->extent_of(keys);
 }
 
 void ShadowTable::for_each_value(Plane plane, void (*visit)(void*, const char*, const void*), void* context) const {

@@ -2,11 +2,14 @@
 //
 // The table maps each page to its *extent*, which is a run of pages whose shadows lie side by side. Nobody knows where
 // a user's array ends, so extents grow as they are used: a new page joins its neighbours, and their shadows move to a
-// larger block. An extent is *pinned*, and never moves again, once `slot` has given out an address in it.
+// larger block. An extent is *pinned*, and never moves again, once `slot` has given out an address in it. It is
+// *lent*, and does not move for the time being, while the threads of a region have windows on it.
 #pragma once
 
 #include <cstdint>
 #include <ebb/abi/windows.hpp>
+#include <optional>
+#include <vector>
 
 namespace ebb::detail {
 
@@ -25,6 +28,8 @@ class ShadowTable : public Windows {
   void clear_numbers() noexcept;
   [[nodiscard]] std::size_t bytes() const noexcept { return memory_.bytes() + heap_bytes_; }
 
+  class Loans;
+
   Arena& memory() { return memory_; }
 
  private:
@@ -41,7 +46,9 @@ class ShadowTable : public Windows {
   /// The shadows follow the extent in memory.
   struct alignas(std::max_align_t) Extent : Keys {
     bool is_pinned;
+    bool is_lent;
 
+    [[nodiscard]] bool is_fixed() const { return is_pinned || is_lent; }
     char* shadow_of(Key key) { return reinterpret_cast<char*>(this + 1) + (key - begin); }
   };
 
@@ -55,12 +62,29 @@ class ShadowTable : public Windows {
   void make_room(std::size_t more_pages);
   [[nodiscard]] Keys with_margins(Keys keys) const;
   Extent& join(Keys keys);
+  Extent* extent_of(Keys keys);
+  static std::optional<Keys> keys_of(const void* address, std::size_t bytes, Plane plane);
+  static Window window_on(Extent* extent, Plane plane);
 
   Arena memory_;
   Page* pages_ = nullptr;  ///< Open addressing; the capacity is a power of two.
   std::size_t capacity_ = 0;
   std::size_t count_ = 0;
   std::size_t heap_bytes_ = 0;
+};
+
+/// The windows that the threads of one region have. Only one thread at a time may use this.
+class ShadowTable::Loans {
+ public:
+  Window lend(ShadowTable& table, const void* address, std::size_t bytes, Plane plane);
+
+  /// Lets the extents move again, and makes the joins that the loans have prevented. All windows must be closed.
+  void take_back();
+
+ private:
+  ShadowTable* table_ = nullptr;
+  std::vector<Extent*> lent_;
+  std::vector<Keys> prevented_;
 };
 
 }  // namespace ebb::detail

@@ -22,6 +22,17 @@ void* ThreadArena::look_up(const void* address, Plane plane) {
   return first_->look_up(address, plane);
 }
 
+Window ThreadArena::open_window(const void* begin, std::size_t bytes, Plane plane) {
+  if (!windows()) Arena::look_up(this, Plane::pointer);  // This makes a table, of which only the windows are used.
+  const std::lock_guard guard(*lock_);
+  if (dynamic_cast<ThreadArena*>(first_)) return first_->open_window(begin, bytes, plane);
+  return loans_->lend(*static_cast<ShadowTable*>(first_->windows()), begin, bytes, plane);
+}
+
+void ThreadArena::close_windows() {
+  if (windows()) *windows() = {};
+}
+
 std::uint64_t ThreadArena::combine(std::uint64_t a, std::uint64_t b, bool crosses) noexcept {
   const std::lock_guard guard(*lock_);
   return first_->combine(a, b, crosses);
@@ -58,7 +69,7 @@ Crew& Crew::of(Arena& arena) {
 ThreadArena& Crew::member(int number, Arena& first) {
   const std::lock_guard guard(lock_);
   while (members_.size() <= static_cast<std::size_t>(number)) members_.emplace_back();
-  members_[number].serve(first, lock_, allowance_);
+  members_[number].serve(first, lock_, allowance_, loans_);
   members_[number].leave(first.traces() & ~has_failed);
   return members_[number];
 }
@@ -93,6 +104,7 @@ void Crew::allow(const Arena& first) {
 
 void Crew::hand_in(Arena& first) {
   for (ThreadArena& member : members_) {
+    member.close_windows();
     try {
       member.repeat_failure();
     } catch (const Error& error) {
@@ -100,6 +112,7 @@ void Crew::hand_in(Arena& first) {
     }
     first.leave(member.traces() & ~has_failed);
   }
+  loans_.take_back();
 }
 
 }  // namespace ebb::detail

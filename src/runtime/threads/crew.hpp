@@ -4,8 +4,9 @@
 
 #include <atomic>
 #include <deque>
-#include <ebb/abi/windows.hpp>
 #include <mutex>
+
+#include "runtime/memory/shadow_table.hpp"
 
 namespace ebb::detail {
 
@@ -19,10 +20,11 @@ struct Allowance {
 /// reached under a lock.
 class ThreadArena : public Arena {
  public:
-  void serve(Arena& first, std::mutex& lock, Allowance& allowance) {
+  void serve(Arena& first, std::mutex& lock, Allowance& allowance, ShadowTable::Loans& loans) {
     first_ = &first;
     lock_ = &lock;
     allowance_ = &allowance;
+    loans_ = &loans;
     charged_ = bytes();
   }
 
@@ -31,8 +33,9 @@ class ThreadArena : public Arena {
   void* look_up(const void* address, Plane plane) override;
   std::uint64_t combine(std::uint64_t a, std::uint64_t b, bool crosses) noexcept override;
 
-  /// A thread gets no window, since another thread could move the shadows behind it.
-  Window open_window(const void*, std::size_t, Plane) override { return {}; }
+  /// The window shows shadows of the first arena, which stay where they are until `close_windows`.
+  Window open_window(const void* begin, std::size_t bytes, Plane plane) override;
+  void close_windows();
 
  private:
   void grow(std::size_t bytes) override;
@@ -40,6 +43,7 @@ class ThreadArena : public Arena {
   Arena* first_ = nullptr;  ///< A context may move, so each region sets this pointer again.
   std::mutex* lock_ = nullptr;
   Allowance* allowance_ = nullptr;
+  ShadowTable::Loans* loans_ = nullptr;
   std::size_t charged_ = 0;  ///< The size of this arena when the allowance was last brought up to date.
 };
 
@@ -62,7 +66,7 @@ class Crew {
   /// Is called before a region, and gives its threads what the memory limit leaves.
   void allow(const Arena& first);
 
-  /// Is called after a region, and passes the members' traces and errors to the first arena.
+  /// Is called after a region. It closes the members' windows, and passes their traces and errors to the first arena.
   void hand_in(Arena& first);
 
   [[nodiscard]] std::size_t bytes() const;
@@ -71,6 +75,7 @@ class Crew {
   Crew*& holder_;
   std::mutex lock_;
   Allowance allowance_;
+  ShadowTable::Loans loans_;
   std::deque<ThreadArena> members_;
 };
 

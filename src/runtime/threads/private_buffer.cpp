@@ -29,6 +29,9 @@ constexpr int most_attempts = 48;
 /// `flush_together` works in blocks of this size, and holds a lock for each block.
 constexpr std::uintptr_t block_bytes = std::uintptr_t{1} << 15;
 
+/// A flush reads about this many bytes in the time of one call of `cover`.
+constexpr std::uintptr_t bytes_per_miss = 64;
+
 // NOLINTBEGIN(performance-no-int-to-ptr): a range may reach from one object into the next
 
 template <class T, class Bits>
@@ -200,7 +203,9 @@ bool PrivateBuffer::cover(SumPlace& place, std::uintptr_t begin, std::uintptr_t 
   if (end + small_gap <= window->end()) end += small_gap;
   if (begin - window->base >= small_gap) begin -= small_gap;
   std::vector<Range>& pending = window->pending;
-  const std::uintptr_t gap = small_gap << std::min(pending.size() / ranges_per_doubling, most_doublings);
+  // Sums that alternate between two ranges come here each time, which soon costs more than to flush the gap as well.
+  const std::uintptr_t gap =
+      std::max(small_gap << std::min(pending.size() / ranges_per_doubling, most_doublings), ++misses_ * bytes_per_miss);
   auto first =
       std::partition_point(pending.begin(), pending.end(), [&](const Range& any) { return any.end + gap < begin; });
   const auto last = std::find_if(first, pending.end(), [&](const Range& any) { return any.begin > end + gap; });
@@ -247,6 +252,7 @@ void PrivateBuffer::flush(std::uintptr_t begin, std::uintptr_t end) {
 void PrivateBuffer::forget() {
   flush_spilt(0, UINTPTR_MAX);
   for (Window& window : windows_) window.pending.clear();
+  misses_ = 0;
   if (std::exchange(has_places_, false)) places_.fill({});
 }
 

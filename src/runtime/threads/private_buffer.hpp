@@ -94,6 +94,7 @@ class PrivateBuffer {
   std::array<SumPlace, 2 * sum_places_per_type> places_{};
   std::map<std::uintptr_t, Spilt> spilt_;
   OwnedRanges* owned_ = nullptr;
+  std::size_t misses_ = 0;  ///< The calls of `cover` that went to the buffer since it was last empty.
   int attempts_left_ = 0;
   bool has_places_ = false;
   bool is_on_ = false;
