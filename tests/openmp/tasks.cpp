@@ -104,6 +104,37 @@ double task_loops(const double* x, int n) {
   return (total * last) + (y[0] * y[terms - 1]);
 }
 
+struct Pair {
+  std::vector<double> parts{0, 0};
+};
+#pragma omp declare reduction(join:Pair : omp_out.parts[0] += omp_in.parts[0], omp_out.parts[1] += omp_in.parts[1])
+
+double task_reductions(const double* x, int n) {
+  double sum = x[0];
+  double product = 1;
+  int count = 0;
+  Pair pair;
+#pragma omp parallel
+#pragma omp single
+  {
+#pragma omp taskloop reduction(+ : sum, count) grainsize(4)
+    for (int i = 0; i < length; ++i) {
+      sum += term(x, n, i);
+      ++count;
+    }
+#pragma omp taskgroup task_reduction(* : product) task_reduction(join : pair)
+    for (int i = 0; i < length; ++i) {
+#pragma omp task in_reduction(* : product) in_reduction(join : pair)
+      {
+        product *= 1 + (term(x, n, i) / 8);
+#pragma omp task in_reduction(join : pair)
+        pair.parts[i % 2] += x[i % n] * sum;
+      }
+    }
+  }
+  return (sum * product / (count + 1)) + (pair.parts[0] * pair.parts[1] / terms);
+}
+
 double flags(const double* x, int /*n*/) {
   double handed = 0;
   double result = 0;
@@ -145,6 +176,7 @@ int main() {
     for (const int count : {0, 1, terms}) {
       length = count;
       CHECK_MODES(task_loops);
+      CHECK_MODES(task_reductions);
     }
   }
   CHECK_MODES(without_region);

@@ -6,6 +6,14 @@
 
 namespace ebb::detail {
 
+/// One variable of a reduction over tasks, and the copies that the threads have of it.
+struct ReductionCopies {
+  char* variable;
+  char* first;
+  std::size_t stride;
+  std::size_t count;
+};
+
 namespace support {
 
 // The *root* is the whole body of a function that starts jobs. The calling thread runs it, and then waits for the
@@ -42,6 +50,13 @@ void after_task() noexcept;
 
 /// Returns how many tasks a `taskloop` of `count` iterations makes. `clause` is 1 for `grainsize`, 2 for `num_tasks`.
 std::int64_t count_tasks(std::int64_t count, int clause, std::int64_t amount) noexcept;
+
+/// Returns a thread's copy of a variable of the group. A task within a task names the variable by one of its copies.
+inline char* reduction_copy(const ReductionCopies* group, const char* named, int thread) {
+  while (named != group->variable && (named < group->first || named >= group->first + (group->count * group->stride)))
+    ++group;
+  return group->first + (thread * group->stride);
+}
 
 // One recursive lock stands around every atomic instruction on an active number, if any of them needs an order.
 void lock_atomics() noexcept;

@@ -4,6 +4,7 @@
 
 #include "analysis/sync.hpp"
 #include "extensions/openmp/normal_form.hpp"
+#include "extensions/openmp/task_reductions.hpp"
 #include "extensions/openmp/tasks.hpp"
 #include "prepare/builders.hpp"
 
@@ -96,7 +97,7 @@ class OpenMpModel : public LibraryModel {
   }
 
   bool normalise(CallBase& call, const Library& library) const override {
-    return normalise_task(call, library) || normalise_openmp(call);
+    return normalise_task(call, library) || normalise_task_reduction(call, library) || normalise_openmp(call);
   }
 
   /// Atomic sums commute. But once any other atomic touches an active number, all atomics need an order, so each is put
