@@ -84,12 +84,12 @@ void Describer::describe() {
     const StringRef owner = function.getName().split(".omp_outlined").first;
     if (const auto* around = dyn_cast_or_null<FunctionDecl>(generator_.GetDeclForMangledName(owner));
         around && owner != function.getName())
-      describe_indirect_calls(function, *around, interfaces_, resolver_);
+      describe_indirect_calls(function, *around, interfaces_, member_pointers_);
     if (!declaration) continue;
     describe_function(function, *declaration);
     if (!function.isDeclaration() && !function.hasFnAttribute(system_attribute)) open_heads(*declaration, layouts_);
     describe_target(function, *declaration, adjustment.object_offset);
-    describe_indirect_calls(function, *declaration, interfaces_, resolver_);
+    describe_indirect_calls(function, *declaration, interfaces_, member_pointers_);
     describe_buffers(function, *declaration, layouts_, program_);
   }
   for (const llvm::GlobalVariable& global : module.globals())

@@ -5,6 +5,7 @@
 #include <llvm/IR/InstrTypes.h>
 
 #include "frontend/interfaces.hpp"
+#include "frontend/member_pointers.hpp"
 #include "frontend/rules.hpp"
 
 namespace ebb::compiler {
@@ -42,6 +43,7 @@ class Describer {
   clang::ASTContext& context_;
   clang::CodeGenerator& generator_;
   const Resolver& resolver_;
+  MemberPointers member_pointers_;
   const Rules& rules_;
   Program& program_;
   Layouts layouts_;

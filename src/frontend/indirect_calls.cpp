@@ -79,7 +79,7 @@ bool absorb(Interface& into, const Interface& other) {
 }  // namespace
 
 void describe_indirect_calls(llvm::Function& function, const FunctionDecl& definition, Interfaces& interfaces,
-                             const Resolver& resolver) {
+                             MemberPointers& member_pointers) {
   const auto calls = llvm::filter_to_vector(
       llvm::make_pointer_range(llvm::instructions(function)),
       [](llvm::Instruction* any) { return isa<llvm::CallBase>(any) && cast<llvm::CallBase>(any)->isIndirectCall(); });
@@ -90,7 +90,7 @@ void describe_indirect_calls(llvm::Function& function, const FunctionDecl& defin
   const bool is_in_library = definition.getASTContext().getSourceManager().isInSystemHeader(definition.getLocation());
   const bool has_plain_members = llvm::all_of(collector.owners, [&](const CXXRecordDecl* owner) {
     return (owner->hasDefinition() && owner->getNumBases() == 0 && !owner->isPolymorphic()) ||
-           (is_in_library && resolver.makes_plain_members(*owner));
+           (is_in_library && member_pointers.are_plain(*owner));
   });
   for (llvm::CallBase* call : llvm::map_range(calls, llvm::CastTo<llvm::CallBase>)) {
     if (has_plain_members && !definition.getASTContext().getLangOpts().CUDAIsDevice) mark_plain_member_call(*call);

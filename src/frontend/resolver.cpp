@@ -134,26 +134,6 @@ bool Resolver::VisitCXXConstructExpr(CXXConstructExpr* construction) {
   return true;
 }
 
-void Resolver::note_member_pointer(QualType type, bool is_plain) {
-  if (type.isNull() || type->isDependentType() || !type->isMemberFunctionPointerType()) return;
-  const CXXRecordDecl* owner = type->castAs<MemberPointerType>()->getMostRecentCXXRecordDecl()->getCanonicalDecl();
-  plain_members_.try_emplace(owner, true).first->second &= is_plain;
-}
-
-bool Resolver::VisitUnaryOperator(UnaryOperator* operation) {
-  const auto* name = dyn_cast<DeclRefExpr>(operation->getSubExpr());
-  if (const auto* method = name ? dyn_cast<CXXMethodDecl>(name->getDecl()) : nullptr)
-    note_member_pointer(operation->getType(), !method->isVirtual());
-  return true;
-}
-
-bool Resolver::VisitCastExpr(CastExpr* cast) {
-  if (llvm::is_contained({CK_BaseToDerivedMemberPointer, CK_DerivedToBaseMemberPointer, CK_ReinterpretMemberPointer},
-                         cast->getCastKind()))
-    note_member_pointer(cast->getType(), false);
-  return true;
-}
-
 bool Resolver::VisitFunctionDecl(FunctionDecl* function) {
   if (function->isThisDeclarationADefinition() &&
       (inherits_mark(*function, "ebb::forward") || inherits_mark(*function, "ebb::reverse"))) {

@@ -67,8 +67,6 @@ class Resolver : public clang::DynamicRecursiveASTVisitor {
   bool VisitCallExpr(clang::CallExpr* call) override;
   bool VisitFunctionDecl(clang::FunctionDecl* function) override;
   bool VisitStaticAssertDecl(clang::StaticAssertDecl* assertion) override;
-  bool VisitUnaryOperator(clang::UnaryOperator* operation) override;
-  bool VisitCastExpr(clang::CastExpr* cast) override;
   bool VisitCXXConstructExpr(clang::CXXConstructExpr* construction) override;
   bool VisitCXXDefaultInitExpr(clang::CXXDefaultInitExpr* initialiser) override {
     return TraverseStmt(initialiser->getExpr());
@@ -81,11 +79,6 @@ class Resolver : public clang::DynamicRecursiveASTVisitor {
 
   /// Records the class if it is a union, a class of the user's, or a possible dynamic type of a polymorphic object.
   void note_class(const clang::TagDecl& tag);
-
-  /// Whether the file makes pointers to member functions of the class, and none is virtual or comes from a cast.
-  [[nodiscard]] bool makes_plain_members(const clang::CXXRecordDecl& owner) const {
-    return plain_members_.lookup(owner.getCanonicalDecl());
-  }
 
   [[nodiscard]] llvm::ArrayRef<const clang::RecordDecl*> unions() const { return unions_; }
   [[nodiscard]] llvm::ArrayRef<const clang::CXXRecordDecl*> concrete_classes() const {
@@ -122,8 +115,6 @@ class Resolver : public clang::DynamicRecursiveASTVisitor {
   void instantiate_partials(clang::SourceLocation location);
   void instantiate_partials(const clang::CXXRecordDecl& elemental, clang::SourceLocation location);
 
-  void note_member_pointer(clang::QualType type, bool is_plain);
-
   clang::Sema& sema_;
   clang::ASTContext& context_;
   std::vector<CallSite> sites_;
@@ -135,7 +126,6 @@ class Resolver : public clang::DynamicRecursiveASTVisitor {
   std::vector<const clang::RecordDecl*> unions_;
   llvm::SetVector<const clang::FunctionTemplateDecl*> generic_lambdas_;
   llvm::DenseSet<const void*> seen_;
-  llvm::DenseMap<const clang::CXXRecordDecl*, bool> plain_members_;
 };
 
 }  // namespace ebb::compiler
