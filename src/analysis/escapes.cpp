@@ -3,6 +3,7 @@
 #include <llvm/IR/InstIterator.h>
 
 #include "analysis/aliasing.hpp"
+#include "analysis/waits.hpp"
 #include "ir/compatibility.hpp"
 #include "ir/routines.hpp"
 
@@ -38,13 +39,6 @@ bool polls(const Value& value, const Loop& loop, const Flow& flow, SmallVectorIm
              [&](const Value* operand) { return polls(*operand, loop, flow, flags, depth + 1); });
 }
 
-/// Whether the call waits for a signal that a thread outside the derivative can give.
-bool awaits_outside(const CallBase& call, const Flow& flow) {
-  if (!flow.library().describe(call).awaits_argument) return false;
-  const Targets& objects = flow.targets(*call.getArgOperand(0));
-  return objects.empty() || any_of(objects, [&](const Target& one) { return flow.memory()[one.object].is_shared(); });
-}
-
 }  // namespace
 
 Escapes::Escapes(const Flow& flow) : flow_(flow), memory_(flow.memory()) {
@@ -68,12 +62,13 @@ Escapes::Escapes(const Flow& flow) : flow_(flow), memory_(flow.memory()) {
   after_escape_.emplace(flow, [&](const Instruction& instruction) { return origins(instruction) != 0; });
   for (const Instruction* wait : writers_)
     if (escape_before(*wait)) informed_.insert(wait);
+  const auto outside_waits = waits_for_outside(calls, flow);
   for (const CallBase* call : calls) {
     const CallEffects effects = flow.library().describe(*call).effects;
     const bool is_informed = (effects.fate >= Fate::results &&
                               ((passed(*call) | behind(*call)) != 0 || (effects.reads_text && text_before(*call)) ||
                                (effects.reads == Scope::everything && escape_before(*call)))) ||
-                             (awaits_outside(*call, flow) && escape_before(*call));
+                             (outside_waits.contains(call) && escape_before(*call));
     if (is_informed) informed_.insert(call);
     has_kept_number_ |= effects.fate == Fate::kept && origins(*call) != 0;
     const bool may_point_back =

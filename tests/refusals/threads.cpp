@@ -1,6 +1,7 @@
 #include <pthread.h>
 
 #include <ebb/ebb.hpp>
+#include <functional>
 #include <future>
 #include <thread>
 
@@ -85,6 +86,14 @@ double joins_another(double x) {
   return reply;
 }
 
+std::function<void()> job_of_server;
+
+double asks_server(double x) {
+  std::promise<double> promise;
+  job_of_server = [&] { promise.set_value(x * x); };
+  return promise.get_future().get();  // error: a thread that the function did not start
+}
+
 }  // namespace
 
 int main() {
@@ -96,5 +105,6 @@ int main() {
   ebb::gradient(exits);
   ebb::gradient(keeps_in_thread);
   ebb::gradient(joins_another);
+  ebb::gradient(asks_server);
 }
 // also: docs/openmp.md

@@ -90,6 +90,8 @@ double arguments(const double* x, int /*n*/) {
   return result * meanwhile;
 }
 
+thread_local const void* pool_of_thread = nullptr;
+
 class Pool {
  public:
   Pool() {
@@ -108,6 +110,7 @@ class Pool {
 
  private:
   void serve() {
+    pool_of_thread = this;
     for (;;) {
       std::unique_lock guard(lock_);
       changed_.wait(guard, [&] { return !jobs_.empty(); });

@@ -47,8 +47,9 @@ constexpr StringLiteral keepers_of_handles[] = {
 
 /// These write only integers and characters. The numbers that they return depend on no number of the program's.
 constexpr StringLiteral counters[] = {
-    "std::uncaught_exceptions", "std::thread::hardware_concurrency", "std::condition_variable::condition_variable",
-    "std::condition_variable::~condition_variable", "std::condition_variable::notify_", "__gnu_debug::",
+    "std::uncaught_exception", "std::uncaught_exceptions", "std::thread::hardware_concurrency",
+    "std::condition_variable::condition_variable", "std::condition_variable::~condition_variable",
+    "std::condition_variable::notify_", "__gnu_debug::",
     "std::_Sp_make_shared_tag::", "std::__detail::_Prime_rehash_policy::",
     "std::pmr::memory_resource::~memory_resource",
     "std::pmr::monotonic_buffer_resource::~monotonic_buffer_resource",

@@ -11,7 +11,12 @@ namespace {
 
 /// A root costs the function its checkpoints. So threads stay opaque until a number is found to pass through one.
 bool expand_threads(const Flow& flow, ArrayRef<Refusal> refusals) {
-  const auto is_of_thread = [](const Refusal& refusal) { return starts_or_joins(*refusal.instruction); };
+  const auto is_of_thread = [&](const Refusal& refusal) {
+    const Instruction& at = *refusal.instruction;
+    const auto* call = dyn_cast<CallBase>(&at);
+    return call ? starts_or_joins(at) || flow.library().describe(*call).awaits_argument
+                : isa<LoadInst>(at) || at.isAtomic();
+  };
   if (!flow.has_root() && none_of(refusals, is_of_thread)) return false;
   SmallVector<CallBase*> calls;
   for (const Function* function : flow.functions())
