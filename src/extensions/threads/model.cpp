@@ -15,7 +15,7 @@ bool expand_threads(const Flow& flow, ArrayRef<Refusal> refusals) {
     const Instruction& at = *refusal.instruction;
     const auto* call = dyn_cast<CallBase>(&at);
     return call ? starts_or_joins(at) || flow.library().describe(*call).awaits_argument
-                : isa<LoadInst>(at) || at.isAtomic();
+                : at.isAtomic() || at.isVolatile();
   };
   if (!flow.has_root() && none_of(refusals, is_of_thread)) return false;
   SmallVector<CallBase*> calls;
