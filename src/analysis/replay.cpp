@@ -276,6 +276,7 @@ class Classifier : ReplayMemory {
         return classify_relink(call, callee);
       default:
         if (callee.is_for_next_fork) return Effect::none;
+        if (callee.messenger) return refuse(call, callee.noun);  // Its library keeps addresses, which a replay changes.
         if (is_measure(call, flow_.library())) return classify_heap(call, *call.getArgOperand(0), Effect::measures);
         const bool is_pure = std::max(callee.effects.reads, callee.effects.writes) == CallEffects::Scope::nothing;
         return is_pure || flow_.has_known_targets(call) ? Effect::none : once(call);

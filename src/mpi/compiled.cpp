@@ -71,7 +71,7 @@ class Send : public Logged {
       ticket.number = comm_->sent[{ticket.peer, ticket.tag}]++;
     }
     if (!log) return;
-    const std::size_t length = operand_.has_shadows() ? operand_.length() : 0;
+    const std::size_t length = operand_.is_active() ? operand_.length() : 0;
     send_notice(*comm_, ticket, {length, operand_.is_raw(), log->mode() == Mode::forward});
     if (length == 0) return;
     message_ = std::make_shared<NoticedMessage>(comm_, ticket, length, Message::End::sender, call_.name);
@@ -207,17 +207,20 @@ class Together : public Logged {
   }
 
   void start_in(Log* log) override {
-    agreement_.propose(sent_.has_shadows(), excuse(*log), comm_);
+    agreement_.propose(sent_.is_active(), excuse(*log), comm_);
     if (!has_numbers()) operand_.bindings = nullptr;
     log->expect(operand_);
     if (call_.blocks() && (!agreement_.is_active() || agreement_.loss() != Excuse::none)) return;
-    exchange_ = make_exchange(log->mode());
+    exchange_ = make_exchange(*log);
     if (exchange_) start_ = log->start(exchange_, sent_);
   }
 
-  std::shared_ptr<Collective> make_exchange(Mode mode) {
+  std::shared_ptr<Collective> make_exchange(const Log& log) {
+    const Mode mode = log.mode();
     if (call_.pattern < Pattern::reduce) return std::make_shared<Collective>(comm_, route_, call_);
     if (share_.shape().numbers == 0) return nullptr;
+    if (log.is_second_order() && (function_of(call_.op) || call_.op == MPI_PROD))
+      refuse(call_.name, "its operation has no second derivative; gather the numbers, and combine them on each rank");
     if (function_of(call_.op)) return compiled_fold(comm_, share_, call_, mode, operand_.has_shadows());
     const std::optional<Operation> operation = operation_of(call_.op, share_.shape());
     if (!operation) return nullptr;

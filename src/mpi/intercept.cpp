@@ -103,6 +103,7 @@ std::unique_ptr<Transfer> collective(const Call& call) {
 
 int intercept(Call& call) {
   Log::note_interception();
+  if (Log::live() && Log::live()->takes_tangent_call()) return MPI_SUCCESS;
   note_communicator(call.comm);
   if (call.buffer_is_shared) call.sent = call.received = call.buffer;
   if (call.type != MPI_DATATYPE_NULL) {

@@ -58,9 +58,9 @@ void Log::answer_unswept() noexcept {
       if (event.step) (*event.step)(nullptr);
       if (!event.exchange) continue;
       if (event.kind != Event::Kind::start) {
-        event.exchange->start(Direction::reverse, failure(event.operand.length()), 1);
+        event.exchange->start(Direction::reverse, failure(event.operand.length() * lanes()), lanes());
       } else if (!dynamic_cast<const Message*>(event.exchange.get())) {
-        event.exchange->finish(Direction::reverse, 1);
+        event.exchange->finish(Direction::reverse, lanes());
       }
     }
     if (unswept_ > 0) Flight::see_off();
@@ -116,6 +116,7 @@ std::size_t Log::announce(const Bindings& bindings, Arena& arena) {
     replay(marks_[mark], bindings);
   } else {
     announced_ = std::make_shared<Bindings>(bindings);
+    if (!expects_tangent_call_) announced_->tangents = std::move(tangents_);
     marks_.push_back({events_.size(), events_.size(), announced_});
     was_intercepted_ = false;
     before_call_ = std::exchange(current, this);
@@ -151,6 +152,10 @@ void Log::expect(const Operand& received) {
 
 std::size_t Log::start(std::shared_ptr<Exchange> exchange, const Operand& sent) {
   note_access(sent, Touch::window_read);
+  if (is_second_order_) {
+    start_second_order(std::move(exchange), sent);
+    return events_.size() - 1;
+  }
   if (mode_ == Mode::forward) {
     exchange->start(Direction::forward, read(sent), 1);
     return 0;
@@ -162,6 +167,7 @@ std::size_t Log::start(std::shared_ptr<Exchange> exchange, const Operand& sent) 
 void Log::finish(std::shared_ptr<Exchange> exchange, const Operand& received, bool was_expected) {
   if (was_expected && received.bindings) --expected_;
   note_access(received, exchange ? Touch::window_active_write : Touch::window_write);
+  if (is_second_order_) return finish_second_order(std::move(exchange), received);
   if (mode_ == Mode::forward) return received.write(*arena_, exchange ? take(*exchange, received) : Numbers());
   if (is_checkpointed() && received.bindings && !announced_)
     refuse("its request",
@@ -212,7 +218,7 @@ Numbers Log::read(const Operand& operand) {
 }
 
 Numbers Log::take(Exchange& exchange, const Operand& operand) {
-  Numbers all = exchange.finish(mode_ == Mode::forward ? Direction::forward : Direction::reverse, 1);
+  Numbers all = exchange.finish(mode_ == Mode::forward ? Direction::forward : Direction::reverse, lanes());
   if (std::none_of(all.begin(), all.end(), is_failure)) return all;
   note_failure_elsewhere(operand.bindings.get());
   std::replace_if(all.begin(), all.end(), is_failure, NAN);
@@ -241,6 +247,7 @@ void Log::reverse(std::size_t mark, Arena& arena) {
 // received = exchange(sent)   =>   dsent += exchange^T(dreceived), dreceived = 0
 void Log::reverse(const Event& event) {
   if (event.step) return (*event.step)(arena_);
+  if (event.inner) return reverse_second_order(event);
   if (event.kind == Event::Kind::finish || event.kind == Event::Kind::addition) {
     Numbers adjoints = read(event.operand);
     if (event.kind == Event::Kind::finish) event.operand.write(*arena_, {});
@@ -277,6 +284,12 @@ Log*& log_of(Arena& arena) {
   return *static_cast<Log**>(arena.look_up(reinterpret_cast<const void*>(&log_of), Plane::pointer));
 }
 
+Bindings bind(const Site& site, char* sent, char* sent_shadow, char* received, char* received_shadow) {
+  return {{sent, sent_shadow, site.sent, site.has_layouts ? site.sent_layout : BufferLayout{}},
+          {received, received_shadow, site.received, site.has_layouts ? site.received_layout : BufferLayout{}},
+          site.place};
+}
+
 }  // namespace
 
 // Generated code calls these functions; see extensions/mpi/linearize.hpp.
@@ -297,11 +310,14 @@ void ebb_mpi_leave(Arena& arena, unsigned is_outermost) { log_of(arena)->leave(i
 
 std::size_t ebb_mpi_announce(Arena& arena, const Site& site, char* sent, char* sent_shadow, char* received,
                              char* received_shadow) {
-  return log_of(arena)->announce(
-      {{sent, sent_shadow, site.sent, site.has_layouts ? site.sent_layout : BufferLayout{}},
-       {received, received_shadow, site.received, site.has_layouts ? site.received_layout : BufferLayout{}},
-       site.place},
-      arena);
+  return log_of(arena)->announce(bind(site, sent, sent_shadow, received, received_shadow), arena);
+}
+
+void ebb_mpi_second_order(Arena& arena) { log_of(arena)->begin_second_order(); }
+
+void ebb_mpi_tangents(Arena& inner, const Site& site, char* sent, char* sent_shadow, char* received,
+                      char* received_shadow) {
+  Log::live()->expect_tangent_call(bind(site, sent, sent_shadow, received, received_shadow), inner);
 }
 
 void ebb_mpi_conclude(Arena& arena) { log_of(arena)->conclude(); }

@@ -9,7 +9,7 @@
 #include <functional>
 #include <thread>
 
-#include "mpi/operand.hpp"
+#include "mpi/inner_tangents.hpp"
 
 namespace ebb::detail::mpi {
 
@@ -33,11 +33,17 @@ class Log : public std::enable_shared_from_this<Log> {
   std::size_t enter(bool trusts_opaque_code);
   void follow_windows();
   void leave(bool is_outermost);
+  void begin_second_order() { is_second_order_ = true; }
+  void expect_tangent_call(const Bindings& inner, Arena& arena);
   std::size_t announce(const Bindings& bindings, Arena& arena);
   void conclude();
   void reverse(std::size_t mark, Arena& arena);
 
+  /// Returns whether the call that is being made only shows where the next call's inner tangents are.
+  bool takes_tangent_call();
+
   // Transfers call these.
+  [[nodiscard]] bool is_second_order() const { return is_second_order_; }
   [[nodiscard]] Mode mode() const { return mode_; }
   [[nodiscard]] const std::shared_ptr<Bindings>& announced() const { return announced_; }
 
@@ -90,6 +96,7 @@ class Log : public std::enable_shared_from_this<Log> {
     std::shared_ptr<Exchange> exchange;
     Operand operand;
     std::unique_ptr<Step> step = nullptr;
+    std::shared_ptr<const InnerTangents> inner = nullptr;
   };
 
   struct Mark {
@@ -105,6 +112,10 @@ class Log : public std::enable_shared_from_this<Log> {
   void note_access(const Operand& operand, Touch how);
   Numbers read(const Operand& operand);
   Numbers take(Exchange& exchange, const Operand& operand);
+  [[nodiscard]] std::size_t lanes() const;
+  void start_second_order(std::shared_ptr<Exchange> exchange, const Operand& sent);
+  void finish_second_order(std::shared_ptr<Exchange> exchange, const Operand& received);
+  void reverse_second_order(const Event& event);
   void reverse(const Event& event);
   void answer_unswept() noexcept;
   void replay(const Mark& mark, const Bindings& bindings);
@@ -127,6 +138,9 @@ class Log : public std::enable_shared_from_this<Log> {
   const char* last_expected_ = nullptr;
   bool trusts_opaque_code_ = true;
   bool was_intercepted_ = false;
+  bool is_second_order_ = false;
+  std::shared_ptr<TangentCall> tangents_;  ///< They belong to the next call that really runs.
+  bool expects_tangent_call_ = false;
 };
 
 }  // namespace ebb::detail::mpi

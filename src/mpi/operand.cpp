@@ -94,6 +94,12 @@ bool Operand::has_shadows() const {
   return (binding()->facts.planes & region.shape->planes) != 0 || any_hidden_number(*this, is_inside);
 }
 
+bool Operand::has_inner_tangents() const {
+  if (!bindings || !bindings->tangents) return false;
+  const Bindings& inner = bindings->tangents->inner;
+  return region.shape->planes != 0 && (is_in_receive_buffer ? inner.received : inner.sent).has_shadows();
+}
+
 std::size_t Operand::length() const {
   if (!is_raw()) return region.numbers(bytes);
   std::size_t total = parts.empty() ? raw_length(std::min(bytes, region.bytes())) : 0;

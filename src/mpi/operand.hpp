@@ -27,10 +27,20 @@ struct Binding {
   }
 };
 
+struct TangentCall;
+
 struct Bindings {
   Binding sent;
   Binding received;
   const char* place;
+  std::shared_ptr<const TangentCall> tangents = nullptr;  ///< Set for a call of an inner forward derivative.
+};
+
+/// What precedes a call of an inner forward derivative; see inner_tangents.hpp.
+struct TangentCall {
+  Arena* arena;    ///< The inner derivative's.
+  Bindings inner;  ///< The buffers, with the inner tangents as their shadows.
+  Bindings outer;  ///< The inner tangents, with their shadows in the outer derivative.
 };
 
 /// Returns the length of the derivative of so many raw bytes.
@@ -49,6 +59,8 @@ struct Operand {
   }
   [[nodiscard]] bool is_raw() const { return region.shape->planes == 0 && !region.shape->is_mixed; }
   [[nodiscard]] bool has_shadows() const;
+  [[nodiscard]] bool has_inner_tangents() const;
+  [[nodiscard]] bool is_active() const { return has_shadows() || has_inner_tangents(); }
 
   /// Returns the number of entries in the derivative.
   [[nodiscard]] std::size_t length() const;

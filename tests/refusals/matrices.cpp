@@ -22,6 +22,12 @@ void exchanged(const double* x, double* y) {
   MPI_Allreduce(x, y, 2, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);  // error: sparsity pattern of a call of MPI
 }
 
+double as_bytes(const double* x) {
+  double copy = *x;
+  MPI_Bcast(&copy, sizeof copy, MPI_BYTE, 0, MPI_COMM_WORLD);  // error: whose buffer has numbers as bytes
+  return copy * copy;
+}
+
 EBB_DIFFERENTIABLE double once(double x);
 EBB_TWICE_DIFFERENTIABLE double twice(double x);
 
@@ -61,6 +67,7 @@ double extended(double x) {
 void request() {
   ebb::gradient(slope_in_parallel);
   ebb::sparse_jacobian(exchanged, 2, 2);
+  ebb::hvp(as_bytes, 1);
   ebb::hvp(through_once, 1);
   ebb::gradient(slope_in_reverse);
   ebb::gradient(slope_in_table);

@@ -65,6 +65,11 @@ const MessageCall* find_message_call(StringRef name) {
   return found == all.end() ? nullptr : &found->second;
 }
 
+bool is_transfer(StringRef name) {
+#define EBB_NAME(Name, ...) "MPI_" #Name,
+  return is_contained(ArrayRef<StringRef>{EBB_MPI_TRANSFERS(EBB_NAME)}, name);
+}
+
 std::optional<unsigned> fetched_datatype(StringRef name) {
 #define EBB_FETCH(Name, position) .Case("MPI_" #Name, position)
   return StringSwitch<std::optional<unsigned>>(name) EBB_MPI_FETCHES(EBB_FETCH).Default(std::nullopt);

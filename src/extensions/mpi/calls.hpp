@@ -27,4 +27,7 @@ bool exposes_buffer(const llvm::CallBase& call);
 /// Returns whether the named function is one of those by which ranks take turns at shared memory.
 bool orders_shared_memory(llvm::StringRef name);
 
+/// Whether the function is a message or a collective, and not a call on a window or on local buffers.
+bool is_transfer(llvm::StringRef name);
+
 }  // namespace ebb::compiler

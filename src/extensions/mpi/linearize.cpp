@@ -5,6 +5,7 @@
 #include "analysis/aliasing.hpp"
 #include "analysis/outside_accesses.hpp"
 #include "extensions/mpi/buffers.hpp"
+#include "extensions/mpi/second_order.hpp"
 #include "forward/separate_calls.hpp"
 #include "forward/shadow_memory.hpp"
 #include "ir/operations.hpp"
@@ -77,6 +78,7 @@ void linearize_message(const LinearCall& message) {
     Constant* facts = ConstantStruct::getAnon(site);
     arguments[1] =
         new GlobalVariable(*clone.getModule(), facts->getType(), true, GlobalValue::PrivateLinkage, facts, "ebb.site");
+    if (flow.request().is_nested) return add_tangent_call(message, arguments);
     mark = call_library("announce", builder.getInt64Ty(), arguments, builder);
   }
   call_library("conclude", builder.getVoidTy(), &arena, builder);
@@ -84,14 +86,17 @@ void linearize_message(const LinearCall& message) {
 }
 
 void enter_messages(Value& arena, const Flow& flow, IRBuilderBase& builder) {
+  if (flow.request().is_nested) return;  // The outer derivative has the log.
   Value* mode = builder.getInt32(static_cast<unsigned>(flow.request().mode));
   add_reverse(
       call_library("enter", builder.getInt64Ty(), {&arena, mode, builder.getInt32(trusts_opaque_code(flow))}, builder),
       arena, flow, builder);
+  if (has_tangent_calls(flow)) call_library("second_order", builder.getVoidTy(), &arena, builder);
   if (follows_windows(flow)) call_library("follow_windows", builder.getVoidTy(), &arena, builder);
 }
 
 void leave_messages(Value& arena, const Flow& flow, IRBuilderBase& builder) {
+  if (flow.request().is_nested) return;
   call_library("leave", builder.getVoidTy(), {&arena, builder.getInt32(flow.request().exported == nullptr)}, builder);
 }
 

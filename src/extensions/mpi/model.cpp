@@ -3,6 +3,7 @@
 #include "extensions/mpi/buffers.hpp"
 #include "extensions/mpi/calls.hpp"
 #include "extensions/mpi/linearize.hpp"
+#include "extensions/mpi/second_order.hpp"
 
 using namespace llvm;
 
@@ -39,6 +40,11 @@ class MpiModel : public LibraryModel {
  public:
   [[nodiscard]] std::optional<Callee> describe(const Symbol& symbol, const Library&) const override {
     if (!symbol.is_c_declaration()) return std::nullopt;
+    if (symbol.name == tangent_marker) {
+      CallEffects effects = CallEffects::bookkeeping(CallEffects::Gives::nothing);
+      effects.reads = effects.writes = CallEffects::Scope::nothing;
+      return Callee{.messenger = &messenger_, .effects = effects, .noun = "a second derivative of a call of MPI"};
+    }
     const bool orders_ranks = orders_shared_memory(symbol.name);
     if (const MessageCall* message = find_message_call(symbol.name); message && !is_plain_barrier(symbol))
       return Callee{.role = Role::message,
@@ -60,6 +66,7 @@ class MpiModel : public LibraryModel {
 
   void check(const Activity& activity, std::vector<Refusal>& refusals) const override {
     check_messages(activity.flow(), refusals);
+    check_second_order(activity, refusals);
   }
 
  private:

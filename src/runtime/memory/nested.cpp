@@ -41,8 +41,12 @@ long double* unseen::slot(Arena& arena, const void* primal, long double* /*kind*
 void** unseen::slot(Arena& arena, const void* primal, void** /*kind*/) { return slot_of<void*>(arena, primal); }
 
 // The flag is stored as the slot's own shadow, so that the flag and the slot are cleared together.
+bool& unseen::is_used(Arena& arena, const void* slot, Plane plane) {
+  return *static_cast<bool*>(arena.look_up(slot, plane));
+}
+
 bool unseen::is_fresh(Arena& arena, const void* slot, Plane plane) {
-  return !std::exchange(*static_cast<bool*>(arena.look_up(slot, plane)), true);
+  return !std::exchange(is_used(arena, slot, plane), true);
 }
 
 char* unseen::mark(const Arena& arena) noexcept { return arena.mark(); }

@@ -18,6 +18,9 @@ char* allocate_zeroed(Arena& arena, std::size_t bytes);
 /// Returns whether the arena has zeroed the slot since the last such query.
 bool is_fresh(Arena& arena, const void* slot, Plane plane);
 
+/// Returns the flag that such a query sets.
+bool& is_used(Arena& arena, const void* slot, Plane plane);
+
 char* mark(const Arena& arena) noexcept;
 void rewind(Arena& arena, char* mark) noexcept;
 void check_limit(Arena& arena);
