@@ -80,6 +80,15 @@ void leave_fences(MPI_Win handle) {
 
 }  // namespace
 
+// Generated code calls this function; see extensions/mpi/arguments.hpp.
+extern "C" void ebb_mpi_note_argument(const char* address, const void*) {
+  Log::note_interception();
+  WindowLog* log = live_window_log();
+  const Bindings* bindings = log ? Log::live()->announced().get() : nullptr;
+  const auto begin = reinterpret_cast<std::uintptr_t>(address);
+  if (bindings && bindings->sent.shadow) log->touch(begin, begin + 1, false, Touch::window_read, bindings->place);
+}
+
 // NOLINTBEGIN(readability-identifier-naming): MPI's names
 extern "C" {
 

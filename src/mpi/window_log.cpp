@@ -71,8 +71,8 @@ void WindowLog::end() {
   for (const Use& use : uses_) {
     if (const Bindings access{{}, {}, use.apart}; use.apart && (use.is_visited || (use.is_active && use.merges > 0)))
       log_.complain(&access,
-                    "this line reaches a window through an argument that has an adjoint or a tangent, which other "
-                    "ranks cannot find; pass nullptr for that, and copy inputs into the window in the function");
+                    "an argument that leads into a window has an adjoint or a tangent, which other ranks cannot find; "
+                    "pass nullptr for that, and copy inputs into the window and outputs out of it in the function");
     for (const RemoteAccess& access : use.accesses)
       if (moves_derivatives(access))
         log_.complain(access.here.bindings.get(),
@@ -134,6 +134,7 @@ void WindowLog::synchronise(const std::shared_ptr<RmaWindow>& window, const char
   if (votes[has_derivatives] != 0 && votes[cannot_follow] == 0) {
     use->is_active |= window->is_shared() && votes[has_stores] != 0;
     if (votes[has_accesses] != 0) own->close_epoch(*use);
+    use->is_active |= window->is_shared() && votes[has_accesses] != 0;
     if (window->is_shared()) own->add_merge(*use);
   }
   if (is_fence) use->accesses.clear();

@@ -143,6 +143,14 @@ double gets_input(const double*, World world) {
   return got * got;
 }
 
+/// Nor does this one touch its output.
+double puts_output(double x, double*, World world) {
+  MPI_Win_fence(0, of_exposed);
+  MPI_Put(&x, 1, MPI_DOUBLE, world.next(), 0, 1, MPI_DOUBLE, of_exposed);
+  MPI_Win_fence(0, of_exposed);
+  return 0;
+}
+
 /// A maximum has no derivative, whether its own operand has one or that in the window has.
 double accumulates_maximum(double x, bool is_constant) {
   const double constant = 100;
@@ -166,8 +174,10 @@ void check_errors(World world) {
   if (world.rank != 0)
     check::throws([&] { ebb::gradient(passes)(3, shared.own, shared.next, &slope, nullptr, nullptr); },
                   "some rank cannot follow");
-  check::throws([&] { ebb::gradient(gets_input)(exposed.data(), world, adjoints.data(), nullptr); },
+  check::throws([&] { ebb::gradient(gets_input)(exposed.data(), world, nullptr, nullptr); },
                 "before the derivative began");
+  check::throws([&] { ebb::gradient(puts_output)(3, exposed.data(), world, &slope, adjoints.data(), nullptr); },
+                "pass nullptr");
   check::throws([&] { ebb::gradient(accumulates_maximum)(3, true, &slope, nullptr); }, "accumulate by MPI_SUM");
   check::throws([&] { ebb::gradient(accumulates_maximum)(3, false, &slope, nullptr); }, "only by MPI_SUM");
   MPI_Win_fence(MPI_MODE_NOSUCCEED, of_exposed);

@@ -61,6 +61,8 @@ const MessageCall* find_message_call(StringRef name) {
 #define EBB_OTHER(Name, ...) EBB_TRANSFER(Name, blocking, message, __VA_ARGS__)
   static const StringMap<MessageCall> all{EBB_MPI_TRANSFERS(EBB_TRANSFER) EBB_MPI_STARTS(EBB_START) EBB_MPI_COMPLETIONS(
       EBB_COMPLETION) EBB_COMPLETION(Barrier) EBB_MPI_LOCAL_CALLS(EBB_OTHER) EBB_MPI_WINDOW_CALLS(EBB_OTHER)};
+  static const MessageCall note = parse(Timing::blocking, Pattern::message, "sent, send_type");
+  if (name == argument_note) return &note;
   const auto found = all.find(name);
   return found == all.end() ? nullptr : &found->second;
 }

@@ -11,6 +11,9 @@
 
 namespace ebb::compiler {
 
+/// The function of libebb_mpi that arguments.hpp calls.
+inline constexpr llvm::StringLiteral argument_note = "ebb_mpi_note_argument";
+
 /// Returns a function's row in the table, or null unless the function has a derivative. A packed buffer has its own
 /// position in place of a datatype's.
 const MessageCall* find_message_call(llvm::StringRef name);

@@ -1,5 +1,7 @@
 #include "extensions/mpi/model.hpp"
 
+#include "analysis/activity.hpp"
+#include "extensions/mpi/arguments.hpp"
 #include "extensions/mpi/buffers.hpp"
 #include "extensions/mpi/calls.hpp"
 #include "extensions/mpi/linearize.hpp"
@@ -62,6 +64,10 @@ class MpiModel : public LibraryModel {
     return Advice{"Ebb has no derivative for this MPI function",
                   "use the calls that docs/mpi.md lists (and offsetof for MPI_Get_address), or give it a copy made "
                   "with ebb::constant"};
+  }
+
+  [[nodiscard]] bool rewrite(const Activity& activity, ArrayRef<Refusal>) const override {
+    return note_arguments(activity.flow());
   }
 
   void check(const Activity& activity, std::vector<Refusal>& refusals) const override {
