@@ -25,8 +25,8 @@ if("MPI" IN_LIST Ebb_FIND_COMPONENTS AND EXISTS "${Ebb_REAL_DIR}/EbbMpiTargets.c
   endif()
   if(NOT TARGET Ebb::MPI AND Ebb_FIND_REQUIRED_MPI)
     set(Ebb_FOUND FALSE)
-    set(Ebb_NOT_FOUND_MESSAGE "This installation of Ebb was not built for the MPI of ${MPI_CXX_COMPILER}. Build Ebb with \
-that library, which must be Open MPI or MPICH, or choose another with MPI_CXX_COMPILER.")
+    set(Ebb_NOT_FOUND_MESSAGE "This installation of Ebb was not built for the MPI of ${MPI_CXX_COMPILER}. \
+Build Ebb with that library, which must be Open MPI or MPICH, or choose another with MPI_CXX_COMPILER.")
     return()
   endif()
   if(TARGET Ebb::MPI)

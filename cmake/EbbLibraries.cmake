@@ -45,6 +45,12 @@ function(ebb_mpi_library name exported)
   add_dependencies(${name} ebb_runtime)
   target_compile_definitions(${name} PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
   target_include_directories(${name} SYSTEM PRIVATE ${ARGN})
+  # The sources compile faster as one file, but clang-tidy needs the commands for each. The two engines have classes of
+  # the same names, and so stay apart.
+  if(name STREQUAL "ebb_mpich" OR NOT CMAKE_EXPORT_COMPILE_COMMANDS)
+    set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 EXPORT_COMPILE_COMMANDS OFF)
+    set_source_files_properties(src/mpi/taped.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  endif()
   install(TARGETS ${name} EXPORT EbbMpiTargets DESTINATION lib)
 endfunction()
 
@@ -77,11 +83,7 @@ elseif(EBB_BUILD_MPICH)
     ebb_mpi_library(ebb_mpich MPICH ${EBB_MPICH_INCLUDE_DIR})
   endif()
 endif()
-if(TARGET ebb_mpich)
-  # The sources compile faster as one file. The two engines have classes of the same names, and so stay apart.
-  set_target_properties(ebb_mpich PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 EXPORT_COMPILE_COMMANDS OFF)
-  set_source_files_properties(src/mpi/taped.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-else()
+if(NOT TARGET ebb_mpich)
   message(STATUS "Ebb: MPICH was not found, so libebb_mpich is left out")
 endif()
 

@@ -48,8 +48,8 @@ configure() {
   local openmp=libomp-22-dev
   is_installed $openmp || openmp=libomp-$clang_major-dev
   install_packages "clang-$clang_major" "libclang-$clang_major-dev" "libclang-cpp$clang_major-dev" \
-    "llvm-$clang_major-dev" "llvm-$clang_major-tools" zlib1g-dev cmake ninja-build ccache git libopenmpi-dev openmpi-bin \
-    libmpich-dev mpich "$openmp"
+    "llvm-$clang_major-dev" "llvm-$clang_major-tools" zlib1g-dev cmake ninja-build ccache git \
+    libopenmpi-dev openmpi-bin libmpich-dev mpich "$openmp"
   cmake -S "$root" --preset "clang-$clang_major" --log-level=WARNING "$@"
 }
 

@@ -119,7 +119,7 @@ Element Reduction::element(Operation operation, std::size_t lanes) const {
   if (!is_new) return made;
   made.bytes = (packet_size() + lanes) * sizeof(double);
   PMPI_Type_contiguous(as_count(packet_size() + lanes), MPI_DOUBLE, &made.type);
-  PMPI_Type_commit(&made.type);
+  commit_own(made.type);
   PMPI_Type_set_attr(made.type, kind_key(), new PacketKind{operation, &arithmetic_, lanes});
   PMPI_Op_create(&combine_all, operation != Operation::affine, &made.op);
   return made;

@@ -18,6 +18,11 @@ std::deque<NumberType>& number_types() {
   return all;
 }
 
+std::vector<MPI_Datatype>& own_datatypes() {
+  static auto& all = *new std::vector<MPI_Datatype>;
+  return all;
+}
+
 std::atomic<bool> has_made_datatypes{false};
 
 bool is_any_of(MPI_Datatype type, std::initializer_list<MPI_Datatype> list) {
@@ -173,7 +178,7 @@ MPI_Datatype make_struct(std::array<int, 2> counts, MPI_Aint second, std::array<
   PMPI_Type_create_struct(2, counts.data(), offsets.data(), types.data(), &loose);
   PMPI_Type_create_resized(loose, 0, static_cast<MPI_Aint>(bytes), &made);
   PMPI_Type_free(&loose);
-  PMPI_Type_commit(&made);
+  commit_own(made);
   return made;
 }
 
@@ -198,12 +203,22 @@ MPI_Datatype make_number_datatype(const NumberType& type) {
 MPI_Datatype make_array_datatype(int count, MPI_Datatype element) {
   MPI_Datatype made = MPI_DATATYPE_NULL;
   PMPI_Type_contiguous(count, element, &made);
-  PMPI_Type_commit(&made);
+  commit_own(made);
   return made;
 }
 
 MPI_Datatype make_located_datatype(MPI_Datatype value, std::size_t location_offset, std::size_t bytes) {
   return make_struct({1, 1}, static_cast<MPI_Aint>(location_offset), {value, MPI_INT}, bytes);
+}
+
+void commit_own(MPI_Datatype& type) {
+  PMPI_Type_commit(&type);
+  const auto guard = lock();
+  own_datatypes().push_back(type);
+}
+
+void free_own_datatypes() {
+  for (MPI_Datatype type : std::exchange(own_datatypes(), {})) PMPI_Type_free(&type);
 }
 
 bool has_number_datatypes() { return has_made_datatypes; }

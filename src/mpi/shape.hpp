@@ -47,6 +47,10 @@ struct Shape {
 /// Decodes a datatype, and caches the result. MPI_DATATYPE_NULL has an empty shape.
 std::shared_ptr<const Shape> shape_of(MPI_Datatype type);
 
+/// Commits one of Ebb's own datatypes, which lasts until `free_own_datatypes`. MPICH warns of any that are left.
+void commit_own(MPI_Datatype& type);
+void free_own_datatypes();
+
 /// Whether the program has asked for any of Ebb's datatypes.
 bool has_number_datatypes();
 

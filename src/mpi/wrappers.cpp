@@ -148,6 +148,7 @@ int MPI_Init_thread(int* argc, char*** argv, int required, int* provided) {
 int MPI_Finalize() {
   decline_until_all_end();
   Flight::finish_abandoned();
+  free_own_datatypes();
   return PMPI_Finalize();
 }
 

@@ -5,7 +5,8 @@ function(ebb_mpi_test name variant compiler)
            -I${PROJECT_SOURCE_DIR}/include -L${EBB_LIB_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/mpi/${name}.cpp
            ${test_UNPARSED_ARGUMENTS})
   string(REGEX MATCHALL mpich library ${variant})
-  set_property(TEST mpi/${name}.${variant} PROPERTY ENVIRONMENT "EBB_TEST_MPI=${library}" "EBB_TEST_RANKS=${test_RANKS}")
+  set_property(TEST mpi/${name}.${variant} PROPERTY ENVIRONMENT
+               "EBB_TEST_MPI=${library}" "EBB_TEST_RANKS=${test_RANKS}")
 endfunction()
 
 # Each program runs once under each library.
