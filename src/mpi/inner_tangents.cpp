@@ -20,7 +20,11 @@ InnerTangents::InnerTangents(const Operand& operand, Arena& outer, bool is_writt
     if (is_kept || !has(inner)) return;
     void* tangent = inner.shadow ? inner.shadow + offset : call.arena->look_up(inner.primal + offset, plane);
     // A slot that the inner derivative has not used is zero, and any outer shadow at its address is out of date.
-    if (!inner.shadow && !(unseen::is_used(*call.arena, tangent, plane) |= is_written)) return;
+    if (!inner.shadow) {
+      bool& is_used = unseen::is_used(*call.arena, tangent, plane);
+      is_used |= is_written;
+      if (!is_used) return;
+    }
     void* shadow = nullptr;
     if (has(of_inner))
       shadow = inner.shadow && of_inner.shadow ? of_inner.shadow + offset : outer.look_up(tangent, plane);

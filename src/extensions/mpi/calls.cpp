@@ -68,8 +68,8 @@ const MessageCall* find_message_call(StringRef name) {
 }
 
 bool is_transfer(StringRef name) {
-#define EBB_NAME(Name, ...) "MPI_" #Name,
-  return is_contained(ArrayRef<StringRef>{EBB_MPI_TRANSFERS(EBB_NAME)}, name);
+#define EBB_NAME(Name, ...) #Name,
+  return name.consume_front("MPI_") && is_contained(ArrayRef<StringRef>{EBB_MPI_TRANSFERS(EBB_NAME)}, name);
 }
 
 std::optional<unsigned> fetched_datatype(StringRef name) {

@@ -164,11 +164,15 @@ void support::start_thread(Share* share, void* pack, std::size_t bytes, Share* p
   Root* root = current_root();
   const char* begin = static_cast<const char*>(pack);
   const int number = root ? root->enlist(next.place) : 0;
-  auto* start = new Start{{share, nullptr, propagate, takes_arena != 0}, {begin, begin + bytes}, root, number};
-  next.error = pthread_create(&next.handle, next.attributes, run_thread, start);
-  if (next.error == 0) return root ? root->remember(next.handle) : void();
-  delete start;
-  if (root) root->dismiss(number);
+  try {
+    auto start = std::make_unique<Start>(
+        Start{{share, nullptr, propagate, takes_arena != 0}, {begin, begin + bytes}, root, number});
+    next.error = pthread_create(&next.handle, next.attributes, run_thread, start.get());
+    if (next.error == 0) std::ignore = start.release();
+  } catch (const std::bad_alloc&) {
+    next.error = EAGAIN;
+  }
+  if (root) next.error == 0 ? root->remember(next.handle) : root->dismiss(number);
 }
 
 int support::after_thread(void* handle) noexcept {

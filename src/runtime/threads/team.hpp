@@ -9,6 +9,7 @@
 
 #include <atomic>
 #include <condition_variable>
+#include <map>
 #include <mutex>
 #include <utility>
 
@@ -76,23 +77,31 @@ class Team {
 
   /// Counts the thread as having reached the barrier, but does not wait. It must be the team's last barrier.
   void arrive() {
-    change([&] {
-      if (++arrived_ < size_) return;
-      arrived_ = 0;
-      ++rounds_;
-    });
+    const std::lock_guard guard(lock_);
+    if (++arrived_ < size_) return;
+    arrived_ = 0;
+    ++rounds_;
+    all_arrived_.notify_all();
   }
 
   void barrier() {
     const std::size_t round = rounds_;
     arrive();
-    wait(*this, [&] { return rounds_ != round; });
+    const auto has_passed = [&] { return rounds_ != round; };
+    wait(has_passed, lock_, [&](auto& guard) { all_arrived_.wait(guard, has_passed); });
   }
 
-  /// Waits until all later tickets have been given back, and then gives back this one.
+  /// Waits until all later tickets have been given back, and then gives back this one. It wakes only the next thread.
   void give_back(std::size_t ticket) const {
-    wait(outermost_, [&] { return outermost_.tickets == ticket; });
-    outermost_.change([&] { --outermost_.tickets; });
+    Team& all = outermost_;
+    const auto is_due = [&] { return all.tickets == ticket; };
+    wait(is_due, all.lock_, [&](auto& guard) {
+      if (!is_due()) {
+        all.sleepers_[ticket].wait(guard, is_due);
+        all.sleepers_.erase(ticket);
+      }
+      if (const auto next = all.sleepers_.find(--all.tickets); next != all.sleepers_.end()) next->second.notify_one();
+    });
   }
 
   std::atomic<std::size_t> tickets{0};
@@ -101,22 +110,16 @@ class Team {
   Root* root;                             ///< The root to which a new thread belongs, or null.
 
  private:
-  template <class Change>
-  void change(const Change& make) {
-    const std::lock_guard guard(lock_);
-    make();
-    changed_.notify_all();
-  }
-
-  /// Waits until `holds()`. It takes the lock even if spinning succeeds, so that a thread sanitizer sees the order.
-  template <class Condition>
-  void wait(Team& on, const Condition& holds) const {
+  /// Spins briefly until `holds()`, and then calls `sleep` under the lock. It does so even if spinning succeeds, so
+  /// that a thread sanitizer sees the order.
+  template <class Condition, class Sleep>
+  void wait(const Condition& holds, std::mutex& lock, const Sleep& sleep) const {
     constexpr int most_spins = 2000;
     unlock_if_serial();
     for (int spin = 0; spin < most_spins && !holds(); ++spin) __builtin_ia32_pause();
     {
-      std::unique_lock guard(on.lock_);
-      on.changed_.wait(guard, holds);
+      std::unique_lock guard(lock);
+      sleep(guard);
     }
     lock_if_serial();
   }
@@ -126,7 +129,8 @@ class Team {
   Team& outermost_;
   std::mutex serial_lock_;
   std::mutex lock_;
-  std::condition_variable changed_;
+  std::condition_variable all_arrived_;
+  std::map<std::size_t, std::condition_variable> sleepers_;  ///< By the ticket for which each waits.
   int arrived_ = 0;
   std::atomic<std::uint8_t> traces_{0};
   std::atomic<std::size_t> rounds_{0};

@@ -91,7 +91,7 @@ struct ParallelTransformScan {
   template <class Original, class... Arguments>
   static typename Original::Result call(Original /*original*/, Arguments&&... arguments) {
     const auto [count, term, initial, combine, reduce, scan] = last_arguments<6>(arguments...);
-    return scan(count - count, count, initial);
+    return scan(decltype(+count){}, count, initial);
   }
 };
 
@@ -103,8 +103,8 @@ struct ParallelStrictScan {
   static void call(Original /*original*/, Arguments&&... arguments) {
     const auto [count, initial, reduce, combine, scan, announce] = last_arguments<6>(arguments...);
     if (count == 0) return static_cast<void>(announce(initial));
-    announce(combine(initial, reduce(count - count, count)));
-    scan(count - count, count, initial);
+    announce(combine(initial, reduce(decltype(+count){}, count)));
+    scan(decltype(+count){}, count, initial);
   }
 };
 
