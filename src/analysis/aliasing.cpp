@@ -20,6 +20,11 @@ bool has_fixed_types(const Object& object) {
   return object.layout->is_record || (!object.is_borrowed && !object.layout->is_open);
 }
 
+bool is_unaliased(const Object& object) {
+  const auto* global = dyn_cast_or_null<GlobalVariable>(object.site);
+  return global && global->hasAttribute(unaliased_attribute);
+}
+
 }  // namespace
 
 bool writes_everything(const CallBase& call, const Flow& flow) {
@@ -46,7 +51,7 @@ bool may_alias(ObjectId a, ObjectId b, const Flow& flow) {
   const Object& first = flow.memory()[a];
   const Object& second = flow.memory()[b];
   return a == b || (first.is_shared() && second.is_shared() && !(first.is_internal() && second.is_internal()) &&
-                    !flow.are_apart(a, b));
+                    !flow.are_apart(a, b) && !is_unaliased(first) && !is_unaliased(second));
 }
 
 Aliasing::Aliasing(const Flow& flow)

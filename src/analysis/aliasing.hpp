@@ -14,6 +14,7 @@
 //    an external object, because the caller's pointers may overlap in any way.
 // 5. Type-based alias metadata separates a load from a store, and one of the objects has a fixed type. Plain storage
 //    may hold one type and later another, so types prove nothing there.
+// 6. The objects differ, and one of them is a library's global whose address the library never gives out.
 //
 // The default is the worst case: any two shared objects may be the same bytes, and an opaque call may write them all.
 #pragma once
@@ -24,6 +25,9 @@
 #include "analysis/flow.hpp"
 
 namespace ebb::compiler {
+
+/// A library's model sets this attribute on such a global, which must hold no pointer.
+inline constexpr llvm::StringLiteral unaliased_attribute = "ebb-unaliased";
 
 /// Some bytes that an instruction may touch.
 struct Span {

@@ -1,25 +1,7 @@
 // Views, dispatch, and views as arguments, in every mode.
-#include <ebb/kokkos.hpp>
-
-#include "../support/check.hpp"
+#include "common.hpp"
 
 namespace {
-
-using Vector = Kokkos::View<double*>;
-using Team = Kokkos::TeamPolicy<>::member_type;
-
-Vector view_of(const double* x, int n) {
-  Vector view("x", n);
-  Kokkos::deep_copy(view, Kokkos::View<const double*, Kokkos::HostSpace, Kokkos::MemoryUnmanaged>(x, n));
-  return view;
-}
-
-template <class View>
-double score(const View& v) {
-  double total = 0;
-  Kokkos::parallel_reduce(v.extent(0), KOKKOS_LAMBDA(int i, double& sum) { sum += std::sin(v(i) + i); }, total);
-  return total;
-}
 
 double copies(const double* x, int n) {
   const Vector v = view_of(x, n);
@@ -117,7 +99,6 @@ double atomics(const double* x, int n) {
 }
 
 double teams(const double* x, int n) {
-  using Scratch = Kokkos::View<double*, Kokkos::DefaultExecutionSpace::scratch_memory_space, Kokkos::MemoryUnmanaged>;
   const Vector v = view_of(x, n);
   const Vector rows("rows", 4);
   const auto policy =

@@ -47,8 +47,9 @@ constexpr StringLiteral handles[] = {"Serial::", "OpenMP::", "Impl::HostSharedPt
 
 }  // namespace
 
-bool is_kokkos_allocation(StringRef name) {
-  return name.starts_with("Kokkos::Impl::ViewMapping<") && name.ends_with("::allocate_shared");
+bool is_kokkos_allocator(StringRef name) {
+  return name == "Kokkos::Impl::make_shared_allocation_record" ||
+         (name.starts_with("Kokkos::Impl::ViewMapping<") && name.ends_with("::allocate_shared"));
 }
 
 bool takes_handles(StringRef name) { return name.consume_front("Kokkos::") && starts_with_any(name, handles); }
@@ -56,7 +57,7 @@ bool takes_handles(StringRef name) { return name.consume_front("Kokkos::") && st
 std::optional<Callee> describe_kokkos(StringRef name, bool is_declaration) {
   if (name == "ebb::detail::support::note_allocation")
     return Callee{.role = Role::allocate, .size_argument = 1, .counting = &views, .noun = "a new Kokkos::View"};
-  if (is_kokkos_allocation(name)) return Callee{Role::inert};
+  if (is_kokkos_allocator(name)) return Callee{Role::inert};
   if (!name.consume_front("Kokkos::")) return std::nullopt;
   CallEffects counts = CallEffects::bookkeeping();
   constexpr CallEffects scratch = CallEffects::bookkeeping(CallEffects::Gives::anything);

@@ -2,8 +2,10 @@
 
 #include <llvm/Support/Path.h>
 
+#include "analysis/aliasing.hpp"
 #include "analysis/refuser.hpp"
 #include "analysis/sync.hpp"
+#include "extensions/kokkos/allocations.hpp"
 #include "extensions/kokkos/calls.hpp"
 #include "extensions/kokkos/normal_form.hpp"
 #include "prepare/builders.hpp"
@@ -23,10 +25,9 @@ struct ViewChecker : Refuser {
 
   void run() {
     flow_.for_each_instruction([&](const Instruction& instruction) {
-      if (isa<CallBase>(instruction) && cast<CallBase>(instruction).hasFnAttr(hides_attribute))
-        refuse(instruction,
-               "cannot differentiate a Kokkos::View whose entries have a constructor that calls other functions",
-               "give the entries plain members, or make the view in a function marked EBB_CONSTANT");
+      const auto* call = dyn_cast<CallBase>(&instruction);
+      if (const auto fault = call ? allocation_fault(*call) : std::nullopt)
+        refuse(instruction, fault->reason.str(), fault->remedy);
     });
   }
 };
@@ -35,6 +36,12 @@ class KokkosModel : public LibraryModel {
  public:
   [[nodiscard]] std::optional<Callee> describe(const Symbol& symbol, const Library&) const override {
     return describe_kokkos(symbol.name, symbol.function.isDeclaration());
+  }
+
+  /// Each dispatch sets a private flag, which would otherwise count as a store to any array of integers.
+  void start(Program& program, const Library&) override {
+    constexpr StringLiteral tracking = "_ZN6Kokkos4Impl22SharedAllocationRecordIvvE18t_tracking_enabledE";
+    if (GlobalVariable* flag = program.module->getNamedGlobal(tracking)) flag->addAttribute(unaliased_attribute);
   }
 
   bool normalise(CallBase& call, const Library& library) const override {

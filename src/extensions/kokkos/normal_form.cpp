@@ -1,9 +1,6 @@
 #include "extensions/kokkos/normal_form.hpp"
 
-#include <llvm/IR/InstIterator.h>
-#include <llvm/Support/Regex.h>
-#include <llvm/Transforms/Utils/BasicBlockUtils.h>
-
+#include "extensions/kokkos/allocations.hpp"
 #include "extensions/kokkos/calls.hpp"
 #include "ir/functions.hpp"
 #include "prepare/builders.hpp"
@@ -12,30 +9,6 @@ using namespace llvm;
 
 namespace ebb::compiler {
 namespace {
-
-constexpr StringLiteral expanded_attribute = "ebb-expanded";
-
-/// A SharedAllocationRecord starts with a virtual table pointer, the address of its memory, and then the size.
-constexpr std::int64_t record_size_offset = 16;
-
-/// Returns whether constructing an entry runs user code that may allocate. The allocation of a view hides that from
-/// Ebb.
-bool has_own_constructor(Function& allocator) {
-  const Regex libraries("^_ZN[VK]*[RO]?(6Kokkos|S[a-z]|9__gnu_cxx|5desul)");
-  SetVector<Function*> reached;
-  reached.insert(&allocator);
-  for (std::size_t next = 0; next < reached.size(); ++next) {
-    const StringRef name = reached[next]->getName();
-    const bool is_users = name.starts_with("_ZN") && !libraries.match(name);
-    for (Instruction& instruction : instructions(reached[next])) {
-      const auto* call = dyn_cast<CallBase>(&instruction);
-      if (call && !call->getIntrinsicID() && is_users) return true;
-      for (Value* operand : instruction.operand_values())
-        if (auto* function = dyn_cast<Function>(operand)) reached.insert(function);
-    }
-  }
-  return false;
-}
 
 /// Passes a copy of each handle to the call. A handle is a member of a view or a closure, and that whole object would
 /// otherwise count as changed by opaque code.
@@ -65,30 +38,6 @@ void isolate_handles(CallBase& call, StringRef name) {
   }
 }
 
-void expand_allocation(CallBase& call, const Library& library) {
-  Value* mapping = call.getArgOperand(0);
-  const std::uint64_t bytes = call.getCalledFunction()->getParamDereferenceableBytes(0);
-  IRBuilder<> builder(&call);
-  AllocaInst* copy =
-      create_variable(*call.getFunction(), ArrayType::get(builder.getInt64Ty(), divideCeil(bytes, 8)), "mapping");
-  builder.CreateMemSet(copy, builder.getInt8(0), bytes, Align(8));
-  call.setArgOperand(0, copy);
-  call.addFnAttr(Attribute::get(call.getContext(), expanded_attribute));
-  if (has_own_constructor(*call.getCalledFunction()))
-    call.addFnAttr(Attribute::get(call.getContext(), hides_attribute));
-  go_after(call, builder);
-  const auto at = [&](Value* base, std::int64_t offset) {
-    return builder.CreatePtrAdd(base, builder.getInt64(offset));
-  };
-  Value* size = builder.CreateLoad(builder.getInt64Ty(), at(&call, record_size_offset));
-  Value* data = builder.CreateCall(library.support("note_allocation"),
-                                   {builder.CreateLoad(builder.getPtrTy(), copy), size, &call});
-  builder.CreateStore(data, mapping);
-  // These words are the extents and strides.
-  for (std::int64_t offset = 8; offset + 8 <= static_cast<std::int64_t>(bytes); offset += 8)
-    builder.CreateStore(builder.CreateLoad(builder.getInt64Ty(), at(copy, offset)), at(mapping, offset));
-}
-
 /// Replaces a raw copy with a memmove. The last three arguments are the target, the source and the number of bytes, and
 /// an execution space may come before them.
 void expand_copy(CallBase& call) {
@@ -96,7 +45,14 @@ void expand_copy(CallBase& call) {
   const unsigned first = call.arg_size() - 3;
   builder.CreateMemMove(call.getArgOperand(first), Align(1), call.getArgOperand(first + 1), Align(1),
                         call.getArgOperand(first + 2));
-  replace(call, nullptr);
+  replace(as_plain_call(call), nullptr);
+}
+
+/// Replaces a raw fill with a memset. The arguments are an execution space, the target and the number of bytes.
+void expand_fill(CallBase& call) {
+  IRBuilder<> builder(&call);
+  builder.CreateMemSet(call.getArgOperand(1), builder.getInt8(0), call.getArgOperand(2), Align(1));
+  replace(as_plain_call(call), nullptr);
 }
 
 /// Replaces an atomic sum with LLVM's instruction, because some versions of Kokkos write it in assembly.
@@ -112,7 +68,8 @@ bool expand_atomic(CallBase& call, StringRef name) {
   if (amount->getType()->isPointerTy()) amount = builder.CreateLoad(type, amount);
   Value* old = builder.CreateAtomicRMW(adds ? AtomicRMWInst::FAdd : AtomicRMWInst::FSub, call.getArgOperand(0), amount,
                                        std::nullopt, AtomicOrdering::Monotonic);
-  replace(call, call.getType()->isVoidTy() ? nullptr : old);
+  Value* result = call.getType()->isVoidTy() ? nullptr : old;
+  replace(as_plain_call(call), result);
   return true;
 }
 
@@ -123,17 +80,21 @@ bool expand_kokkos(CallBase& call, const Library& library) {
   if (!callee || !callee->getName().starts_with("_ZN") ||
       !callee->getName().drop_front(3).ltrim('K').starts_with("6Kokkos") || call.hasFnAttr(expanded_attribute))
     return false;
-  const std::string name = demangled(callee->getName()).name;
-  if (is_kokkos_allocation(name)) {
-    expand_allocation(call, library);
-    return true;
-  }
+  const Demangled symbol = demangled(callee->getName());
+  const StringRef name = symbol.name;
+  if (expand_allocation(call, symbol, library)) return true;
   if (takes_handles(name) && library.describe(call).effects.fate == CallEffects::Fate::dropped) {
     isolate_handles(call, name);
-    return true;
+  } else if (name.starts_with("Kokkos::Impl::hostspace_parallel_deepcopy")) {
+    expand_copy(call);
+  } else if (name == "Kokkos::Impl::hostspace_parallel_zeromemset") {
+    expand_fill(call);
+  } else if (name == "Kokkos::Impl::is_zero_byte" || name == "Kokkos::Impl::has_all_zero_bits") {
+    // deep_copy would fill a view with memset if its value is zero, which drops the value's derivative.
+    replace(as_plain_call(call), ConstantInt::getFalse(callee->getReturnType()));
+  } else {
+    return expand_atomic(call, name);
   }
-  if (!StringRef(name).starts_with("Kokkos::Impl::hostspace_parallel_deepcopy")) return expand_atomic(call, name);
-  expand_copy(call);
   return true;
 }
 
