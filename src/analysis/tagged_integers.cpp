@@ -12,10 +12,17 @@ namespace {
 /// A constant with fewer bits is taken to be an integer, since as a number it would be denormal.
 constexpr unsigned smallest_number_bits = 24;
 
+/// The stores and copies that may write each object.
+using Writes = DenseMap<ObjectId, SmallVector<const Instruction*>>;
+
+const Targets& written_by(const Instruction& write, const Flow& flow) {
+  return flow.targets(*write.getOperand(isa<MemTransferInst>(write) ? 0 : 1));
+}
+
 /// Follows one byte of a value back to where it was computed.
 class Search {
  public:
-  Search(const Flow& flow, ArrayRef<const Instruction*> writes) : flow_(flow), writes_(writes) {}
+  Search(const Flow& flow, const Writes& writes) : flow_(flow), writes_(writes) {}
 
   bool finds_integer(const Value& value, std::int64_t byte) {
     if (!seen_.emplace(&value, byte).second) return false;
@@ -55,18 +62,19 @@ class Search {
     if (!places_.merge(address)) return false;
     return any_of(address, [&](const Target& place) {
       const Object& object = flow_.memory()[place.object];
+      const auto writes = writes_.find(place.object);
       return (object.home == Home::constant &&
               isa<ConstantStruct>(cast<GlobalVariable>(object.site)->getInitializer())) ||
              (object.home == Home::external && object.layout->has_union) ||
-             any_of(writes_, [&](const Instruction* write) { return writes_integer(*write, place); });
+             (writes != writes_.end() &&
+              any_of(writes->second, [&](const Instruction* write) { return writes_integer(*write, place); }));
     });
   }
 
   bool writes_integer(const Instruction& write, const Target& place) {
     const auto* copy = dyn_cast<MemTransferInst>(&write);
-    const Targets& targets = flow_.targets(*write.getOperand(copy ? 0 : 1));
+    const Targets& targets = written_by(write, flow_);
     const Target* target = find_if(targets, [&](const Target& any) { return any.object == place.object; });
-    if (target == targets.end()) return false;
     const auto bytes = (place.offsets - target->offsets).within(0, copy ? length_of(*copy) : Access(write).size);
     if (!bytes) return false;
     if (copy) return finds_integer_at(flow_.targets(*copy->getRawSource()).shifted(*bytes));
@@ -75,7 +83,7 @@ class Search {
   }
 
   const Flow& flow_;
-  ArrayRef<const Instruction*> writes_;
+  const Writes& writes_;
   std::set<std::pair<const Value*, std::int64_t>> seen_;
   Targets places_;
 };
@@ -90,9 +98,10 @@ bool computes_with_integers(const Instruction& instruction) {
 }  // namespace
 
 SmallVector<Instruction*> find_tagged_integers(const Flow& flow) {
-  std::vector<const Instruction*> writes;
+  Writes writes;
   flow.for_each_instruction([&](const Instruction& instruction) {
-    if (isa<StoreInst, MemTransferInst>(instruction)) writes.push_back(&instruction);
+    if (isa<StoreInst, MemTransferInst>(instruction))
+      for (const Target& target : written_by(instruction, flow)) writes[target.object].push_back(&instruction);
   });
   const auto has_bits = [&](const Value* operand) {
     return any_of(flow.contents(*operand),

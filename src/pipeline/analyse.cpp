@@ -43,7 +43,9 @@ class Rounds {
       return std::nullopt;
     }
     // A refusal stands only once all that could lift it has been tried.
-    if (!analysis.refusals.empty() && (lift_refusals(flow, analysis.refusals) || separate_contexts(flow)))
+    if (!analysis.refusals.empty() &&
+        (separate(find_mixed_members, flow, member_separations_) || lift_refusals(flow, analysis.refusals) ||
+         separate(find_mixed_contexts, flow, separations_)))
       return std::nullopt;
     return analysis;
   }
@@ -98,14 +100,13 @@ class Rounds {
     return !unknown.empty() || !integers.empty();
   }
 
-  /// Gives callers that pass different active arguments a copy of their callee each. Each round reaches one call
-  /// deeper.
-  bool separate_contexts(const Flow& flow) {
+  /// Gives the callers in each context that `find` returns a copy of their callee. Each round reaches one call deeper.
+  bool separate(function_ref<std::vector<CallingContext>(const Flow&)> find, const Flow& flow, unsigned& rounds) {
     constexpr unsigned most_rounds = 4;
-    if (++separations_ > most_rounds) return false;
+    if (rounds == most_rounds) return false;
     bool has_copied = false;
-    for (const CallingContext& context : find_mixed_contexts(flow))
-      has_copied |= preparer_.call_copy(context.calls, context.cycle);
+    for (const CallingContext& context : find(flow)) has_copied |= preparer_.call_copy(context.calls, context.cycle);
+    rounds += has_copied ? 1 : 0;
     return has_copied;
   }
 
@@ -114,6 +115,7 @@ class Rounds {
   Preparer& preparer_;
   bool is_coarse_ = false;
   unsigned separations_ = 0;
+  unsigned member_separations_ = 0;
 };
 
 }  // namespace
