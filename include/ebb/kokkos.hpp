@@ -2,7 +2,13 @@
 #pragma once
 
 #include <Kokkos_Core.hpp>
+#include <cstddef>
 #include <ebb/ebb.hpp>
+
+// The plugin knows what the functions in Kokkos's library do by their names, and another version may change that.
+#if (KOKKOS_VERSION < 30400 || KOKKOS_VERSION >= 50300) && !defined(EBB_ALLOW_UNKNOWN_KOKKOS)
+#error "Ebb knows Kokkos 3.4 to 5.2: use one of those, or define EBB_ALLOW_UNKNOWN_KOKKOS and run ebb::check_gradient"
+#endif
 
 namespace ebb {
 
@@ -13,14 +19,26 @@ struct Adjoint<Kokkos::View<Data, Properties...>> {
 
 namespace detail {
 
+/// The plugin reads the size of a new view from this place in its record.
+struct KokkosRecord : Kokkos::Impl::SharedAllocationRecord<void, void> {
+  static void check() {
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Winvalid-offsetof"
+    static_assert(offsetof(KokkosRecord, m_alloc_size) == 2 * sizeof(void*),
+                  "Ebb does not know how this version of Kokkos allocates a view: use Kokkos 3.4 to 5.2");
+#pragma GCC diagnostic pop
+  }
+};
+
 template <class Data, class... Properties>
 struct SharedArray<Kokkos::View<Data, Properties...>> {
   using View = Kokkos::View<Data, Properties...>;
   using Owner =
       Kokkos::View<typename View::non_const_data_type, typename View::array_layout, typename View::device_type>;
 
-  static_assert(Kokkos::SpaceAccessibility<Kokkos::HostSpace, typename View::memory_space>::accessible,
-                "Ebb differentiates views in host memory only");
+  static_assert(
+      Kokkos::SpaceAccessibility<Kokkos::HostSpace, typename View::memory_space>::accessible,
+      "Ebb differentiates views in host memory only: copy this one to Kokkos::HostSpace, and dispatch on the host");
 
   /// Compares the strides as well as the extents, because an entry and its adjoint must lie at the same offset.
   static bool have_one_shape(const View& a, const View& b) {

@@ -25,6 +25,12 @@ bool is_unaliased(const Object& object) {
   return global && global->hasAttribute(unaliased_attribute);
 }
 
+/// Whether one object is scratch memory, and the other is known to be something else.
+bool is_beside_scratch(const Object& scratch, const Object& other) {
+  const bool is_unknown = other.home == Home::external && other.reached_from == environment && other.layout->is_open;
+  return scratch.is_scratch && !is_unknown;
+}
+
 }  // namespace
 
 bool writes_everything(const CallBase& call, const Flow& flow) {
@@ -51,7 +57,8 @@ bool may_alias(ObjectId a, ObjectId b, const Flow& flow) {
   const Object& first = flow.memory()[a];
   const Object& second = flow.memory()[b];
   return a == b || (first.is_shared() && second.is_shared() && !(first.is_internal() && second.is_internal()) &&
-                    !flow.are_apart(a, b) && !is_unaliased(first) && !is_unaliased(second));
+                    !flow.are_apart(a, b) && !is_unaliased(first) && !is_unaliased(second) &&
+                    !is_beside_scratch(first, second) && !is_beside_scratch(second, first));
 }
 
 Aliasing::Aliasing(const Flow& flow)

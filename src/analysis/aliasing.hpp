@@ -15,6 +15,7 @@
 // 5. Type-based alias metadata separates a load from a store, and one of the objects has a fixed type. Plain storage
 //    may hold one type and later another, so types prove nothing there.
 // 6. The objects differ, and one of them is a library's global whose address the library never gives out.
+// 7. One object is a library's scratch memory, and the other is not memory that an opaque call may have given.
 //
 // The default is the worst case: any two shared objects may be the same bytes, and an opaque call may write them all.
 #pragma once

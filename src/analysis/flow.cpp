@@ -436,6 +436,8 @@ Contents Flow::transfer_opaque_call(const CallBase& call, const Callee& callee) 
   Targets returned = given.targets;
   if (effects.gives == Gives::argument) {
     returned = targets(*call.getArgOperand(0)).shifted(Offsets::multiples_of(pointer_size));
+  } else if (effects.gives == Gives::scratch) {
+    returned = memory_.scratch();
   } else if (effects.gives <= Gives::text && !call.arg_empty() && call.getRetDereferenceableBytes() > 1) {
     returned = targets(*call.getArgOperand(0));  // a << b << c
   }

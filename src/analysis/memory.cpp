@@ -84,6 +84,17 @@ Targets Memory::table(const Value& giver) {
   return Targets(entry->second);
 }
 
+Targets Memory::scratch() {
+  if (!scratch_) {
+    Object& object = objects_[scratch_.emplace(create(Home::external))];
+    object.layout = program_.unknown_layout;
+    object.reached_from = environment;
+    object.holds_integers = object.is_scratch = true;
+    declare_cells(*scratch_);
+  }
+  return Targets(*scratch_);
+}
+
 Targets Memory::external(Origins origin, const Layout& layout, const Value* global) {
   const auto [entry, is_new] = externals_.try_emplace({origin, &layout, global});
   if (is_new) {

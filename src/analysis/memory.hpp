@@ -64,6 +64,7 @@ struct Object {
   bool is_volatile = false;  ///< A function that is not analysed may write the object.
   bool is_exposed = false;   ///< The derivative of a separately differentiated call is given the object's shadow.
   bool is_relinked = false;  ///< Library code follows or sets pointers to the object, and keeps no shadows of them.
+  bool is_scratch = false;   ///< The object is a library's scratch memory; see CallEffects::Gives.
   /// These instructions are revisited when the object gains a fact.
   llvm::SmallSetVector<const llvm::Instruction*, 4> readers;
 
@@ -99,6 +100,8 @@ class Memory {
   Targets allocation(const llvm::Instruction& site);
   Targets external(Origins origin, const Layout& layout, const llvm::Value* global = nullptr);
   Targets unknown() { return external(environment, *program_.unknown_layout); }
+  /// Returns the one object that stands for all scratch memory.
+  Targets scratch();
   /// Returns any address in the one object that stands for all library-owned memory.
   Targets text() { return Targets(text_, Offsets::multiples_of(1)); }
   Targets address_of(const llvm::Constant& constant);
@@ -232,6 +235,7 @@ class Memory {
   std::map<std::tuple<Origins, const Layout*, const llvm::Value*>, ObjectId> externals_;
 
   llvm::DenseMap<const llvm::Value*, ObjectId> tables_;
+  std::optional<ObjectId> scratch_;
   ObjectId text_;
   ObjectId exception_;
 };

@@ -73,7 +73,7 @@ void print_effects(const CallEffects& effects, raw_ostream& stream) {
   const auto scope = [](CallEffects::Scope of) { return word_for(of, {"nothing", "arguments", "everything"}); };
   stream << "reads " << scope(effects.reads) << ", writes " << scope(effects.writes) << ", fate "
          << word_for(effects.fate, {"dropped", "text", "results", "kept"}) << ", gives "
-         << word_for(effects.gives, {"nothing", "text", "argument", "anything"});
+         << word_for(effects.gives, {"nothing", "text", "argument", "scratch", "anything"});
   for (const auto& [holds, name] : {std::pair(effects.writes_numbers, "writes_numbers"),
                                     {effects.keeps_pointers, "keeps_pointers"},
                                     {effects.reads_text, "reads_text"},

@@ -27,6 +27,9 @@ struct CallEffects {
     nothing,   ///< The call stores no pointer, and one that it returns leads to library-owned memory.
     text,      ///< They lead to library-owned memory: strings, streams and handles, which hold no number.
     argument,  ///< The call stores no pointer, and one that it returns lies in the object of its first argument.
+    /// The call stores no pointer, and one that it returns leads to scratch memory. That is memory of the library's in
+    /// which the program may keep numbers for a while, and to which no argument or global variable leads.
+    scratch,
     anything,
   };
 

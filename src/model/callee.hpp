@@ -93,7 +93,7 @@ struct Callee {
   /// Whether the call gives memory that its library may free at any time.
   [[nodiscard]] bool gives_scratch() const {
     return role == Role::opaque && !effects.keeps_pointers && effects.fate == CallEffects::Fate::dropped &&
-           effects.gives == CallEffects::Gives::anything;
+           effects.gives >= CallEffects::Gives::scratch;
   }
 
   /// Returns the function that `measure` names, if the module resizes any block.

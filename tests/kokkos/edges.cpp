@@ -143,6 +143,31 @@ double collectives(const double* x, int n) {
   return total;
 }
 
+/// The offsets of the three views of numbers form a progression, which also passes through the view of integers.
+struct Particles {
+  Vector position;
+  Vector velocity;
+  Kokkos::View<int*> kind;
+  Vector force;
+};
+
+/// The function is too long to be inlined three times, so one copy of it would serve all the members.
+void grow(Vector& v, int size) {
+  Kokkos::resize(v, size);
+  Kokkos::deep_copy(Kokkos::subview(v, std::pair(0, 2)), Kokkos::subview(v, std::pair(2, 4)));
+}
+
+double grows_members(const double* x, int n) {
+  Particles all{view_of(x, n), view_of(x + 1, 5), Kokkos::View<int*>("kind", n), view_of(x + 2, 6)};
+  for (int i = 0; i < n; ++i) all.kind(i) = (5 * i) % n;
+  grow(all.position, n + 1);
+  grow(all.velocity, n);
+  grow(all.force, n);
+  double total = 0;
+  for (int i = 0; i < n; ++i) total += all.kind(i) * all.position(i) * (all.velocity(i) + all.force(i));
+  return total;
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -152,5 +177,6 @@ int main(int argc, char** argv) {
   CHECK_MODES(shares_entries);
   CHECK_MODES(reducers);
   CHECK_MODES(collectives);
+  CHECK_MODES(grows_members);
   return check::failures;
 }

@@ -18,9 +18,8 @@ class CudaModel : public LibraryModel {
   [[nodiscard]] std::optional<Advice> advise(const Function& function) const override {
     if (is_of_libdevice(function)) return advice_without_rule;
     if (!function.getName().starts_with("cuda")) return std::nullopt;
-    return Advice{
-        "Ebb has no derivative for this CUDA function",
-        "launch kernels by name with <<<...>>>, and move numbers with cudaMemcpy; Kokkos::Cuda is not covered"};
+    return Advice{"Ebb has no derivative for this CUDA function",
+                  "launch kernels by name with <<<...>>>, and move numbers with cudaMemcpy"};
   }
 
   void start(Program& program, const Library& library) override {

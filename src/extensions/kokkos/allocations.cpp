@@ -92,11 +92,6 @@ void expand_entries(CallBase& call, const Library& library) {
   replace(as_plain_call(call), noted);
 }
 
-/// Returns whether the function makes a record, which only an allocator should do.
-bool makes_record(StringRef name) {
-  return name.starts_with("Kokkos::Impl::SharedAllocationRecord") && name.ends_with("::allocate");
-}
-
 }  // namespace
 
 bool expand_allocation(CallBase& call, const Demangled& callee, const Library& library) {

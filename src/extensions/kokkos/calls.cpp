@@ -43,7 +43,23 @@ constexpr StringLiteral back_ends[] = {"Serial::",
 
 constexpr StringLiteral waits[] = {"Impl::host_thread_yield", "Impl::lock_address_", "Impl::unlock_address_"};
 
+constexpr StringLiteral scratch_areas[] = {"pool_reduce",       "pool_reduce_local", "team_reduce",
+                                           "team_reduce_local", "team_shared",       "local_scratch"};
+
 constexpr StringLiteral handles[] = {"Serial::", "OpenMP::", "Impl::HostSharedPtr<", "Impl::SharedAllocationTracker::"};
+
+/// Describes an inline member of HostThreadTeamData, which has a thread's scratch memory, share of the work and
+/// barriers. Its stores would otherwise count as stores to any memory.
+std::optional<Callee> describe_thread_data(StringRef member) {
+  CallEffects effects = CallEffects::bookkeeping();
+  if (member.contains("_rendezvous") || member == "get_work_stealing_chunk")
+    return Callee{.sync = Sync::hidden, .effects = effects};
+  if (member == "set_work_partition" || member == "get_work_partition") return Callee{.effects = effects};
+  if (!is_contained(scratch_areas, member)) return std::nullopt;
+  effects.writes = CallEffects::Scope::nothing;
+  effects.gives = CallEffects::Gives::scratch;
+  return Callee{.effects = effects};
+}
 
 }  // namespace
 
@@ -52,18 +68,25 @@ bool is_kokkos_allocator(StringRef name) {
          (name.starts_with("Kokkos::Impl::ViewMapping<") && name.ends_with("::allocate_shared"));
 }
 
+bool makes_record(StringRef name) {
+  return name.starts_with("Kokkos::Impl::SharedAllocationRecord") && name.ends_with("::allocate");
+}
+
 bool takes_handles(StringRef name) { return name.consume_front("Kokkos::") && starts_with_any(name, handles); }
 
 std::optional<Callee> describe_kokkos(StringRef name, bool is_declaration) {
   if (name == "ebb::detail::support::note_allocation")
     return Callee{.role = Role::allocate, .size_argument = 1, .counting = &views, .noun = "a new Kokkos::View"};
-  if (is_kokkos_allocator(name)) return Callee{Role::inert};
+  if (is_kokkos_allocator(name) || makes_record(name)) return Callee{Role::inert};
+  if (name.starts_with(counter_prefix)) return Callee{.effects = CallEffects::bookkeeping()};
   if (!name.consume_front("Kokkos::")) return std::nullopt;
   CallEffects counts = CallEffects::bookkeeping();
   constexpr CallEffects scratch = CallEffects::bookkeeping(CallEffects::Gives::anything);
   if (name.contains("::get_label")) return Callee{.effects = counts};
   // This function calls a deleter in Kokkos's library.
   if (name.starts_with("Impl::HostSharedPtr<") && name.ends_with("::cleanup")) return Callee{.effects = scratch};
+  if (StringRef member = name; member.consume_front("Impl::HostThreadTeamData::"))
+    if (const auto callee = describe_thread_data(member)) return callee;
   if (!is_declaration || name.contains("allocate_tracked")) return std::nullopt;
   if (starts_with_any(name, hooks)) return Callee{Role::inert};
   counts.may_free = name.ends_with("::decrement");

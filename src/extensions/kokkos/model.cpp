@@ -8,6 +8,7 @@
 #include "extensions/kokkos/allocations.hpp"
 #include "extensions/kokkos/calls.hpp"
 #include "extensions/kokkos/normal_form.hpp"
+#include "extensions/kokkos/teams.hpp"
 #include "prepare/builders.hpp"
 
 using namespace llvm;
@@ -20,8 +21,28 @@ bool is_in_kokkos(const Instruction& instruction) {
                 [](const Place& place) { return sys::path::filename(place.file).starts_with("Kokkos_"); });
 }
 
-struct ViewChecker : Refuser {
-  ViewChecker(const Flow& flow, std::vector<Refusal>& refusals) : Refuser(flow, refusals) {}
+bool is_in_cuda_back_end(const Refusal& refusal) {
+  const auto* call = dyn_cast_or_null<CallBase>(refusal.instruction);
+  if (!call || !call->getCalledFunction()) return false;
+  const std::string name = demangled(call->getCalledFunction()->getName()).name;
+  return StringRef(name).starts_with("Kokkos::") && StringRef(name).contains_insensitive("cuda");
+}
+
+/// A dispatch on a device makes a dozen calls that have no derivative, and one error stands for them all.
+void explain_cuda(std::vector<Refusal>& refusals) {
+  const auto first = find_if(refusals, is_in_cuda_back_end);
+  if (first == refusals.end()) return;
+  Refusal only = *first;
+  only.problem = "cannot differentiate Kokkos's CUDA back end";
+  only.detail.clear();
+  only.remedy =
+      "keep the views in Kokkos::HostSpace and dispatch on Kokkos::DefaultHostExecutionSpace, or launch a kernel of "
+      "your own with <<<...>>>";
+  refusals = {only};
+}
+
+struct KokkosChecker : Refuser {
+  KokkosChecker(const Flow& flow, std::vector<Refusal>& refusals) : Refuser(flow, refusals) {}
 
   void run() {
     flow_.for_each_instruction([&](const Instruction& instruction) {
@@ -29,6 +50,10 @@ struct ViewChecker : Refuser {
       if (const auto fault = call ? allocation_fault(*call) : std::nullopt)
         refuse(instruction, fault->reason.str(), fault->remedy);
     });
+    for (const Instruction* call : rendezvous_of_outer_team(flow_))
+      refuse(*call,
+             "cannot differentiate a barrier or a collective of a Kokkos team that was made outside the function",
+             "differentiate the function that dispatches the TeamPolicy");
   }
 };
 
@@ -58,7 +83,8 @@ class KokkosModel : public LibraryModel {
   }
 
   void check(const Activity& activity, std::vector<Refusal>& refusals) const override {
-    ViewChecker(activity.flow(), refusals).run();
+    KokkosChecker(activity.flow(), refusals).run();
+    explain_cuda(refusals);
   }
 };
 

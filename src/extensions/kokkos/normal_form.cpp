@@ -1,7 +1,10 @@
 #include "extensions/kokkos/normal_form.hpp"
 
+#include <llvm/Transforms/Utils/Cloning.h>
+
 #include "extensions/kokkos/allocations.hpp"
 #include "extensions/kokkos/calls.hpp"
+#include "extensions/kokkos/teams.hpp"
 #include "ir/functions.hpp"
 #include "prepare/builders.hpp"
 
@@ -36,6 +39,28 @@ void isolate_handles(CallBase& call, StringRef name) {
     go_after(call, builder);
     move(handle, copy);
   }
+}
+
+/// Hides an atomic that counts the copies of an execution space. It would otherwise count as a store to any memory.
+void hide_count(CallBase& call) {
+  Function& atomic = *call.getCalledFunction();
+  const std::string name = (counter_prefix + atomic.getName()).str();
+  Function* hidden = call.getModule()->getFunction(name);
+  if (!hidden) {
+    ValueToValueMapTy clones;
+    hidden = CloneFunction(&atomic, clones);
+    hidden->setName(name);
+    hidden->setLinkage(GlobalValue::InternalLinkage);
+    hidden->setComdat(nullptr);
+  }
+  call.setCalledFunction(hidden);
+}
+
+/// Tells the optimiser that nothing else leads to a thread's partial result, which can then stay in a register. It is
+/// the last pointer that the loop of a reduction or a scan takes.
+void isolate_partial_result(Function& loop) {
+  for (Argument& parameter : reverse(loop.args()))
+    if (parameter.getType()->isPointerTy()) return parameter.addAttr(Attribute::NoAlias);
 }
 
 /// Replaces a raw copy with a memmove. The last three arguments are the target, the source and the number of bytes, and
@@ -83,10 +108,17 @@ bool expand_kokkos(CallBase& call, const Library& library) {
   const Demangled symbol = demangled(callee->getName());
   const StringRef name = symbol.name;
   if (expand_allocation(call, symbol, library)) return true;
+  mark_rendezvous(call, name);
+  if (starts_with_any(name, {"Kokkos::Impl::ParallelReduce<", "Kokkos::Impl::ParallelScan"}) &&
+      name.ends_with("::exec_range"))
+    isolate_partial_result(*call.getCalledFunction());
   if (takes_handles(name) && library.describe(call).effects.fate == CallEffects::Fate::dropped) {
     isolate_handles(call, name);
   } else if (name.starts_with("Kokkos::Impl::hostspace_parallel_deepcopy")) {
     expand_copy(call);
+  } else if (name == "Kokkos::atomic_add" && !callee->isDeclaration() &&
+             demangled(call.getFunction()->getName()).name.starts_with("Kokkos::Impl::HostSharedPtr<")) {
+    hide_count(call);
   } else if (name == "Kokkos::Impl::hostspace_parallel_zeromemset") {
     expand_fill(call);
   } else if (name == "Kokkos::Impl::is_zero_byte" || name == "Kokkos::Impl::has_all_zero_bits") {
