@@ -143,6 +143,20 @@ double collectives(const double* x, int n) {
   return total;
 }
 
+/// Kokkos makes these atomics from compare-and-exchange on integers.
+double exchanges(const double* x, int n) {
+  const Vector cells = view_of(x, 4);
+  const Vector olds("olds", 2);
+  Kokkos::parallel_for(
+      n, KOKKOS_LAMBDA(int i) {
+        Kokkos::atomic_fetch_max(&cells(0), x[i] * x[1]);
+        if (i == 3) olds(0) = Kokkos::atomic_fetch_min(&cells(1), x[i] * x[0]);
+        if (i == 9) olds(1) = Kokkos::atomic_exchange(&cells(2), x[i]);
+      });
+  Kokkos::atomic_fetch_mul(&cells(3), x[5]);
+  return (cells(0) * cells(1) * olds(0)) + (cells(2) * cells(3) * olds(1));
+}
+
 /// The offsets of the three views of numbers form a progression, which also passes through the view of integers.
 struct Particles {
   Vector position;
@@ -177,6 +191,7 @@ int main(int argc, char** argv) {
   CHECK_MODES(shares_entries);
   CHECK_MODES(reducers);
   CHECK_MODES(collectives);
+  CHECK_MODES(exchanges);
   CHECK_MODES(grows_members);
   return check::failures;
 }

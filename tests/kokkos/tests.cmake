@@ -29,12 +29,12 @@ endfunction()
 
 ebb_kokkos_test(views 0)
 ebb_kokkos_test(views 2)
-ebb_kokkos_test(edges 1)
+ebb_kokkos_test(edges 0)
 
 set(kokkos_sources ${CMAKE_CURRENT_SOURCE_DIR}/kokkos)
 add_test(NAME kokkos/refusals COMMAND ${support}/expect_errors.sh ${kokkos_sources}/refusals.cpp ${ebb} ${kokkos_compile})
-if(-fopenmp IN_LIST kokkos_compile)
-  add_test(NAME kokkos/outer_team COMMAND ${support}/expect_errors.sh ${kokkos_sources}/outer_team.cpp ${ebb}
+if(-fopenmp IN_LIST kokkos_compile AND NOT kokkos_options MATCHES "#define KOKKOS_VERSION 3")
+  add_test(NAME kokkos/openmp_refusals COMMAND ${support}/expect_errors.sh ${kokkos_sources}/openmp_refusals.cpp ${ebb}
            ${kokkos_compile})
 endif()
 

@@ -6,6 +6,7 @@
 #include "analysis/refuser.hpp"
 #include "analysis/sync.hpp"
 #include "extensions/kokkos/allocations.hpp"
+#include "extensions/kokkos/atomics.hpp"
 #include "extensions/kokkos/calls.hpp"
 #include "extensions/kokkos/normal_form.hpp"
 #include "extensions/kokkos/teams.hpp"
@@ -17,8 +18,9 @@ namespace ebb::compiler {
 namespace {
 
 bool is_in_kokkos(const Instruction& instruction) {
-  return any_of(places_of(instruction),
-                [](const Place& place) { return sys::path::filename(place.file).starts_with("Kokkos_"); });
+  return any_of(places_of(instruction), [](const Place& place) {
+    return sys::path::filename(place.file).starts_with("Kokkos_") || StringRef(place.file).contains("/desul/");
+  });
 }
 
 bool is_in_cuda_back_end(const Refusal& refusal) {
@@ -49,6 +51,9 @@ struct KokkosChecker : Refuser {
       const auto* call = dyn_cast<CallBase>(&instruction);
       if (const auto fault = call ? allocation_fault(*call) : std::nullopt)
         refuse(instruction, fault->reason.str(), fault->remedy);
+      if (may_lose_update(instruction, flow_))
+        refuse(instruction, "cannot differentiate this atomic update of a number on several threads",
+               "use Kokkos::atomic_add for a sum, or parallel_reduce with a reducer such as Kokkos::Prod");
     });
     for (const Instruction* call : rendezvous_of_outer_team(flow_))
       refuse(*call,
@@ -70,7 +75,9 @@ class KokkosModel : public LibraryModel {
   }
 
   bool normalise(CallBase& call, const Library& library) const override {
-    return !library.is_for_device() && expand_kokkos(call, library);
+    if (library.is_for_device()) return false;
+    open_exchange_loop(call);
+    return expand_kokkos(call, library);
   }
 
   /// Without a team, a dispatch that Ebb accepts has only one thread. Kokkos's atomics can then be plain instructions.
