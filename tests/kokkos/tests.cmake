@@ -38,7 +38,7 @@ if(-fopenmp IN_LIST kokkos_compile AND NOT kokkos_options MATCHES "#define KOKKO
            ${kokkos_compile})
 endif()
 
-add_test(NAME kokkos/unknown_version COMMAND ${ebb} ${kokkos_compile} -E -o /dev/null
+add_test(NAME kokkos/unknown_version COMMAND ${ebb} ${kokkos_compile} -DPRETENDED_VERSION=50300 -E -o /dev/null
          ${kokkos_sources}/unknown_version.cpp)
 set_tests_properties(kokkos/unknown_version PROPERTIES PASS_REGULAR_EXPRESSION "error: \"Ebb knows Kokkos")
 
