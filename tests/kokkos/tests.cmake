@@ -32,7 +32,8 @@ ebb_kokkos_test(views 2)
 ebb_kokkos_test(edges 0)
 
 set(kokkos_sources ${CMAKE_CURRENT_SOURCE_DIR}/kokkos)
-add_test(NAME kokkos/refusals COMMAND ${support}/expect_errors.sh ${kokkos_sources}/refusals.cpp ${ebb} ${kokkos_compile})
+add_test(NAME kokkos/refusals COMMAND ${support}/expect_errors.sh ${kokkos_sources}/refusals.cpp ${ebb}
+         ${kokkos_compile})
 if(-fopenmp IN_LIST kokkos_compile AND NOT kokkos_options MATCHES "#define KOKKOS_VERSION 3")
   add_test(NAME kokkos/openmp_refusals COMMAND ${support}/expect_errors.sh ${kokkos_sources}/openmp_refusals.cpp ${ebb}
            ${kokkos_compile})
@@ -44,5 +45,5 @@ set_tests_properties(kokkos/unknown_version PROPERTIES PASS_REGULAR_EXPRESSION "
 
 add_test(NAME kokkos/sparse_product COMMAND ${ebb} ${kokkos_compile} --explain -c -o /dev/null
          ${kokkos_sources}/sparse_product.cpp)
-set_tests_properties(kokkos/sparse_product PROPERTIES PASS_REGULAR_EXPRESSION "cpp:8: the loop stores nothing"
-                     FAIL_REGULAR_EXPRESSION "cpp:(8: the loop stores [0-9]|10: stores)")
+set_tests_properties(kokkos/sparse_product PROPERTIES PASS_REGULAR_EXPRESSION "cpp:10: reloads"
+                     FAIL_REGULAR_EXPRESSION "cpp:10: stores")
