@@ -14,6 +14,7 @@
 #include <llvm/CodeGen/ExpandReductions.h>
 #include <llvm/Passes/OptimizationLevel.h>
 #include <llvm/Support/FileSystem.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/ScalarEvolutionExpander.h>
 
 #include <numeric>
@@ -34,6 +35,10 @@ Sum sum_of(Range&& range, Sum start) {
 inline Type* getLoadStoreType(const Value* access) { return getLoadStoreType(const_cast<Value*>(access)); }
 
 inline Align getLoadStoreAlignment(const Value* access) { return getLoadStoreAlignment(const_cast<Value*>(access)); }
+
+inline auto SplitBlockAndInsertSimpleForLoop(Value* end, BasicBlock::iterator before) {
+  return SplitBlockAndInsertSimpleForLoop(end, &*before);
+}
 
 namespace sys::path {
 using fs::make_absolute;
@@ -220,8 +225,9 @@ class DynamicRecursiveASTVisitorBase {
 
   // clang-format off
 #define EBB_VISITED_NODES(EACH) \
-  EACH(CallExpr) EACH(CXXConstructExpr) EACH(CXXDefaultInitExpr) EACH(CXXDeleteExpr) EACH(CXXMethodDecl) \
-  EACH(DeclRefExpr) EACH(ExplicitCastExpr) EACH(FunctionDecl) EACH(LambdaExpr) EACH(MemberExpr) EACH(StaticAssertDecl)
+  EACH(CallExpr) EACH(CastExpr) EACH(CXXConstructExpr) EACH(CXXDefaultInitExpr) EACH(CXXDeleteExpr) \
+  EACH(CXXMethodDecl) EACH(DeclRefExpr) EACH(ExplicitCastExpr) EACH(FunctionDecl) EACH(LambdaExpr) EACH(MemberExpr) \
+  EACH(StaticAssertDecl) EACH(UnaryOperator)
   // clang-format on
 #define EBB_DECLARE(Node) \
   virtual bool Visit##Node(Pointer<Node>) { return true; }

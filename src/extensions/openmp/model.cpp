@@ -6,6 +6,7 @@
 #include "extensions/openmp/normal_form.hpp"
 #include "extensions/openmp/task_reductions.hpp"
 #include "extensions/openmp/tasks.hpp"
+#include "ir/compatibility.hpp"
 #include "prepare/builders.hpp"
 
 using namespace llvm;

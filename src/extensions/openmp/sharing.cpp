@@ -1,6 +1,7 @@
 #include "extensions/openmp/sharing.hpp"
 
 #include "extensions/openmp/barriers.hpp"
+#include "ir/compatibility.hpp"
 
 using namespace llvm;
 

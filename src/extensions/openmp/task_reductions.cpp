@@ -2,6 +2,7 @@
 
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
+#include "ir/compatibility.hpp"
 #include "ir/functions.hpp"
 #include "prepare/builders.hpp"
 

@@ -3,6 +3,7 @@
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 #include "extensions/openmp/normal_form.hpp"
+#include "ir/compatibility.hpp"
 #include "ir/functions.hpp"
 #include "prepare/builders.hpp"
 
