@@ -13,7 +13,7 @@ namespace {
 constexpr unsigned smallest_number_bits = 24;
 
 /// The stores and copies that may write each object.
-using Writes = DenseMap<ObjectId, SmallVector<const Instruction*>>;
+using Writers = DenseMap<ObjectId, SmallVector<const Instruction*>>;
 
 const Targets& written_by(const Instruction& write, const Flow& flow) {
   return flow.targets(*write.getOperand(isa<MemTransferInst>(write) ? 0 : 1));
@@ -22,7 +22,7 @@ const Targets& written_by(const Instruction& write, const Flow& flow) {
 /// Follows one byte of a value back to where it was computed.
 class Search {
  public:
-  Search(const Flow& flow, const Writes& writes) : flow_(flow), writes_(writes) {}
+  Search(const Flow& flow, const Writers& writes) : flow_(flow), writes_(writes) {}
 
   bool finds_integer(const Value& value, std::int64_t byte) {
     if (!seen_.emplace(&value, byte).second) return false;
@@ -83,7 +83,7 @@ class Search {
   }
 
   const Flow& flow_;
-  const Writes& writes_;
+  const Writers& writes_;
   std::set<std::pair<const Value*, std::int64_t>> seen_;
   Targets places_;
 };
@@ -98,7 +98,7 @@ bool computes_with_integers(const Instruction& instruction) {
 }  // namespace
 
 SmallVector<Instruction*> find_tagged_integers(const Flow& flow) {
-  Writes writes;
+  Writers writes;
   flow.for_each_instruction([&](const Instruction& instruction) {
     if (isa<StoreInst, MemTransferInst>(instruction))
       for (const Target& target : written_by(instruction, flow)) writes[target.object].push_back(&instruction);
