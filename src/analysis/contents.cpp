@@ -85,4 +85,10 @@ const Field* Contents::find_number() const {
   return first_where(*this, [](const Field& field) { return is_number(field.kind); });
 }
 
+Contents pointer_to(const Targets& targets) {
+  Contents contents;
+  if (!targets.empty()) contents.add(0, {Kind::pointer, targets});
+  return contents;
+}
+
 }  // namespace ebb::compiler

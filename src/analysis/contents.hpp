@@ -94,6 +94,9 @@ class Contents {
   llvm::SmallVector<Field, 1> fields_;
 };
 
+/// Returns the contents of a pointer, which are empty if it has no targets.
+Contents pointer_to(const Targets& targets);
+
 /// A payload at some offsets of an object. A cell is to memory what a field is to a value.
 struct Cell : Payload {
   Offsets offsets;
