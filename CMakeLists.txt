@@ -4,6 +4,8 @@ project(Ebb VERSION 0.1.0 DESCRIPTION "Automatic differentiation for C and C++" 
 option(EBB_BUILD_PLUGIN "Build the Clang plugin and ebb++. Without them, any compiler will do and LLVM is not needed" ON)
 option(EBB_BUILD_TESTS "Build the tests, examples and benchmarks, which need the plugin" ${PROJECT_IS_TOP_LEVEL})
 option(EBB_WARNINGS_AS_ERRORS "Treat warnings in Ebb's own code as errors" OFF)
+string(COMPARE EQUAL ${PROJECT_IS_TOP_LEVEL} OFF is_fetched)
+option(EBB_UNITY_BUILD "Compile each of the plugin's folders as one file, which is faster if it is built only once" ${is_fetched})
 set(EBB_CLANG_MAJOR 22 CACHE STRING "The Clang that the plugin is built for: 22 or 19")
 
 set(EBB_WARNINGS -Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${EBB_WARNINGS_AS_ERRORS}>:-Werror>)

@@ -14,8 +14,7 @@ function(ebb_folder folder type)
   target_link_libraries(${name} PUBLIC ${ARGN})
   set_target_properties(${name} PROPERTIES CXX_SCAN_FOR_MODULES OFF POSITION_INDEPENDENT_CODE ON
                         VISIBILITY_INLINES_HIDDEN ON)
-  # A project that fetches Ebb builds it only once, and a folder compiles faster as one file.
-  if(NOT PROJECT_IS_TOP_LEVEL AND type STREQUAL "STATIC")
+  if(EBB_UNITY_BUILD AND type STREQUAL "STATIC")
     set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   endif()
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/precompiled.hpp)
