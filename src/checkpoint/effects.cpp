@@ -218,9 +218,9 @@ void Instrumenter::adapt_call(CallBase& call, const Instruction* original, bool 
   const Effect effect = replay_.effects.lookup(original);
   Function* callee = call.getCalledFunction();
   IRBuilder<> builder(&call);
-  // The checkpoints keep the shadows of a sweep's blocks, so none of them is a spare one.
-  if (callee == library_.support("allocate_reusable_shadow"))
-    call.setCalledFunction(callee = library_.support("allocate_block_shadow"));
+  // The checkpoints keep the shadows of a sweep's blocks, so none of them is one of the arena's spares.
+  const bool is_reusable = callee == library_.support("allocate_reusable_shadow");
+  if (is_reusable) call.setCalledFunction(callee = library_.support("allocate_block_shadow"));
   if (is_routine(original)) {
     if (!tapes_) call_plainly(call, cast<CallBase>(*original));
   } else if (effect == Effect::allocates) {
@@ -238,7 +238,8 @@ void Instrumenter::adapt_call(CallBase& call, const Instruction* original, bool 
     call.removeFnAttr(Attribute::Memory);
     is_light_ &= callee->hasFnAttribute(region_attribute);
   } else if (callee == library_.support("allocate_block_shadow") && logs_blocks) {
-    ReplaceInstWithInst(&call, CallInst::Create(library_.support("shadow_of_allocated"), call.getArgOperand(1)));
+    ReplaceInstWithInst(&call, CallInst::Create(library_.support("shadow_of_allocated"),
+                                                {call.getArgOperand(1), builder.getInt64(is_reusable ? 1 : 0)}));
   } else if (is_contained({library_.support("allocate_shadow"), library_.support("allocate_block_shadow")}, callee)) {
     builder.SetInsertPoint(call.getNextNode());
     mark_new(call, call.getArgOperand(1), builder);

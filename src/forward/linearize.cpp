@@ -336,7 +336,7 @@ class Linearizer {
         visit_allocation(call, clone, callee);
         return true;
       case Role::deallocate:
-        if (!callee.is_on_device) memory_.free(address_of(*call.getArgOperand(0)));
+        if (!callee.is_on_device) memory_.free(address_of(*call.getArgOperand(0)), *call.getFunction());
         return true;
       case Role::copy: {
         const Address source = address_of(*call.getArgOperand(1));

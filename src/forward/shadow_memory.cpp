@@ -138,11 +138,18 @@ Value* ShadowMemory::allocate_on_heap(Value* bytes) {
 bool ShadowMemory::can_reuse_shadow(ObjectId id) const {
   const Flow& flow = activity_.flow();
   const Object& object = flow.memory()[id];
-  if (!reverses() || !request().has_own_arena() || request().width > 1 || flow.has_teams() ||
-      !flow.messages().empty() || !activity_.owns_shadow(id) || object.home != Home::heap || object.is_exposed ||
+  if (!reverses() || !request().has_own_arena() || request().width > 1 || !activity_.owns_shadow(id) ||
+      object.home != Home::heap || object.is_exposed ||
       any_of(object.cells, [](const Cell& cell) { return cell.kind == Kind::pointer; }))
     return false;
   const auto& site = cast<CallBase>(*object.site);
+  // The spares have no lock, and a message's adjoint may arrive at any time.
+  const auto is_in_block = [&](const Value* address) {
+    return any_of(flow.targets(*address), [&](const Target& target) { return target.object == id; });
+  };
+  if (flow.in_regions().contains(site.getFunction()) ||
+      any_of(flow.messages(), [&](const CallBase* message) { return any_of(message->args(), is_in_block); }))
+    return false;
   const auto* bytes = dyn_cast<ConstantInt>(site.getArgOperand(flow.library().describe(site).size_argument));
   const auto is_self = [&](const BasicBlock* next) { return isPotentiallyReachable(next, site.getParent()); };
   return (!bytes || bytes->getZExtValue() >= detail::smallest_spare_shadow) &&
@@ -164,14 +171,15 @@ Value* ShadowMemory::allocate_on_device(CallBase& primal, bool is_per_block) {
                              to_vector_of<Value*>(primal.args()));
 }
 
-void ShadowMemory::free(const Address& address) {
+void ShadowMemory::free(const Address& address, const Function& original) {
   const bool has_shadow =
       any_of(address.targets, [&](const Target& target) { return activity_.owns_shadow(target.object); });
   if (!has_shadow || activity_.reach(address.targets).may_be_users || (reverses() && !request().is_final_on_host()))
     return;
   Value* shadow = builder_.CreateSelect(builder_.CreateIsNull(address.primal), address.primal, packed(address.shadow));
   release(shadow);
-  if (any_of(address.targets, [&](const Target& target) { return can_reuse_shadow(target.object); }))
+  if (!activity_.flow().in_regions().contains(&original) &&
+      any_of(address.targets, [&](const Target& target) { return can_reuse_shadow(target.object); }))
     call_support("reuse_shadow", shadow);
 }
 

@@ -41,7 +41,7 @@ class ShadowMemory {
   llvm::CallInst* allocate_reusable(const Address& block, llvm::Value* bytes);
 
   llvm::Value* allocate_on_device(llvm::CallBase& primal, bool is_per_block);
-  void free(const Address& address);
+  void free(const Address& address, const llvm::Function& original);
 
   /// Frees the large stack shadows that forward mode put on the heap.
   void leave_function();

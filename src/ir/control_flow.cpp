@@ -2,13 +2,37 @@
 
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/Analysis/LoopIterator.h>
+#include <llvm/Analysis/ScalarEvolutionExpressions.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
+#include <llvm/IR/PatternMatch.h>
 #include <llvm/TargetParser/Triple.h>
 
 using namespace llvm;
 
 namespace ebb::compiler {
+namespace {
+
+/// ScalarEvolution does not count `do {...} while (++i <= bound)` in 64 bits if the bound might be the largest integer.
+/// That is the form of OpenMP's loops. With that bound the sum would overflow, which is undefined.
+const SCEV* last_up_to_bound(const Loop& loop, ScalarEvolution& evolution) {
+  using namespace PatternMatch;
+  const auto& branch = cast<BranchInst>(*loop.getLoopLatch()->getTerminator());
+  const auto* test = dyn_cast<ICmpInst>(branch.getCondition());
+  Value* counter = nullptr;
+  if (!test || !loop.isLoopInvariant(test->getOperand(1)) ||
+      !match(test->getOperand(0), m_NSWAdd(m_Value(counter), m_One())) ||
+      (loop.contains(branch.getSuccessor(0)) ? test->getPredicate() : test->getInversePredicate()) !=
+          ICmpInst::ICMP_SLE)
+    return evolution.getCouldNotCompute();
+  const auto* moving = dyn_cast<SCEVAddRecExpr>(evolution.getSCEV(counter));
+  if (!moving || moving->getLoop() != &loop || !moving->getStepRecurrence(evolution)->isOne())
+    return evolution.getCouldNotCompute();
+  const SCEV* first = moving->getStart();
+  return evolution.getMinusSCEV(evolution.getSMaxExpr(evolution.getSCEV(test->getOperand(1)), first), first);
+}
+
+}  // namespace
 
 BlockSet returning_blocks(const Function& function) {
   BlockSet found;
@@ -68,7 +92,11 @@ const SCEV* ControlFlow::last_iteration(const Loop& loop) {
   const auto edges = exits(loop);
   const SCEV* last =
       edges.size() == 1 ? evolution_.getExitCount(&loop, edges.front().first) : evolution_.getBackedgeTakenCount(&loop);
-  return isa<SCEVCouldNotCompute>(last) || evolution_.getTypeSizeInBits(last->getType()) > 64 ? nullptr : last;
+  const auto is_usable = [&] {
+    return !isa<SCEVCouldNotCompute>(last) && evolution_.getTypeSizeInBits(last->getType()) <= 64;
+  };
+  if (!is_usable() && exits_only_at_latch(loop)) last = last_up_to_bound(loop, evolution_);
+  return is_usable() ? last : nullptr;
 }
 
 }  // namespace ebb::compiler

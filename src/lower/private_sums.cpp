@@ -53,7 +53,7 @@ class Places {
         first_(IRBuilder<>(&*function.getEntryBlock().getFirstNonPHIOrDbgOrAlloca())
                    .CreateCall(library.support("sum_places"))) {}
 
-  /// Returns the number of a sum's array, which stays the same if its address is replaced.
+  /// Returns the number of the array of a sum or a flush, which stays the same if its address is replaced.
   unsigned number_of(const Instruction& sum) {
     if (const auto known = numbers_.find(&sum); known != numbers_.end()) return known->second;
     const CallInst* locate = locate_of(sum);
@@ -66,11 +66,15 @@ class Places {
     return numbers_[&sum] = number;
   }
 
+  Value* place_of(const Instruction& access, IRBuilderBase& builder) {
+    const std::size_t index = (is_flush(access) ? detail::first_flush_place : 0) +
+                              (std::size_t{2} * number_of(access)) + (size_at(access) == sizeof(float) ? 1 : 0);
+    return builder.CreatePtrAdd(first_, builder.getInt64(index * sizeof(detail::SumPlace)));
+  }
+
   Value* distance(const Instruction& sum, Value* begin, Value* end, IRBuilderBase& builder) {
-    const std::size_t index = (std::size_t{2} * number_of(sum)) + (size_at(sum) == sizeof(float) ? 1 : 0);
     return builder.CreateCall(library_.support("sum_distance"),
-                              {builder.CreatePtrAdd(first_, builder.getInt64(index * sizeof(detail::SumPlace))),
-                               builder.CreatePtrToInt(begin, builder.getInt64Ty()),
+                              {place_of(sum, builder), builder.CreatePtrToInt(begin, builder.getInt64Ty()),
                                builder.CreatePtrToInt(end, builder.getInt64Ty()), builder.getInt64(size_at(sum))},
                               "distance");
   }
@@ -92,7 +96,8 @@ struct Access {
 struct Plan {
   Loop* loop;
   SmallVector<Access> accesses;
-  Value* is_fast = nullptr;
+  Value* is_fast =
+      nullptr;  ///< This is null if the accesses are only some of the loop's, which then gets no fast copy.
 };
 
 class Planner {
@@ -108,7 +113,12 @@ class Planner {
         last_(flow.last_iteration(loop)) {}
 
   std::optional<Plan> run() && {
-    if (!last_ || !find_accesses() || plan_.accesses.empty()) return std::nullopt;
+    if (!last_ || !find_accesses()) return std::nullopt;
+    if (!is_complete_)
+      erase_if(plan_.accesses, [](const Access& access) {
+        return is_flush(*access.instruction) || windowed_address(*access.instruction);
+      });
+    if (plan_.accesses.empty()) return std::nullopt;
     for (Access& sum : plan_.accesses)
       sum.is_owned = is_sum(*sum.instruction) && any_of(plan_.accesses, [&](const Access& write) {
                        return is_flush(*write.instruction) && write.address == sum.address &&
@@ -122,6 +132,7 @@ class Planner {
     for (const Group& taken : groups_)
       for (const Group& sums : groups_)
         if (!taken.distance && sums.distance) require_apart(taken, sums);
+    if (!is_complete_) plan_.is_fast = nullptr;
     return std::move(plan_);
   }
 
@@ -140,7 +151,9 @@ class Planner {
   std::optional<std::pair<const SCEV*, const SCEV*>> bounds(const SCEV* address) {
     if (evolution_.isLoopInvariant(address, plan_.loop)) return std::pair(address, address);
     const auto* moving = dyn_cast<SCEVAddRecExpr>(address);
-    const auto* step = moving && moving->isAffine() ? dyn_cast<SCEVConstant>(moving->getOperand(1)) : nullptr;
+    const auto* step = moving && moving->getLoop() == plan_.loop && moving->isAffine()
+                           ? dyn_cast<SCEVConstant>(moving->getOperand(1))
+                           : nullptr;
     if (!step || step->getAPInt().abs().ugt(widest_gap)) return std::nullopt;
     const SCEV* end = moving->evaluateAtIteration(last_, evolution_);
     return step->getAPInt().isNegative() ? std::pair(end, moving->getStart()) : std::pair(moving->getStart(), end);
@@ -152,28 +165,33 @@ class Planner {
     return cast<SCEVConstant>(cast<SCEVAddRecExpr>(address)->getOperand(1))->getAPInt().abs().urem(size) == 0;
   }
 
-  bool find_accesses() {
+  /// Returns false if the access's range cannot be computed before the loop.
+  bool add_access(Instruction& access) {
     const auto is_known = [&](const SCEV* bound) {
       return expander_.isSafeToExpandAt(bound, &*builder_.GetInsertPoint());
     };
+    const CallInst* locate = locate_of(access);
+    if (flow_.loops().getLoopFor(access.getParent()) != plan_.loop || plan_.accesses.size() == most_accesses ||
+        (is_flush(access) && !isa<ConstantInt>(access.getOperand(1))) ||
+        (locate && !plan_.loop->isLoopInvariant(locate->getArgOperand(0))))
+      return false;
+    const SCEV* address = evolution_.getSCEV(locate ? locate->getArgOperand(1) : access.getOperand(0));
+    const auto range = bounds(address);
+    if (!range || !is_whole(address, size_at(access)) || !is_known(range->first) || !is_known(range->second))
+      return false;
+    plan_.accesses.push_back({&access, address});
+    return true;
+  }
+
+  /// Returns false if the loop may synchronise, which would outdate its distances.
+  bool find_accesses() {
     for (BasicBlock* block : plan_.loop->blocks())
-      for (Instruction& access : *block) {
-        if (!is_shared(access)) {
-          if (isa<CallBase>(access) && access.mayHaveSideEffects() && operation_of(access) == Operation::none)
-            return false;
-          continue;
+      for (Instruction& access : *block)
+        if (is_shared(access)) {
+          is_complete_ &= add_access(access);
+        } else if (isa<CallBase>(access) && access.mayHaveSideEffects() && operation_of(access) == Operation::none) {
+          return false;
         }
-        const CallInst* locate = locate_of(access);
-        if ((is_flush(access) && !isa<ConstantInt>(access.getOperand(1))) ||
-            (locate && !plan_.loop->isLoopInvariant(locate->getArgOperand(0))))
-          return false;
-        const SCEV* address = evolution_.getSCEV(locate ? locate->getArgOperand(1) : access.getOperand(0));
-        const auto range = bounds(address);
-        if (!range || !is_whole(address, size_at(access)) || !is_known(range->first) || !is_known(range->second) ||
-            plan_.accesses.size() == most_accesses)
-          return false;
-        plan_.accesses.push_back({&access, address});
-      }
     return true;
   }
 
@@ -241,6 +259,7 @@ class Planner {
   IRBuilder<> builder_;
   const SCEV* last_;
   SmallVector<Group> groups_;
+  bool is_complete_ = plan_.loop->isInnermost();
 };
 
 void add_plainly(const Instruction& sum, Value* address, IRBuilderBase& builder) {
@@ -262,8 +281,8 @@ void lower_planned(Instruction& access, Value* distance) {
   access.eraseFromParent();
 }
 
-/// Lowers a sum outside any fast loop, which must ask for its distance each time.
-void lower_single(Instruction& sum, Places& places, const Library& library) {
+/// Lowers a sum outside any fast loop. Unless its distance is given, it must ask for that each time.
+void lower_single(Instruction& sum, Value* distance, Places& places, const Library& library) {
   IRBuilder<> builder(&sum);
   Value* address = sum.getOperand(0);
   Value* size = builder.getInt64(size_at(sum));
@@ -276,7 +295,7 @@ void lower_single(Instruction& sum, Places& places, const Library& library) {
     builder.SetInsertPoint(present);
     address = locate->getArgOperand(1);
   }
-  Value* distance = places.distance(sum, address, builder.CreatePtrAdd(address, size), builder);
+  if (!distance) distance = places.distance(sum, address, builder.CreatePtrAdd(address, size), builder);
   Instruction* buffered = nullptr;
   Instruction* unbuffered = nullptr;
   SplitBlockAndInsertIfThenElse(builder.CreateICmpNE(distance, builder.getInt64(detail::unmirrored)),
@@ -289,11 +308,20 @@ void lower_single(Instruction& sum, Places& places, const Library& library) {
   sum.eraseFromParent();
 }
 
+void lower_flush(CallInst& flush, Places& places, const Library& library) {
+  if (!isa<ConstantInt>(flush.getOperand(1)) || !is_contained({sizeof(float), sizeof(double)}, size_at(flush)))
+    return flush.setCalledFunction(library.support("settle_sums"));
+  IRBuilder<> builder(&flush);
+  builder.CreateCall(library.support("settle_entry"),
+                     {places.place_of(flush, builder), flush.getOperand(0), flush.getOperand(1)});
+  flush.eraseFromParent();
+}
+
 SmallVector<Plan> make_plans(Function& function, ControlFlow& flow, Places& places, const Library& library) {
   const ForwardOrder forwards(function, flow);
   SmallVector<Plan> plans;
   for (Loop* loop : flow.loops().getLoopsInPreorder()) {
-    if (!loop->isInnermost() || !loop->isLoopSimplifyForm()) continue;
+    if (!loop->isLoopSimplifyForm()) continue;
     if (auto plan = Planner(*loop, flow, places, library).run()) plans.push_back(std::move(*plan));
   }
   return plans;
@@ -308,7 +336,12 @@ bool PrivateSums::lower(Function& function, WindowLowering& windows) {
   ControlFlow flow(function);
   const SmallVector<Plan> plans = make_plans(function, flow, places, library_);
   for (Loop* loop : flow.loops()) formLCSSARecursively(*loop, flow.dominators(), &flow.loops(), nullptr);
+  DenseMap<const Instruction*, Value*> distances;
   for (const Plan& plan : plans) {
+    if (!plan.is_fast) {
+      for (const Access& sum : plan.accesses) distances[sum.instruction] = sum.distance;
+      continue;
+    }
     ValueToValueMapTy copies;
     copy_loop(*plan.loop, plan.is_fast, copies, flow);
     for (const Access& access : plan.accesses)
@@ -316,14 +349,14 @@ bool PrivateSums::lower(Function& function, WindowLowering& windows) {
   }
   const auto singles = to_vector(make_pointer_range(make_filter_range(instructions(function), is_shared)));
   // A thread's windows show shadows that do not move within its region, so those may have a private buffer too.
-  for (Instruction* access : singles)
-    if (Use* address = windowed_address(*access)) {
-      if (is_sum(*access)) places.number_of(*access);
+  for (Instruction* access : singles) {
+    places.number_of(*access);
+    if (Use* address = windowed_address(*access))
       address->set(windows.look_up(cast<CallInst>(**address), *access, true));
-    }
+  }
   for (Instruction* access : singles)
-    is_sum(*access) ? lower_single(*access, places, library_)
-                    : cast<CallInst>(access)->setCalledFunction(library_.support("settle_sums"));
+    is_sum(*access) ? lower_single(*access, distances.lookup(access), places, library_)
+                    : lower_flush(*cast<CallInst>(access), places, library_);
   position_calls(function);
   return true;
 }

@@ -7,7 +7,7 @@
 //
 // The buffer is *flushed*, or added to the real adjoints, at the thread's next synchronisation point, or before the
 // thread takes one of those adjoints. An innermost loop whose ranges are known beforehand gets a fast copy, which asks
-// for its distances once, before it starts.
+// for its distances once, before it starts. Any other loop asks once for those ranges that are known.
 #pragma once
 
 #include "lower/windows.hpp"

@@ -6,7 +6,7 @@ folder=$(mktemp -d)
 trap 'rm -rf "$folder"' EXIT
 # Archer tells the sanitizer about OpenMP's own barriers and locks.
 export OMP_TOOL_LIBRARIES=$2 TSAN_OPTIONS="ignore_noninstrumented_modules=1 halt_on_error=1"
-for name in constructs tape_size ../second_order/threads races; do
+for name in constructs loops tape_size ../second_order/threads races; do
   "$1" -O1 -g -fopenmp -fsanitize=thread "$here/$name.cpp" -latomic -o "$folder/${name##*/}"
   "$folder/${name##*/}"
 done

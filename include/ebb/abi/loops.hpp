@@ -192,8 +192,9 @@ void* allocated_to_resize(void* block, std::size_t bytes, std::size_t alignment,
 /// Stands for `malloc_usable_size`.
 std::size_t usable_size(void* block);
 
-/// Returns the shadow of the block that `allocated` last returned.
-void* shadow_of_allocated(std::size_t bytes);
+/// Returns the shadow of the block that `allocated` last returned. `is_reusable` says that it may pass from one
+/// temporary to the next, as that of `allocate_reusable_shadow` does.
+void* shadow_of_allocated(std::size_t bytes, std::size_t is_reusable);
 
 /// Does within a Sweep what `defers` does outside one.
 bool keeps(void (*function)(void*, std::size_t, std::size_t), void* block, std::size_t second, std::size_t third);

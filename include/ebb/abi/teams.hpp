@@ -16,10 +16,17 @@ struct SumPlace {
   std::uintptr_t begin;
   std::size_t bytes;
   std::ptrdiff_t distance;
+
+  [[nodiscard]] bool covers(std::uintptr_t from, std::uintptr_t to, std::size_t entry_bytes) const {
+    return from - begin < bytes && to - begin <= bytes && (from - begin) % entry_bytes == 0;
+  }
 };
 
 /// A thread has this many SumPlaces for floats, and as many for doubles. Each array of adjoints uses one.
 inline constexpr std::size_t sum_places_per_type = 32;
+
+/// As many places again follow for flushes. In those, a distance of zero says that the range has no pending sums.
+inline constexpr std::size_t first_flush_place = 2 * sum_places_per_type;
 
 /// This value in place of a distance says that the private adjoint buffer does not cover the range.
 inline constexpr std::ptrdiff_t unmirrored = 1;
@@ -31,9 +38,8 @@ std::ptrdiff_t cover_sums(SumPlace& place, std::uintptr_t begin, std::uintptr_t 
 
 /// Returns the distance from a range of adjoints to where the thread adds its sums, or `unmirrored`.
 inline std::ptrdiff_t sum_distance(SumPlace& place, std::uintptr_t begin, std::uintptr_t end, std::size_t entry_bytes) {
-  const std::size_t offset = begin - place.begin;
-  const bool is_covered = offset < place.bytes && end - place.begin <= place.bytes && offset % entry_bytes == 0;
-  return __builtin_expect(is_covered, 1) ? place.distance : cover_sums(place, begin, end, entry_bytes);
+  return __builtin_expect(place.covers(begin, end, entry_bytes), 1) ? place.distance
+                                                                    : cover_sums(place, begin, end, entry_bytes);
 }
 
 void add_unmirrored(char* address, double amount, std::size_t entry_bytes) noexcept;
@@ -43,6 +49,21 @@ void add_looked_up(char* address, double amount, std::size_t entry_bytes) noexce
 
 /// Flushes (*settles*) the thread's private sums into adjoints that the thread is about to read.
 void settle_sums(const char* address, std::size_t bytes) noexcept;
+
+/// Flushes one float or double, and sets `place` to the surrounding range whose sums lie at the same distance.
+void settle_and_place(SumPlace& place, const char* address, std::size_t bytes) noexcept;
+
+/// Flushes one float or double, with no call if its buffered sum is known to be zero.
+inline void settle_entry(SumPlace& place, const char* address, std::size_t bytes) {
+  const auto begin = reinterpret_cast<std::uintptr_t>(address);
+  if (__builtin_expect(place.covers(begin, begin + bytes, bytes), 1)) {
+    if (place.distance == 0) return;
+    std::uint64_t bits = 0;
+    __builtin_memcpy(&bits, address + place.distance, bytes);
+    if (bits == 0) return;
+  }
+  if (address) settle_and_place(place, address, bytes);
+}
 
 /// Flushes a range of which the thread may read only some adjoints. Returns zero if each must be flushed separately.
 unsigned settle_sums_around(const char* address, std::size_t bytes) noexcept;

@@ -21,6 +21,11 @@ struct Window {
     return (offset >> shift) | (offset << (64 - shift));
   }
 
+  [[nodiscard]] bool shows(const void* address, std::size_t bytes, Plane plane) const {
+    const std::size_t first = index_of(address, plane);
+    return first < count && bytes <= (count - first) * size_of(plane);
+  }
+
   [[nodiscard]] char* shadow_of(const void* address) const {
     return shadows + (reinterpret_cast<std::uintptr_t>(address) - begin);
   }

@@ -3,6 +3,7 @@
 #include "analysis/refuser.hpp"
 #include "extensions/openmp/forks.hpp"
 #include "extensions/openmp/reductions.hpp"
+#include "extensions/openmp/rows.hpp"
 #include "extensions/openmp/sharing.hpp"
 
 using namespace llvm;
@@ -30,6 +31,11 @@ class Host : public Platform {
  public:
   bool prepare_regions(Function& caller, function_ref<void(Function&)> flatten) const override {
     return return_sums(caller, flatten);
+  }
+
+  void optimise(Function& function, const Library&, function_ref<void()> passes) const override {
+    passes();
+    if (split_into_rows(function)) passes();
   }
 
   void check_constructs(const Activity& activity, std::vector<Refusal>& refusals) const override {

@@ -15,6 +15,7 @@ constexpr std::size_t bookkeeping_bytes = 192;
 
 Blocks::~Blocks() {
   drop_from(0);
+  for (const auto& [bytes, spare] : spares_) give_back(spare);
   for (const Release& release : older_) release.carry_out();
 }
 
@@ -41,11 +42,36 @@ void* Blocks::add(std::int64_t serial, void* programs, std::size_t bytes, std::s
   return primal.memory;
 }
 
-void* Blocks::shadow_of(std::int64_t serial, std::size_t bytes) {
-  Piece& shadow = by_serial_.at(serial).shadow;
-  if (shadow.memory) return shadow.memory;
-  shadow = allocate(bytes, 0);
-  return std::memset(shadow.memory, 0, bytes);
+void* Blocks::shadow_of(std::int64_t serial, std::size_t bytes, bool is_reusable) {
+  Block& block = by_serial_.at(serial);
+  if (block.shadow.memory) return block.shadow.memory;
+  block.is_reusable = is_reusable;
+  const auto spare = is_reusable ? spare_for(bytes) : spares_.end();
+  if (spare != spares_.end()) return (block.shadow = take_spare(spare)).memory;
+  block.shadow = allocate(bytes, 0);
+  return std::memset(block.shadow.memory, 0, bytes);
+}
+
+Blocks::Spares::iterator Blocks::spare_for(std::size_t bytes) {
+  const auto fit = spares_.lower_bound(bytes);
+  return fit != spares_.end() && fit->first / 2 <= bytes ? fit : spares_.end();
+}
+
+Blocks::Piece Blocks::take_spare(Spares::iterator spare) {
+  spare_bytes_ -= spare->first;
+  return spares_.extract(spare).mapped();
+}
+
+void Blocks::pass_on_shadow(Block& block) {
+  if (!block.is_reusable) return;
+  const Piece shadow = std::exchange(block.shadow, {});
+  spares_.emplace(shadow.bytes, shadow);
+  spare_bytes_ += shadow.bytes;
+}
+
+void Blocks::drop_outgrown_spare(std::size_t bytes) {
+  const auto larger = spares_.lower_bound(bytes);
+  if (spare_for(bytes) == spares_.end() && larger != spares_.begin()) give_back(take_spare(std::prev(larger)));
 }
 
 Blocks::BySerial::iterator Blocks::drop(BySerial::iterator entry) {
@@ -63,6 +89,7 @@ bool Blocks::free(const Release& release, std::int64_t recent, std::int64_t now)
   if (found == by_address_.end()) {
     if (release.block) older_.push_back(release);
   } else if (found->second->first >= recent) {
+    pass_on_shadow(found->second->second);
     drop(found->second);
     return false;
   } else {
@@ -75,6 +102,7 @@ bool Blocks::free(const Release& release, std::int64_t recent, std::int64_t now)
 void Blocks::free_again(void* block, std::int64_t recent, bool is_taping) {
   const auto found = by_address_.find(block);
   if (found == by_address_.end() || found->second->first < recent) return;
+  pass_on_shadow(found->second->second);
   if (is_taping) spent_.push_back(std::exchange(found->second->second.shadow, {}));
   drop(found->second);
 }

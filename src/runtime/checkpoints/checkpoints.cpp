@@ -112,11 +112,11 @@ void Checkpoints::sweep(Phase phase, std::int64_t until, Cursor& cursor) {
 }
 
 void Checkpoints::advance(Phase phase, std::int64_t until) {
-  const std::size_t blocks_before = blocks_.bytes();
+  const std::size_t blocks_before = blocks_.bytes_without_spares();
   recent_ = snapshots_.back().position.allocations;
   Cursor none{};
   sweep(phase, until, none);
-  const std::size_t kept_blocks = blocks_.bytes() - std::min(blocks_.bytes(), blocks_before);
+  const std::size_t kept_blocks = std::max(blocks_.bytes_without_spares(), blocks_before) - blocks_before;
   snapshot_bytes_ = std::max(snapshot_bytes_, undo_log().bytes() + kept_blocks + loop_.state_bytes + snapshot_overhead);
 }
 

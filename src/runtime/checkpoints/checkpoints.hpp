@@ -24,6 +24,7 @@
 #include "runtime/checkpoints/blocks.hpp"
 #include "runtime/checkpoints/line_cache.hpp"
 #include "runtime/checkpoints/result_log.hpp"
+#include "runtime/threads/spin_lock.hpp"
 
 namespace ebb::detail {
 
@@ -67,7 +68,7 @@ class Checkpoints {
   /// Lets a thread of a parallel region use the checkpoints of the loop that opened the region, if there are any.
   class Guest {
    public:
-    explicit Guest(Checkpoints* sweeping);
+    Guest(Checkpoints* sweeping, int number);
     Guest(const Guest&) = delete;
     Guest& operator=(const Guest&) = delete;
     ~Guest();
@@ -79,6 +80,7 @@ class Checkpoints {
     static Guest* of(const Checkpoints& host);
 
     const Checkpoints* host_;
+    int number_;
     Checkpoints* outer_;
     Guest* outer_guest_;
     /// Ranges that the undo log already covers, latest first. A region uses one log throughout, so they stay valid.
@@ -104,7 +106,7 @@ class Checkpoints {
   void remember(void* value, std::size_t bytes);
   void digest(double number);
   void* allocated(void* block, std::size_t bytes, std::size_t alignment);
-  void* shadow_of_allocated(std::size_t bytes);
+  void* shadow_of_allocated(std::size_t bytes, bool is_reusable);
   [[nodiscard]] std::size_t size_of(const void* block) const { return blocks_.size_of(block); }
   bool keeps(const Release& release);
 
@@ -158,7 +160,7 @@ class Checkpoints {
   const TimeLoop& loop_;
   const void* invariants_;
   Cursor taped_;
-  std::mutex lock_;
+  ReadMostlyLock lock_;
   ChunkResource chunks_;
   std::pmr::unsynchronized_pool_resource memory_{&chunks_};
   SnapshotFile file_;

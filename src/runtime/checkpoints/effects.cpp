@@ -1,12 +1,9 @@
 // Handles the effects that a replay must undo or must not repeat, for the thread that runs the loop and for its guests.
-#include <thread>
-
 #include "runtime/checkpoints/checkpoints.hpp"
 
 namespace ebb::detail {
 namespace {
 
-constexpr int most_spins = 200;
 constexpr std::size_t room_for_guests_lines = std::size_t{1} << 12;
 
 thread_local Checkpoints* current = nullptr;
@@ -14,8 +11,11 @@ thread_local Checkpoints::Guest* current_guest = nullptr;
 
 }  // namespace
 
-Checkpoints::Guest::Guest(Checkpoints* sweeping)
-    : host_(sweeping), outer_(std::exchange(current, sweeping)), outer_guest_(std::exchange(current_guest, this)) {}
+Checkpoints::Guest::Guest(Checkpoints* sweeping, int number)
+    : host_(sweeping),
+      number_(number),
+      outer_(std::exchange(current, sweeping)),
+      outer_guest_(std::exchange(current_guest, this)) {}
 
 Checkpoints::Guest::~Guest() {
   current = outer_;
@@ -33,20 +33,18 @@ Checkpoints* Checkpoints::start_sweeping(Checkpoints* checkpoints) { return std:
 void Checkpoints::meet(char* begin, std::size_t bytes, bool saves) {
   if (snapshots_.back().is_complete) return;
   Guest* const guest = Guest::of(*this);
-  std::unique_lock guard(lock_, std::defer_lock);
-  if (guest) {
-    auto& met = guest->met_;
-    auto* const found = std::find_if(met.begin(), met.end() - 1, [&](const auto& range) {
-      return range.first <= begin && begin + bytes <= range.second;
-    });
-    std::rotate(met.begin(), found, found + 1);
-    if (met.front().first <= begin && begin + bytes <= met.front().second) return;
-  }
-  // The lock is held so briefly that spinning is cheaper than sleeping.
-  for (int spin = 0; guest && !guard.try_lock(); ++spin)
-    spin < most_spins ? __builtin_ia32_pause() : std::this_thread::yield();
-  saves ? undo_log().save(begin, bytes) : undo_log().ignore(begin, bytes);
-  if (guest) guest->met_.front() = undo_log().recent();
+  const auto add = [&] { saves ? undo_log().save(begin, bytes) : undo_log().ignore(begin, bytes); };
+  if (!guest) return add();
+  const auto covers = [&](const auto& range) { return range.first <= begin && begin + bytes <= range.second; };
+  auto& met = guest->met_;
+  auto* const found = std::find_if(met.begin(), met.end() - 1, covers);
+  std::rotate(met.begin(), found, found + 1);
+  if (covers(met.front())) return;
+  met.front() = lock_.reading(guest->number_, [&] { return undo_log().met_around(begin); });
+  if (covers(met.front())) return;
+  const std::lock_guard guard(lock_);
+  add();
+  met.front() = undo_log().recent();
 }
 
 void Checkpoints::meet_value(char* begin, std::size_t bytes) {
@@ -92,8 +90,10 @@ void* Checkpoints::allocated(void* block, std::size_t bytes, std::size_t alignme
   return block;
 }
 
-void* Checkpoints::shadow_of_allocated(std::size_t bytes) {
-  void* shadow = blocks_.shadow_of(now_.allocations - 1, bytes);
+void* Checkpoints::shadow_of_allocated(std::size_t bytes, bool is_reusable) {
+  is_reusable &= bytes >= smallest_spare_shadow;
+  if (is_reusable && phase_ != Phase::taping) blocks_.drop_outgrown_spare(bytes);
+  void* shadow = blocks_.shadow_of(now_.allocations - 1, bytes, is_reusable);
   meet(static_cast<char*>(shadow), bytes, false);
   return shadow;
 }

@@ -37,7 +37,7 @@ std::size_t share_of_limit(Arena& arena, const TimeLoop& loop, std::size_t start
 /// Returns the budget that is left once the last snapshot has reached its full size and the final state is saved.
 std::size_t Checkpoints::room() const {
   const std::size_t to_fill =
-      snapshot_bytes_ - std::min(snapshot_bytes_, snapshots_.back().undo.bytes() + blocks_.bytes());
+      snapshot_bytes_ - std::min(snapshot_bytes_, snapshots_.back().undo.bytes() + blocks_.bytes_without_spares());
   return budget_ - std::min(budget_, arena_.bytes_with_snapshots() + to_fill + (final_ ? 0 : snapshot_bytes_));
 }
 

@@ -107,7 +107,9 @@ std::size_t support::usable_size(void* block) {
   return bytes != 0 ? bytes : malloc_usable_size(block);
 }
 
-void* support::shadow_of_allocated(std::size_t bytes) { return Checkpoints::sweeping().shadow_of_allocated(bytes); }
+void* support::shadow_of_allocated(std::size_t bytes, std::size_t is_reusable) {
+  return Checkpoints::sweeping().shadow_of_allocated(bytes, is_reusable != 0);
+}
 
 bool support::keeps(void (*function)(void*, std::size_t, std::size_t), void* block, std::size_t second,
                     std::size_t third) {

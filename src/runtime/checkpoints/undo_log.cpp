@@ -18,9 +18,10 @@ UndoLog::~UndoLog() {
   }
 }
 
-bool UndoLog::has_met(char* begin, char* end) const {
-  const auto after = known_.upper_bound(begin);
-  return after != known_.begin() && std::prev(after)->second >= end;
+std::pair<char*, char*> UndoLog::met_around(char* address) const {
+  const auto after = known_.upper_bound(address);
+  if (after == known_.begin()) return {};
+  return *std::prev(after);
 }
 
 void UndoLog::save(char* begin, std::size_t bytes, const char* content) {

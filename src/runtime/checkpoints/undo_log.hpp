@@ -42,6 +42,9 @@ class UndoLog {
   /// Returns a range that the log has met, and that contains the range of the last `save` or `ignore`.
   [[nodiscard]] std::pair<char*, char*> recent() const { return recent_; }
 
+  /// Returns the last range that the log has met and that starts at or before an address, or an empty one.
+  [[nodiscard]] std::pair<char*, char*> met_around(char* address) const;
+
   /// Returns the memory that the log takes, which excludes what it has paged out.
   [[nodiscard]] std::size_t bytes() const;
 
@@ -57,7 +60,7 @@ class UndoLog {
 
   void save(char* begin, std::size_t bytes, const char* content);
   void add_image(char* place, std::size_t bytes, const char* content);
-  [[nodiscard]] bool has_met(char* begin, char* end) const;
+  [[nodiscard]] bool has_met(char* begin, char* end) const { return met_around(begin).second >= end; }
   void add_chunk(std::size_t bytes);
   template <class Use>
   void read_images(const Use& use) const;

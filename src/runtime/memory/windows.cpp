@@ -7,10 +7,8 @@ namespace {
 /// Returns the window if it shows the whole range, and otherwise null.
 const Window* showing(const Arena& arena, const LoopRange& range) {
   if (!arena.windows()) return nullptr;
-  const Plane plane = Windows::plane_of(range.window);
   const Window& window = arena.windows()->all[range.window];
-  const std::size_t first = window.index_of(range.begin, plane);
-  return first < window.count && range.bytes <= (window.count - first) * size_of(plane) ? &window : nullptr;
+  return window.shows(range.begin, range.bytes, Windows::plane_of(range.window)) ? &window : nullptr;
 }
 
 const Window* turned(Arena& arena, const LoopRange& range) {

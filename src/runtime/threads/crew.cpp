@@ -24,13 +24,21 @@ void* ThreadArena::look_up(const void* address, Plane plane) {
 
 Window ThreadArena::open_window(const void* begin, std::size_t bytes, Plane plane) {
   if (!windows()) Arena::look_up(this, Plane::pointer);  // This makes a table, of which only the windows are used.
+  for (const auto& [its_plane, window] : opened_)
+    if (its_plane == plane && window.shows(begin, bytes, plane)) return window;
   const std::lock_guard guard(*lock_);
-  if (dynamic_cast<ThreadArena*>(first_)) return first_->open_window(begin, bytes, plane);
-  return loans_->lend(*static_cast<ShadowTable*>(first_->windows()), begin, bytes, plane);
+  const Window window = dynamic_cast<ThreadArena*>(first_)
+                            ? first_->open_window(begin, bytes, plane)
+                            : loans_->lend(*static_cast<ShadowTable*>(first_->windows()), begin, bytes, plane);
+  if (opened_.size() == windows_per_plane) opened_.erase(opened_.begin());
+  opened_.emplace_back(plane, window);
+  return window;
 }
 
 void ThreadArena::close_windows() {
-  if (windows()) *windows() = {};
+  if (opened_.empty()) return;
+  opened_.clear();
+  *windows() = {};
 }
 
 std::uint64_t ThreadArena::combine(std::uint64_t a, std::uint64_t b, bool crosses) noexcept {
@@ -66,12 +74,16 @@ Crew& Crew::of(Arena& arena) {
   return *crew;
 }
 
-ThreadArena& Crew::member(int number, Arena& first) {
-  const std::lock_guard guard(lock_);
-  while (members_.size() <= static_cast<std::size_t>(number)) members_.emplace_back();
-  members_[number].serve(first, lock_, allowance_, loans_);
-  members_[number].leave(first.traces() & ~has_failed);
-  return members_[number];
+ThreadArena& Crew::member(int number, Arena& first, std::uint8_t traces) {
+  ThreadArena& member = members_[number];
+  member.serve(first, lock_, allowance_, loans_);
+  member.leave(traces & ~has_failed);
+  return member;
+}
+
+OwnedRanges& Crew::fresh_ranges() {
+  owned_.clear();
+  return owned_;
 }
 
 void Crew::rewind_with(Arena& first) {
@@ -91,9 +103,9 @@ void Crew::rewind_with(Arena& first) {
   });
 }
 
-std::size_t Crew::bytes() const {
+std::size_t Crew::bytes() {
   std::size_t total = 0;
-  for (const ThreadArena& member : members_) total += member.bytes();
+  for (std::size_t number = 0; number < members_.size(); ++number) total += members_[number].bytes();
   return total;
 }
 
@@ -103,7 +115,8 @@ void Crew::allow(const Arena& first) {
 }
 
 void Crew::hand_in(Arena& first) {
-  for (ThreadArena& member : members_) {
+  for (std::size_t number = 0; number < members_.size(); ++number) {
+    ThreadArena& member = members_[number];
     member.close_windows();
     try {
       member.repeat_failure();

@@ -3,10 +3,14 @@
 #pragma once
 
 #include <atomic>
-#include <deque>
 #include <mutex>
+#include <optional>
+#include <vector>
 
 #include "runtime/memory/shadow_table.hpp"
+#include "runtime/threads/owned_ranges.hpp"
+#include "runtime/threads/per_thread.hpp"
+#include "runtime/threads/timeline.hpp"
 
 namespace ebb::detail {
 
@@ -37,6 +41,9 @@ class ThreadArena : public Arena {
   Window open_window(const void* begin, std::size_t bytes, Plane plane) override;
   void close_windows();
 
+  /// What the thread has done in the region that is running forwards, if it has joined that region.
+  std::optional<Strand> strand;
+
  private:
   void grow(std::size_t bytes) override;
 
@@ -45,6 +52,8 @@ class ThreadArena : public Arena {
   Allowance* allowance_ = nullptr;
   ShadowTable::Loans* loans_ = nullptr;
   std::size_t charged_ = 0;  ///< The size of this arena when the allowance was last brought up to date.
+  /// The latest windows of this region. Arrays that share a window's number find them here without the lock.
+  std::vector<std::pair<Plane, Window>> opened_;
 };
 
 /// An arena makes its crew at its first region, and reuses it for later regions.
@@ -57,8 +66,9 @@ class Crew {
 
   static Crew& of(Arena& arena);
 
-  /// Returns the arena of thread `number`. Threads may call this concurrently, each for its own number.
-  ThreadArena& member(int number, Arena& first);
+  /// Returns the arena of thread `number`. Threads may call this concurrently, each for its own number. `traces` are
+  /// those that the first arena had when the region began.
+  ThreadArena& member(int number, Arena& first, std::uint8_t traces);
 
   /// Is called before a region, so that rewinding the first arena past this point also rewinds the members.
   void rewind_with(Arena& first);
@@ -69,14 +79,20 @@ class Crew {
   /// Is called after a region. It closes the members' windows, and passes their traces and errors to the first arena.
   void hand_in(Arena& first);
 
-  [[nodiscard]] std::size_t bytes() const;
+  [[nodiscard]] std::size_t bytes();
+
+  PerThread<ThreadArena>& members() { return members_; }
+
+  /// Returns an empty record of owned ranges, for the next region.
+  OwnedRanges& fresh_ranges();
 
  private:
   Crew*& holder_;
-  std::mutex lock_;
+  PerThread<ThreadArena> members_;
+  alignas(cache_line) std::mutex lock_;
   Allowance allowance_;
   ShadowTable::Loans loans_;
-  std::deque<ThreadArena> members_;
+  OwnedRanges owned_;
 };
 
 }  // namespace ebb::detail

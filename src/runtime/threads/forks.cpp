@@ -33,6 +33,7 @@ class Shares {
   void* run(std::size_t number, Arena* arena, void* frame = nullptr) {
     std::vector<double> sums(count_);
     frame = share_(pack_, arena, frame, sums.data());
+    if (count_ == 0) return frame;
     const std::lock_guard guard(lock_);
     results_.resize(std::max(results_.size(), number + 1));
     results_[number] = std::move(sums);
@@ -55,7 +56,7 @@ class Shares {
   Share* share_;
   void* pack_;
   std::size_t count_;
-  std::mutex lock_;
+  SpinLock lock_;
   std::vector<std::vector<double>> results_;
 };
 
@@ -102,8 +103,7 @@ void support::fork_pattern(Share* share, void* pack, double* sums, std::size_t c
 void support::fork_fused(Share* share, void* pack, double* sums, std::size_t count, Arena& arena) {
   Shares shares(share, pack, count);
   Forked forked(arena, false);
-  OwnedRanges owned;
-  fork_with_arenas(forked, shares, &owned);
+  fork_with_arenas(forked, shares, &forked.fresh_ranges());
   shares.add_up(sums);
 }
 

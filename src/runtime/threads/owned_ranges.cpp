@@ -1,6 +1,7 @@
 #include "runtime/threads/owned_ranges.hpp"
 
 #include <algorithm>
+#include <mutex>
 
 namespace ebb::detail {
 
@@ -20,7 +21,7 @@ std::optional<AddressRange> OwnedRanges::take(AddressRange wanted, const void* o
   });
   if (own == ranges_.end()) return ranges_.emplace_back(OwnedRange{wanted, owner});
   // A range that grows is likely to keep growing in that direction, so it is extended further than was asked.
-  const std::uintptr_t ahead = 2 * (own->end - own->begin);
+  const std::uintptr_t ahead = std::max(2 * (own->end - own->begin), near / 4);
   if (wanted.begin < own->begin) own->begin = wanted.begin - std::min(ahead, wanted.begin - free.begin);
   if (wanted.end > own->end) own->end = wanted.end + std::min(ahead, free.end - wanted.end);
   return *own;

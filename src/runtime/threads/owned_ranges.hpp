@@ -3,9 +3,10 @@
 #pragma once
 
 #include <cstdint>
-#include <mutex>
 #include <optional>
 #include <vector>
+
+#include "runtime/threads/spin_lock.hpp"
 
 namespace ebb::detail {
 
@@ -14,18 +15,21 @@ struct AddressRange {
   std::uintptr_t end;
 };
 
-class OwnedRanges {
+class alignas(cache_line) OwnedRanges {
  public:
   /// Makes `owner` own the range `wanted`, and returns the whole owned range that contains it. Returns nothing if
   /// another thread owns a part of `wanted`.
   std::optional<AddressRange> take(AddressRange wanted, const void* owner);
+
+  /// No thread may be taking ranges meanwhile.
+  void clear() { ranges_.clear(); }
 
  private:
   struct OwnedRange : AddressRange {
     const void* owner;
   };
 
-  std::mutex lock_;
+  SpinLock lock_;
   std::vector<OwnedRange> ranges_;
 };
 

@@ -23,8 +23,10 @@ constexpr std::uintptr_t small_gap = 1024;
 constexpr std::size_t ranges_per_doubling = 16;
 constexpr std::size_t most_doublings = 10;
 
-/// Taking ownership of a range needs a lock, so after this many attempts a thread's sums go to its buffer instead.
-constexpr int most_attempts = 48;
+/// Taking ownership of a range needs a lock, so after this many attempts an array's sums go to the buffer instead.
+/// A range triples with each attempt. Sums that scatter soon meet another thread's range, which counts as several.
+constexpr int most_attempts = 24;
+constexpr int attempts_per_conflict = 6;
 
 /// `flush_together` works in blocks of this size, and holds a lock for each block.
 constexpr std::uintptr_t block_bytes = std::uintptr_t{1} << 15;
@@ -125,7 +127,6 @@ PrivateBuffer::Use::Use(bool is_contended, OwnedRanges* owned) {
   was_on_ = std::exchange(buffer.is_on_, is_contended);
   if (!was_on_) buffer.drop_spare_windows();
   buffer.owned_ = owned;
-  buffer.attempts_left_ = owned ? most_attempts : 0;
 }
 
 PrivateBuffer::Use::~Use() {
@@ -133,7 +134,6 @@ PrivateBuffer::Use::~Use() {
   buffer.flush_all();
   buffer.is_on_ = was_on_;
   buffer.owned_ = nullptr;
-  buffer.attempts_left_ = 0;
 }
 
 PrivateBuffer::~PrivateBuffer() {
@@ -181,9 +181,10 @@ void PrivateBuffer::drop_spare_windows() {
 }
 
 bool PrivateBuffer::take_ownership(SumPlace& place, Range range, std::size_t entry_bytes) {
-  if (attempts_left_ == 0) return false;
-  --attempts_left_;
+  std::uint8_t& attempts = attempts_[&place - places_.data()];
+  if (!owned_ || attempts >= most_attempts) return false;
   const auto own = owned_->take(range, this);
+  attempts += own ? 1 : attempts_per_conflict;
   if (!own) return false;
   const std::uintptr_t begin = own->begin + ((range.begin - own->begin) % entry_bytes);
   place = {begin, own->end - begin, 0};
@@ -191,7 +192,7 @@ bool PrivateBuffer::take_ownership(SumPlace& place, Range range, std::size_t ent
 }
 
 bool PrivateBuffer::cover(SumPlace& place, std::uintptr_t begin, std::uintptr_t end, std::size_t entry_bytes) {
-  has_places_ = true;
+  if (place.bytes == 0) used_places_.push_back(&place);
   if (!is_on_) {
     place = {begin % entry_bytes, SIZE_MAX, 0};
     return true;
@@ -216,12 +217,14 @@ bool PrivateBuffer::cover(SumPlace& place, std::uintptr_t begin, std::uintptr_t 
     *first = {std::min(begin, first->begin), std::max(end, std::prev(last)->end)};
     pending.erase(std::next(first), last);
   }
+  forget_flush_places();
   place = {first->begin, first->end - first->begin, window->distance()};
   return true;
 }
 
 void PrivateBuffer::spill(std::uintptr_t address, double amount, std::size_t entry_bytes) {
   if (!owned_) return add_atomically(address, amount, entry_bytes);
+  forget_flush_places();
   spilt_.try_emplace(address, Spilt{0, entry_bytes}).first->second.amount += amount;
 }
 
@@ -249,11 +252,42 @@ void PrivateBuffer::flush(std::uintptr_t begin, std::uintptr_t end) {
   }
 }
 
+void PrivateBuffer::place_flush(SumPlace& place, std::uintptr_t address, std::size_t entry_bytes) {
+  Range range{0, UINTPTR_MAX};
+  const auto exclude = [&](Range other) {
+    if (other.end <= address) range.begin = std::max(range.begin, other.end);
+    if (other.begin > address) range.end = std::min(range.end, other.begin);
+  };
+  std::ptrdiff_t distance = 0;
+  if (!spilt_.empty()) return;
+  for (const Window& window : windows_) {
+    const auto next = window.first_beyond(address);
+    if (next != window.pending.begin()) exclude(*std::prev(next));
+    if (next == window.pending.end()) continue;
+    exclude(*next);
+    if (next->begin > address) continue;
+    if (distance != 0 || !window.fits(address, entry_bytes)) return;
+    distance = window.distance();
+    range = {std::max(range.begin, next->begin), std::min(range.end, next->end)};
+  }
+  if (place.bytes == 0) used_flush_places_.push_back(&place);
+  range.begin += (address - range.begin) % entry_bytes;
+  place = {range.begin, range.end - range.begin, distance};
+}
+
+void PrivateBuffer::forget_flush_places() {
+  for (SumPlace* place : used_flush_places_) *place = {};
+  used_flush_places_.clear();
+}
+
 void PrivateBuffer::forget() {
   flush_spilt(0, UINTPTR_MAX);
   for (Window& window : windows_) window.pending.clear();
   misses_ = 0;
-  if (std::exchange(has_places_, false)) places_.fill({});
+  for (SumPlace* place : used_places_) *place = {};
+  used_places_.clear();
+  attempts_ = {};
+  forget_flush_places();
 }
 
 void PrivateBuffer::flush_all() {
@@ -298,6 +332,13 @@ void support::add_looked_up(char* address, double amount, std::size_t entry_byte
 void support::settle_sums(const char* address, std::size_t bytes) noexcept {
   const auto begin = reinterpret_cast<std::uintptr_t>(address);
   if (address) PrivateBuffer::of_this_thread().flush(begin, begin + bytes);
+}
+
+void support::settle_and_place(SumPlace& place, const char* address, std::size_t bytes) noexcept {
+  const auto begin = reinterpret_cast<std::uintptr_t>(address);
+  PrivateBuffer& buffer = PrivateBuffer::of_this_thread();
+  buffer.flush(begin, begin + bytes);
+  if (!place.covers(begin, begin + bytes, bytes)) buffer.place_flush(place, begin, bytes);
 }
 
 unsigned support::settle_sums_around(const char* address, std::size_t bytes) noexcept {

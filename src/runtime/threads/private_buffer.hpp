@@ -51,6 +51,9 @@ class PrivateBuffer {
   /// Adds the sums that lie in a range to their adjoints, with atomics. The range stays pending.
   void flush(std::uintptr_t begin, std::uintptr_t end);
 
+  /// Sets a place for flushes to the range around an entry that has no pending sums, or has them in only one window.
+  void place_flush(SumPlace& place, std::uintptr_t address, std::size_t entry_bytes);
+
   /// Returns whether `flush` is safe for a range in which other threads' entries lie among the caller's.
   [[nodiscard]] bool can_flush_around(std::uintptr_t begin, std::uintptr_t end) const;
   void flush_all();
@@ -88,15 +91,17 @@ class PrivateBuffer {
   void drop_spare_windows();
   bool take_ownership(SumPlace& place, Range range, std::size_t entry_bytes);
   void flush_spilt(std::uintptr_t begin, std::uintptr_t end);
+  void forget_flush_places();
   void forget();
 
   std::vector<Window> windows_;
-  std::array<SumPlace, 2 * sum_places_per_type> places_{};
+  std::array<SumPlace, 2 * first_flush_place> places_{};
+  std::array<std::uint8_t, first_flush_place> attempts_{};  ///< How often each place has asked to own a range.
+  std::vector<SumPlace*> used_places_;
+  std::vector<SumPlace*> used_flush_places_;
   std::map<std::uintptr_t, Spilt> spilt_;
   OwnedRanges* owned_ = nullptr;
   std::size_t misses_ = 0;  ///< The calls of `cover` that went to the buffer since it was last empty.
-  int attempts_left_ = 0;
-  bool has_places_ = false;
   bool is_on_ = false;
 };
 

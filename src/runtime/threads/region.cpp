@@ -1,6 +1,6 @@
 #include "runtime/threads/region.hpp"
 
-#include <memory>
+#include <new>
 
 namespace ebb::detail {
 
@@ -8,12 +8,7 @@ Forked::Forked(Arena& first, bool is_taped) : first_(first), crew_(Crew::of(firs
   if (is_taped) crew_.rewind_with(first);
   if (Team::current()) Team::current()->synchronises = true;
   crew_.allow(first);
-}
-
-Strand Forked::swap_strand(std::size_t number, Strand strand) {
-  const std::lock_guard guard(lock_);
-  strands_.resize(std::max(strands_.size(), number + 1));
-  return std::exchange(strands_[number], strand);
+  for (std::size_t number = 0; number < crew_.members().size(); ++number) crew_.members()[number].strand.reset();
 }
 
 void Forked::close() {
@@ -22,9 +17,13 @@ void Forked::close() {
 }
 
 Region* Forked::tape(bool is_serial) {
-  auto* region = new (first_.allocate_tape(sizeof(Region) + (strands_.size() * sizeof(Strand))))
-      Region{&crew_, team.tickets, strands_.size(), is_serial, team.synchronises || team.tickets != 0};
-  std::uninitialized_copy(strands_.begin(), strands_.end(), reinterpret_cast<Strand*>(region + 1));
+  PerThread<ThreadArena>& members = crew_.members();
+  std::size_t size = members.size();
+  while (size > 0 && !members[size - 1].strand) --size;
+  auto* region = new (first_.allocate_tape(sizeof(Region) + (size * sizeof(Strand))))
+      Region{&crew_, team.tickets, size, is_serial, team.synchronises || team.tickets != 0};
+  for (std::size_t number = 0; number < size; ++number)
+    new (reinterpret_cast<Strand*>(region + 1) + number) Strand(members[number].strand.value_or(Strand{}));
   return region;
 }
 

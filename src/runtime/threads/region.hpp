@@ -2,7 +2,6 @@
 #pragma once
 
 #include <ebb/memory.hpp>
-#include <vector>
 
 #include "runtime/checkpoints/checkpoints.hpp"
 #include "runtime/checks/overlaps.hpp"
@@ -30,7 +29,7 @@ class Inheritance {
  public:
   template <class Work>
   void run(int number, const Work& work) const {
-    const Checkpoints::Guest guest(sweeping_);
+    const Checkpoints::Guest guest(sweeping_, number);
     const TeamPool pool(number);
     work();
   }
@@ -48,13 +47,14 @@ class Forked {
   /// Calls `work(arena)` as thread `number`, which goes on from where that number's earlier work ended.
   template <class Work>
   void run(int number, const Work& work) {
-    Team::Member member(team, crew_.member(number, first_), false);
+    ThreadArena& arena = crew_.member(number, first_, traces_);
+    Team::Member member(team, arena, false);
     const SharedLedger::Writer writer(ledger_);
     const WithoutLimit unlimited;
-    Strand strand = swap_strand(number, {});
+    Strand strand = arena.strand.value_or(Strand{});
     member.timeline = strand.timeline;
-    if (void* frame = work(member.arena)) strand.frame = frame;
-    swap_strand(number, {strand.frame, member.timeline});
+    if (void* frame = work(arena)) strand.frame = frame;
+    arena.strand = {strand.frame, member.timeline};
   }
 
   /// Passes the threads' errors and sizes to the first arena, once they have all ended.
@@ -62,6 +62,8 @@ class Forked {
 
   /// Returns the region's frame.
   Region* tape(bool is_serial);
+
+  OwnedRanges& fresh_ranges() { return crew_.fresh_ranges(); }
 
   Team team{0, false, Team::current()};
 
@@ -72,14 +74,11 @@ class Forked {
     ~WithoutLimit() { memory_limit(usual); }
   };
 
-  Strand swap_strand(std::size_t number, Strand strand);
-
   Arena& first_;
   Crew& crew_;
   std::size_t earlier_bytes_;
+  std::uint8_t traces_ = first_.traces();
   SharedLedger ledger_;
-  std::mutex lock_;
-  std::vector<Strand> strands_;
 };
 
 /// The state of a region while its reverse sweep runs.
@@ -93,9 +92,8 @@ class Reversing {
   /// Reverses the strand of thread `number`. `propagate` takes the arena and the frame.
   template <class Propagate>
   void run(int number, const Propagate& propagate) {
-    const Team::Member member(team_, region_.crew->member(number, first_), true);
-    const PrivateBuffer::Use buffer(!region_.is_serial && (region_.size > 1 || outer_),
-                                    region_.synchronises || outer_ ? nullptr : &owned_);
+    const Team::Member member(team_, region_.crew->member(number, first_, traces_), true);
+    const PrivateBuffer::Use buffer(is_contended_, owned_);
     resume_in_reverse(region_.strand(number).timeline);
     propagate(member.arena, region_.strand(number).frame);
     if (outer_) return;
@@ -108,8 +106,10 @@ class Reversing {
   Arena& first_;
   const Region& region_;
   Team* outer_ = Team::current();
+  std::uint8_t traces_ = first_.traces();
+  bool is_contended_ = !region_.is_serial && (region_.size > 1 || outer_);
+  OwnedRanges* owned_ = region_.synchronises || outer_ ? nullptr : &region_.crew->fresh_ranges();
   Team team_;
-  OwnedRanges owned_;
 };
 
 }  // namespace ebb::detail

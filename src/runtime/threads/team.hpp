@@ -11,8 +11,10 @@
 #include <condition_variable>
 #include <map>
 #include <mutex>
+#include <thread>
 #include <utility>
 
+#include "runtime/threads/spin_lock.hpp"
 #include "runtime/threads/timeline.hpp"
 
 namespace ebb::detail {
@@ -77,10 +79,12 @@ class Team {
 
   /// Counts the thread as having reached the barrier, but does not wait. It must be the team's last barrier.
   void arrive() {
-    const std::lock_guard guard(lock_);
+    announce_release(&rounds_);
     if (++arrived_ < size_) return;
     arrived_ = 0;
     ++rounds_;
+    if (asleep_ == 0) return;
+    const std::lock_guard guard(lock_);
     all_arrived_.notify_all();
   }
 
@@ -88,20 +92,32 @@ class Team {
     const std::size_t round = rounds_;
     arrive();
     const auto has_passed = [&] { return rounds_ != round; };
-    wait(has_passed, lock_, [&](auto& guard) { all_arrived_.wait(guard, has_passed); });
+    unlock_if_serial();
+    if (!spin_briefly(has_passed, most_yields)) {
+      std::unique_lock guard(lock_);
+      ++asleep_;
+      all_arrived_.wait(guard, has_passed);
+      --asleep_;
+    }
+    announce_acquire(&rounds_);
+    lock_if_serial();
   }
 
   /// Waits until all later tickets have been given back, and then gives back this one. It wakes only the next thread.
   void give_back(std::size_t ticket) const {
     Team& all = outermost_;
     const auto is_due = [&] { return all.tickets == ticket; };
-    wait(is_due, all.lock_, [&](auto& guard) {
+    unlock_if_serial();
+    spin_briefly(is_due, 0);
+    {
+      std::unique_lock guard(all.lock_);
       if (!is_due()) {
         all.sleepers_[ticket].wait(guard, is_due);
         all.sleepers_.erase(ticket);
       }
       if (const auto next = all.sleepers_.find(--all.tickets); next != all.sleepers_.end()) next->second.notify_one();
-    });
+    }
+    lock_if_serial();
   }
 
   std::atomic<std::size_t> tickets{0};
@@ -110,18 +126,16 @@ class Team {
   Root* root;                             ///< The root to which a new thread belongs, or null.
 
  private:
-  /// Spins briefly until `holds()`, and then calls `sleep` under the lock. It does so even if spinning succeeds, so
-  /// that a thread sanitizer sees the order.
-  template <class Condition, class Sleep>
-  void wait(const Condition& holds, std::mutex& lock, const Sleep& sleep) const {
+  /// These take about a millisecond, by which the threads of a balanced region seldom differ.
+  static constexpr int most_yields = 2000;
+
+  /// Spins and then yields for a while. Returns whether `holds()` has come true.
+  template <class Condition>
+  static bool spin_briefly(const Condition& holds, int yields) {
     constexpr int most_spins = 2000;
-    unlock_if_serial();
-    for (int spin = 0; spin < most_spins && !holds(); ++spin) __builtin_ia32_pause();
-    {
-      std::unique_lock guard(lock);
-      sleep(guard);
-    }
-    lock_if_serial();
+    for (int spin = 0; spin < most_spins + yields && !holds(); ++spin)
+      spin < most_spins ? __builtin_ia32_pause() : std::this_thread::yield();
+    return holds();
   }
 
   int size_;
@@ -131,7 +145,8 @@ class Team {
   std::mutex lock_;
   std::condition_variable all_arrived_;
   std::map<std::size_t, std::condition_variable> sleepers_;  ///< By the ticket for which each waits.
-  int arrived_ = 0;
+  std::atomic<int> arrived_{0};
+  std::atomic<int> asleep_{0};
   std::atomic<std::uint8_t> traces_{0};
   std::atomic<std::size_t> rounds_{0};
 };
