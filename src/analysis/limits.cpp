@@ -45,8 +45,9 @@ class LimitChecker : Refuser {
     const auto* call = dyn_cast<CallBase>(&instruction);
     const Function* region = called_region(instruction);
     if (region && activity_.is_active(*region) && !is_job(*region)) check_region(instruction, *region);
-    // The library's own check says which messages have second derivatives.
-    if (flow_.messages().contains(call) && (!request_.is_nested || request_.is_text))
+    // The library's own check says which messages have second derivatives and sparsity patterns.
+    if (flow_.messages().contains(call) &&
+        ((!request_.is_nested && request_.carried != Carried::pattern) || request_.is_text))
       refuse_construct(instruction, flow_.library().describe(*call).noun.str());
     if (call && flow_.library().describe(*call).is_on_device) refuse_construct(instruction, "device memory");
     if (is_atomic_sum(instruction) && !request_.is_nested && !activity_.traffic(instruction).empty())

@@ -54,14 +54,19 @@ class Finder {
     OutsideAccesses found;
     SetVector<ObjectId> reused;
     bool orders_ranks = false;
+    bool admits_ranks = false;
     flow_.for_each_instruction([&](const Instruction& instruction) {
       orders_ranks |= isa<CallBase>(instruction) && flow_.library().describe(cast<CallBase>(instruction)).orders_ranks;
+      admits_ranks |= isa<CallBase>(instruction) && cast<CallBase>(instruction).hasFnAttr(admits_ranks_attribute);
     });
     const bool follows = follows_windows(flow_);
     for (Candidate& candidate : candidates_) {
-      if (follows || (orders_ranks && candidate.access.touch == detail::Touch::active_write))
+      if (follows || ((orders_ranks || admits_ranks) && candidate.access.touch == detail::Touch::active_write))
         found[candidate.access.instruction->getFunction()].emplace_back(candidate.access).touch =
             follows ? in_window(candidate.access.touch) : detail::Touch::private_write;
+      if (!follows && admits_ranks && candidate.access.touch == detail::Touch::read && candidate.access.has_shadow)
+        found[candidate.access.instruction->getFunction()].emplace_back(candidate.access).touch =
+            detail::Touch::private_read;
       const Origins before =
           origins_with(written_, [&](const Interval& span) { return span.may_precede(candidate.span); });
       const Origins after =

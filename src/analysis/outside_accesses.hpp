@@ -34,6 +34,9 @@ using OutsideAccesses = llvm::MapVector<const llvm::Function*, llvm::SmallVector
 /// have opened all outside memory to derivatives, and nothing else may access that memory or order the ranks unseen.
 bool follows_windows(const Flow& flow);
 
+/// A library's model sets this attribute on a call during which another rank may access this one's windows.
+inline constexpr llvm::StringLiteral admits_ranks_attribute = "ebb-admits-ranks";
+
 /// The result also has the allocations that these accesses may reach, because an allocation reuses addresses.
 OutsideAccesses find_outside_accesses(const Activity& activity);
 

@@ -1,19 +1,36 @@
 #include "mpi/blocking.hpp"
 
+#include <algorithm>
 #include <climits>
 #include <vector>
 
+#include "mpi/communicator.hpp"
+
 namespace ebb::detail::mpi {
 
-int wait_for(MPI_Request& request, MPI_Status* status) {
-  return repeat_test([&](int* flag) { return PMPI_Test(&request, flag, status); });
+int wait_for(MPI_Request& request, MPI_Comm comm, MPI_Status* status) {
+  return repeat_test([&](int* flag) { return PMPI_Test(&request, flag, status); }, within(comm));
 }
 
 int wait_for_all(MPI_Comm comm) {
-  note_communicator(comm);
+  note_progress();
   MPI_Request request = MPI_REQUEST_NULL;
   const int result = PMPI_Ibarrier(comm, &request);
-  return result == MPI_SUCCESS ? wait_for(request) : result;
+  return result == MPI_SUCCESS ? wait_for(request, comm) : result;
+}
+
+void wait_for_ranks(const std::vector<int>& ranks) {
+  const auto own = std::find(ranks.begin(), ranks.end(), rank_in_job());
+  if (own == ranks.end() || std::find(ranks.begin(), ranks.end(), MPI_UNDEFINED) != ranks.end() ||
+      !find_communicator(MPI_COMM_WORLD))
+    return;
+  const std::size_t count = ranks.size();
+  const auto place = static_cast<std::size_t>(own - ranks.begin());
+  for (std::size_t step = 1; step < count; step *= 2) {
+    send_in_job({}, ranks[(place + step) % count], Channel::barriers);
+    wait_until([&] { return receive_in_job(ranks[(place + count - step) % count], Channel::barriers).has_value(); },
+               within(MPI_COMM_WORLD));
+  }
 }
 
 int polling_receive(void* received, int count, MPI_Datatype type, int source, int tag, MPI_Comm comm,
@@ -21,7 +38,7 @@ int polling_receive(void* received, int count, MPI_Datatype type, int source, in
   if (source == MPI_PROC_NULL) return PMPI_Recv(received, count, type, source, tag, comm, status);
   MPI_Request request = MPI_REQUEST_NULL;
   const int result = PMPI_Irecv(received, count, type, source, tag, comm, &request);
-  return result == MPI_SUCCESS ? wait_for(request, status) : result;
+  return result == MPI_SUCCESS ? wait_for(request, comm, status) : result;
 }
 
 int polling_swap(const void* sent, int send_count, MPI_Datatype send_type, int destination, int send_tag,
@@ -32,7 +49,7 @@ int polling_swap(const void* sent, int send_count, MPI_Datatype send_type, int d
       result != MPI_SUCCESS)
     return result;
   const int receipt = polling_receive(received, receive_count, receive_type, source, receive_tag, comm, status);
-  const int delivery = wait_for(sending);
+  const int delivery = wait_for(sending, comm);
   return receipt != MPI_SUCCESS ? receipt : delivery;
 }
 
@@ -53,10 +70,16 @@ int polling_replace(void* buffer, int count, MPI_Datatype type, int destination,
                       comm, status);
 }
 
-// NOLINTNEXTLINE(readability-identifier-naming): MPI's name
+// NOLINTBEGIN(readability-identifier-naming): MPI's names
 extern "C" int MPI_Probe(int source, int tag, MPI_Comm comm, MPI_Status* status) {
-  note_communicator(comm);
-  return repeat_test([&](int* flag) { return PMPI_Iprobe(source, tag, comm, flag, status); });
+  return repeat_test([&](int* flag) { return PMPI_Iprobe(source, tag, comm, flag, status); }, within(comm));
 }
+
+extern "C" int MPI_Iprobe(int source, int tag, MPI_Comm comm, int* flag, MPI_Status* status) {
+  const Poll poll;
+  if (leaves_job(comm)) note_progress();
+  return PMPI_Iprobe(source, tag, comm, flag, status);
+}
+// NOLINTEND(readability-identifier-naming)
 
 }  // namespace ebb::detail::mpi

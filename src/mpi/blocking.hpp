@@ -4,6 +4,7 @@
 // sender. So every wait polls, in plain code too, and a long one answers Ebb's own messages meanwhile.
 #pragma once
 
+#include "mpi/idling.hpp"
 #include "mpi/standstill.hpp"
 
 namespace ebb::detail::mpi {
@@ -11,34 +12,58 @@ namespace ebb::detail::mpi {
 /// Answers the senders that wait for this rank; see notices.hpp.
 void answer_senders();
 
+/// Returns a test of whether only ranks of this job can end a wait on the communicator.
+inline auto within(MPI_Comm comm) {
+  return [comm] { return !leaves_job(comm); };
+}
+
+template <class IsDone, class IsWithinJob>
+void wait_until(const IsDone& is_done, const IsWithinJob& is_within_job) {
+  for (Blockage blockage; !is_done();) {
+    if (!blockage.is_due()) continue;
+    note_progress();
+    if (is_within_job()) blockage.attend();
+    answer_senders();
+  }
+}
+
+/// Waits for ranks of this job, and returns false if all ranks come to a standstill first.
 template <class IsDone>
-void wait_until(const IsDone& is_done) {
-  for (Blockage blockage; !is_done();)
-    if (blockage.attend()) answer_senders();
+bool wait_unless_stuck(const IsDone& is_done) {
+  for (Blockage blockage; !is_done();) {
+    if (!blockage.is_due()) continue;
+    answer_senders();
+    if (blockage.finds_standstill()) return false;
+  }
+  return true;
 }
 
 /// Repeats `test(&flag)` until it sets the flag or fails, and returns its last result.
-template <class Test>
-int repeat_test(const Test& test) {
+template <class Test, class IsWithinJob>
+int repeat_test(const Test& test, const IsWithinJob& is_within_job) {
   int result = MPI_SUCCESS;
-  wait_until([&] {
+  const auto is_done = [&] {
     int flag = 0;
     result = test(&flag);
     return flag != 0 || result != MPI_SUCCESS;
-  });
+  };
+  wait_until(is_done, is_within_job);
   return result;
 }
 
-int wait_for(MPI_Request& request, MPI_Status* status = MPI_STATUS_IGNORE);
+int wait_for(MPI_Request& request, MPI_Comm comm, MPI_Status* status = MPI_STATUS_IGNORE);
 
 /// Waits until every rank of the communicator has come here. A collective call that follows does not block for long.
 int wait_for_all(MPI_Comm comm);
+
+/// Does the same for some ranks of the job that have no communicator yet, of which this is one.
+void wait_for_ranks(const std::vector<int>& ranks);
 
 template <auto Start>
 int polling_send(const void* sent, int count, MPI_Datatype type, int destination, int tag, MPI_Comm comm) {
   MPI_Request request = MPI_REQUEST_NULL;
   const int result = Start(sent, count, type, destination, tag, comm, &request);
-  return result == MPI_SUCCESS ? wait_for(request) : result;
+  return result == MPI_SUCCESS ? wait_for(request, comm) : result;
 }
 
 int polling_receive(void* received, int count, MPI_Datatype type, int source, int tag, MPI_Comm comm,

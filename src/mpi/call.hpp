@@ -78,6 +78,9 @@ class Transfer {
   /// Returns whether `finish` can run without blocking.
   virtual bool is_ready() { return true; }
 
+  /// Returns whether only other ranks can complete the request, and not a file.
+  virtual bool waits_for_ranks() { return true; }
+
   /// Takes the request's status. All requests that complete together get their status before any of them finishes.
   virtual void note(const MPI_Status&) {}
   virtual void finish() = 0;

@@ -45,9 +45,10 @@ class Agreement {
   };
 
   void propose(bool is_active, Excuse excuse, const std::shared_ptr<Communicator>& comm) {
-    flight_.vote({static_cast<double>(is_active), static_cast<double>(excuse)}, comm);
+    vote_ = flight_.vote({static_cast<double>(is_active), static_cast<double>(excuse)}, comm);
   }
 
+  [[nodiscard]] std::uint64_t vote() const { return vote_; }
   bool is_reached() { return flight_.has_landed(); }
   bool is_active() { return flight_.arrived()[0] != 0; }
 
@@ -56,6 +57,7 @@ class Agreement {
 
  private:
   Flight flight_;
+  std::uint64_t vote_ = 0;
 };
 
 /// The derivative of a collective that only moves or sums numbers. Its reverse takes the transposed route.
@@ -69,6 +71,8 @@ class Collective : public Exchange {
   Collective(const Collective&) = delete;
   Collective& operator=(const Collective&) = delete;
   ~Collective() override;
+
+  [[nodiscard]] const Communicator* communicator() const { return comm_.get(); }
 
   /// Records that the original call has completed, and will be reversed.
   virtual void complete();

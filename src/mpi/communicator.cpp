@@ -1,5 +1,8 @@
 #include "mpi/communicator.hpp"
 
+#include <atomic>
+
+#include "mpi/job.hpp"
 #include "mpi/neighbours.hpp"
 
 namespace ebb::detail::mpi {
@@ -38,6 +41,10 @@ Communicator::Communicator(MPI_Comm users) {
   PMPI_Comm_split(users, 0, rank, &control);
   for (MPI_Comm own : {forwards, backwards, control})
     if (own != MPI_COMM_NULL) PMPI_Comm_set_errhandler(own, MPI_ERRORS_ARE_FATAL);
+  if (is_inter != 0) return;
+  static std::atomic<std::uint64_t> made = 0;
+  name = {static_cast<double>(rank_in_job()), static_cast<double>(++made)};
+  PMPI_Bcast(name.data(), static_cast<int>(name.size()), MPI_DOUBLE, 0, forwards);
 }
 
 Communicator::~Communicator() {

@@ -1,6 +1,7 @@
 // Ebb's private copies of each of the user's communicators. Ebb's messages use them, and so never match the user's.
 #pragma once
 
+#include <array>
 #include <list>
 #include <map>
 #include <set>
@@ -45,6 +46,9 @@ struct Communicator : std::enable_shared_from_this<Communicator> {
   MPI_Comm control = MPI_COMM_NULL;    ///< Carries notices and agreements.
   int rank = 0;
   int size = 0;
+  /// It is the same on all ranks, and no other communicator of the job has it. An intercommunicator has none.
+  std::array<double, 2> name{};
+  std::uint64_t votes = 0;
 
   /// For each form of MPI_Neighbor_alltoall, the block of its sender that each received block is; see neighbours.hpp.
   std::vector<std::vector<int>> senders_blocks;

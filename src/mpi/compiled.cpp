@@ -244,6 +244,7 @@ class Together : public Logged {
     if (agreement_.is_active()) {
       if (!exchange_) refuse_operation(call_.name);
       exchange_->complete();
+      log->add_gate(comm_, agreement_.vote());
     } else if (std::exchange(exchange_, nullptr) && log->mode() != Mode::forward) {
       log->withdraw(start_);
     }

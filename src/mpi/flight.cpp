@@ -56,9 +56,10 @@ Route Route::transposed() const {
   return {mpi::transposed(pattern), root, received, sent, is_varying, scans && !is_backwards};
 }
 
-Flight::Load& Flight::reload(Numbers given, std::size_t arriving) {
+Flight::Load& Flight::reload(Numbers given, std::size_t arriving, MPI_Comm comm) {
   abandon();
   load_ = std::make_unique<Load>();
+  load_->comm = comm;
   load_->given = std::move(given);
   load_->arrived.resize(arriving);
   note_length(std::max(arriving, load_->given.size()) * sizeof(double));
@@ -69,7 +70,7 @@ Flight::Load& Flight::reload(Numbers given, std::size_t arriving) {
 }
 
 void Flight::launch(const Route& route, const Element& element, Numbers given, const Communicator& comm) {
-  Load& load = reload(std::move(given), doubles_for(route.received.total() * element.bytes));
+  Load& load = reload(std::move(given), doubles_for(route.received.total() * element.bytes), comm.forwards);
   load.is_collective = true;
   const auto call = [&](auto start, auto... arguments) {
     start(arguments..., route.is_backwards ? comm.backwards : comm.forwards, &load.request);
@@ -121,23 +122,24 @@ void Flight::launch(const Route& route, const Element& element, Numbers given, c
   }
 }
 
-void Flight::vote(Numbers given, const std::shared_ptr<Communicator>& comm) {
+std::uint64_t Flight::vote(Numbers given, const std::shared_ptr<Communicator>& comm) {
   const std::size_t count = given.size();
-  Load& load = reload(std::move(given), count);
+  Load& load = reload(std::move(given), count, comm->control);
   load.is_collective = true;
   load.owner = comm;
   PMPI_Iallreduce(load.given.data(), load.arrived.data(), as_count(count), MPI_DOUBLE, MPI_MAX, comm->control,
                   &load.request);
+  return ++comm->votes;
 }
 
 void Flight::send(Numbers given, int peer, int tag, MPI_Comm comm) {
-  Load& load = reload(std::move(given), 0);
+  Load& load = reload(std::move(given), 0, comm);
   load.is_to_be_seen_off = true;
   PMPI_Isend(load.given.data(), as_count(load.given.size()), MPI_DOUBLE, peer, tag, comm, &load.request);
 }
 
 void Flight::receive(std::size_t count, int peer, int tag, MPI_Comm comm) {
-  Load& load = reload({}, count);
+  Load& load = reload({}, count, comm);
   PMPI_Irecv(load.arrived.data(), as_count(count), MPI_DOUBLE, peer, tag, comm, &load.request);
 }
 
@@ -151,7 +153,7 @@ bool Flight::Load::test() {
 bool Flight::has_landed() { return !load_ || load_->test(); }
 
 Numbers& Flight::arrived() {
-  if (load_->request != MPI_REQUEST_NULL) wait_for(load_->request);
+  if (load_->request != MPI_REQUEST_NULL) wait_for(load_->request, load_->comm);
   return load_->arrived;
 }
 
@@ -182,7 +184,7 @@ void Flight::abandon() {
 
 void Flight::keep_until_done(MPI_Request request, std::shared_ptr<void> owner) {
   Flight flight;
-  Load& load = flight.reload({}, 0);
+  Load& load = flight.reload({}, 0, MPI_COMM_NULL);
   load.request = request;
   load.owner = std::move(owner);
 }

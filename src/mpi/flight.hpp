@@ -65,8 +65,9 @@ class Flight {
     return flight.take();
   }
 
-  /// Starts to find the maximum of each number over all ranks, apart from the order of the other collectives.
-  void vote(Numbers given, const std::shared_ptr<Communicator>& comm);
+  /// Starts to find the maximum of each number over all ranks, apart from the order of the other collectives. Returns
+  /// the vote's number on that communicator.
+  std::uint64_t vote(Numbers given, const std::shared_ptr<Communicator>& comm);
 
   void send(Numbers given, int peer, int tag, MPI_Comm comm);
   void receive(std::size_t count, int peer, int tag, MPI_Comm comm);
@@ -99,6 +100,7 @@ class Flight {
     Numbers arrived;
     std::vector<int> counts;  ///< MPI reads these counts until the communication ends.
     MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Comm comm = MPI_COMM_NULL;
     bool is_collective = false;
     bool is_to_be_seen_off = false;
     std::shared_ptr<void> owner;
@@ -108,7 +110,7 @@ class Flight {
   };
 
   static std::list<std::unique_ptr<Load>>& abandoned();
-  Load& reload(Numbers given, std::size_t arriving);
+  Load& reload(Numbers given, std::size_t arriving, MPI_Comm comm);
 
   std::unique_ptr<Load> load_;
 };

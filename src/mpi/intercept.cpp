@@ -56,7 +56,7 @@ void stay_out_of_agreement(const Call& call) {
   if (!comm || comm->size == 1) return;
   Agreement agreement;
   agreement.propose(false, Agreement::Excuse::is_outside, comm);
-  if (call.blocks()) wait_until([&] { return agreement.is_reached(); });
+  if (call.blocks()) wait_until([&] { return agreement.is_reached(); }, within(call.comm));
 }
 
 void check_on_intercommunicator(const Call& call) {
@@ -104,7 +104,7 @@ std::unique_ptr<Transfer> collective(const Call& call) {
 int intercept(Call& call) {
   Log::note_interception();
   if (Log::live() && Log::live()->takes_tangent_call()) return MPI_SUCCESS;
-  note_communicator(call.comm);
+  note_progress();
   if (call.buffer_is_shared) call.sent = call.received = call.buffer;
   if (call.type != MPI_DATATYPE_NULL) {
     call.send_count = call.receive_count = call.count;

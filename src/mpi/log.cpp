@@ -5,7 +5,8 @@
 #include <cstring>
 #include <ebb/abi/loops.hpp>
 
-#include "mpi/message.hpp"
+#include "mpi/collective.hpp"
+#include "mpi/notices.hpp"
 #include "mpi/window_log.hpp"
 
 namespace ebb::detail::mpi {
@@ -43,7 +44,7 @@ void keep_for_replay(const Operand& received, bool has_arrived) {
 
 }  // namespace
 
-Log::Log(Arena& arena, Mode mode) : arena_(&arena), mode_(mode) {}
+Log::Log(Arena& arena, Mode mode) : arena_(&arena), mode_(mode) { exposed_.start(); }
 
 Log::~Log() {
   if (current == this) current = outer_;
@@ -53,10 +54,11 @@ Log::~Log() {
 // A gradient skips its sweep after some errors, such as a lack of memory, but the other ranks still make theirs.
 void Log::answer_unswept() noexcept {
   try {
+    if (unswept_ > 0) begin_sweep();
     for (std::size_t index = unswept_; index-- > 0;) {
       const Event& event = events_[index];
       if (event.step) (*event.step)(nullptr);
-      if (!event.exchange) continue;
+      if (!event.exchange || is_cut_off(event)) continue;
       if (event.kind != Event::Kind::start) {
         event.exchange->start(Direction::reverse, failure(event.operand.length() * lanes()), lanes());
       } else if (!dynamic_cast<const Message*>(event.exchange.get())) {
@@ -82,6 +84,10 @@ void Log::follow_windows() { windows_ = std::make_unique<WindowLog>(*this); }
 
 void Log::leave(bool is_outermost) {
   if (is_outermost && windows_) windows_->end();
+  if (const char* place = depth_ == 1 || is_outermost ? exposed_.find_loss() : nullptr) {
+    const Bindings access{{}, {}, place};
+    complain(&access, TallyWatch::problem);
+  }
   depth_ = is_outermost ? 0 : depth_ - 1;
   if (depth_ == 0) current = outer_;
   if (is_outermost && expected_ > 0)
@@ -95,9 +101,7 @@ void Log::leave(bool is_outermost) {
 
 // At the lower levels of thread support, MPI itself forbids two threads to call it at once.
 bool Log::is_forbidden_thread() const {
-  int level = MPI_THREAD_SINGLE;
-  if (std::this_thread::get_id() != thread_) PMPI_Query_thread(&level);
-  return level == MPI_THREAD_MULTIPLE;
+  return std::this_thread::get_id() != thread_ && allows_threads();
 }
 
 bool Log::is_checkpointed() const { return mode_ == Mode::gradient && arena_->runs_checkpointed_steps(); }
@@ -189,17 +193,21 @@ void Log::add_step(Step step) {
   events_.push_back({Event::Kind::step, nullptr, {}, std::make_unique<Step>(std::move(step))});
 }
 
-/// A call's buffer may lie in a window, as the memory of a load or a store may. Its first number shows in which.
+/// A call's buffer may lie in a window, as the memory of a load or a store may.
 void Log::note_access(const Operand& operand, Touch how) {
-  if (!has_windows() || !operand.has_shadows()) return;
+  if (version_of_windows() == 0 || !operand.has_shadows()) return;
   const Binding& binding = *operand.binding();
-  std::optional<std::uintptr_t> first;
-  operand.region.for_each_piece(
-      1, [&](const Piece& piece, bool) { first = reinterpret_cast<std::uintptr_t>(binding.primal + piece.offset); });
-  if (!first) return;
-  if (windows_) {
-    windows_->touch(*first, *first + 1, binding.shadow == nullptr, how, operand.bindings->place);
-  } else if (how == Touch::window_active_write && SharedMemory::meets(*first, *first + 1)) {
+  bool is_shared = false;
+  operand.region.for_each_piece(operand.bytes, [&](const Piece& piece, bool) {
+    if (piece.numbers() == 0 && !binding.is_hidden_by(*operand.region.shape)) return;
+    const auto begin = reinterpret_cast<std::uintptr_t>(binding.primal + piece.offset);
+    const std::uintptr_t end = begin + piece.bytes;
+    if (windows_) return windows_->touch(begin, end, binding.shadow == nullptr, how, operand.bindings->place);
+    const bool writes = how == Touch::window_active_write;
+    if (writes || (how == Touch::window_read && binding.shadow)) exposed_.note(begin, end, operand.bindings->place);
+    is_shared = is_shared || (writes && SharedMemory::meets(begin, end));
+  });
+  if (is_shared) {
     complain(operand.bindings.get(),
              "this call leaves numbers that have derivatives in a window of shared memory, where other ranks would "
              "find them without; receive them elsewhere, or synchronise by MPI_Win_fence in this function");
@@ -231,15 +239,41 @@ void Log::note_failure_elsewhere(const Bindings* bindings) {
            "on that rank");
 }
 
+void Log::begin_sweep() {
+  if (std::exchange(is_sweeping_, true)) return;
+  gates_.pass();
+  unswept_ = events_.size();
+}
+
+bool Log::is_cut_off(const Communicator* comm, const Bindings* bindings) {
+  if (!gates_.is_shut(comm)) return false;
+  complain(bindings,
+           "the derivatives of this call are incomplete, because some rank has made no reverse sweep; make the same "
+           "sweeps on every rank, and see whether that rank had an error");
+  return true;
+}
+
+// A message that had a notice answers for itself. Any other is part of a fence.
+bool Log::is_cut_off(const Event& event) {
+  const Exchange* exchange = event.exchange.get();
+  if (!gates_.is_any_shut() || dynamic_cast<const NoticedMessage*>(exchange)) return false;
+  const Bindings* bindings = event.operand.bindings.get();
+  if (const auto* message = dynamic_cast<const Message*>(exchange)) return is_cut_off(message->communicator(), bindings);
+  const auto* collective = dynamic_cast<const Collective*>(exchange);
+  return collective && is_cut_off(collective->communicator(), bindings);
+}
+
 void Log::reverse(std::size_t mark, Arena& arena) {
   if (mark == no_mark) return;
   arena_ = &arena;
+  begin_sweep();
   const std::size_t end = mark + 1 < marks_.size() ? marks_[mark + 1].first_event : events_.size();
   for (std::size_t index = end; index-- > marks_[mark].first_event;) {
     unswept_ = std::min(unswept_, index);
     guard(events_[index].operand.bindings.get(), [&] { reverse(events_[index]); });
   }
   if (mark != 0) return;
+  is_sweeping_ = false;
   Flight::see_off();
   if (!complaint_.empty()) arena.report(complaint_.c_str());
 }
@@ -247,6 +281,7 @@ void Log::reverse(std::size_t mark, Arena& arena) {
 // received = exchange(sent)   =>   dsent += exchange^T(dreceived), dreceived = 0
 void Log::reverse(const Event& event) {
   if (event.step) return (*event.step)(arena_);
+  if (is_cut_off(event)) return event.operand.write(*arena_, Numbers(event.operand.length(), NAN));
   if (event.inner) return reverse_second_order(event);
   if (event.kind == Event::Kind::finish || event.kind == Event::Kind::addition) {
     Numbers adjoints = read(event.operand);
@@ -276,54 +311,5 @@ void Log::fail(const Bindings* bindings, const char* problem) {
   arena_->fail(located(bindings, problem).c_str());
   __builtin_unreachable();  // GCC does not trust [[noreturn]] on a virtual function
 }
-
-namespace {
-
-/// The log is stored in the arena's table of shadow pointers, under this function's address.
-Log*& log_of(Arena& arena) {
-  return *static_cast<Log**>(arena.look_up(reinterpret_cast<const void*>(&log_of), Plane::pointer));
-}
-
-Bindings bind(const Site& site, char* sent, char* sent_shadow, char* received, char* received_shadow) {
-  return {{sent, sent_shadow, site.sent, site.has_layouts ? site.sent_layout : BufferLayout{}},
-          {received, received_shadow, site.received, site.has_layouts ? site.received_layout : BufferLayout{}},
-          site.place};
-}
-
-}  // namespace
-
-// Generated code calls these functions; see extensions/mpi/linearize.hpp.
-extern "C" {
-
-std::size_t ebb_mpi_enter(Arena& arena, unsigned mode, unsigned trusts_opaque_code) {
-  if (!log_of(arena)) {
-    auto* owner = new std::shared_ptr<Log>(std::make_shared<Log>(arena, static_cast<Mode>(mode)));
-    arena.own(owner, [](void* owned) { delete static_cast<std::shared_ptr<Log>*>(owned); });
-    log_of(arena) = owner->get();
-  }
-  return log_of(arena)->enter(trusts_opaque_code != 0);
-}
-
-void ebb_mpi_follow_windows(Arena& arena) { log_of(arena)->follow_windows(); }
-
-void ebb_mpi_leave(Arena& arena, unsigned is_outermost) { log_of(arena)->leave(is_outermost != 0); }
-
-std::size_t ebb_mpi_announce(Arena& arena, const Site& site, char* sent, char* sent_shadow, char* received,
-                             char* received_shadow) {
-  return log_of(arena)->announce(bind(site, sent, sent_shadow, received, received_shadow), arena);
-}
-
-void ebb_mpi_second_order(Arena& arena) { log_of(arena)->begin_second_order(); }
-
-void ebb_mpi_tangents(Arena& inner, const Site& site, char* sent, char* sent_shadow, char* received,
-                      char* received_shadow) {
-  Log::live()->expect_tangent_call(bind(site, sent, sent_shadow, received, received_shadow), inner);
-}
-
-void ebb_mpi_conclude(Arena& arena) { log_of(arena)->conclude(); }
-
-void ebb_mpi_reverse(std::size_t mark, Arena& arena) { log_of(arena)->reverse(mark, arena); }
-
-}  // extern "C"
 
 }  // namespace ebb::detail::mpi

@@ -4,11 +4,13 @@
 // code makes meanwhile is logged too, without shadows, because its peer may have derivatives.
 #pragma once
 
+#include <ebb/abi/exposed_memory.hpp>
 #include <ebb/abi/overlaps.hpp>
 #include <ebb/abi/plugin.hpp>
 #include <functional>
 #include <thread>
 
+#include "mpi/gates.hpp"
 #include "mpi/inner_tangents.hpp"
 
 namespace ebb::detail::mpi {
@@ -68,6 +70,16 @@ class Log : public std::enable_shared_from_this<Log> {
   using Step = std::function<void(Arena*)>;
   void add_step(Step step);
 
+  /// Notes that the sweep will need all ranks of a communicator, for the call that held this vote.
+  void add_gate(const std::shared_ptr<Communicator>& comm, std::uint64_t vote) {
+    if (mode_ != Mode::forward) gates_.add(comm, vote);
+  }
+
+  /// Returns whether some rank of the communicator takes no part in this sweep, and then complains.
+  bool is_cut_off(const Communicator* comm, const Bindings* bindings);
+
+  TallyWatch& exposed() { return exposed_; }
+
   /// Is null unless the function looks up the derivatives of all memory that could lie in a window.
   [[nodiscard]] WindowLog* windows() const { return windows_.get(); }
 
@@ -117,6 +129,8 @@ class Log : public std::enable_shared_from_this<Log> {
   void finish_second_order(std::shared_ptr<Exchange> exchange, const Operand& received);
   void reverse_second_order(const Event& event);
   void reverse(const Event& event);
+  void begin_sweep();
+  bool is_cut_off(const Event& event);
   void answer_unswept() noexcept;
   void replay(const Mark& mark, const Bindings& bindings);
 
@@ -128,6 +142,9 @@ class Log : public std::enable_shared_from_this<Log> {
   std::vector<Mark> marks_;
   std::shared_ptr<Bindings> announced_;
   std::unique_ptr<WindowLog> windows_;
+  TallyWatch exposed_;
+  Gates gates_;
+  bool is_sweeping_ = false;
   std::string complaint_;
   std::size_t unswept_ = 0;  ///< So many of the first events still owe the other ranks their reverse.
   std::thread::id thread_;   ///< The thread that called the derivative.

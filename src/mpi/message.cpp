@@ -67,6 +67,9 @@ const char* problem_of(Message::End receiver) {
     case Message::End::unreceived:
       return "its numbers have derivatives, but are not received in the same call of the derivative; receive them "
              "before the function returns, or send a copy made with ebb::constant";
+    case Message::End::stuck:
+      return "the rank that receives its numbers waits for this one before its reverse sweep; make the same sweeps on "
+             "every rank, and let no rank wait for a lock or a message that another gives only after its derivative";
     default:
       return "the rank that received its numbers has made no reverse sweep; make the same sweeps on every rank, and "
              "see whether that rank had an error";

@@ -20,6 +20,7 @@ class Message : public Exchange {
     outside,     ///< It is outside any derivative.
     unreceived,  ///< Its rank's derivative has ended without it.
     unswept,     ///< Its derivative has ended without a reverse sweep.
+    stuck,       ///< It waits for the sender, and cannot answer or has not swept yet.
   };
 
   Message(std::shared_ptr<Communicator> comm, Ticket ticket, std::size_t count, End end, const char* call)
@@ -28,6 +29,7 @@ class Message : public Exchange {
   void start(Direction direction, Numbers given, std::size_t lanes) override;
   Numbers finish(Direction direction, std::size_t lanes) override;
   [[nodiscard]] std::size_t bytes() const override { return sizeof *this; }
+  [[nodiscard]] const Communicator* communicator() const { return comm_.get(); }
 
  protected:
   /// Runs before the sender waits for its adjoints.

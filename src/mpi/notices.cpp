@@ -26,18 +26,6 @@ struct Wait {
   double serial;
 };
 
-int world_rank() {
-  int rank = 0;
-  PMPI_Comm_rank(MPI_COMM_WORLD, &rank);
-  return rank;
-}
-
-int world_size() {
-  int size = 0;
-  PMPI_Comm_size(MPI_COMM_WORLD, &size);
-  return size;
-}
-
 void post(Kind kind, const Communicator& comm, const Ticket& ticket, double first, double second, double third) {
   Flight().send({static_cast<double>(ticket.tag), static_cast<double>(ticket.number), first, second, third},
                 ticket.peer, kind, comm.control);
@@ -67,7 +55,7 @@ void accept(Communicator& comm, const Ticket& ticket, const Notice& notice) {
 
 /// A question carries the rank that first asked, the serial number of its wait, and how many ranks may pass it on.
 void pass_on(const Words& question, const Wait& wait) {
-  if (question[2] == world_rank() && question[3] == wait.serial) return decline_unreceived();
+  if (question[2] == rank_in_job() && question[3] == wait.serial) return decline_unreceived();
   if (question[4] > 0) post(question_kind, wait.comm, wait.ticket, question[2], question[3], question[4] - 1);
 }
 
@@ -143,14 +131,15 @@ void decline_until_all_end() {
   if (!world) return;
   Flight all_here;
   all_here.vote({0}, world);
-  wait_until([&] {
+  const auto is_done = [&] {
     decline_all();
     return all_here.has_landed();
-  });
+  };
+  wait_until(is_done, within(MPI_COMM_WORLD));
   // What was sent before a rank got here has arrived by the end of a barrier, as a rule.
   PMPI_Barrier(world->control);
   decline_all();
-  discard_tokens();
+  empty_channels();
 }
 
 NoticedMessage::~NoticedMessage() {
@@ -166,15 +155,15 @@ void NoticedMessage::await() {
   Blockage blockage;
   bool has_demanded = false;
   for (double patience = first_question; !flight_.has_landed();) {
-    if (!blockage.attend()) continue;
+    if (!blockage.is_due()) continue;
     if (PMPI_Wtime() - start > patience) {
-      post(question_kind, *comm_, ticket_, world_rank(), wait.serial, world_size());
+      post(question_kind, *comm_, ticket_, rank_in_job(), wait.serial, size_of_job());
       patience *= 2;
     }
     read_all(&wait);
-    if (!blockage.finds_standstill()) continue;
-    // If a demand has not helped, the receiver has the message, and waits for this rank before its own sweep.
-    if (std::exchange(has_demanded, true)) return give_up(End::unswept);
+    if (leaves_job(comm_->forwards) || !blockage.finds_standstill()) continue;
+    // If a demand has not helped, the receiver already has the message, or is in a call that cannot poll.
+    if (std::exchange(has_demanded, true)) return give_up(End::stuck);
     post(demand_kind, *comm_, ticket_, 0, 0, 0);
   }
   if (other_end() == End::unreceived) decline_all();

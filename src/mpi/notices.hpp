@@ -6,8 +6,7 @@
 // - A sender that waits long for its adjoints sends a *question*. A rank that has not received the message, and that
 //   waits for adjoints itself, passes the question on. If it comes back, the ranks on its way all wait for each other,
 //   so each in turn declines what it has not received. MPI_Finalize declines all that is left.
-// - The receiver may instead wait for the sender in some other MPI call. That ends in a standstill (standstill.hpp),
-// and
+// - The receiver may instead wait for the sender in some other way. That ends in a standstill (standstill.hpp), and
 //   the sender then *demands* that the receiver declines.
 #pragma once
 

@@ -20,6 +20,7 @@ struct Tracked {
   const char* call;
   bool is_persistent;
   bool is_running;
+  bool leaves_job;
   /// The call that is waiting for the request. MPI may give its handle to another thread before that call has finished.
   const void* waiter = nullptr;
 };
@@ -60,7 +61,7 @@ MPI_Request never_complete() {
 /// Finishes the transfers of the requests that one call of the MPI_Wait or MPI_Test families completes.
 class Completion {
  public:
-  Completion(int count, MPI_Request* requests, MPI_Status*& statuses, int status_count) : requests_(requests) {
+  Completion(int count, MPI_Request* requests, MPI_Status*& statuses, int status_count) : requests_(requests), count_(count) {
     Log::note_interception();
     if (!tracks_any) return;
     handles_.assign(requests, requests + count);
@@ -83,17 +84,19 @@ class Completion {
     return result;
   }
 
-  /// Repeats a test until it sets its flag. The wait can be part of a standstill only if Ebb knows all its requests.
+  /// Runs a test that the program may repeat.
   template <class Test>
-  int wait(int count, const Test& run) {
-    const auto is_known = [](MPI_Request request) {
-      const auto guard = lock();
-      return request == MPI_REQUEST_NULL || tracked().count(request) != 0;
-    };
-    if (std::all_of(requests_, requests_ + count, is_known)) return repeat_test(run);
-    int result = MPI_SUCCESS;
-    for (int flag = 0; flag == 0 && result == MPI_SUCCESS;) result = run(&flag);
+  int poll(const Test& run) {
+    const Poll poll;
+    const int result = test(run);
+    if (!is_within_job()) note_progress();
     return result;
+  }
+
+  /// Repeats a test until it sets its flag.
+  template <class Test>
+  int wait(const Test& run) {
+    return repeat_test(run, [&] { return is_within_job(); });
   }
 
   [[nodiscard]] std::vector<std::size_t> unready() const {
@@ -119,11 +122,26 @@ class Completion {
         if (std::exchange(entry.is_running, false)) done.emplace_back(entry.transfer)->note(statuses_[k]);
         return entry.is_persistent;
       });
+    if (!done.empty()) note_progress();
     for (const auto& transfer : done) transfer->finish();
     return result;
   }
 
  private:
+  /// Returns whether each request has completed, or waits for a rank of this job.
+  [[nodiscard]] bool is_within_job() const {
+    return std::all_of(requests_, requests_ + count_, [](MPI_Request request) {
+      if (request == MPI_REQUEST_NULL) return true;
+      const auto guard = lock();
+      const auto entry = tracked().find(request);
+      if (entry != tracked().end() && !entry->second.leaves_job && entry->second.transfer->waits_for_ranks())
+        return true;
+      int is_done = 0;
+      PMPI_Request_get_status(request, &is_done, MPI_STATUS_IGNORE);
+      return is_done != 0;
+    });
+  }
+
   void hand_on(const void* from, const void* to) const {
     for (MPI_Request handle : handles_)
       for_each_tracked(handle, [&](Tracked& entry) {
@@ -133,6 +151,7 @@ class Completion {
   }
 
   MPI_Request* requests_;
+  int count_;
   std::vector<MPI_Request> handles_;
   std::vector<MPI_Status> own_statuses_;
   MPI_Status* statuses_ = nullptr;
@@ -150,13 +169,21 @@ void note_match(MPI_Message message, MPI_Comm comm, const MPI_Status& status) {
   matched()[message] = std::move(arrival);
 }
 
+int track_plain(int result, const char* name, MPI_Comm comm, const MPI_Request* request) {
+  note_progress();
+  Call call{name, Timing::started};
+  call.comm = comm;
+  if (result == MPI_SUCCESS) track(*request, std::make_unique<PlainTransfer>(), call);
+  return result;
+}
+
 }  // namespace
 
 void track(MPI_Request request, std::unique_ptr<Transfer> transfer, const Call& call) {
   transfer->bind(request);
   const bool is_persistent = call.timing == Timing::persistent;
   const auto guard = lock();
-  tracked().emplace(request, Tracked{std::move(transfer), call.name, is_persistent, !is_persistent});
+  tracked().emplace(request, Tracked{std::move(transfer), call.name, is_persistent, !is_persistent, leaves_job(call.comm)});
   tracks_any = true;
 }
 
@@ -171,55 +198,55 @@ extern "C" {
 
 int MPI_Wait(MPI_Request* request, MPI_Status* status) {
   Completion completion(1, request, status, 1);
-  return completion.finish(completion.wait(1, [&](int* flag) { return PMPI_Test(request, flag, status); }), 1);
+  return completion.finish(completion.wait([&](int* flag) { return PMPI_Test(request, flag, status); }), 1);
 }
 
 int MPI_Waitall(int count, MPI_Request requests[], MPI_Status statuses[]) {
   Completion completion(count, requests, statuses, count);
   return completion.finish(
-      completion.wait(count, [&](int* flag) { return PMPI_Testall(count, requests, flag, statuses); }), count);
+      completion.wait([&](int* flag) { return PMPI_Testall(count, requests, flag, statuses); }), count);
 }
 
 int MPI_Test(MPI_Request* request, int* flag, MPI_Status* status) {
   Completion completion(1, request, status, 1);
-  const int result = completion.test([&] { return PMPI_Test(request, flag, status); });
+  const int result = completion.poll([&] { return PMPI_Test(request, flag, status); });
   return completion.finish(result, *flag != 0 ? 1 : 0);
 }
 
 int MPI_Request_get_status(MPI_Request request, int* flag, MPI_Status* status) {
   Completion completion(1, &request, status, 1);
-  const int result = completion.test([&] { return PMPI_Request_get_status(request, flag, status); });
+  const int result = completion.poll([&] { return PMPI_Request_get_status(request, flag, status); });
   return completion.finish(result, *flag != 0 ? 1 : 0);
 }
 
 int MPI_Testall(int count, MPI_Request requests[], int* flag, MPI_Status statuses[]) {
   Completion completion(count, requests, statuses, count);
-  const int result = completion.test([&] { return PMPI_Testall(count, requests, flag, statuses); });
+  const int result = completion.poll([&] { return PMPI_Testall(count, requests, flag, statuses); });
   return completion.finish(result, *flag != 0 ? count : 0);
 }
 
 int MPI_Testany(int count, MPI_Request requests[], int* index, int* flag, MPI_Status* status) {
   Completion completion(count, requests, status, 1);
-  const int result = completion.test([&] { return PMPI_Testany(count, requests, index, flag, status); });
+  const int result = completion.poll([&] { return PMPI_Testany(count, requests, index, flag, status); });
   return completion.finish(result, how_many(*index), index);
 }
 
 int MPI_Testsome(int count, MPI_Request requests[], int* done, int indices[], MPI_Status statuses[]) {
   Completion completion(count, requests, statuses, count);
-  const int result = completion.test([&] { return PMPI_Testsome(count, requests, done, indices, statuses); });
+  const int result = completion.poll([&] { return PMPI_Testsome(count, requests, done, indices, statuses); });
   return completion.finish(result, how_many(*done) * *done, indices);
 }
 
 int MPI_Waitany(int count, MPI_Request requests[], int* index, MPI_Status* status) {
   Completion completion(count, requests, status, 1);
-  const int result = repeat_test(
+  const int result = completion.wait(
       [&](int* flag) { return completion.test([&] { return PMPI_Testany(count, requests, index, flag, status); }); });
   return completion.finish(result, how_many(*index), index);
 }
 
 int MPI_Waitsome(int count, MPI_Request requests[], int* done, int indices[], MPI_Status statuses[]) {
   Completion completion(count, requests, statuses, count);
-  const int result = completion.wait(count, [&](int* flag) {
+  const int result = completion.wait([&](int* flag) {
     const int tested = completion.test([&] { return PMPI_Testsome(count, requests, done, indices, statuses); });
     *flag = *done;
     return tested;
@@ -230,6 +257,7 @@ int MPI_Waitsome(int count, MPI_Request requests[], int* done, int indices[], MP
 int MPI_Start(MPI_Request* request) {
   Log::note_interception();
   note_signal("MPI_Start");
+  note_progress();
   SharedTransfers transfers;
   if (tracks_any)
     for_each_tracked(*request, [&](Tracked& entry) {
@@ -274,19 +302,18 @@ int MPI_Request_free(MPI_Request* request) {
 }
 
 int MPI_Ibarrier(MPI_Comm comm, MPI_Request* request) {
-  const Call call{"MPI_Ibarrier", Timing::started};
-  note_signal(call.name);
-  note_communicator(comm);
-  const int result = PMPI_Ibarrier(comm, request);
-  if (result == MPI_SUCCESS) track(*request, std::make_unique<PlainTransfer>(), call);
-  return result;
+  note_signal("MPI_Ibarrier");
+  return track_plain(PMPI_Ibarrier(comm, request), "MPI_Ibarrier", comm, request);
+}
+
+int MPI_Comm_idup(MPI_Comm comm, MPI_Comm* copy, MPI_Request* request) {
+  return track_plain(PMPI_Comm_idup(comm, copy, request), "MPI_Comm_idup", comm, request);
 }
 
 int MPI_Mprobe(int source, int tag, MPI_Comm comm, MPI_Message* message, MPI_Status* status) {
   MPI_Status own;
   if (status == MPI_STATUS_IGNORE) status = &own;
-  note_communicator(comm);
-  const int result = repeat_test([&](int* flag) { return PMPI_Improbe(source, tag, comm, flag, message, status); });
+  const int result = repeat_test([&](int* flag) { return PMPI_Improbe(source, tag, comm, flag, message, status); }, within(comm));
   if (result == MPI_SUCCESS) note_match(*message, comm, *status);
   return result;
 }
@@ -294,6 +321,8 @@ int MPI_Mprobe(int source, int tag, MPI_Comm comm, MPI_Message* message, MPI_Sta
 int MPI_Improbe(int source, int tag, MPI_Comm comm, int* flag, MPI_Message* message, MPI_Status* status) {
   MPI_Status own;
   if (status == MPI_STATUS_IGNORE) status = &own;
+  const Poll poll;
+  if (leaves_job(comm)) note_progress();
   const int result = PMPI_Improbe(source, tag, comm, flag, message, status);
   if (result == MPI_SUCCESS && *flag != 0) note_match(*message, comm, *status);
   return result;

@@ -5,8 +5,8 @@
 
 namespace ebb::detail::mpi {
 
-/// Marks a request that has no derivative as one that waits only for other ranks. Any other request, such as a file's,
-/// may complete while all ranks wait.
+/// Marks a request that has no derivative as one that waits only for other ranks. A request that is not tracked,
+/// such as a file's, may complete while all ranks wait.
 struct PlainTransfer : Transfer {
   void finish() override {}
   bool abandon() override { return true; }

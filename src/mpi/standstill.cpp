@@ -4,38 +4,41 @@
 #include <atomic>
 #include <ctime>
 
-#include "mpi/flight.hpp"
+#include "mpi/window.hpp"
 
 namespace ebb::detail::mpi {
 namespace {
-
-/// A wait is long after this many seconds.
-constexpr double long_wait = 0.1;
 
 /// A message is taken to arrive within this many seconds, plus the time that its bytes need at the slowest rate.
 constexpr double longest_latency = 2;
 constexpr double fewest_bytes_per_second = 1e7;
 
+/// If a token has been out for this many seconds, a rank may be unable to take it.
+constexpr double census_interval = 1;
+
 /// The clock is read only once in this many polls.
 constexpr unsigned polls_per_look = 64;
 
-enum Word : std::uint8_t { caller, callers_wait, stage, delay, word_count };
-enum Stage : std::uint8_t { first_round, second_round, refuted };
+/// The ranks that are excused follow these words of a token.
+enum Word : std::uint8_t { caller, roll_call, stage, delay, word_count };
+enum Stage : std::uint8_t { noting, comparing, refuted };
 
 std::atomic<std::size_t> longest_message{0};
-std::atomic<bool> abstains{false};
 
 /// What a rank notes in the first round.
 struct Note {
+  double roll_call;
   double wait;
-  double work_of_threads;
+  Work work;
 };
 
 struct Ring {
   std::map<int, Note> notes;  ///< There is one for each caller.
+  double roll_call = 0;       ///< The number of this rank's latest roll call.
+  double holder = 0;          ///< The wait that holds it.
   /// A rank has only one token out, so that tokens do not pile up at a rank that never waits for long.
   bool has_token_out = false;
-  double waits = 0;
+  Numbers returned;
 };
 
 Ring& ring() {
@@ -43,94 +46,130 @@ Ring& ring() {
   return state;
 }
 
-/// Returns the processor time that the other threads have used, if they may call MPI while this one waits.
-double work_of_threads() {
-  int level = MPI_THREAD_SINGLE;
-  PMPI_Query_thread(&level);
-  if (level != MPI_THREAD_MULTIPLE) return 0;
-  const auto seconds = [](clockid_t clock) {
-    timespec time{};
-    clock_gettime(clock, &time);
-    return static_cast<double>(time.tv_sec) + (1e-9 * static_cast<double>(time.tv_nsec));
-  };
-  return seconds(CLOCK_PROCESS_CPUTIME_ID) - seconds(CLOCK_THREAD_CPUTIME_ID);
+double seconds_of(clockid_t clock) {
+  timespec time{};
+  clock_gettime(clock, &time);
+  return static_cast<double>(time.tv_sec) + (1e-9 * static_cast<double>(time.tv_nsec));
 }
 
-/// The tokens travel on `backwards`, which has no other point-to-point messages.
-bool receive_token(const Communicator& world, Numbers& token) {
-  int is_found = 0;
-  PMPI_Iprobe(MPI_ANY_SOURCE, 0, world.backwards, &is_found, MPI_STATUS_IGNORE);
-  if (is_found == 0) return false;
-  token.resize(word_count);
-  PMPI_Recv(token.data(), word_count, MPI_DOUBLE, MPI_ANY_SOURCE, 0, world.backwards, MPI_STATUS_IGNORE);
-  return true;
-}
+/// The other threads matter to a blocked one only if they may call MPI.
+Work work_beside_wait() { return {allows_threads() ? work_of_other_threads() : 0, 0}; }
 
-/// Adds this rank's answer to a token, and sends it to the next rank.
-void answer(Numbers token, double wait, const Communicator& world) {
-  constexpr double idle_work = 0.1;
+/// Adds this rank's answer to a token, and sends it to the next rank that is not excused.
+void answer(Numbers token, const Stay& stay, const Work& work) {
   Note& note = ring().notes[static_cast<int>(token[caller])];
-  if (token[stage] == first_round) {
-    note = {wait, work_of_threads()};
-    token[delay] =
-        std::max(token[delay], longest_latency + (static_cast<double>(longest_message) / fewest_bytes_per_second));
-  } else if (note.wait != wait || work_of_threads() - note.work_of_threads > idle_work) {
+  if (token[stage] == noting) {
+    note = {token[roll_call], stay.serial, work};
+    token[delay] = std::max(token[delay], stay.delay);
+  } else if (note.roll_call != token[roll_call] || note.wait != stay.serial || work.own - note.work.own > 1 || work.of_other_threads - note.work.of_other_threads > 1) {
     token[stage] = refuted;
   }
-  const int own_place = world.size - 1 - world.rank;
-  Flight().send(std::move(token), (own_place + 1) % world.size, 0, world.backwards);
+  int next = (rank_in_job() + 1) % size_of_job();
+  while (std::binary_search(token.begin() + word_count, token.end(), next)) next = (next + 1) % size_of_job();
+  send_in_job(std::move(token), next, Channel::roll_calls);
 }
 
 }  // namespace
 
-bool Blockage::attend() {
+Stay Stay::begin(double least_delay) {
+  static std::atomic<std::uint64_t> stays = 0;
+  const double delivery = longest_latency + (static_cast<double>(longest_message) / fewest_bytes_per_second);
+  return {static_cast<double>(++stays), std::max(least_delay, delivery)};
+}
+
+double thread_time() { return seconds_of(CLOCK_THREAD_CPUTIME_ID); }
+
+double work_of_other_threads() {
+  constexpr double idle_work = 0.1;
+  return (seconds_of(CLOCK_PROCESS_CPUTIME_ID) - thread_time()) / idle_work;
+}
+
+bool answer_roll_calls(const Stay& stay, const Work& work) {
+  const auto guard = lock();
+  bool has_noted = false;
+  while (std::optional<Numbers> token = receive_in_job(MPI_ANY_SOURCE, Channel::roll_calls)) {
+    if ((*token)[caller] != rank_in_job()) {
+      has_noted |= (*token)[stage] == noting;
+      answer(std::move(*token), stay, work);
+    } else if ((*token)[roll_call] == ring().roll_call) {
+      ring().has_token_out = false;
+      ring().returned = std::move(*token);
+    }
+  }
+  return has_noted;
+}
+
+bool Blockage::is_due() {
   if (++polls_ % polls_per_look != 0) return false;
   const double now = PMPI_Wtime();
   if (polls_ == polls_per_look) start_ = now;
-  if (now - start_ < long_wait) return false;
-  if (!abstains) take_tokens();
-  return true;
+  return now - start_ >= long_wait;
 }
 
-void Blockage::take_tokens() {
-  const auto guard = lock();
-  if (serial_ == 0) serial_ = ++ring().waits;
-  const auto world = find_communicator(MPI_COMM_WORLD);
-  for (Numbers token; world && receive_token(*world, token);) {
-    if (token[caller] != world->rank) {
-      answer(token, serial_, *world);
-      continue;
-    }
-    ring().has_token_out = false;
-    if (token[callers_wait] != serial_) continue;
-    if (token[stage] == first_round) second_round_ = PMPI_Wtime() + token[delay];
-    is_confirmed_ = token[stage] == second_round;
+void Blockage::attend() {
+  if (stay_.serial == 0) stay_ = Stay::begin();
+  answer_roll_calls(stay_, work_beside_wait());
+}
+
+void Blockage::send_token(Step round) {
+  if (round == Step::first_round) ++ring().roll_call;
+  ring().holder = stay_.serial;
+  ring().has_token_out = true;
+  step_ = round;
+  due_ = PMPI_Wtime() + census_interval;
+  Numbers token{static_cast<double>(rank_in_job()), ring().roll_call,
+                static_cast<double>(round == Step::first_round ? noting : comparing), 0};
+  for (const auto& [rank, stay] : excused_) {
+    token[delay] = std::max(token[delay], stay.delay);
+    token.push_back(rank);
   }
+  answer(std::move(token), stay_, work_beside_wait());
+}
+
+/// Returns nothing until all ranks have answered.
+std::optional<Blockage::Excused> Blockage::take_census() {
+  const auto windows = all_windows();
+  Excused blocked;
+  if (!std::all_of(windows.begin(), windows.end(), [&](const auto& any) { return any->side->has_census(); }))
+    return std::nullopt;
+  is_counting_ = !is_counting_;
+  for (const auto& window : windows) is_counting_ ? window->side->start_census() : window->side->read_census(blocked);
+  return is_counting_ ? std::nullopt : std::optional(blocked);
 }
 
 bool Blockage::finds_standstill() {
-  if (std::exchange(is_confirmed_, false)) return true;
   const auto guard = lock();
-  const auto world = find_communicator(MPI_COMM_WORLD);
-  if (!world || abstains || ring().has_token_out || PMPI_Wtime() < second_round_) return false;
-  const Stage next = std::exchange(second_round_, -1) < 0 ? first_round : second_round;
-  ring().has_token_out = true;
-  answer({static_cast<double>(world->rank), serial_, static_cast<double>(next), 0}, serial_, *world);
-  return false;
+  attend();
+  const double now = PMPI_Wtime();
+  if (ring().holder != stay_.serial) step_ = Step::rest;
+  if (!ring().has_token_out && step_ == Step::first_round) {
+    step_ = Step::pause;
+    due_ = now + ring().returned[delay];
+  } else if (!ring().has_token_out && step_ == Step::second_round) {
+    step_ = ring().returned[stage] == comparing ? Step::last_census : Step::rest;
+    is_counting_ = false;
+    due_ = now;
+  }
+  if (step_ == Step::rest && !ring().has_token_out) send_token(Step::first_round);
+  if (now < due_) return false;
+  if (step_ == Step::pause) {
+    send_token(Step::second_round);
+    return false;
+  }
+  const std::optional<Excused> blocked = take_census();
+  if (!blocked) return false;
+  due_ = now + census_interval;
+  if (*blocked != excused_) {
+    excused_ = *blocked;
+    send_token(Step::first_round);
+  }
+  if (step_ != Step::last_census) return false;
+  step_ = Step::rest;
+  return true;
 }
 
 void note_length(std::size_t bytes) {
   for (std::size_t known = longest_message; bytes > known && !longest_message.compare_exchange_weak(known, bytes);) {
-  }
-}
-
-void note_communicator(MPI_Comm comm) {
-  if (comm != MPI_COMM_NULL && !find_communicator(comm)) abstains = true;
-}
-
-void discard_tokens() {
-  const auto world = find_communicator(MPI_COMM_WORLD);
-  for (Numbers token; world && receive_token(*world, token);) {
   }
 }
 

@@ -11,7 +11,7 @@ std::vector<std::shared_ptr<RmaWindow>>& living_windows() {
   return all;
 }
 
-std::atomic<std::size_t> window_count{0};
+std::atomic<std::uint64_t> windows_version{0};
 
 }  // namespace
 
@@ -36,32 +36,55 @@ bool RmaWindow::lies_within(MPI_Comm other) const {
   return count == 0;
 }
 
-std::shared_ptr<RmaWindow> adopt_window(MPI_Win handle, MPI_Comm comm, RmaWindow::Segment own, int unit,
-                                        bool is_shared) {
+// The attributes say where one-sided calls really go, which under MPICH 4.0 may be before the address that was given.
+void adopt_window(MPI_Win handle, MPI_Comm comm) {
+  const auto attribute = [&](int key) {
+    void* value = nullptr;
+    int is_known = 0;
+    PMPI_Win_get_attr(handle, key, static_cast<void*>(&value), &is_known);
+    return value;
+  };
+  const int flavour = *static_cast<int*>(attribute(MPI_WIN_CREATE_FLAVOR));
   auto made = std::make_shared<RmaWindow>();
   made->handle = handle;
   made->comm = std::make_shared<Communicator>(comm);
-  made->unit = unit;
-  if (!is_shared || made->comm->size == 1) made->segments = {own};
-  for (int rank = 0; is_shared && made->comm->size > 1 && rank < made->comm->size; ++rank) {
+  made->is_dynamic = flavour == MPI_WIN_FLAVOR_DYNAMIC;
+  RmaWindow::Segment own{nullptr, 0};
+  if (!made->is_dynamic) {
+    made->unit = *static_cast<int*>(attribute(MPI_WIN_DISP_UNIT));
+    own = {static_cast<char*>(attribute(MPI_WIN_BASE)),
+           static_cast<std::size_t>(*static_cast<MPI_Aint*>(attribute(MPI_WIN_SIZE)))};
+  }
+  made->side = std::make_unique<SideWindow>(made->comm, own.bytes, made->unit, flavour == MPI_WIN_FLAVOR_SHARED);
+  const bool is_shared = flavour == MPI_WIN_FLAVOR_SHARED && made->comm->size > 1;
+  if (!is_shared) {
+    made->segments = {own};
+    made->side->expose(made->comm->rank, own.begin, own.bytes, 0);
+  }
+  for (int rank = 0; is_shared && rank < made->comm->size; ++rank) {
     MPI_Aint bytes = 0;
+    int unit = 0;
     char* begin = nullptr;
     PMPI_Win_shared_query(handle, rank, &bytes, &unit, static_cast<void*>(&begin));
     made->segments.push_back({begin, static_cast<std::size_t>(bytes)});
-    if (bytes > 0) made->listed.push_back(std::make_unique<SharedMemory>(begin, bytes));
+    if (bytes == 0) continue;
+    made->listed.push_back(std::make_unique<SharedMemory>(begin, bytes));
+    made->side->expose(rank, begin, bytes, 0);
   }
   const auto guard = lock();
   living_windows().push_back(made);
-  ++window_count;
-  return made;
+  ++windows_version;
 }
 
 void forget_window(RmaWindow& window) {
-  const auto guard = lock();
-  window.listed.clear();
-  auto& all = living_windows();
-  all.erase(std::find_if(all.begin(), all.end(), [&](const auto& any) { return any.get() == &window; }));
-  --window_count;
+  {
+    const auto guard = lock();
+    window.listed.clear();
+    auto& all = living_windows();
+    all.erase(std::find_if(all.begin(), all.end(), [&](const auto& any) { return any.get() == &window; }));
+    ++windows_version;
+  }
+  window.side->free();
 }
 
 std::shared_ptr<RmaWindow> find_window(MPI_Win handle) {
@@ -76,6 +99,6 @@ std::vector<std::shared_ptr<RmaWindow>> all_windows() {
   return living_windows();
 }
 
-bool has_windows() { return window_count != 0; }
+std::uint64_t version_of_windows() { return windows_version; }
 
 }  // namespace ebb::detail::mpi

@@ -3,7 +3,7 @@
 
 #include <ebb/abi/shared_memory.hpp>
 
-#include "mpi/communicator.hpp"
+#include "mpi/side_window.hpp"
 
 namespace ebb::detail::mpi {
 
@@ -25,20 +25,25 @@ struct RmaWindow {
   std::shared_ptr<Communicator> comm;
   std::vector<Segment> segments;  ///< This rank's memory, or that of each rank if they share it.
   int unit = 1;
+  bool is_dynamic = false;  ///< Its one segment is then empty.
   bool is_fenced = false;  ///< Set if a fence has opened the current epoch, and not a lock or MPI_Win_start.
   std::vector<std::unique_ptr<SharedMemory>> listed;
+  std::unique_ptr<SideWindow> side;
 };
 
 /// Describes a new window. Every rank of the communicator must call it.
-std::shared_ptr<RmaWindow> adopt_window(MPI_Win handle, MPI_Comm comm, RmaWindow::Segment own, int unit,
-                                        bool is_shared);
+void adopt_window(MPI_Win handle, MPI_Comm comm);
+
+/// Every rank of the window must call it.
 void forget_window(RmaWindow& window);
 
-/// Returns null if Ebb did not see the window being made, or if it is a dynamic one.
+/// Returns null if Ebb did not see the window being made.
 std::shared_ptr<RmaWindow> find_window(MPI_Win handle);
 
 /// Returns the windows in the order of their making, on which the ranks that have two in common agree.
 std::vector<std::shared_ptr<RmaWindow>> all_windows();
-bool has_windows();
+
+/// Returns a number that changes whenever that list does, and is zero before the first window is made.
+std::uint64_t version_of_windows();
 
 }  // namespace ebb::detail::mpi

@@ -12,6 +12,13 @@ enum Motion : std::uint8_t { has_derivatives, has_stores, needs_all, has_accesse
 
 bool moves_derivatives(const RemoteAccess& access) { return access.kind < RemoteAccess::Kind::clear; }
 
+/// Leaves an access that no fence will log to its target's tally.
+void note_in_tally(const RemoteAccess& access, const RmaWindow& window) {
+  access.there.for_each_piece(SIZE_MAX, [&](const Piece& piece, bool) {
+    window.side->note(access.target, access.place, piece.offset, piece.offset + static_cast<MPI_Aint>(piece.bytes));
+  });
+}
+
 }  // namespace
 
 const char* const unfollowed_window =
@@ -25,8 +32,11 @@ WindowLog::Use& WindowLog::use_of(const std::shared_ptr<RmaWindow>& window) {
 }
 
 void WindowLog::touch(std::uintptr_t begin, std::uintptr_t end, bool is_looked_up, Touch how, const char* place) {
-  if (!has_windows() || (is_looked_up && how == Touch::window_read)) return;
-  for (const auto& window : all_windows()) {
+  if (is_looked_up && how == Touch::window_read) return;
+  if (how != Touch::window_write) log_.exposed().note(begin, end, place);
+  if (const std::uint64_t version = version_of_windows(); std::exchange(version_, version) != version)
+    windows_ = all_windows();
+  for (const auto& window : windows_) {
     if (!window->meets(begin, end)) continue;
     Use& use = use_of(window);
     if (!is_looked_up) use.apart = place;
@@ -36,12 +46,14 @@ void WindowLog::touch(std::uintptr_t begin, std::uintptr_t end, bool is_looked_u
   }
 }
 
-void WindowLog::add(const std::shared_ptr<RmaWindow>& window, RemoteAccess access, const char* call) {
-  Use& use = use_of(window);
-  if (window->is_fenced) return use.accesses.push_back(std::move(access));
-  if (moves_derivatives(access) || use.is_active)
+bool WindowLog::add(const std::shared_ptr<RmaWindow>& window, RemoteAccess access, const char* call) {
+  if (window->is_fenced) {
+    use_of(window).accesses.push_back(std::move(access));
+  } else if (moves_derivatives(access)) {
     log_.complain(nullptr, call + std::string(": it has a derivative only between two calls of MPI_Win_fence; use "
                                               "those, or send the numbers in a message"));
+  }
+  return window->is_fenced;
 }
 
 void WindowLog::signal(const char* call) {
@@ -73,6 +85,7 @@ void WindowLog::end() {
       log_.complain(&access,
                     "an argument that leads into a window has an adjoint or a tangent, which other ranks cannot find; "
                     "pass nullptr for that, and copy inputs into the window and outputs out of it in the function");
+    for (const RemoteAccess& access : use.accesses) note_in_tally(access, *use.window);
     for (const RemoteAccess& access : use.accesses)
       if (moves_derivatives(access))
         log_.complain(access.here.bindings.get(),
@@ -104,6 +117,7 @@ void WindowLog::close_epoch(Use& use) {
 
 void WindowLog::add_merge(Use& use) {
   log_.add_step([this, &use, number = ++use.merges, fence = log_.announced()](Arena* arena) {
+    if (log_.is_cut_off(use.window->comm.get(), fence.get())) return;
     // A context may be swept again, and each sweep starts with shadows of zero.
     if (log_.mode() != Mode::forward && number == use.merges) use.shadows.forget_twin();
     if (!use.shadows.merge(arena && !log_.has_failed() ? arena : nullptr) && arena)
@@ -126,18 +140,20 @@ void WindowLog::synchronise(const std::shared_ptr<RmaWindow>& window, const char
     votes[has_accesses] = is_fence && !use->accesses.empty() ? 1 : 0;
   }
   Flight ballot;
-  ballot.vote(std::move(votes), window->comm);
+  const std::uint64_t vote = ballot.vote(std::move(votes), window->comm);
   votes = ballot.take();
   if (votes[has_derivatives] != 0 && votes[cannot_follow] != 0 && votes[needs_all] != 0 && log)
     log->complain(nullptr, call + (": " + std::string(unfollowed_window)));
   if (!use) return;
   if (votes[has_derivatives] != 0 && votes[cannot_follow] == 0) {
+    log->add_gate(window->comm, vote);
     use->is_active |= window->is_shared() && votes[has_stores] != 0;
     if (votes[has_accesses] != 0) own->close_epoch(*use);
     use->is_active |= window->is_shared() && votes[has_accesses] != 0;
     if (window->is_shared()) own->add_merge(*use);
   }
-  if (is_fence) use->accesses.clear();
+  if (is_fence)
+    for (const RemoteAccess& access : std::exchange(use->accesses, {})) note_in_tally(access, *window);
   use->unpublished = nullptr;
 }
 

@@ -20,7 +20,9 @@ class WindowLog : public WindowObserver {
 
   void touch(std::uintptr_t begin, std::uintptr_t end, bool is_looked_up, Touch how, const char* place) override;
 
-  void add(const std::shared_ptr<RmaWindow>& window, RemoteAccess access, const char* call);
+  /// Returns whether it keeps the access for the closing fence.
+  bool add(const std::shared_ptr<RmaWindow>& window, RemoteAccess access, const char* call);
+
   void signal(const char* call);
   void free(const std::shared_ptr<RmaWindow>& window, bool is_announced);
   void end();
@@ -52,6 +54,8 @@ class WindowLog : public WindowObserver {
 
   Log& log_;
   std::list<Use> uses_;
+  std::vector<std::shared_ptr<RmaWindow>> windows_;  ///< A copy of the list of windows, which needs no lock.
+  std::uint64_t version_ = 0;
 };
 
 /// Must precede each call by which this rank could let another go on, other than a synchronisation.

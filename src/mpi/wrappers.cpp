@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "mpi/blocking.hpp"
+#include "mpi/files.hpp"
 #include "mpi/fold.hpp"
 #include "mpi/notices.hpp"
 #include "mpi/uncovered.hpp"
@@ -30,7 +31,8 @@
 #define EBB_EACH(F, ...) EBB_THIRTEENTH(__VA_ARGS__, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0)(F, __VA_ARGS__)
 
 /// EBB_UP_TO_n expands to F(x, 0), F(x, 1), ..., F(x, n - 1).
-#define EBB_UP_TO_2(F, x) F(x, 0), F(x, 1)
+#define EBB_UP_TO_1(F, x) F(x, 0)
+#define EBB_UP_TO_2(F, x) EBB_UP_TO_1(F, x), F(x, 1)
 #define EBB_UP_TO_3(F, x) EBB_UP_TO_2(F, x), F(x, 2)
 #define EBB_UP_TO_4(F, x) EBB_UP_TO_3(F, x), F(x, 3)
 #define EBB_UP_TO_5(F, x) EBB_UP_TO_4(F, x), F(x, 4)
@@ -39,9 +41,6 @@
 #define EBB_UP_TO_8(F, x) EBB_UP_TO_7(F, x), F(x, 7)
 #define EBB_UP_TO_9(F, x) EBB_UP_TO_8(F, x), F(x, 8)
 #define EBB_UP_TO_10(F, x) EBB_UP_TO_9(F, x), F(x, 9)
-#define EBB_UP_TO_11(F, x) EBB_UP_TO_10(F, x), F(x, 10)
-#define EBB_UP_TO_12(F, x) EBB_UP_TO_11(F, x), F(x, 11)
-#define EBB_UP_TO_13(F, x) EBB_UP_TO_12(F, x), F(x, 12)
 // clang-format on
 
 namespace ebb::detail::mpi {
@@ -50,29 +49,62 @@ namespace {
 template <class... Parameters>
 std::tuple<Parameters...> parameters_of(int (*)(Parameters...));
 
-template <class... Arguments>
-int construct(std::string_view name, int (*function)(Arguments...), Arguments... arguments) {
-  // All ranks of the first communicator make any other such call.
-  if (name != "Comm_create_group") wait_for_all(std::get<0>(std::tie(arguments...)));
-  const int result = function(arguments...);
+constexpr bool has_text(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
+
+/// Waits for the ranks that make a communicator together. Most calls involve all ranks of their first communicator.
+template <auto Function, class... Rest>
+void wait_for_makers(MPI_Comm comm, Rest...) {
+  wait_for_all(comm);
+}
+
+template <>
+void wait_for_makers<PMPI_Comm_create_group>(MPI_Comm, MPI_Group group, int, MPI_Comm*) {
+  wait_for_ranks(members_in(group, MPI_COMM_WORLD));
+}
+
+template <>
+void wait_for_makers<PMPI_Intercomm_create>(MPI_Comm comm, int leader, MPI_Comm bridge, int other_leader, int,
+                                            MPI_Comm*) {
+  wait_for_all(comm);
+  int rank = 0;
+  PMPI_Comm_rank(comm, &rank);
+  if (rank == leader) wait_for_ranks({rank_in_job(), in_job(other_leader, bridge)});
+  wait_for_all(comm);
+}
+
+template <auto Function, class... Arguments>
+int construct(Arguments... arguments) {
+  wait_for_makers<Function>(arguments...);
+  const int result = Function(arguments...);
   if (result == MPI_SUCCESS) adopt(*std::get<sizeof...(Arguments) - 1>(std::tie(arguments...)));
   return result;
 }
 
-template <int Buffer, int Type, class... Arguments>
-int call_uncovered(const char* name, int (*function)(Arguments...), Arguments... arguments) {
-  const auto all = std::tie(arguments...);
-  if constexpr (Buffer < 0) {
-    refuse_recorded(name, std::get<Type>(all));
+template <class... Rest>
+int call_on_all(const char* name, int (*function)(MPI_File, Rest...), MPI_File file, Rest... rest) {
+  if constexpr ((std::is_same_v<Rest, MPI_Request*> || ...)) {
+    const int result = function(file, rest...);
+    if (result == MPI_SUCCESS) track_collective(file, *std::get<sizeof...(Rest) - 1>(std::tie(rest...)), name);
+    return result;
   } else {
-    refuse_active(name, std::get<Buffer>(all), std::get<Buffer + 1>(all), std::get<Type>(all));
+    wait_for_all(file);
+    return function(file, rest...);
   }
-  note_signal(name);
-  return function(arguments...);
 }
 
-constexpr bool has_parameter(std::string_view list, std::string_view name) {
-  return list.find(name) != std::string_view::npos;
+template <int Buffer, int Type, bool IsCollective, class... Arguments>
+int call_uncovered(const char* name, int (*function)(Arguments...), Arguments... arguments) {
+  const auto all = std::tie(arguments...);
+  refuse_active(name, std::get<Buffer>(all), std::get<Buffer + 1>(all), std::get<Type>(all));
+  note_signal(name);
+  note_progress();
+  if constexpr (IsCollective) {
+    return call_on_all(name, function, arguments...);
+  } else {
+    return function(arguments...);
+  }
 }
 
 /// The handles of one library mean nothing to the other. The call that names the library needs none, and may come
@@ -108,9 +140,9 @@ int after_init(int result) {
 #define EBB_FIELD_ARGUMENT(field) made.field
 #define EBB_TRANSFER(Name, its_timing, its_pattern, ...)                                                         \
   int MPI_##Name(EBB_EACH(EBB_FIELD_PARAMETER, __VA_ARGS__)) {                                                   \
-    constexpr bool is_varying = has_parameter(#__VA_ARGS__, "_counts");                                          \
-    constexpr bool is_mixed = has_parameter(#__VA_ARGS__, "_types");                                             \
-    constexpr bool buffer_is_shared = has_parameter(#__VA_ARGS__, "buffer");                                     \
+    constexpr bool is_varying = has_text(#__VA_ARGS__, "_counts");                                          \
+    constexpr bool is_mixed = has_text(#__VA_ARGS__, "_types");                                             \
+    constexpr bool buffer_is_shared = has_text(#__VA_ARGS__, "buffer");                                     \
     Call call{"MPI_" #Name, Timing::its_timing, Pattern::its_pattern, is_varying, is_mixed, buffer_is_shared};   \
     call.run = [](const Call& made) { return polling<PMPI_##Name>(EBB_EACH(EBB_FIELD_ARGUMENT, __VA_ARGS__)); }; \
     EBB_EACH(EBB_FIELD_COPY, __VA_ARGS__);                                                                       \
@@ -121,11 +153,16 @@ int after_init(int result) {
 #define EBB_ARGUMENT(Name, k) argument_##k
 #define EBB_CONSTRUCTOR(Name, count)                                             \
   int MPI_##Name(EBB_UP_TO_##count(EBB_PARAMETER, Name)) {                       \
-    return construct(#Name, PMPI_##Name, EBB_UP_TO_##count(EBB_ARGUMENT, Name)); \
+    return construct<PMPI_##Name>(EBB_UP_TO_##count(EBB_ARGUMENT, Name)); \
   }
 #define EBB_UNCOVERED(Name, count, buffer, type)                                                           \
   int MPI_##Name(EBB_UP_TO_##count(EBB_PARAMETER, Name)) {                                                 \
-    return call_uncovered<buffer, type>("MPI_" #Name, PMPI_##Name, EBB_UP_TO_##count(EBB_ARGUMENT, Name)); \
+    constexpr bool is_collective = has_text(#Name, "_all") || has_text(#Name, "_ordered"); \
+    return call_uncovered<buffer, type, is_collective>("MPI_" #Name, PMPI_##Name, EBB_UP_TO_##count(EBB_ARGUMENT, Name)); \
+  }
+#define EBB_FILE_COLLECTIVE(Name, count) \
+  int MPI_##Name(EBB_UP_TO_##count(EBB_PARAMETER, Name)) { \
+    return call_on_all("MPI_" #Name, PMPI_##Name, EBB_UP_TO_##count(EBB_ARGUMENT, Name)); \
   }
 
 // NOLINTBEGIN(readability-identifier-naming): MPI's names
@@ -134,6 +171,7 @@ extern "C" {
 EBB_MPI_TRANSFERS(EBB_TRANSFER)
 EBB_MPI_CONSTRUCTORS(EBB_CONSTRUCTOR)
 EBB_MPI_UNCOVERED(EBB_UNCOVERED)
+EBB_MPI_FILE_COLLECTIVES(EBB_FILE_COLLECTIVE)
 
 int MPI_Init(int* argc, char*** argv) {
   require_own_library();
@@ -147,14 +185,10 @@ int MPI_Init_thread(int* argc, char*** argv, int required, int* provided) {
 
 int MPI_Finalize() {
   decline_until_all_end();
+  for (const auto& window : all_windows()) forget_window(*window);
   Flight::finish_abandoned();
   free_own_datatypes();
   return PMPI_Finalize();
-}
-
-int MPI_File_open(MPI_Comm comm, const char* name, int mode, MPI_Info info, MPI_File* file) {
-  wait_for_all(comm);
-  return PMPI_File_open(comm, name, mode, info, file);
 }
 
 int MPI_Op_create(MPI_User_function* function, int commutes, MPI_Op* op) {

@@ -6,6 +6,7 @@
 namespace {
 
 constexpr double one = 1;
+std::string folder;
 
 double sends(double x, int to) {
   const double y = x * x;
@@ -133,6 +134,103 @@ void receiver_is_late(World world) {
   if (world.rank < 2) check::near(slope, world.rank == 0 ? 18 : 9, "the slope with a late receiver");
 }
 
+double sends_to_both(double x) { return sends(x, 1) + sends(x, 2); }
+
+/// The ranks wait for rank 0 in loops of their own, on a communicator that Ebb has not adopted.
+void receivers_poll_first(World world) {
+  if (world.size != 3) return;
+  MPI_Comm copy = MPI_COMM_NULL;
+  MPI_Request request = MPI_REQUEST_NULL;
+  MPI_Comm_idup(MPI_COMM_WORLD, &copy, &request);
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
+  double slope = 0;
+  if (world.rank == 0) {
+    check::throws([&] { ebb::gradient(sends_to_both)(3, &slope); }, "not received in the same call");
+    for (const int to : {1, 2}) MPI_Send(nullptr, 0, MPI_INT, to, 1, copy);
+  } else {
+    if (world.rank == 1) MPI_Irecv(nullptr, 0, MPI_INT, 0, 1, copy, &request);
+    for (int has_come = 0; has_come == 0;) {
+      world.rank == 1 ? MPI_Test(&request, &has_come, MPI_STATUS_IGNORE) : MPI_Iprobe(0, 1, copy, &has_come, MPI_STATUS_IGNORE);
+      if (world.rank == 2) usleep(1000);
+    }
+    if (world.rank == 2) MPI_Recv(nullptr, 0, MPI_INT, 0, 1, copy, MPI_STATUS_IGNORE);
+    check::near(receives(1, 0), 9, "the value that is received after the polls");
+  }
+  MPI_Comm_free(&copy);
+}
+
+/// Rank 1 polls for longer than an idle loop may, but works in between.
+void receiver_works_and_polls(World world) {
+  if (world.size != 2) return;
+  double slope = 0;
+  for (const double start = MPI_Wtime(); world.rank == 1 && MPI_Wtime() - start < 11.5;) {
+    for (volatile int step = 0; step < 20000;) step = step + 1;
+    int has_come = 0;
+    MPI_Iprobe(0, 1, MPI_COMM_WORLD, &has_come, MPI_STATUS_IGNORE);
+  }
+  world.rank == 0 ? ebb::gradient(sends, "x")(3, 1, &slope, nullptr) : ebb::gradient(receives, "x")(2, 0, &slope, nullptr);
+  check::near(slope, world.rank == 0 ? 18 : 9, "the slope with a receiver that works and polls");
+}
+
+/// Rank 1 waits for a lock that rank 0 holds, and rank 2 waits for both to close a file.
+void receiver_waits_for_lock(World world) {
+  if (world.size != 3) return;
+  int* counter = nullptr;
+  MPI_Win window = MPI_WIN_NULL;
+  MPI_File file = MPI_FILE_NULL;
+  MPI_Win_allocate(16, sizeof *counter, MPI_INFO_NULL, MPI_COMM_WORLD, static_cast<void*>(&counter), &window);
+  MPI_File_open(MPI_COMM_WORLD, (folder + "/file").c_str(), MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL, &file);
+  const auto take_lock = [&] {
+    MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, window);
+    MPI_Put(&world.rank, 1, MPI_INT, 0, 0, 1, MPI_INT, window);
+    MPI_Win_flush(0, window);
+  };
+  if (world.rank == 0) take_lock();
+  MPI_Barrier(MPI_COMM_WORLD);
+  double slope = 0;
+  if (world.rank == 0) check::throws([&] { ebb::gradient(sends, "x")(3, 1, &slope, nullptr); }, "wait for a lock");
+  if (world.rank == 1) take_lock();
+  if (world.rank < 2) MPI_Win_unlock(0, window);
+  if (world.rank == 1) receives(1, 0);
+  MPI_File_sync(file);
+  MPI_File_close(&file);
+  MPI_Win_free(&window);
+}
+
+double sums_and_throws(double x, bool throws) {
+  const double all = sums(x);
+  if (throws) throw ebb::Error("the function's own");
+  return all;
+}
+
+/// Rank 1 takes no part in the reverse of a sum.
+void one_rank_does_not_sweep(World world) {
+  if (world.size == 1) return;
+  const bool is_odd = world.rank == 1;
+  const char* const expected = is_odd ? "the function's own" : "some rank has made no reverse sweep";
+  double slope = 0;
+  const auto primal = [&](bool throws) { return ebb::split(sums_and_throws, "x").primal(3, throws, &slope, nullptr); };
+  check::throws([&] { primal(is_odd).context.propagate(1); }, expected);
+  check::throws([&] { ebb::gradient(sums_and_throws, "x")(3, is_odd, &slope, nullptr); }, expected);
+  for (const int sweeps : {0, 1}) {
+    auto context = primal(false).context;
+    if (sweeps == 1) context.propagate(1);
+    if (!is_odd) check::throws([&] { context.propagate(1); }, expected);
+  }
+  // Contexts may end in any order, and on some ranks before others.
+  auto first = primal(false).context;
+  auto second = primal(false).context;
+  if (is_odd) first = {};
+  slope = 0;
+  second.propagate(1);
+  check::near(slope, 6 * world.size, "the slope after another context has ended on one rank");
+  if (world.size != 4) return;
+  // Rank 1 keeps its context, and sweeps it only once the others have given up.
+  if (is_odd) MPI_Barrier(MPI_COMM_WORLD);
+  check::throws([&] { second.propagate(1); }, "some rank has made no reverse sweep");
+  if (!is_odd) MPI_Barrier(MPI_COMM_WORLD);
+}
+
 double relays(double x, int from, int to) { return sends(receives(x, from), to); }
 
 /// The fault lies between the two outer ranks and rank 1, and reaches the third with the derivatives.
@@ -229,11 +327,12 @@ void with_shared_memory(World world) {
 
 }  // namespace
 
-int main() {
+int main(int, char** arguments) {
+  folder = arguments[1];
   const check::Session session;
   const World world = check::world();
   for (const auto test : {received_outside, sent_outside, received_afterwards, collective_outside, integers_may_cross,
-                          receiver_does_not_sweep, receiver_blocks_first, receiver_is_late, failure_reaches_peers,
+                          receiver_does_not_sweep, receiver_blocks_first, receiver_is_late, receivers_poll_first, receiver_works_and_polls, receiver_waits_for_lock, one_rank_does_not_sweep, failure_reaches_peers,
                           one_rank_has_no_tape, with_shared_memory}) {
     test(world);
     expect_good_order(world);

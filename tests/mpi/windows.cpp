@@ -23,7 +23,8 @@ struct Shared {
 };
 
 Shared shared;
-std::array<double, cells> exposed;
+// MPICH 4.0 rounds the address of a window down to a multiple of 16.
+alignas(16) std::array<double, cells> exposed;
 MPI_Win of_exposed = MPI_WIN_NULL;
 
 /// All ranks read one cell, a rank stores the same value again, and a constant replaces a number that has a derivative.
@@ -162,6 +163,149 @@ double accumulates_maximum(double x, bool is_constant) {
   return exposed[0];
 }
 
+/// The ways in which rank 1 reaches the first cell of rank 0, none of which has a derivative.
+enum Visit : std::uint8_t {
+  puts,
+  multiplies,
+  replaces,
+  fetches_and_replaces,
+  gets_and_multiplies,
+  swaps_words,
+  puts_by_request,
+  multiplies_by_request,
+  gets_bytes,
+  puts_after_start,
+  puts_between_fences,
+  puts_on_dynamic,
+  // These leave the derivative as it is.
+  adds,
+  counts_beside,
+  visit_count
+};
+
+MPI_Win dynamic = MPI_WIN_NULL;
+MPI_Aint address_on_first = 0;
+
+/// No call changes the cell, which holds 9, so comparing values would not reveal it.
+void visit_under_lock(int how) {
+  const double constant = how == adds ? 0 : how == multiplies || how == gets_and_multiplies || how == multiplies_by_request ? 1 : 9;
+  const std::array<std::int64_t, 2> words{0, 0};
+  std::int64_t word = 0;
+  double fetched = 0;
+  MPI_Request request = MPI_REQUEST_NULL;
+  MPI_Win window = how == puts_on_dynamic ? dynamic : of_exposed;
+  MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, window);
+  if (how == puts || how == puts_on_dynamic)
+    MPI_Put(&constant, 1, MPI_DOUBLE, 0, how == puts ? 0 : address_on_first, 1, MPI_DOUBLE, window);
+  if (MPI_Op op = how == adds ? MPI_SUM : how == replaces ? MPI_REPLACE : MPI_PROD;
+      how == adds || how == replaces || how == multiplies)
+    MPI_Accumulate(&constant, 1, MPI_DOUBLE, 0, 0, 1, MPI_DOUBLE, op, window);
+  if (how == fetches_and_replaces) MPI_Fetch_and_op(&constant, &fetched, MPI_DOUBLE, 0, 0, MPI_REPLACE, window);
+  if (how == gets_and_multiplies)
+    MPI_Get_accumulate(&constant, 1, MPI_DOUBLE, &fetched, 1, MPI_DOUBLE, 0, 0, 1, MPI_DOUBLE, MPI_PROD, window);
+  if (how == swaps_words) MPI_Compare_and_swap(words.data(), &words[1], &word, MPI_INT64_T, 0, 0, window);
+  if (how == puts_by_request) MPI_Rput(&constant, 1, MPI_DOUBLE, 0, 0, 1, MPI_DOUBLE, window, &request);
+  if (how == multiplies_by_request)
+    MPI_Raccumulate(&constant, 1, MPI_DOUBLE, 0, 0, 1, MPI_DOUBLE, MPI_PROD, window, &request);
+  if (how == gets_bytes) MPI_Get(&fetched, sizeof fetched, MPI_BYTE, 0, 0, sizeof fetched, MPI_BYTE, window);
+  if (how == counts_beside) MPI_Fetch_and_op(words.data(), &word, MPI_INT64_T, 0, 1, MPI_SUM, window);
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
+  MPI_Win_unlock(0, window);
+}
+
+EBB_CONSTANT void visit(World world) {
+  const double constant = 9;
+  const auto put = [&] { MPI_Put(&constant, 1, MPI_DOUBLE, 0, 0, 1, MPI_DOUBLE, of_exposed); };
+  if (world.variant == puts_between_fences) {
+    MPI_Win_fence(0, of_exposed);
+    if (world.rank == 1) put();
+    MPI_Win_fence(MPI_MODE_NOSUCCEED, of_exposed);
+  } else if (world.variant == puts_after_start && world.rank < 2) {
+    const int other = 1 - world.rank;
+    MPI_Group all = MPI_GROUP_NULL;
+    MPI_Group peer = MPI_GROUP_NULL;
+    MPI_Win_get_group(of_exposed, &all);
+    MPI_Group_incl(all, 1, &other, &peer);
+    world.rank == 0 ? MPI_Win_post(peer, 0, of_exposed) : MPI_Win_start(peer, 0, of_exposed);
+    if (world.rank == 1) put();
+    world.rank == 0 ? MPI_Win_wait(of_exposed) : MPI_Win_complete(of_exposed);
+    MPI_Group_free(&peer);
+    MPI_Group_free(&all);
+  } else if (world.rank < 2) {
+    if (world.rank == 0) MPI_Send(nullptr, 0, MPI_INT, 1, 0, MPI_COMM_WORLD);
+    MPI_Recv(nullptr, 0, MPI_INT, 1 - world.rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    if (world.rank == 1) visit_under_lock(world.variant);
+    if (world.rank == 1) MPI_Send(nullptr, 0, MPI_INT, 0, 0, MPI_COMM_WORLD);
+  }
+}
+
+/// Ebb sees no call of MPI in this function.
+double stores_and_is_visited(double x, World world) {
+  exposed[0] = x * x;
+  visit(world);
+  return exposed[0];
+}
+
+double follows_and_is_visited(double x, World world) {
+  MPI_Barrier(MPI_COMM_WORLD);
+  return stores_and_is_visited(x, world);
+}
+
+double input_is_visited(const double* x, World world) {
+  visit(world);
+  return 6 * *x;
+}
+
+double receives_and_is_visited(double x, World world) {
+  const double square = x * x;
+  MPI_Sendrecv(&square, 1, MPI_DOUBLE, 0, 0, exposed.data(), 1, MPI_DOUBLE, 0, 0, MPI_COMM_SELF, MPI_STATUS_IGNORE);
+  visit(world);
+  return exposed[0];
+}
+
+/// Rank 1 replaces a constant that rank 0 has used.
+double uses_constant_first(double x, const double* constant) {
+  const double product = std::sin(x * *constant);
+  MPI_Send(nullptr, 0, MPI_INT, 1, 0, MPI_COMM_WORLD);
+  MPI_Recv(nullptr, 0, MPI_INT, 1, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+  return product;
+}
+
+void check_visits(World world) {
+  MPI_Win_create_dynamic(MPI_INFO_NULL, MPI_COMM_WORLD, &dynamic);
+  MPI_Win_attach(dynamic, exposed.data(), sizeof exposed);
+  MPI_Get_address(exposed.data(), &address_on_first);
+  MPI_Bcast(&address_on_first, 1, MPI_AINT, 0, MPI_COMM_WORLD);
+  double slope = 0;
+  const auto expect = [&](const auto& derivative) {
+    slope = 0;
+    if (world.rank == 0 && world.variant < adds) return check::throws(derivative, "a one-sided call without");
+    derivative();
+    check::near(slope, 6, "the slope in a window that no call disturbs");
+  };
+  const double one = 1;
+  for (world.variant = 0; world.variant < visit_count; ++world.variant) {
+    expect([&] { ebb::gradient(stores_and_is_visited, "x")(3, world, &slope, nullptr); });
+    const auto follows = [&] { ebb::gradient(follows_and_is_visited, "x")(3, world, &slope, nullptr); };
+    world.variant == puts_between_fences ? check::throws(follows, "some rank cannot follow") : expect(follows);
+    expect([&] { ebb::gradient(input_is_visited, "x")(exposed.data(), world, &slope, nullptr); });
+    expect([&] { slope = ebb::jvp(receives_and_is_visited, "x")(3, world, &one, nullptr).tangent; });
+    // The visitor is in plain code.
+    const auto split = [&] { ebb::split(stores_and_is_visited, "x").primal(3, world, &slope, nullptr).context.propagate(1); };
+    world.rank == 0 ? expect(split) : visit(world);
+  }
+  world.variant = puts;
+  exposed[0] = 5;
+  if (world.rank == 1) visit(world);
+  if (world.rank == 0) {
+    ebb::gradient(uses_constant_first, "x")(0, exposed.data(), &(slope = 0), nullptr);
+    check::near(slope, 5, "the slope with a constant that another rank replaces later");
+  }
+  MPI_Barrier(MPI_COMM_WORLD);
+  MPI_Win_detach(dynamic, exposed.data());
+  MPI_Win_free(&dynamic);
+}
+
 void check_errors(World world) {
   double slope = 0;
   ebb::gradient(passes)(3, shared.own, shared.next, &slope, nullptr, nullptr);
@@ -195,7 +339,10 @@ int main() {
   MPI_Win_create(exposed.data(), sizeof exposed, sizeof(double), MPI_INFO_NULL, MPI_COMM_WORLD, &of_exposed);
   CHECK_COMPILED_ON_RANKS(one_sided, 2);
   CHECK_COMPILED_ON_RANKS(one_sided_on_own_memory, 1);
-  if (world.size > 1) check_errors(world);
+  if (world.size > 1) {
+    check_errors(world);
+    check_visits(world);
+  }
   MPI_Win_free(&of_exposed);
   MPI_Win_free(&shared.window);
   return check::failures;

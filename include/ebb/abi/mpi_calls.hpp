@@ -126,16 +126,22 @@ struct Site {
   X(Dist_graph_create_adjacent, 10) X(Intercomm_create, 6) X(Intercomm_merge, 3)
 
 /// The calls that move data and have no derivative, as X(name, number of parameters, position of the buffer, position
-/// of the datatype). The buffer is followed by its count, and its position is -1 if the call uses a window.
+/// of the datatype). The buffer is followed by its count. The one-sided calls are not among them.
 #define EBB_MPI_UNCOVERED(X) \
-  X(Pack_external, 7, 1, 3) X(Unpack_external, 7, 4, 6) X(Get_accumulate, 12, -1, 5) X(Fetch_and_op, 7, -1, 2) \
-  X(Rput, 9, -1, 2) X(Rget, 9, -1, 2) X(Raccumulate, 10, -1, 2) X(Rget_accumulate, 13, -1, 5) \
+  X(Pack_external, 7, 1, 3) X(Unpack_external, 7, 4, 6) \
   X(File_write, 5, 1, 3) X(File_write_all, 5, 1, 3) X(File_write_at, 6, 2, 4) X(File_write_at_all, 6, 2, 4) \
   X(File_write_shared, 5, 1, 3) X(File_write_ordered, 5, 1, 3) X(File_iwrite, 5, 1, 3) X(File_iwrite_all, 5, 1, 3) \
   X(File_iwrite_at, 6, 2, 4) X(File_iwrite_at_all, 6, 2, 4) X(File_iwrite_shared, 5, 1, 3) \
   X(File_write_all_begin, 4, 1, 3) X(File_write_at_all_begin, 5, 2, 4) X(File_write_ordered_begin, 4, 1, 3)
 
-/// Those of the calls above that read another rank's memory, as X(name, position of the datatype).
+/// The other collective calls on a file, as X(name, number of parameters).
+#define EBB_MPI_FILE_COLLECTIVES(X) \
+  X(File_read_all, 5) X(File_read_at_all, 6) X(File_read_ordered, 5) X(File_iread_all, 5) X(File_iread_at_all, 6) \
+  X(File_read_all_begin, 4) X(File_read_at_all_begin, 5) X(File_read_ordered_begin, 4) X(File_preallocate, 2) \
+  X(File_seek_shared, 3) X(File_set_atomicity, 2) X(File_set_info, 2) X(File_set_size, 2) X(File_set_view, 6) \
+  X(File_sync, 1)
+
+/// The one-sided calls without a derivative that read another rank's memory, as X(name, position of the datatype).
 #define EBB_MPI_FETCHES(X) X(Rget, 2) X(Get_accumulate, 5) X(Rget_accumulate, 5) X(Fetch_and_op, 2)
 
 /// The calls that move no data, as X(start of the name).

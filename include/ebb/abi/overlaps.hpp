@@ -19,6 +19,7 @@ enum class Touch : std::uint8_t {
   birth,         ///< The memory is newly allocated, so earlier accesses to it do not count.
   /// A write of numbers whose derivatives other ranks cannot see. It is announced beside the write itself.
   private_write = 8,
+  private_read,  ///< A read of such numbers, in a function whose inputs may lie in a window.
   // A function that follows derivatives through windows announces each access once more, for its WindowObserver.
   window_read = 16,
   window_write,

@@ -237,6 +237,14 @@ struct MessageChecker : Refuser {
              "EBB_CONSTANT");
   }
 
+  void check_pattern(const CallBase& call, const MessageCall& row) {
+    const StringRef name = call.getCalledOperand()->getName();
+    const bool has_buffer = (row.sent || row.received) && !is_transfer(name) && name != argument_note;
+    if (flow_.messages().contains(&call) && (has_buffer || flow_.library().describe(call).orders_ranks))
+      refuse(call, "cannot find the sparsity pattern of '" + name.str() + "'",
+             "use messages and collectives without packing, or use ebb::jacobian");
+  }
+
   void check_fetch(const CallBase& call) {
     const StringRef name = call.getCalledOperand()->getName();
     const auto datatype = fetched_datatype(name);
@@ -368,6 +376,7 @@ void check_messages(const Flow& flow, std::vector<Refusal>& refusals) {
     for (const auto& buffer : {row.sent, row.received})
       if (buffer && row.operation) checker.check_reduction(call, *buffer);
     if (row.starts && flow.library().describe(call).orders_ranks) checker.check_fence(call);
+    if (flow.request().carried == Carried::pattern) checker.check_pattern(call, row);
   });
   flow.for_each_instruction([&](const Instruction& instruction) {
     if (const auto* call = dyn_cast<CallBase>(&instruction)) checker.check_fetch(*call);

@@ -92,6 +92,7 @@ void enter_messages(Value& arena, const Flow& flow, IRBuilderBase& builder) {
       call_library("enter", builder.getInt64Ty(), {&arena, mode, builder.getInt32(trusts_opaque_code(flow))}, builder),
       arena, flow, builder);
   if (has_tangent_calls(flow)) call_library("second_order", builder.getVoidTy(), &arena, builder);
+  if (flow.request().carried == Carried::pattern) call_library("pattern", builder.getVoidTy(), &arena, builder);
   if (follows_windows(flow)) call_library("follow_windows", builder.getVoidTy(), &arena, builder);
 }
 

@@ -1,6 +1,7 @@
 #include "extensions/mpi/model.hpp"
 
 #include "analysis/activity.hpp"
+#include "extensions/mpi/admissions.hpp"
 #include "extensions/mpi/arguments.hpp"
 #include "extensions/mpi/buffers.hpp"
 #include "extensions/mpi/calls.hpp"
@@ -67,7 +68,8 @@ class MpiModel : public LibraryModel {
   }
 
   [[nodiscard]] bool rewrite(const Activity& activity, ArrayRef<Refusal>) const override {
-    return note_arguments(activity.flow());
+    const bool has_marked = mark_admissions(activity.flow());
+    return note_arguments(activity.flow()) || has_marked;
   }
 
   void check(const Activity& activity, std::vector<Refusal>& refusals) const override {

@@ -11,6 +11,7 @@
 #include <algorithm>
 #include <array>
 #include <ebb/abi/arena.hpp>
+#include <ebb/abi/exposed_memory.hpp>
 #include <ebb/abi/overlaps.hpp>
 #include <ebb/abi/shared_memory.hpp>
 #include <memory>
@@ -147,6 +148,7 @@ class Ledger {
   const void* frame = nullptr;
   const char* conflict = nullptr;
   bool is_between_ranks = false;  ///< The conflict is a store to memory that other processes share.
+  TallyWatch exposed;
 
   void enter(Range range, Touch how, bool may_conflict, const char* place) {
     const Tag tag = range.tag;
@@ -253,7 +255,15 @@ constexpr std::size_t no_ledger = ~std::size_t{0};
 
 void enter(Ledger& ledger, const SharedLedger::Writer::Entry& entry) {
   if (ledger.conflict) return;
-  if (static_cast<Touch>(entry.how & ~is_sole_writer) == Touch::private_write) {
+  const auto how = static_cast<Touch>(entry.how & ~is_sole_writer);
+  if (how == Touch::private_read) {
+    // A number that is looked up by address is a constant, unless the function has written it.
+    if (entry.shadow > static_cast<std::int64_t>(Shadowless::either))
+      ledger.exposed.note(entry.begin, entry.end, entry.place);
+    return;
+  }
+  if (how == Touch::private_write) {
+    ledger.exposed.note(entry.begin, entry.end, entry.place);
     ledger.is_between_ranks = SharedMemory::meets(entry.begin, entry.end);
     if (ledger.is_between_ranks) ledger.conflict = entry.place;
     return;
@@ -261,7 +271,7 @@ void enter(Ledger& ledger, const SharedLedger::Writer::Entry& entry) {
   const std::int64_t stride = std::abs(entry.stride) > entry.width ? std::abs(entry.stride) : 0;
   ledger.enter({entry.begin, entry.end, static_cast<std::size_t>(stride), static_cast<std::size_t>(entry.width),
                 tag_of(entry.shadow)},
-               static_cast<Touch>(entry.how & ~is_sole_writer), (entry.how & is_sole_writer) == 0, entry.place);
+               how, (entry.how & is_sole_writer) == 0, entry.place);
 }
 
 }  // namespace
@@ -302,6 +312,7 @@ std::size_t support::open_ledger() noexcept {
   if (own.open == own.all.size()) own.all.push_back(std::make_unique<Ledger>());
   Ledgers::current = own.all[own.open].get();
   Ledgers::current->frame = frame;
+  Ledgers::current->exposed.start();
   return own.open++;
 }
 
@@ -320,18 +331,20 @@ void support::touch(std::uintptr_t begin, std::uintptr_t end, std::int64_t strid
 
 void support::close_ledger(std::size_t ledger, Arena* callers) {
   if (ledger == no_ledger || ledger >= ledgers.open) return;
-  const char* place = ledgers.all[ledger]->conflict;
+  const Ledger& own = *ledgers.all[ledger];
+  const char* place = own.conflict ? own.conflict : own.exposed.find_loss();
   const char* cause =
-      ledgers.all[ledger]->is_between_ranks
-          ? ": this line stores numbers that have derivatives in a window of shared memory, where other ranks would "
+      !own.conflict ? TallyWatch::problem
+      : own.is_between_ranks
+          ? "this line stores numbers that have derivatives in a window of shared memory, where other ranks would "
             "find them without; synchronise by MPI_Win_fence, in a function with no parallel region, rule, exported "
             "derivative, or atomic or volatile access; or send them in a message"
-          : ": this line uses memory that the function has written through another argument, global or capture, whose "
+          : "this line uses memory that the function has written through another argument, global or capture, whose "
             "derivatives are kept elsewhere; reach that memory in one way only, or name both arguments and pass "
             "adjoints that overlap in the same way";
   ledgers.close_from(ledger);
   if (!place) return;
-  const std::string problem = place + std::string(cause);
+  const std::string problem = place + (": " + std::string(cause));
   callers ? callers->report(problem.c_str()) : fail(problem.c_str());
 }
 
