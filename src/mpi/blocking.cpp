@@ -4,7 +4,7 @@
 #include <climits>
 #include <vector>
 
-#include "mpi/communicator.hpp"
+#include "mpi/partners.hpp"
 
 namespace ebb::detail::mpi {
 
@@ -14,6 +14,7 @@ int wait_for(MPI_Request& request, MPI_Comm comm, MPI_Status* status) {
 
 int wait_for_all(MPI_Comm comm) {
   note_progress();
+  if (const auto own = find_communicator(comm)) note_collective(*own);
   MPI_Request request = MPI_REQUEST_NULL;
   const int result = PMPI_Ibarrier(comm, &request);
   return result == MPI_SUCCESS ? wait_for(request, comm) : result;

@@ -1,9 +1,12 @@
 #include "mpi/compiled.hpp"
 
 #include "mpi/compiled_fold.hpp"
+#include "mpi/dual_product.hpp"
 #include "mpi/fold.hpp"
 #include "mpi/log.hpp"
 #include "mpi/notices.hpp"
+#include "mpi/partners.hpp"
+#include "mpi/patterns.hpp"
 #include "mpi/reduction.hpp"
 
 namespace ebb::detail::mpi {
@@ -70,6 +73,7 @@ class Send : public Logged {
       const auto guard = lock();
       ticket.number = comm_->sent[{ticket.peer, ticket.tag}]++;
     }
+    note_message(*comm_, ticket);
     if (!log) return;
     const std::size_t length = operand_.is_active() ? operand_.length() : 0;
     send_notice(*comm_, ticket, {length, operand_.is_raw(), log->mode() == Mode::forward});
@@ -123,6 +127,7 @@ class Receive : public Logged {
     const MPI_Status& status = *arrival->status;
     if (log) operand_.bytes = bytes_of(status);
     const std::optional<Ticket> ticket = arrival->ticket(has_notice(*comm_, status.MPI_SOURCE, status.MPI_TAG) || log);
+    if (ticket) note_message(*comm_, *ticket);
     std::shared_ptr<Message> message = ticket ? derivative_of(*ticket, log) : nullptr;
     if (log && is_expected_) log->finish(std::move(message), operand_, true);
   }
@@ -219,18 +224,21 @@ class Together : public Logged {
     const Mode mode = log.mode();
     if (call_.pattern < Pattern::reduce) return std::make_shared<Collective>(comm_, route_, call_);
     if (share_.shape().numbers == 0) return nullptr;
-    if (log.is_second_order() && (function_of(call_.op) || call_.op == MPI_PROD))
+    if (Boundary* boundary = log.boundary()) return pattern_reduction(comm_, share_, call_, *boundary, log.arena());
+    if (log.is_second_order() && function_of(call_.op))
       refuse(call_.name, "its operation has no second derivative; gather the numbers, and combine them on each rank");
     if (function_of(call_.op)) return compiled_fold(comm_, share_, call_, mode, operand_.has_shadows());
     const std::optional<Operation> operation = operation_of(call_.op, share_.shape());
     if (!operation) return nullptr;
     if (operation == Operation::sum) return std::make_shared<Collective>(comm_, route_, call_);
-    auto reduction = std::make_shared<Reduction>(comm_, share_, call_, *operation, plain_arithmetic());
+    const bool is_dual = log.is_second_order() && operation == Operation::product;
+    auto reduction = is_dual ? std::make_shared<DualProduct>(comm_, share_, call_)
+                             : std::make_shared<Reduction>(comm_, share_, call_, *operation, plain_arithmetic());
     std::size_t index = 0;
     share_.sent.for_each_number(SIZE_MAX, [&](MPI_Aint offset, Content content, bool) {
       reduction->packet(index++)[head_size] = read_number(share_.sent.base + offset, content);
     });
-    if (mode != Mode::forward) reduction->linearise();
+    if (mode != Mode::forward && !is_dual) reduction->linearise();
     return reduction;
   }
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "mpi/blocking.hpp"
+#include "mpi/partners.hpp"
 
 namespace ebb::detail::mpi {
 namespace {
@@ -129,6 +130,7 @@ std::uint64_t Flight::vote(Numbers given, const std::shared_ptr<Communicator>& c
   load.owner = comm;
   PMPI_Iallreduce(load.given.data(), load.arrived.data(), as_count(count), MPI_DOUBLE, MPI_MAX, comm->control,
                   &load.request);
+  note_collective(*comm);
   return ++comm->votes;
 }
 

@@ -7,6 +7,7 @@
 
 #include "mpi/collective.hpp"
 #include "mpi/notices.hpp"
+#include "mpi/patterns.hpp"
 #include "mpi/window_log.hpp"
 
 namespace ebb::detail::mpi {
@@ -81,6 +82,13 @@ std::size_t Log::enter(bool trusts_opaque_code) {
 }
 
 void Log::follow_windows() { windows_ = std::make_unique<WindowLog>(*this); }
+
+void Log::begin_pattern() {
+  if (!boundary_) boundary_ = Boundary::current();
+  if (!boundary_)
+    fail(nullptr, "a sparsity pattern reaches a call of MPI in an exported derivative on another thread; make that call "
+                  "outside any parallel region");
+}
 
 void Log::leave(bool is_outermost) {
   if (is_outermost && windows_) windows_->end();
@@ -172,6 +180,7 @@ void Log::finish(std::shared_ptr<Exchange> exchange, const Operand& received, bo
   if (was_expected && received.bindings) --expected_;
   note_access(received, exchange ? Touch::window_active_write : Touch::window_write);
   if (is_second_order_) return finish_second_order(std::move(exchange), received);
+  if (boundary_ && exchange) return received.write(*arena_, names_of(take(*exchange, received), *boundary_), write_name);
   if (mode_ == Mode::forward) return received.write(*arena_, exchange ? take(*exchange, received) : Numbers());
   if (is_checkpointed() && received.bindings && !announced_)
     refuse("its request",
@@ -216,7 +225,8 @@ void Log::note_access(const Operand& operand, Touch how) {
 
 Numbers Log::read(const Operand& operand) {
   bool is_whole = true;
-  Numbers all = operand.read(*arena_, is_whole);
+  Numbers all = operand.read(*arena_, is_whole, boundary_ ? read_name : read_number);
+  if (boundary_) all = addresses_of(std::move(all), *boundary_);
   if (!is_whole)
     complain(operand.bindings.get(),
              "a number with a derivative travels as bytes, but is a long double, does not start at a multiple of four "

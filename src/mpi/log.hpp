@@ -4,6 +4,7 @@
 // code makes meanwhile is logged too, without shadows, because its peer may have derivatives.
 #pragma once
 
+#include <ebb/abi/boundary.hpp>
 #include <ebb/abi/exposed_memory.hpp>
 #include <ebb/abi/overlaps.hpp>
 #include <ebb/abi/plugin.hpp>
@@ -36,6 +37,7 @@ class Log : public std::enable_shared_from_this<Log> {
   void follow_windows();
   void leave(bool is_outermost);
   void begin_second_order() { is_second_order_ = true; }
+  void begin_pattern();
   void expect_tangent_call(const Bindings& inner, Arena& arena);
   std::size_t announce(const Bindings& bindings, Arena& arena);
   void conclude();
@@ -47,6 +49,10 @@ class Log : public std::enable_shared_from_this<Log> {
   // Transfers call these.
   [[nodiscard]] bool is_second_order() const { return is_second_order_; }
   [[nodiscard]] Mode mode() const { return mode_; }
+  [[nodiscard]] Arena& arena() const { return *arena_; }
+
+  /// Is null unless the derivative is a pattern sweep.
+  [[nodiscard]] Boundary* boundary() const { return boundary_; }
   [[nodiscard]] const std::shared_ptr<Bindings>& announced() const { return announced_; }
 
   /// Returns whether all opaque code is marked EBB_CONSTANT, and so may drop derivatives.
@@ -142,6 +148,7 @@ class Log : public std::enable_shared_from_this<Log> {
   std::vector<Mark> marks_;
   std::shared_ptr<Bindings> announced_;
   std::unique_ptr<WindowLog> windows_;
+  Boundary* boundary_ = nullptr;
   TallyWatch exposed_;
   Gates gates_;
   bool is_sweeping_ = false;

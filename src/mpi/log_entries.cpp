@@ -40,6 +40,8 @@ std::size_t ebb_mpi_announce(Arena& arena, const Site& site, char* sent, char* s
 
 void ebb_mpi_second_order(Arena& arena) { log_of(arena)->begin_second_order(); }
 
+void ebb_mpi_pattern(Arena& arena) { log_of(arena)->begin_pattern(); }
+
 void ebb_mpi_tangents(Arena& inner, const Site& site, char* sent, char* sent_shadow, char* received,
                       char* received_shadow) {
   Log::live()->expect_tangent_call(bind(site, sent, sent_shadow, received, received_shadow), inner);

@@ -107,21 +107,21 @@ std::size_t Operand::length() const {
   return total;
 }
 
-Numbers Operand::read(Arena& arena, bool& is_whole) const {
+Numbers Operand::read(Arena& arena, bool& is_whole, decltype(&read_number) read_one) const {
   Numbers all(length());
   for_each_shadow(*this, arena, [&](std::size_t entry, void* shadow, Content content) {
     if (entry < unreadable) {
-      all[entry] = read_number(shadow, content);
-    } else if (entry == unreadable || read_number(shadow, content) != 0) {
+      all[entry] = read_one(shadow, content);
+    } else if (entry == unreadable || read_one(shadow, content) != 0) {
       is_whole = false;
     }
   });
   return all;
 }
 
-void Operand::write(Arena& arena, const Numbers& all) const {
+void Operand::write(Arena& arena, const Numbers& all, decltype(&write_number) write_one) const {
   for_each_shadow(*this, arena, [&](std::size_t entry, void* shadow, Content content) {
-    if (entry != unreadable) write_number(shadow, content, entry < all.size() ? all[entry] : 0);
+    if (entry != unreadable) write_one(shadow, content, entry < all.size() ? all[entry] : 0);
   });
 }
 

@@ -66,10 +66,10 @@ struct Operand {
   [[nodiscard]] std::size_t length() const;
 
   /// Returns the derivative. `is_whole` is cleared if a number that has no entry in it has a nonzero shadow.
-  Numbers read(Arena& arena, bool& is_whole) const;
+  Numbers read(Arena& arena, bool& is_whole, decltype(&read_number) read_one = read_number) const;
 
   /// Overwrites the shadows with `all`, or with zeros if `all` is empty.
-  void write(Arena& arena, const Numbers& all) const;
+  void write(Arena& arena, const Numbers& all, decltype(&write_number) write_one = write_number) const;
   void add(Arena& arena, const Numbers& amounts) const;
 };
 

@@ -8,6 +8,7 @@
 
 #include "mpi/blocking.hpp"
 #include "mpi/log.hpp"
+#include "mpi/partners.hpp"
 #include "mpi/window_log.hpp"
 
 namespace ebb::detail::mpi {
@@ -171,6 +172,7 @@ void note_match(MPI_Message message, MPI_Comm comm, const MPI_Status& status) {
 
 int track_plain(int result, const char* name, MPI_Comm comm, const MPI_Request* request) {
   note_progress();
+  if (const auto own = find_communicator(comm)) note_collective(*own);
   Call call{name, Timing::started};
   call.comm = comm;
   if (result == MPI_SUCCESS) track(*request, std::make_unique<PlainTransfer>(), call);

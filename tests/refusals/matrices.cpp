@@ -19,7 +19,7 @@ double slope_in_parallel(const double* x) {
 }
 
 void exchanged(const double* x, double* y) {
-  MPI_Allreduce(x, y, 2, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);  // error: sparsity pattern of a call of MPI
+  MPI_Reduce_local(x, y, 2, MPI_DOUBLE, MPI_SUM);  // error: sparsity pattern of 'MPI_Reduce_local'
 }
 
 double as_bytes(const double* x) {

@@ -27,8 +27,8 @@ struct SecondOrderChecker : Refuser {
       if ((request.is_nested && request.mode != Mode::forward) || request.exported)
         return refuse(*call, opening + " in an inner gradient or an exported derivative",
                       "use ebb::hvp or ebb::hessian, and compile all the function's files with Ebb");
-      if (row.starts || row.is_persistent || ((row.sent || row.received) && !is_transfer(name)))
-        refuse(*call, opening, "use messages and collectives that are not persistent");
+      if ((row.starts && orders_shared_memory(name)) || ((row.sent || row.received) && !is_transfer(name)))
+        refuse(*call, opening, "use messages and collectives without packing");
       if (flow_.in_regions().contains(call->getFunction()))
         refuse(*call, opening + " among several threads", "make the call outside any parallel region");
       for (const auto& buffer : {row.sent, row.received})

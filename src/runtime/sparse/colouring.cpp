@@ -77,6 +77,10 @@ JacobianColours colour_jacobian(const Pattern& pattern, std::size_t forward_lane
           colour_greedily(filtered(pattern, [&](std::size_t i, int) { return is_dense[i]; }).transposed())};
 }
 
+JacobianColours colour_columns(const Pattern& pattern) {
+  return {colour_greedily(pattern), {std::vector<int>(pattern.rows(), uncoloured)}};
+}
+
 HessianColours colour_hessian(const Pattern& pattern) {
   std::size_t apart = 0;
   const std::vector<bool> is_dense = find_dense_rows(pattern, 1, [&](int) { return ++apart; });

@@ -22,6 +22,9 @@ struct JacobianColours {
 
 JacobianColours colour_jacobian(const Pattern& pattern, std::size_t forward_lanes, std::size_t reverse_lanes);
 
+/// Sets no row apart, and so needs no reverse sweep.
+JacobianColours colour_columns(const Pattern& pattern);
+
 struct HessianColours {
   Colours columns;
   std::vector<bool> is_dense;  ///< A dense column has a colour to itself.

@@ -22,16 +22,18 @@ class Graph final : public Arena {
   Pattern jacobian(const std::vector<double>& outputs);
   Pattern hessian(double output);
 
- private:
   using Name = std::uint32_t;  // A name must fit in a float's shadow.
 
+  /// Returns the name in a tangent, or zero if the tangent holds garbage.
+  [[nodiscard]] Name checked_name(double set) const;
+
+ private:
   struct Node {
     Name a;
     Name b;
   };
 
   void finish();
-  [[nodiscard]] Name checked_name(double set) const;
 
   /// Appends the inputs in the set `root`, in sorted order.
   void list_inputs(Name root, std::vector<int>& inputs);

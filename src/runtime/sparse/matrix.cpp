@@ -5,11 +5,14 @@
 // 2. It colours the pattern again if the pattern has grown.
 // 3. It runs the sweeps for all colours, and copies each entry from the sweep of its colour.
 // 4. It checks that the function gave the same outputs in every sweep.
+//
+// Processes that communicate in the function take these steps together; see company.hpp.
 #include <ebb/sparse.hpp>
+#include <optional>
 #include <unordered_set>
 
 #include "runtime/sparse/colouring.hpp"
-#include "runtime/sparse/graph.hpp"
+#include "runtime/sparse/company.hpp"
 
 namespace ebb {
 namespace detail {
@@ -38,13 +41,18 @@ class SparseEngine {
   }
 
   const Csr& add_pattern_at(const double* x) {
-    if (const std::uint64_t hash = hash_at(x); known_.count(hash) == 0) {
-      Graph graph(model_.inputs);
-      find_sets(graph, x);
-      grow(united(pattern_, is_hessian() ? graph.hessian(output_sets_.front()) : graph.jacobian(output_sets_)));
+    Boundary boundary;
+    const std::uint64_t hash = hash_at(x, boundary);
+    company_ = Company(boundary.partners, model_.place);
+    const Company::Digest joint = company_.agree({hash, digest_.members, digest_.history}, model_.inputs);
+    if (joint.history == 0) known_.clear();
+    if (known_.count(joint.run) == 0) {
+      digest_ = {};  // If this process fails and the others do not, their histories must differ.
+      record_graph(x, boundary.received.size());
       constexpr std::size_t most_known = 4096;
       if (known_.size() == most_known) known_.clear();
-      known_.insert(hash);
+      known_.insert(joint.run);
+      digest_ = joint.next();
     }
     matrix_.pattern_changed = has_grown_;
     return matrix_;
@@ -108,29 +116,56 @@ class SparseEngine {
   /// suspected change is confirmed with sweeps of one kind.
   void require_repeatable(const double* x) {
     const auto terms = [&](std::size_t output) { return terms_of_output(output, x); };
-    if (!drift_.exceeds(terms)) return;
+    if (!company_.any(drift_.exceeds(terms))) return;
     constexpr int trials = 4;
     Drift confirmed;
     for (int trial = 0; trial < trials; ++trial) {
-      hash_at(x);
+      Boundary boundary;
+      hash_at(x, boundary);
       confirmed.add(first_outputs_.data(), outputs_.data(), model_.outputs);
     }
     confirmed.require_none(model_.place, terms);
   }
 
-  void find_sets(Arena& arena, const double* x) {
+  void find_sets(Arena& arena, const double* x, Boundary& boundary) {
+    struct Scope {
+      Boundary* outer;
+      ~Scope() { Boundary::current() = outer; }
+    } const scope{std::exchange(Boundary::current(), &boundary)};
+    boundary.inputs = model_.inputs;
     set_zeros(output_sets_, model_.outputs);
     run(Sweep::pattern, &arena, x, input_sets_.data(), output_sets_.data());
   }
 
   /// Two points have the same hash only if the function takes the same path from its inputs to each output.
-  std::uint64_t hash_at(const double* x) {
+  std::uint64_t hash_at(const double* x, Boundary& boundary) {
     Arena arena;
-    find_sets(arena, x);
+    find_sets(arena, x, boundary);
     std::uint64_t hash = 0;
     for (std::size_t i = 0; i < output_sets_.size(); ++i)
       hash += support::cross_sets(arena, support::join_sets(arena, name_in(output_sets_[i]), i), i);
+    for (const std::uint64_t set : boundary.sent) hash = support::join_sets(arena, hash, set);
+    for (const auto [process, index] : boundary.received)
+      hash = support::cross_sets(arena, support::join_sets(arena, hash, process), index);
     return hash;
+  }
+
+  /// Adds the entries at x to the pattern. The function is expected to receive so many numbers from other processes.
+  void record_graph(const double* x, std::size_t received) {
+    Graph graph(model_.inputs + received);
+    Boundary boundary;
+    find_sets(graph, x, boundary);
+    if (company_.any(boundary.received.size() != received))
+      fail((model_.place + std::string(": the function is called several times for one matrix, and it did not receive "
+                                       "the same messages each time; divide its work among the ranks in a fixed way"))
+               .c_str());
+    if (is_hessian()) {
+      grow(company_.united(united(pattern_, company_.hessian(graph, boundary, output_sets_.front()))));
+      return;
+    }
+    grow(united(pattern_, company_.jacobian(graph, boundary, output_sets_)));
+    if (!company_.is_alone() || all_rows_) is_coloured_ = false;
+    all_rows_ = company_.is_alone() ? std::nullopt : std::optional(company_.stacked(pattern_));
   }
 
   void grow(Pattern grown) {
@@ -146,7 +181,9 @@ class SparseEngine {
   void colour() {
     seeded_from_ = none;
     if (!is_hessian()) {
-      JacobianColours found = colour_jacobian(pattern_, model_.forward_lanes, model_.reverse_lanes);
+      // A reverse sweep would mix the rows of different processes.
+      JacobianColours found =
+          all_rows_ ? colour_columns(*all_rows_) : colour_jacobian(pattern_, model_.forward_lanes, model_.reverse_lanes);
       columns_ = std::move(found.columns);
       rows_ = std::move(found.rows);
       return;
@@ -230,6 +267,9 @@ class SparseEngine {
   Csr matrix_;
   bool has_grown_ = true;
   std::unordered_set<std::uint64_t> known_;  ///< The hashes of the runs whose entries are in the pattern.
+  Company company_{nullptr, nullptr};
+  Company::Digest digest_;
+  std::optional<Pattern> all_rows_;  ///< The rows of all processes' Jacobians, if there are several.
   std::vector<double> input_sets_;
   std::vector<double> output_sets_;
 
