@@ -4,9 +4,24 @@
 #include <climits>
 #include <vector>
 
+#include "mpi/log.hpp"
+#include "mpi/message.hpp"
 #include "mpi/partners.hpp"
 
 namespace ebb::detail::mpi {
+
+void attend_to_others(Blockage& blockage, bool is_within_job) {
+  note_progress();
+  answer_senders();
+  if (!is_within_job) return;
+  if (!Log::has_deserted()) {
+    blockage.attend();
+  } else if (blockage.finds_standstill()) {
+    blockage.release_others();
+  }
+  if (Log* log = Log::live(); log && blockage.is_released())
+    log->guard(nullptr, [] { refuse("MPI", problem_of(Message::End::absent)); });
+}
 
 int wait_for(MPI_Request& request, MPI_Comm comm, MPI_Status* status) {
   return repeat_test([&](int* flag) { return PMPI_Test(&request, flag, status); }, within(comm));
@@ -39,7 +54,13 @@ int polling_receive(void* received, int count, MPI_Datatype type, int source, in
   if (source == MPI_PROC_NULL) return PMPI_Recv(received, count, type, source, tag, comm, status);
   MPI_Request request = MPI_REQUEST_NULL;
   const int result = PMPI_Irecv(received, count, type, source, tag, comm, &request);
-  return result == MPI_SUCCESS ? wait_for(request, comm, status) : result;
+  try {
+    return result == MPI_SUCCESS ? wait_for(request, comm, status) : result;
+  } catch (const Error&) {
+    PMPI_Cancel(&request);  // The buffer is about to go.
+    PMPI_Request_free(&request);
+    throw;
+  }
 }
 
 int polling_swap(const void* sent, int send_count, MPI_Datatype send_type, int destination, int send_tag,

@@ -12,6 +12,9 @@ namespace ebb::detail::mpi {
 /// Answers the senders that wait for this rank; see notices.hpp.
 void answer_senders();
 
+/// Does all that a long wait owes the other ranks. It throws if the wait is a derivative's, and a deserter releases it.
+void attend_to_others(Blockage& blockage, bool is_within_job);
+
 /// Returns a test of whether only ranks of this job can end a wait on the communicator.
 inline auto within(MPI_Comm comm) {
   return [comm] { return !leaves_job(comm); };
@@ -19,12 +22,8 @@ inline auto within(MPI_Comm comm) {
 
 template <class IsDone, class IsWithinJob>
 void wait_until(const IsDone& is_done, const IsWithinJob& is_within_job) {
-  for (Blockage blockage; !is_done();) {
-    if (!blockage.is_due()) continue;
-    note_progress();
-    if (is_within_job()) blockage.attend();
-    answer_senders();
-  }
+  for (Blockage blockage; !is_done();)
+    if (blockage.is_due()) attend_to_others(blockage, is_within_job());
 }
 
 /// Waits for ranks of this job, and returns false if all ranks come to a standstill first.

@@ -78,6 +78,8 @@ class Transfer {
   /// Returns whether `finish` can run without blocking.
   virtual bool is_ready() { return true; }
 
+  [[nodiscard]] virtual bool is_receive() const { return false; }
+
   /// Returns whether only other ranks can complete the request, and not a file.
   virtual bool waits_for_ranks() { return true; }
 

@@ -42,15 +42,26 @@ class Agreement {
     is_blind,     ///< It has nowhere to put the derivatives that it would receive.
     has_no_type,  ///< It receives bytes in which the analysis expects no numbers.
     is_outside,   ///< It makes the call outside any derivative.
+    is_in_barrier,
   };
 
-  void propose(bool is_active, Excuse excuse, const std::shared_ptr<Communicator>& comm) {
-    vote_ = flight_.vote({static_cast<double>(is_active), static_cast<double>(excuse)}, comm);
+  /// The call that a rank is making. All have the same form of vote, since a rank whose function has thrown goes on to
+  /// other calls than the rest.
+  enum class Motion : std::uint8_t { plain, barrier, barrier_with_shadows, inactive, active };
+
+  void propose(Motion motion, Excuse excuse, const std::shared_ptr<Communicator>& comm) {
+    vote_ = flight_.vote({static_cast<double>(motion), static_cast<double>(excuse)}, comm);
   }
+
+  /// Returns the last of the motions that any rank has proposed.
+  Motion motion() { return static_cast<Motion>(static_cast<int>(flight_.arrived()[0])); }
+
+  /// Returns whether some rank is in a barrier or in MPI_Finalize. It votes again if a derivative's collective is here.
+  bool meets_barrier() { return flight_.arrived()[1] == static_cast<double>(Excuse::is_in_barrier); }
 
   [[nodiscard]] std::uint64_t vote() const { return vote_; }
   bool is_reached() { return flight_.has_landed(); }
-  bool is_active() { return flight_.arrived()[0] != 0; }
+  bool is_active() { return motion() == Motion::active; }
 
   /// Returns why a derivative would be lost, if the call is active.
   Excuse loss() { return is_active() ? static_cast<Excuse>(static_cast<int>(flight_.arrived()[1])) : Excuse::none; }

@@ -98,6 +98,8 @@ class Receive : public Logged {
         comm_(matched ? matched->comm : find_communicator(call.comm)),
         arrival_(std::move(matched)) {}
 
+  [[nodiscard]] bool is_receive() const override { return true; }
+
   void bind(MPI_Request request) override {
     if (arrival_) arrival_->request = request;
   }
@@ -212,7 +214,8 @@ class Together : public Logged {
   }
 
   void start_in(Log* log) override {
-    agreement_.propose(sent_.is_active(), excuse(*log), comm_);
+    agreement_.propose(sent_.is_active() ? Agreement::Motion::active : Agreement::Motion::inactive, excuse(*log), comm_);
+    if (call_.blocks() && agreement_.meets_barrier()) refuse(call_.name, problem_of(Message::End::absent));
     if (!has_numbers()) operand_.bindings = nullptr;
     log->expect(operand_);
     if (call_.blocks() && (!agreement_.is_active() || agreement_.loss() != Excuse::none)) return;

@@ -55,7 +55,7 @@ void stay_out_of_agreement(const Call& call) {
   const auto comm = find_communicator(call.comm);
   if (!comm || comm->size == 1) return;
   Agreement agreement;
-  agreement.propose(false, Agreement::Excuse::is_outside, comm);
+  agreement.propose(Agreement::Motion::plain, Agreement::Excuse::is_outside, comm);
   if (call.blocks()) wait_until([&] { return agreement.is_reached(); }, within(call.comm));
 }
 

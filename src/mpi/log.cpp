@@ -49,6 +49,7 @@ Log::Log(Arena& arena, Mode mode) : arena_(&arena), mode_(mode) { exposed_.start
 
 Log::~Log() {
   if (current == this) current = outer_;
+  if (depth_ > 0) deserted = true;
   if (!is_finalized()) answer_unswept();
 }
 
@@ -98,6 +99,7 @@ void Log::leave(bool is_outermost) {
   }
   depth_ = is_outermost ? 0 : depth_ - 1;
   if (depth_ == 0) current = outer_;
+  deserted = false;
   if (is_outermost && expected_ > 0)
     arena_->fail(
         (last_expected_ + std::string(": the function returns before its requests have completed; wait for them "

@@ -4,6 +4,7 @@
 // code makes meanwhile is logged too, without shadows, because its peer may have derivatives.
 #pragma once
 
+#include <atomic>
 #include <ebb/abi/boundary.hpp>
 #include <ebb/abi/exposed_memory.hpp>
 #include <ebb/abi/overlaps.hpp>
@@ -27,6 +28,10 @@ class Log : public std::enable_shared_from_this<Log> {
 
   /// Returns the log of the derivative whose primal is running on this thread, or null.
   static Log* live() { return current; }
+
+  /// Returns whether the latest derivative of this process to call MPI has ended by an exception in its primal.
+  static bool has_deserted() { return deserted; }
+
   static void note_interception() {
     if (current) current->was_intercepted_ = true;
   }
@@ -141,6 +146,7 @@ class Log : public std::enable_shared_from_this<Log> {
   void replay(const Mark& mark, const Bindings& bindings);
 
   static inline thread_local Log* current = nullptr;
+  static inline std::atomic<bool> deserted = false;
 
   Arena* arena_;  ///< `reverse` sets this again, because a context may move after its primal.
   Mode mode_;

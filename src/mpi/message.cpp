@@ -70,6 +70,9 @@ const char* problem_of(Message::End receiver) {
     case Message::End::stuck:
       return "the rank that receives its numbers waits for this one before its reverse sweep; make the same sweeps on "
              "every rank, and let no rank wait for a lock or a message that another gives only after its derivative";
+    case Message::End::absent:
+      return "the function waits for a rank that has gone on without making the matching call; make the same calls on "
+             "every rank, and see whether that rank had an error";
     default:
       return "the rank that received its numbers has made no reverse sweep; make the same sweeps on every rank, and "
              "see whether that rank had an error";

@@ -21,6 +21,7 @@ class Message : public Exchange {
     unreceived,  ///< Its rank's derivative has ended without it.
     unswept,     ///< Its derivative has ended without a reverse sweep.
     stuck,       ///< It waits for the sender, and cannot answer or has not swept yet.
+    absent,      ///< It has gone on without making the call.
   };
 
   Message(std::shared_ptr<Communicator> comm, Ticket ticket, std::size_t count, End end, const char* call)

@@ -4,6 +4,7 @@
 #include <atomic>
 
 #include "mpi/blocking.hpp"
+#include "mpi/collective.hpp"
 
 namespace ebb::detail::mpi {
 namespace {
@@ -129,13 +130,15 @@ void decline(Communicator& comm, const Ticket& ticket, const Notice& notice, Mes
 void decline_until_all_end() {
   const auto world = find_communicator(MPI_COMM_WORLD);
   if (!world) return;
-  Flight all_here;
-  all_here.vote({0}, world);
+  Agreement all_here;
   const auto is_done = [&] {
     decline_all();
-    return all_here.has_landed();
+    return all_here.is_reached();
   };
-  wait_until(is_done, within(MPI_COMM_WORLD));
+  do {
+    all_here.propose(Agreement::Motion::plain, Agreement::Excuse::is_in_barrier, world);
+    wait_until(is_done, within(MPI_COMM_WORLD));
+  } while (all_here.motion() != Agreement::Motion::plain);
   // What was sent before a rank got here has arrived by the end of a barrier, as a rule.
   PMPI_Barrier(world->control);
   decline_all();

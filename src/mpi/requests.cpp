@@ -97,7 +97,17 @@ class Completion {
   /// Repeats a test until it sets its flag.
   template <class Test>
   int wait(const Test& run) {
-    return repeat_test(run, [&] { return is_within_job(); });
+    try {
+      return repeat_test(run, [&] { return is_within_job(); });
+    } catch (const Error&) {
+      // The buffers are about to go.
+      for (MPI_Request handle : handles_)
+        for_each_tracked(handle, [&](const Tracked& entry) {
+          if (entry.is_running && entry.transfer->is_receive()) PMPI_Cancel(&handle);
+          return true;
+        });
+      throw;
+    }
   }
 
   [[nodiscard]] std::vector<std::size_t> unready() const {

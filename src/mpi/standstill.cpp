@@ -21,7 +21,7 @@ constexpr unsigned polls_per_look = 64;
 
 /// The ranks that are excused follow these words of a token.
 enum Word : std::uint8_t { caller, roll_call, stage, delay, word_count };
-enum Stage : std::uint8_t { noting, comparing, refuted };
+enum Stage : std::uint8_t { noting, comparing, refuted, releasing };
 
 std::atomic<std::size_t> longest_message{0};
 
@@ -39,6 +39,7 @@ struct Ring {
   /// A rank has only one token out, so that tokens do not pile up at a rank that never waits for long.
   bool has_token_out = false;
   Numbers returned;
+  double released_wait = 0;
 };
 
 Ring& ring() {
@@ -61,6 +62,8 @@ void answer(Numbers token, const Stay& stay, const Work& work) {
   if (token[stage] == noting) {
     note = {token[roll_call], stay.serial, work};
     token[delay] = std::max(token[delay], stay.delay);
+  } else if (token[stage] == releasing) {
+    ring().released_wait = note.wait;
   } else if (note.roll_call != token[roll_call] || note.wait != stay.serial || work.own - note.work.own > 1 || work.of_other_threads - note.work.of_other_threads > 1) {
     token[stage] = refuted;
   }
@@ -91,7 +94,7 @@ bool answer_roll_calls(const Stay& stay, const Work& work) {
     if ((*token)[caller] != rank_in_job()) {
       has_noted |= (*token)[stage] == noting;
       answer(std::move(*token), stay, work);
-    } else if ((*token)[roll_call] == ring().roll_call) {
+    } else if ((*token)[roll_call] == ring().roll_call && (*token)[stage] != releasing) {
       ring().has_token_out = false;
       ring().returned = std::move(*token);
     }
@@ -117,13 +120,26 @@ void Blockage::send_token(Step round) {
   ring().has_token_out = true;
   step_ = round;
   due_ = PMPI_Wtime() + census_interval;
-  Numbers token{static_cast<double>(rank_in_job()), ring().roll_call,
-                static_cast<double>(round == Step::first_round ? noting : comparing), 0};
+  answer(make_token(round == Step::first_round ? noting : comparing), stay_, work_beside_wait());
+}
+
+Numbers Blockage::make_token(double its_stage) const {
+  Numbers token{static_cast<double>(rank_in_job()), ring().roll_call, its_stage, 0};
   for (const auto& [rank, stay] : excused_) {
     token[delay] = std::max(token[delay], stay.delay);
     token.push_back(rank);
   }
-  answer(std::move(token), stay_, work_beside_wait());
+  return token;
+}
+
+void Blockage::release_others() {
+  const auto guard = lock();
+  answer(make_token(releasing), stay_, {});
+}
+
+bool Blockage::is_released() const {
+  const auto guard = lock();
+  return stay_.serial != 0 && ring().released_wait == stay_.serial;
 }
 
 /// Returns nothing until all ranks have answered.

@@ -9,6 +9,9 @@
 // rank that may be waiting for a file or for another job keeps the token. One that is blocked in a call on a window
 // cannot take it, and is *excused* if a census finds it in the same call before and after (side_window.hpp). A loop of
 // the program's own counts as a wait while it does nothing but poll (idling.hpp).
+//
+// A rank that has left a derivative by an exception is a *deserter*, for whose calls the others may still wait. It holds
+// roll calls too, and after a standstill sends the token round once more, to *release* them.
 #pragma once
 
 #include <map>
@@ -57,11 +60,16 @@ class Blockage {
   /// Does the same, but holds roll calls too. Returns whether one has found a standstill.
   bool finds_standstill();
 
+  /// May follow a standstill. Each other rank then finds that its wait `is_released`.
+  void release_others();
+  [[nodiscard]] bool is_released() const;
+
  private:
   enum class Step : std::uint8_t { rest, first_round, pause, second_round, last_census };
   using Excused = std::map<int, Stay>;
 
   void send_token(Step round);
+  [[nodiscard]] Numbers make_token(double its_stage) const;
   std::optional<Excused> take_census();
 
   unsigned polls_ = 0;

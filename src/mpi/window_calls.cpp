@@ -1,6 +1,7 @@
 // The wrappers of the calls that make and free windows, and of fences. Barriers are among them, since they order the
 // accesses to shared memory.
 #include "mpi/blocking.hpp"
+#include "mpi/collective.hpp"
 #include "mpi/window_log.hpp"
 
 namespace ebb::detail::mpi {
@@ -19,9 +20,13 @@ int make_window(MPI_Comm comm, const MPI_Win* handle, const Make& make) {
 /// Synchronises the shared windows that lie within a communicator. No rank knows the result of the vote before all
 /// have voted, so this is a barrier too.
 void synchronise_shared_windows(const std::shared_ptr<Communicator>& comm, const char* call, const RmaWindow* except) {
-  Flight ballot;
-  ballot.vote({live_window_log() && live_window_log()->has_active_shared_window() ? 1.0 : 0.0}, comm);
-  if (ballot.arrived()[0] == 0) return;
+  using Motion = Agreement::Motion;
+  const bool has_shadows = live_window_log() && live_window_log()->has_active_shared_window();
+  Agreement agreement;
+  do {
+    agreement.propose(has_shadows ? Motion::barrier_with_shadows : Motion::barrier, Agreement::Excuse::is_in_barrier, comm);
+  } while (agreement.motion() >= Motion::inactive);
+  if (agreement.motion() != Motion::barrier_with_shadows) return;
   for (const auto& window : all_windows())
     if (window.get() != except && window->is_shared() && window->lies_within(comm->forwards))
       WindowLog::synchronise(window, call, false);

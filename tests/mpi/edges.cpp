@@ -231,6 +231,26 @@ void one_rank_does_not_sweep(World world) {
   if (!is_odd) MPI_Barrier(MPI_COMM_WORLD);
 }
 
+double throws_and_communicates(double x, World world) {
+  if (world.rank == 1) throw ebb::Error("the function's own");
+  if (world.variant == 0) return sums(x);
+  if (world.size == 3) return receives(x, 1);
+  MPI_Request request = MPI_REQUEST_NULL;
+  MPI_Irecv(&x, 1, MPI_DOUBLE, 1, 0, MPI_COMM_WORLD, &request);
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
+  return x;
+}
+
+/// The others wait in their functions for a call that rank 1 never makes.
+void one_rank_throws_early(World world) {
+  for (; world.variant < 2 && (world.size == 2 || world.size == 3); ++world.variant) {
+    double slope = 0;
+    check::throws([&] { return ebb::split(throws_and_communicates, "x").primal(3, world, &slope, nullptr); },
+                  world.rank == 1 ? "the function's own" : "whether that rank had an error");
+    MPI_Barrier(MPI_COMM_WORLD);
+  }
+}
+
 double relays(double x, int from, int to) { return sends(receives(x, from), to); }
 
 /// The fault lies between the two outer ranks and rank 1, and reaches the third with the derivatives.
@@ -332,7 +352,7 @@ int main(int, char** arguments) {
   const check::Session session;
   const World world = check::world();
   for (const auto test : {received_outside, sent_outside, received_afterwards, collective_outside, integers_may_cross,
-                          receiver_does_not_sweep, receiver_blocks_first, receiver_is_late, receivers_poll_first, receiver_works_and_polls, receiver_waits_for_lock, one_rank_does_not_sweep, failure_reaches_peers,
+                          receiver_does_not_sweep, receiver_blocks_first, receiver_is_late, receivers_poll_first, receiver_works_and_polls, receiver_waits_for_lock, one_rank_does_not_sweep, one_rank_throws_early, failure_reaches_peers,
                           one_rank_has_no_tape, with_shared_memory}) {
     test(world);
     expect_good_order(world);

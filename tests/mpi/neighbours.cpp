@@ -49,7 +49,8 @@ T neighbourhood(const T* x, World world) {
   const int form = world.variant / topology_count % forms;
   const bool blocks = world.variant < topology_count * forms;
 #ifdef MPICH
-  if (form == 4 && comm == topologies[fan]) return x[0];  // MPICH 4.0 gets the plain values of that call wrong.
+  // MPICH 4.0 itself loses blocks of that call on a rank that has more sources than destinations.
+  if (form == 4 && comm == topologies[fan]) return x[0];
 #endif
   std::array<T, 3 * most_edges> sent;
   std::array<T, 3 * most_edges> received;
