@@ -90,7 +90,8 @@ bool Overwrites::outlives_sweeps(const Object& variable) const {
 void Overwrites::record(const Instruction& instruction) {
   if (can_wait(instruction)) return;
   auto spans = aliasing_.writes(instruction);
-  if (const auto* call = dyn_cast<CallBase>(&instruction); call && (flow_.library().describe(*call).orders_ranks || call->hasFnAttr(admits_ranks_attribute)))
+  if (const auto* call = dyn_cast<CallBase>(&instruction);
+      call && (flow_.library().describe(*call).orders_ranks || call->hasFnAttr(admits_ranks_attribute)))
     spans.push_back({call, Span::Where::external});
   for (const Span& span : spans)
     for (const Instruction* root_site : root_sites_.of(instruction))

@@ -214,7 +214,8 @@ class Together : public Logged {
   }
 
   void start_in(Log* log) override {
-    agreement_.propose(sent_.is_active() ? Agreement::Motion::active : Agreement::Motion::inactive, excuse(*log), comm_);
+    agreement_.propose(sent_.is_active() ? Agreement::Motion::active : Agreement::Motion::inactive, excuse(*log),
+                       comm_);
     if (call_.blocks() && agreement_.meets_barrier()) refuse(call_.name, problem_of(Message::End::absent));
     if (!has_numbers()) operand_.bindings = nullptr;
     log->expect(operand_);

@@ -1,7 +1,8 @@
 // The tangents of an inner forward derivative, which travel beside a message of a second derivative.
 //
 // An exchange is linear, or is a minimum or a maximum and so selects. The same exchange therefore moves the inner
-// tangents, and the outer derivatives of both the numbers and those tangents, as lanes.
+// tangents, and the outer derivatives of both the numbers and those tangents, as lanes. Only a product needs more
+// (dual_product.hpp).
 #pragma once
 
 #include "mpi/operand.hpp"

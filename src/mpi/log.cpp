@@ -87,8 +87,9 @@ void Log::follow_windows() { windows_ = std::make_unique<WindowLog>(*this); }
 void Log::begin_pattern() {
   if (!boundary_) boundary_ = Boundary::current();
   if (!boundary_)
-    fail(nullptr, "a sparsity pattern reaches a call of MPI in an exported derivative on another thread; make that call "
-                  "outside any parallel region");
+    fail(nullptr,
+         "a sparsity pattern reaches a call of MPI in an exported derivative on another thread; make that call "
+         "outside any parallel region");
 }
 
 void Log::leave(bool is_outermost) {
@@ -110,9 +111,7 @@ void Log::leave(bool is_outermost) {
 }
 
 // At the lower levels of thread support, MPI itself forbids two threads to call it at once.
-bool Log::is_forbidden_thread() const {
-  return std::this_thread::get_id() != thread_ && allows_threads();
-}
+bool Log::is_forbidden_thread() const { return std::this_thread::get_id() != thread_ && allows_threads(); }
 
 bool Log::is_checkpointed() const { return mode_ == Mode::gradient && arena_->runs_checkpointed_steps(); }
 
@@ -182,7 +181,8 @@ void Log::finish(std::shared_ptr<Exchange> exchange, const Operand& received, bo
   if (was_expected && received.bindings) --expected_;
   note_access(received, exchange ? Touch::window_active_write : Touch::window_write);
   if (is_second_order_) return finish_second_order(std::move(exchange), received);
-  if (boundary_ && exchange) return received.write(*arena_, names_of(take(*exchange, received), *boundary_), write_name);
+  if (boundary_ && exchange)
+    return received.write(*arena_, names_of(take(*exchange, received), *boundary_), write_name);
   if (mode_ == Mode::forward) return received.write(*arena_, exchange ? take(*exchange, received) : Numbers());
   if (is_checkpointed() && received.bindings && !announced_)
     refuse("its request",
@@ -270,7 +270,8 @@ bool Log::is_cut_off(const Event& event) {
   const Exchange* exchange = event.exchange.get();
   if (!gates_.is_any_shut() || dynamic_cast<const NoticedMessage*>(exchange)) return false;
   const Bindings* bindings = event.operand.bindings.get();
-  if (const auto* message = dynamic_cast<const Message*>(exchange)) return is_cut_off(message->communicator(), bindings);
+  if (const auto* message = dynamic_cast<const Message*>(exchange))
+    return is_cut_off(message->communicator(), bindings);
   const auto* collective = dynamic_cast<const Collective*>(exchange);
   return collective && is_cut_off(collective->communicator(), bindings);
 }

@@ -109,8 +109,8 @@ Numbers names_of(Numbers addresses, Boundary& boundary) {
   return addresses;
 }
 
-std::shared_ptr<Collective> pattern_reduction(const std::shared_ptr<Communicator>& comm, const Share& share, const Call& call,
-                                              Boundary& boundary, Arena& arena) {
+std::shared_ptr<Collective> pattern_reduction(const std::shared_ptr<Communicator>& comm, const Share& share,
+                                              const Call& call, Boundary& boundary, Arena& arena) {
   return std::make_shared<PatternReduction>(comm, share, call, boundary, arena);
 }
 

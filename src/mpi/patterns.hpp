@@ -19,7 +19,7 @@ Numbers addresses_of(Numbers names, Boundary& boundary);
 Numbers names_of(Numbers addresses, Boundary& boundary);
 
 /// Returns the exchange of a reduction, which gathers the addresses of its operands and joins their sets.
-std::shared_ptr<Collective> pattern_reduction(const std::shared_ptr<Communicator>& comm, const Share& share, const Call& call,
-                                              Boundary& boundary, Arena& arena);
+std::shared_ptr<Collective> pattern_reduction(const std::shared_ptr<Communicator>& comm, const Share& share,
+                                              const Call& call, Boundary& boundary, Arena& arena);
 
 }  // namespace ebb::detail::mpi

@@ -62,7 +62,8 @@ MPI_Request never_complete() {
 /// Finishes the transfers of the requests that one call of the MPI_Wait or MPI_Test families completes.
 class Completion {
  public:
-  Completion(int count, MPI_Request* requests, MPI_Status*& statuses, int status_count) : requests_(requests), count_(count) {
+  Completion(int count, MPI_Request* requests, MPI_Status*& statuses, int status_count)
+      : requests_(requests), count_(count) {
     Log::note_interception();
     if (!tracks_any) return;
     handles_.assign(requests, requests + count);
@@ -195,7 +196,8 @@ void track(MPI_Request request, std::unique_ptr<Transfer> transfer, const Call& 
   transfer->bind(request);
   const bool is_persistent = call.timing == Timing::persistent;
   const auto guard = lock();
-  tracked().emplace(request, Tracked{std::move(transfer), call.name, is_persistent, !is_persistent, leaves_job(call.comm)});
+  tracked().emplace(request,
+                    Tracked{std::move(transfer), call.name, is_persistent, !is_persistent, leaves_job(call.comm)});
   tracks_any = true;
 }
 
@@ -215,8 +217,8 @@ int MPI_Wait(MPI_Request* request, MPI_Status* status) {
 
 int MPI_Waitall(int count, MPI_Request requests[], MPI_Status statuses[]) {
   Completion completion(count, requests, statuses, count);
-  return completion.finish(
-      completion.wait([&](int* flag) { return PMPI_Testall(count, requests, flag, statuses); }), count);
+  return completion.finish(completion.wait([&](int* flag) { return PMPI_Testall(count, requests, flag, statuses); }),
+                           count);
 }
 
 int MPI_Test(MPI_Request* request, int* flag, MPI_Status* status) {
@@ -325,7 +327,8 @@ int MPI_Comm_idup(MPI_Comm comm, MPI_Comm* copy, MPI_Request* request) {
 int MPI_Mprobe(int source, int tag, MPI_Comm comm, MPI_Message* message, MPI_Status* status) {
   MPI_Status own;
   if (status == MPI_STATUS_IGNORE) status = &own;
-  const int result = repeat_test([&](int* flag) { return PMPI_Improbe(source, tag, comm, flag, message, status); }, within(comm));
+  const int result =
+      repeat_test([&](int* flag) { return PMPI_Improbe(source, tag, comm, flag, message, status); }, within(comm));
   if (result == MPI_SUCCESS) note_match(*message, comm, *status);
   return result;
 }

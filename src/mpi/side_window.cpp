@@ -94,7 +94,8 @@ void SideWindow::add_to_tallies(const std::map<int, Parts>& notes) {
     std::size_t first = 0;
     while (!parts[first]) ++first;
     std::vector<std::uint32_t>& own = amounts.emplace_back(1, static_cast<std::uint32_t>(parts.count()));
-    for (std::size_t part = first, left = own.front(); left > 0; left -= own.back()) own.push_back(parts[part++] ? 1 : 0);
+    for (std::size_t part = first, left = own.front(); left > 0; left -= own.back())
+      own.push_back(parts[part++] ? 1 : 0);
     const auto add = [&, to = target](const std::uint32_t* from, int count, std::size_t offset) {
       PMPI_Accumulate(from, count, MPI_UINT32_T, to, static_cast<MPI_Aint>(offsetof(Page, counters) + offset), count,
                       MPI_UINT32_T, MPI_SUM, handle_);

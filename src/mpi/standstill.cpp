@@ -64,7 +64,8 @@ void answer(Numbers token, const Stay& stay, const Work& work) {
     token[delay] = std::max(token[delay], stay.delay);
   } else if (token[stage] == releasing) {
     ring().released_wait = note.wait;
-  } else if (note.roll_call != token[roll_call] || note.wait != stay.serial || work.own - note.work.own > 1 || work.of_other_threads - note.work.of_other_threads > 1) {
+  } else if (note.roll_call != token[roll_call] || note.wait != stay.serial || work.own - note.work.own > 1 ||
+             work.of_other_threads - note.work.of_other_threads > 1) {
     token[stage] = refuted;
   }
   int next = (rank_in_job() + 1) % size_of_job();

@@ -10,8 +10,8 @@
 // cannot take it, and is *excused* if a census finds it in the same call before and after (side_window.hpp). A loop of
 // the program's own counts as a wait while it does nothing but poll (idling.hpp).
 //
-// A rank that has left a derivative by an exception is a *deserter*, for whose calls the others may still wait. It holds
-// roll calls too, and after a standstill sends the token round once more, to *release* them.
+// A rank that has left a derivative by an exception is a *deserter*, for whose calls the others may still wait. It
+// holds roll calls too, and after a standstill sends the token round once more, to *release* them.
 #pragma once
 
 #include <map>

@@ -153,7 +153,8 @@ class Together : public Transfer {
   bool propose(const Call& call, bool is_active) {
     const Taping* taping = type_.taping;
     if (!taping) return false;
-    agreement_.propose(is_active ? Agreement::Motion::active : Agreement::Motion::plain, taping->has_tape() ? Agreement::Excuse::none : Agreement::Excuse::is_blind, comm_);
+    agreement_.propose(is_active ? Agreement::Motion::active : Agreement::Motion::plain,
+                       taping->has_tape() ? Agreement::Excuse::none : Agreement::Excuse::is_blind, comm_);
     if (call.blocks() && !agreement_.is_active()) return false;
     if (taping->has_tape()) start_ = taping->record_start(exchange_, addresses_in(share_.sent));
     return true;

@@ -26,7 +26,7 @@ struct RmaWindow {
   std::vector<Segment> segments;  ///< This rank's memory, or that of each rank if they share it.
   int unit = 1;
   bool is_dynamic = false;  ///< Its one segment is then empty.
-  bool is_fenced = false;  ///< Set if a fence has opened the current epoch, and not a lock or MPI_Win_start.
+  bool is_fenced = false;   ///< Set if a fence has opened the current epoch, and not a lock or MPI_Win_start.
   std::vector<std::unique_ptr<SharedMemory>> listed;
   std::unique_ptr<SideWindow> side;
 };

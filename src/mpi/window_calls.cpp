@@ -24,7 +24,8 @@ void synchronise_shared_windows(const std::shared_ptr<Communicator>& comm, const
   const bool has_shadows = live_window_log() && live_window_log()->has_active_shared_window();
   Agreement agreement;
   do {
-    agreement.propose(has_shadows ? Motion::barrier_with_shadows : Motion::barrier, Agreement::Excuse::is_in_barrier, comm);
+    agreement.propose(has_shadows ? Motion::barrier_with_shadows : Motion::barrier, Agreement::Excuse::is_in_barrier,
+                      comm);
   } while (agreement.motion() >= Motion::inactive);
   if (agreement.motion() != Motion::barrier_with_shadows) return;
   for (const auto& window : all_windows())

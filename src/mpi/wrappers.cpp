@@ -140,9 +140,9 @@ int after_init(int result) {
 #define EBB_FIELD_ARGUMENT(field) made.field
 #define EBB_TRANSFER(Name, its_timing, its_pattern, ...)                                                         \
   int MPI_##Name(EBB_EACH(EBB_FIELD_PARAMETER, __VA_ARGS__)) {                                                   \
-    constexpr bool is_varying = has_text(#__VA_ARGS__, "_counts");                                          \
-    constexpr bool is_mixed = has_text(#__VA_ARGS__, "_types");                                             \
-    constexpr bool buffer_is_shared = has_text(#__VA_ARGS__, "buffer");                                     \
+    constexpr bool is_varying = has_text(#__VA_ARGS__, "_counts");                                               \
+    constexpr bool is_mixed = has_text(#__VA_ARGS__, "_types");                                                  \
+    constexpr bool buffer_is_shared = has_text(#__VA_ARGS__, "buffer");                                          \
     Call call{"MPI_" #Name, Timing::its_timing, Pattern::its_pattern, is_varying, is_mixed, buffer_is_shared};   \
     call.run = [](const Call& made) { return polling<PMPI_##Name>(EBB_EACH(EBB_FIELD_ARGUMENT, __VA_ARGS__)); }; \
     EBB_EACH(EBB_FIELD_COPY, __VA_ARGS__);                                                                       \
@@ -151,17 +151,18 @@ int after_init(int result) {
 
 #define EBB_PARAMETER(Name, k) std::tuple_element_t<k, decltype(parameters_of(PMPI_##Name))> argument_##k
 #define EBB_ARGUMENT(Name, k) argument_##k
-#define EBB_CONSTRUCTOR(Name, count)                                             \
-  int MPI_##Name(EBB_UP_TO_##count(EBB_PARAMETER, Name)) {                       \
+#define EBB_CONSTRUCTOR(Name, count)                                      \
+  int MPI_##Name(EBB_UP_TO_##count(EBB_PARAMETER, Name)) {                \
     return construct<PMPI_##Name>(EBB_UP_TO_##count(EBB_ARGUMENT, Name)); \
   }
-#define EBB_UNCOVERED(Name, count, buffer, type)                                                           \
-  int MPI_##Name(EBB_UP_TO_##count(EBB_PARAMETER, Name)) {                                                 \
-    constexpr bool is_collective = has_text(#Name, "_all") || has_text(#Name, "_ordered"); \
-    return call_uncovered<buffer, type, is_collective>("MPI_" #Name, PMPI_##Name, EBB_UP_TO_##count(EBB_ARGUMENT, Name)); \
+#define EBB_UNCOVERED(Name, count, buffer, type)                                               \
+  int MPI_##Name(EBB_UP_TO_##count(EBB_PARAMETER, Name)) {                                     \
+    constexpr bool is_collective = has_text(#Name, "_all") || has_text(#Name, "_ordered");     \
+    return call_uncovered<buffer, type, is_collective>("MPI_" #Name, PMPI_##Name,              \
+                                                       EBB_UP_TO_##count(EBB_ARGUMENT, Name)); \
   }
-#define EBB_FILE_COLLECTIVE(Name, count) \
-  int MPI_##Name(EBB_UP_TO_##count(EBB_PARAMETER, Name)) { \
+#define EBB_FILE_COLLECTIVE(Name, count)                                                  \
+  int MPI_##Name(EBB_UP_TO_##count(EBB_PARAMETER, Name)) {                                \
     return call_on_all("MPI_" #Name, PMPI_##Name, EBB_UP_TO_##count(EBB_ARGUMENT, Name)); \
   }
 

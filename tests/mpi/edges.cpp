@@ -150,7 +150,8 @@ void receivers_poll_first(World world) {
   } else {
     if (world.rank == 1) MPI_Irecv(nullptr, 0, MPI_INT, 0, 1, copy, &request);
     for (int has_come = 0; has_come == 0;) {
-      world.rank == 1 ? MPI_Test(&request, &has_come, MPI_STATUS_IGNORE) : MPI_Iprobe(0, 1, copy, &has_come, MPI_STATUS_IGNORE);
+      world.rank == 1 ? MPI_Test(&request, &has_come, MPI_STATUS_IGNORE)
+                      : MPI_Iprobe(0, 1, copy, &has_come, MPI_STATUS_IGNORE);
       if (world.rank == 2) usleep(1000);
     }
     if (world.rank == 2) MPI_Recv(nullptr, 0, MPI_INT, 0, 1, copy, MPI_STATUS_IGNORE);
@@ -168,7 +169,8 @@ void receiver_works_and_polls(World world) {
     int has_come = 0;
     MPI_Iprobe(0, 1, MPI_COMM_WORLD, &has_come, MPI_STATUS_IGNORE);
   }
-  world.rank == 0 ? ebb::gradient(sends, "x")(3, 1, &slope, nullptr) : ebb::gradient(receives, "x")(2, 0, &slope, nullptr);
+  world.rank == 0 ? ebb::gradient(sends, "x")(3, 1, &slope, nullptr)
+                  : ebb::gradient(receives, "x")(2, 0, &slope, nullptr);
   check::near(slope, world.rank == 0 ? 18 : 9, "the slope with a receiver that works and polls");
 }
 
@@ -352,8 +354,9 @@ int main(int, char** arguments) {
   const check::Session session;
   const World world = check::world();
   for (const auto test : {received_outside, sent_outside, received_afterwards, collective_outside, integers_may_cross,
-                          receiver_does_not_sweep, receiver_blocks_first, receiver_is_late, receivers_poll_first, receiver_works_and_polls, receiver_waits_for_lock, one_rank_does_not_sweep, one_rank_throws_early, failure_reaches_peers,
-                          one_rank_has_no_tape, with_shared_memory}) {
+                          receiver_does_not_sweep, receiver_blocks_first, receiver_is_late, receivers_poll_first,
+                          receiver_works_and_polls, receiver_waits_for_lock, one_rank_does_not_sweep,
+                          one_rank_throws_early, failure_reaches_peers, one_rank_has_no_tape, with_shared_memory}) {
     test(world);
     expect_good_order(world);
   }

@@ -188,7 +188,9 @@ MPI_Aint address_on_first = 0;
 
 /// No call changes the cell, which holds 9, so comparing values would not reveal it.
 void visit_under_lock(int how) {
-  const double constant = how == adds ? 0 : how == multiplies || how == gets_and_multiplies || how == multiplies_by_request ? 1 : 9;
+  const double constant = how == adds                                                                       ? 0
+                          : how == multiplies || how == gets_and_multiplies || how == multiplies_by_request ? 1
+                                                                                                            : 9;
   const std::array<std::int64_t, 2> words{0, 0};
   std::int64_t word = 0;
   double fetched = 0;
@@ -197,7 +199,9 @@ void visit_under_lock(int how) {
   MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, window);
   if (how == puts || how == puts_on_dynamic)
     MPI_Put(&constant, 1, MPI_DOUBLE, 0, how == puts ? 0 : address_on_first, 1, MPI_DOUBLE, window);
-  if (MPI_Op op = how == adds ? MPI_SUM : how == replaces ? MPI_REPLACE : MPI_PROD;
+  if (MPI_Op op = how == adds       ? MPI_SUM
+                  : how == replaces ? MPI_REPLACE
+                                    : MPI_PROD;
       how == adds || how == replaces || how == multiplies)
     MPI_Accumulate(&constant, 1, MPI_DOUBLE, 0, 0, 1, MPI_DOUBLE, op, window);
   if (how == fetches_and_replaces) MPI_Fetch_and_op(&constant, &fetched, MPI_DOUBLE, 0, 0, MPI_REPLACE, window);
@@ -291,7 +295,9 @@ void check_visits(World world) {
     expect([&] { ebb::gradient(input_is_visited, "x")(exposed.data(), world, &slope, nullptr); });
     expect([&] { slope = ebb::jvp(receives_and_is_visited, "x")(3, world, &one, nullptr).tangent; });
     // The visitor is in plain code.
-    const auto split = [&] { ebb::split(stores_and_is_visited, "x").primal(3, world, &slope, nullptr).context.propagate(1); };
+    const auto split = [&] {
+      ebb::split(stores_and_is_visited, "x").primal(3, world, &slope, nullptr).context.propagate(1);
+    };
     world.rank == 0 ? expect(split) : visit(world);
   }
   world.variant = puts;

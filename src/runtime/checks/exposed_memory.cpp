@@ -69,7 +69,8 @@ void TallyWatch::start() {
   places_.clear();
   const std::scoped_lock lock(exposures().mutex);
   for (const auto& entry : exposures().ranges)
-    if (Tally& tally = *entry.second.tally; tally.counters_ && read_counter(tally.counters_->total) != tally.seen_.total)
+    if (Tally& tally = *entry.second.tally;
+        tally.counters_ && read_counter(tally.counters_->total) != tally.seen_.total)
       tally.read();
   start_ = tally_clock;
 }

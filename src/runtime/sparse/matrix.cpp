@@ -182,8 +182,8 @@ class SparseEngine {
     seeded_from_ = none;
     if (!is_hessian()) {
       // A reverse sweep would mix the rows of different processes.
-      JacobianColours found =
-          all_rows_ ? colour_columns(*all_rows_) : colour_jacobian(pattern_, model_.forward_lanes, model_.reverse_lanes);
+      JacobianColours found = all_rows_ ? colour_columns(*all_rows_)
+                                        : colour_jacobian(pattern_, model_.forward_lanes, model_.reverse_lanes);
       columns_ = std::move(found.columns);
       rows_ = std::move(found.rows);
       return;
