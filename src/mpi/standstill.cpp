@@ -73,6 +73,14 @@ void answer(Numbers token, const Stay& stay, const Work& work) {
   send_in_job(std::move(token), next, Channel::roll_calls);
 }
 
+std::map<int, Stay> in_both(std::map<int, Stay> some, const std::map<int, Stay>& others) {
+  for (auto next = some.begin(); next != some.end();) {
+    const auto other = others.find(next->first);
+    next = other != others.end() && other->second == next->second ? std::next(next) : some.erase(next);
+  }
+  return some;
+}
+
 }  // namespace
 
 Stay Stay::begin(double least_delay) {
@@ -176,8 +184,11 @@ bool Blockage::finds_standstill() {
   const std::optional<Excused> blocked = take_census();
   if (!blocked) return false;
   due_ = now + census_interval;
-  if (*blocked != excused_) {
-    excused_ = *blocked;
+  // A rank that goes from call to call is not excused, since it can answer between them.
+  const Excused earlier = std::exchange(last_census_, *blocked);
+  const Excused lasting = in_both(step_ == Step::last_census ? excused_ : earlier, *blocked);
+  if (lasting != excused_) {
+    excused_ = lasting;
     send_token(Step::first_round);
   }
   if (step_ != Step::last_census) return false;

@@ -78,6 +78,7 @@ class Blockage {
   Step step_ = Step::rest;
   double due_ = 0;  ///< The time of the second round, or of the next census.
   Excused excused_;
+  Excused last_census_;
   bool is_counting_ = false;
 };
 
