@@ -9,6 +9,17 @@ namespace {
 
 constexpr StringLiteral update_metadata = "ebb.update";
 
+/// Returns whether the operation only chooses between the old number and the new one. Versions of desul name the
+/// maximum MaxOper, max_operator, max_fetch_operator or _max_fetch_operator.
+bool only_chooses(StringRef operation) {
+  if (!operation.consume_front("desul::Impl::")) return false;
+  if (operation.consume_back("Oper")) return is_contained({"Load", "Store", "Max", "Min"}, operation);
+  if (!operation.consume_back("_operator")) return false;
+  operation.consume_front("_");
+  operation.consume_back("_fetch");
+  return is_contained({"load", "store", "max", "min"}, operation);
+}
+
 }  // namespace
 
 void open_exchange_loop(CallBase& call) {
@@ -17,10 +28,8 @@ void open_exchange_loop(CallBase& call) {
   const Demangled symbol = demangled(loop->getName());
   if (!StringRef(symbol.name).ends_with("atomic_fetch_oper") && !StringRef(symbol.name).ends_with("atomic_oper_fetch"))
     return;
-  // The operation is the first parameter. These four only choose between the old number and the new one.
-  const StringRef operation = StringRef(symbol.parameters).split('<').first;
-  const bool chooses = any_of(std::array{"load", "store", "max", "min"},
-                              [&](StringRef word) { return operation.contains_insensitive(word); });
+  // The operation is the first parameter.
+  const bool chooses = only_chooses(StringRef(symbol.parameters).drop_front().split('<').first);
   for (Instruction& instruction : instructions(loop)) {
     auto* load = dyn_cast<LoadInst>(&instruction);
     if (!load || isa<AllocaInst>(load->getPointerOperand()) ||
