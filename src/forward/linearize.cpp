@@ -220,9 +220,10 @@ class Linearizer {
   /// Computes one slot's shadow for an instruction that does not access memory. An empty result stands for zero.
   Shadow derive(const Instruction& original, Instruction& clone, Slot slot) {
     if (auto* local = dyn_cast<AllocaInst>(&clone)) {
-      if (!activity_.owns_shadow(flow_.targets(original).begin()->object)) return {};
+      const ObjectId object = flow_.targets(original).begin()->object;
+      if (!activity_.owns_shadow(object)) return {};
       const bool sweeps_together = linear_.original == flow_.request().thunk && flow_.request().mode == Mode::gradient;
-      return {memory_.allocate_on_stack(*local, !sweeps_together), builder_.getTrue()};
+      return {memory_.allocate_on_stack(*local, object, !sweeps_together), builder_.getTrue()};
     }
     if (auto* address = dyn_cast<GetElementPtrInst>(&clone)) {
       const Shadow base = shadow(*original.getOperand(0), slot);

@@ -65,6 +65,13 @@ Constant* make_pattern(Module& module, ArrayRef<Run> runs, const CopyPlan& plan,
        constants.getInt8(uses_windows(request))}));
 }
 
+/// Returns how far past a word an object must start, for its widest slots to be aligned. The optimiser may cut a
+/// variable out of the middle of a struct, and a device takes every slot of a shadow to be aligned.
+std::int64_t skew_of(const Object& object) {
+  const auto widest = max_element(object.cells, [](const Cell& a, const Cell& b) { return size_of(a.kind) < size_of(b.kind); });
+  return widest == object.cells.end() ? 0 : -widest->offsets.first() & (size_of(widest->kind) - 1);
+}
+
 void mark_access(Instruction& access, const Address& address) {
   mark_linear(access);
   set_contention(access, address.contention);
@@ -84,7 +91,9 @@ CallInst* ShadowMemory::call_support(StringRef name, ArrayRef<Value*> arguments)
   return builder_.CreateCall(activity_.flow().library().support(name), all);
 }
 
-Value* ShadowMemory::allocate_on_stack(AllocaInst& primal, bool outlives_function) {
+Value* ShadowMemory::allocate_on_stack(AllocaInst& primal, ObjectId id, bool outlives_function) {
+  if (const std::int64_t skew = request().is_on_device() ? skew_of(activity_.flow().memory()[id]) : 0; skew != 0)
+    return allocate_skewed(primal, skew, outlives_function);
   const std::uint64_t element = primal.getDataLayout().getTypeAllocSize(primal.getAllocatedType());
   Value* bytes = builder_.CreateMul(builder_.CreateZExtOrTrunc(primal.getArraySize(), builder_.getInt64Ty()),
                                     builder_.getInt64(element * request().width));
@@ -101,6 +110,18 @@ Value* ShadowMemory::allocate_on_stack(AllocaInst& primal, bool outlives_functio
   if (request().width > 1) shadow->setAllocatedType(ArrayType::get(primal.getAllocatedType(), request().width));
   builder_.CreateMemSet(shadow, builder_.getInt8(0), bytes, primal.getAlign());
   return shadow;
+}
+
+Value* ShadowMemory::allocate_skewed(AllocaInst& primal, std::int64_t skew, bool outlives_function) {
+  const std::uint64_t bytes = skew + primal.getAllocationSize(primal.getDataLayout())->getFixedValue();
+  Value* room = nullptr;
+  if (reverses() && outlives_function) {
+    room = call_support("allocate_shadow", builder_.getInt64(bytes));
+  } else {
+    room = builder_.CreateAlloca(ArrayType::get(builder_.getInt64Ty(), divideCeil(bytes, sizeof(std::int64_t))));
+    builder_.CreateMemSet(room, builder_.getInt8(0), bytes, Align(alignof(std::int64_t)));
+  }
+  return builder_.CreatePtrAdd(room, builder_.getInt64(skew));
 }
 
 /// Allocates the shadow of an array of variable length, which may turn out to be large at run time. The shadow is

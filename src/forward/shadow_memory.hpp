@@ -33,7 +33,7 @@ class ShadowMemory {
   ShadowMemory(const Activity& activity, llvm::IRBuilderBase& builder, llvm::Value& arena, AliasScopes& scopes)
       : activity_(activity), builder_(builder), arena_(arena), scopes_(scopes) {}
 
-  llvm::Value* allocate_on_stack(llvm::AllocaInst& primal, bool outlives_function);
+  llvm::Value* allocate_on_stack(llvm::AllocaInst& primal, ObjectId id, bool outlives_function);
   llvm::Value* allocate_on_heap(llvm::Value* bytes);
 
   /// Whether the object is a temporary whose shadow may pass from one block to the next in reverse mode.
@@ -62,6 +62,7 @@ class ShadowMemory {
   llvm::Value* packed(Shadow shadow);
 
  private:
+  llvm::Value* allocate_skewed(llvm::AllocaInst& primal, std::int64_t skew, bool outlives_function);
   llvm::Value* allocate_variable_length(llvm::AllocaInst& primal, llvm::Value* bytes);
   void release(llvm::Value* shadow);
   [[nodiscard]] const Request& request() const { return activity_.flow().request(); }
