@@ -105,7 +105,8 @@ class Lowering {
       call_.eraseFromParent();
       return true;
     }
-    return call_.getType()->isVoidTy() && (text.empty() || text == "nanosleep.u32 $0;") && replace(nullptr);
+    const bool is_hint = is_contained({"", "nanosleep.u32 $0;", "prefetch.global.L2 [$0];"}, text);
+    return call_.getType()->isVoidTy() && is_hint && replace(nullptr);
   }
 
   bool lower_external(const Function& callee) {

@@ -74,6 +74,7 @@ void retarget(Module& module, const TargetMachine& host) {
   for (Function* function : to_vector(make_pointer_range(module))) {
     if (function->isDeclaration()) continue;
     lower_lane_assembly(*function);
+    lower_atomic_assembly(*function);
     lower_builtins(*function, places);
     instrument_accesses(*function, places);
   }

@@ -37,6 +37,9 @@ llvm::Value* code_of(llvm::IRBuilderBase& builder, Enumeration value) {
 /// Replaces inline PTX that shuffles, or that reads the lane, with NVVM's intrinsics.
 void lower_lane_assembly(llvm::Function& function);
 
+/// Replaces the atomics that are written in assembly.
+void lower_atomic_assembly(llvm::Function& function);
+
 /// Replaces NVVM's intrinsics, other inline PTX and CUDA's system calls, or refuses them.
 void lower_builtins(llvm::Function& function, Places& places);
 

@@ -1,4 +1,6 @@
 // libcudart: the devices and their errors.
+#include <algorithm>
+#include <array>
 #include <map>
 
 #include "api.hpp"
@@ -114,6 +116,12 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
   found.multiProcessorCount = value_of(cudaDevAttrMultiProcessorCount);
   found.warpSize = warp_size;
   found.maxThreadsPerBlock = most_threads_in_block;
+  found.maxThreadsPerMultiProcessor = value_of(cudaDevAttrMaxThreadsPerMultiProcessor);
+  found.maxBlocksPerMultiProcessor = 32;
+  found.regsPerBlock = found.regsPerMultiprocessor = value_of(cudaDevAttrMaxRegistersPerBlock);
+  std::ranges::copy(std::array{1024, 1024, 64}, found.maxThreadsDim);
+  std::ranges::copy(std::array{INT32_MAX, UINT16_MAX, UINT16_MAX}, found.maxGridSize);
+  found.sharedMemPerMultiprocessor = most_shared_bytes + 1024;
   found.sharedMemPerBlock = default_shared_bytes;
   found.sharedMemPerBlockOptin = most_shared_bytes;
   return with_device(device, [&] { return answer(properties, found); });

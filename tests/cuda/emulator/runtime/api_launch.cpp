@@ -169,6 +169,7 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* st
     found.sharedSizeBytes = function.static_shared_bytes;
     found.maxDynamicSharedSizeBytes = static_cast<int>(function.most_dynamic_shared_bytes);
     found.maxThreadsPerBlock = static_cast<int>(function.kernel->most_threads);
+    found.numRegs = 32;  // Kokkos divides by this number.
     found.ptxVersion = found.binaryVersion = 90;
     return answer(attributes, found);
   });

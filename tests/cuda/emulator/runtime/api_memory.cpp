@@ -272,3 +272,13 @@ cudaError_t cudaGetDriverEntryPoint(const char* symbol, void** function, unsigne
   return find_in_driver(symbol, function, outcome);
 }
 #endif
+
+/// A prefetch has no effect on what a program computes.
+#if CUDART_VERSION >= 13000
+cudaError_t cudaMemPrefetchAsync(const void* /*block*/, size_t /*bytes*/, cudaMemLocation /*to*/, unsigned /*flags*/,
+                                 cudaStream_t /*handle*/) {
+#else
+cudaError_t cudaMemPrefetchAsync(const void* /*block*/, size_t /*bytes*/, int /*device*/, cudaStream_t /*handle*/) {
+#endif
+  return cudaSuccess;
+}

@@ -64,7 +64,7 @@ cudaError_t Grid::run(const Launch& launch) {
   std::vector<std::uint64_t> blocks(volume_of(launch.blocks));
   std::iota(blocks.begin(), blocks.end(), 0);
   Schedule::get().arrange(blocks);
-  races.start_launch();
+  races.start_launch(*launch.kernel);
   for (const std::uint64_t block : blocks) {
     block_ = block;
     shared.renew();

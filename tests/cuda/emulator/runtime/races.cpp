@@ -2,12 +2,20 @@
 
 #include <algorithm>
 #include <cstring>
+#include <string_view>
 
 #include "lanes.hpp"
 #include "memory.hpp"
 #include "report.hpp"
 
 namespace emulator {
+
+/// Kokkos's own kernels order their blocks with fences, which this class does not follow, and their spare lanes read
+/// values that they then discard. They give the tests only plain values, since derivatives launch other kernels.
+void Races::start_launch(const Kernel& kernel) {
+  launch_start_ = epoch_ + 1;
+  is_checking_ = !std::string_view(kernel.name).starts_with("void Kokkos::Impl::cuda_parallel_launch_");
+}
 
 void Races::start_block() { block_start_ = ++epoch_; }
 
@@ -69,6 +77,7 @@ const Trace* Races::add(Cell& cell, const Trace& now, bool changes_nothing) cons
 
 void Races::check(Region& region, std::size_t offset, std::size_t bytes, Access access, const char* incoming,
                   unsigned thread, Place place) {
+  if (!is_checking_) return;
   Cell* cells = region.cells();
   Trace now{epoch_, place, thread, access, 0, known_to(thread, thread)};
   for (std::size_t done = 0; done < bytes;) {

@@ -30,7 +30,7 @@ struct Cell {
 /// threads.
 class Races {
  public:
-  void start_launch() { launch_start_ = epoch_ + 1; }
+  void start_launch(const Kernel& kernel);
   void start_block();
   void pass_barrier() { ++epoch_; }
   void pass_warp_barrier(unsigned warp, unsigned lanes);
@@ -50,6 +50,7 @@ class Races {
   [[nodiscard]] bool precedes(const Trace& earlier, unsigned thread) const;
   const Trace* add(Cell& cell, const Trace& now, bool changes_nothing) const;
 
+  bool is_checking_ = true;
   std::uint32_t epoch_ = 0;
   std::uint32_t block_start_ = 0;
   std::uint32_t launch_start_ = 0;
