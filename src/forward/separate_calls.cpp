@@ -74,6 +74,36 @@ Sets sets_of(const CallBase& call, const Interface& interface, const Activity& a
   return sets;
 }
 
+/// Returns whether a pointer at this place may lead to active numbers whose derivatives are kept by address.
+bool leads_to_looked_up(const Targets& place, const Activity& activity) {
+  const Memory& memory = activity.flow().memory();
+  Targets pointees;
+  for (const Target& target : place)
+    for (const Cell& cell : memory[target.object].cells)
+      if (cell.kind == Kind::pointer && may_overlap(target.offsets, 1, cell.offsets, 1)) pointees.merge(cell.targets);
+  return any_of(memory.reachable(pointees), [&](ObjectId id) {
+    const auto is_active = [&](const Cell& cell) { return is_number(cell.kind) && memory.is_live(memory[id], cell); };
+    return activity.reach(Targets(id)).looks_up && any_of(memory[id].cells, is_active);
+  });
+}
+
+/// Returns the array of detail::InnerPointer for ForeignCall::looked_up_inside.
+Constant* list_looked_up_inside(const CallBase& call, const Interface& interface, const Activity& activity,
+                                IRBuilderBase& builder) {
+  StructType* type = StructType::get(builder.getInt64Ty(), builder.getInt64Ty());
+  SmallVector<Constant*> rows;
+  for (const auto [index, parameter] : enumerate(interface.parameters))
+    for (const Layout::Member& member : parameter.layout->members) {
+      const Offsets& at = member.offsets;
+      if (is_number(member.kind) || !member.pointee->reaches_numbers || !rule_of(call, activity.flow())) continue;
+      const Targets& argument = activity.flow().targets(*call.getArgOperand(index + 1));
+      for (std::int64_t offset = at.first(); offset < parameter.layout->size; offset += size_of(Kind::pointer))
+        if (at.includes(Offsets::at(offset)) && leads_to_looked_up(argument.shifted(Offsets::at(offset)), activity))
+          rows.push_back(ConstantStruct::get(type, builder.getInt64(index), builder.getInt64(offset)));
+    }
+  return ConstantArray::get(ArrayType::get(type, rows.size()), rows);
+}
+
 Constant* create_facts(const CallBase& call, const Activity& activity, IRBuilderBase& builder) {
   const Flow& flow = activity.flow();
   const Interface& interface = *flow.library().describe(call).interface;
@@ -88,6 +118,11 @@ Constant* create_facts(const CallBase& call, const Activity& activity, IRBuilder
   const auto* invoke = dyn_cast<InvokeInst>(&call);
   const unsigned traces = (activity.escapes().escape_before(call) ? detail::trace_in_globals : 0) |
                           (flow.memory().effects().dirty & environment ? detail::trace_in_objects : 0);
+  Constant* inside = list_looked_up_inside(call, interface, activity, builder);
+  const std::uint64_t inside_count = inside->getType()->getArrayNumElements();
+  inside = inside_count == 0 ? static_cast<Constant*>(ConstantPointerNull::get(builder.getPtrTy()))
+                             : new GlobalVariable(*plain->getParent(), inside->getType(), true,
+                                                  GlobalValue::PrivateLinkage, inside, "ebb.inside");
   Constant* facts = ConstantStruct::getAnon(
       {place_text(call, flow, builder), builder.CreateGlobalString(interface.name), plain,
        rule ? rule : ConstantPointerNull::get(builder.getPtrTy()), builder.getInt64(sets.active),
@@ -97,7 +132,8 @@ Constant* create_facts(const CallBase& call, const Activity& activity, IRBuilder
        builder.getInt8(interface.is_destructor),
        builder.getInt8(!interface.is_destructor && (returns_number || sets.writable != 0)),
        builder.getInt8(invoke && returning_blocks(*call.getFunction()).contains(invoke->getUnwindDest())),
-       builder.getInt8(sets.reshapes), builder.getInt64(sets.reshapes_if_present)});
+       builder.getInt8(sets.reshapes), builder.getInt64(sets.reshapes_if_present), inside,
+       builder.getInt64(inside_count)});
   return new GlobalVariable(*plain->getParent(), facts->getType(), true, GlobalValue::PrivateLinkage, facts,
                             "ebb.call");
 }

@@ -68,7 +68,8 @@ Constant* make_pattern(Module& module, ArrayRef<Run> runs, const CopyPlan& plan,
 /// Returns how far past a word an object must start, for its widest slots to be aligned. The optimiser may cut a
 /// variable out of the middle of a struct, and a device takes every slot of a shadow to be aligned.
 std::int64_t skew_of(const Object& object) {
-  const auto widest = max_element(object.cells, [](const Cell& a, const Cell& b) { return size_of(a.kind) < size_of(b.kind); });
+  const auto widest =
+      max_element(object.cells, [](const Cell& a, const Cell& b) { return size_of(a.kind) < size_of(b.kind); });
   return widest == object.cells.end() ? 0 : -widest->offsets.first() & (size_of(widest->kind) - 1);
 }
 

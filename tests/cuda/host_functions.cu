@@ -122,6 +122,46 @@ void device_arguments() {
                 "argument 1 of '(anonymous namespace)::smooth', which has no adjoint");
 }
 
+double in_workspace(double x, double* work, const int* order) {
+  const auto result = managed<double>(1);
+  work[0] = 3 * x;
+  gather<2><<<1, 1>>>({work, order, result.get(), 1});
+  cudaDeviceSynchronize();
+  return result[0];
+}
+
+/// Without an adjoint, the host keeps the derivatives of managed memory where no kernel can read them.
+void managed_workspace_in_a_struct() {
+  const auto work = managed<double>(1);
+  const auto d_work = managed<double>(1);
+  const check::OnDevice order{0};
+  const auto gradient = ebb::gradient(in_workspace);
+  double dx = d_work[0] = 0;
+  gradient(2, work.get(), order, &dx, d_work.get(), nullptr);
+  check::near(dx, 36, "the derivative through a workspace");
+  check::throws([&] { gradient(2, work.get(), order, &dx, nullptr, nullptr); }, "a pointer in argument 0");
+}
+
+/// The optimiser keeps the members after `count` as one variable, which starts in the middle of a word.
+struct Unaligned {
+  double* y;
+  int count;
+  int unused;
+  double* spare;
+  double* other;
+};
+
+__device__ void scale_by_count(Unaligned job) { job.y[0] *= job.y[0] * job.count; }
+__global__ void passes_on(Unaligned job) { scale_by_count(job); }
+
+double with_unused_members(const double* x, int n) {
+  const auto y = managed<double>(1);
+  y[0] = x[0];
+  passes_on<<<1, 1>>>({y.get(), n, 0, y.get(), y.get()});
+  cudaDeviceSynchronize();
+  return y[0];
+}
+
 __global__ void with_fence(double* x) {
   x[threadIdx.x] *= x[threadIdx.x];
   __threadfence();
@@ -143,7 +183,9 @@ int main() {
   CHECK_MODES(pipeline);
   CHECK_MODES(with_managed_memory);
   CHECK_MODES(on_a_stream);
+  CHECK_MODES(with_unused_members);
   device_arguments();
+  managed_workspace_in_a_struct();
   kernel_with_no_derivative();
   return check::failures;
 }

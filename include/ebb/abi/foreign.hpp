@@ -6,6 +6,12 @@
 
 namespace ebb::detail {
 
+/// A pointer inside an argument, or inside the first element of an array.
+struct InnerPointer {
+  std::size_t argument;
+  std::size_t offset;
+};
+
 /// What the plugin found out about one separately differentiated call. Arguments are counted as in Export.
 struct ForeignCall {
   const char* place;
@@ -27,6 +33,10 @@ struct ForeignCall {
   /// this is always possible, and `reshapes_if_present` that it is possible where one of those arguments has a shadow.
   bool reshapes;
   ArgumentSet reshapes_if_present;
+  /// The pointers that may lead to derivatives even where their shadows are null. Only a rule's adaptor may read these
+  /// two fields, since the calls in a library of an earlier release lack them.
+  const InnerPointer* looked_up_inside;
+  std::size_t looked_up_inside_count;
 };
 
 /// The primal half of a separately differentiated call returns this, unless there is nothing to propagate.

@@ -49,6 +49,32 @@ class LentShadow {
   Buffer lent_;
 };
 
+/// Reads a pointer from any kind of memory.
+inline const void* pointer_at(const void* object, std::size_t offset, const char* place) {
+  const void* pointer = nullptr;
+  if (object)
+    check(cudaMemcpy(static_cast<void*>(&pointer), static_cast<const char*>(object) + offset, sizeof pointer,
+                     cudaMemcpyDefault),
+          place);
+  return pointer;
+}
+
+/// Fails if a pointer inside an argument leads to derivatives that the host keeps by address. The kernel would read
+/// them as zeros. Device memory never has such derivatives, since neither a kernel nor a copy would store them.
+inline void check_inner_pointers(Arena& arena, const ForeignCall& call, void* const* arguments, void* const* shadows) {
+  if (call.looked_up_inside_count > 0) finish_all_work();
+  for (std::size_t i = 0; i < call.looked_up_inside_count; ++i) {
+    const auto [index, offset] = call.looked_up_inside[i];
+    const void* pointer = pointer_at(arguments[index], offset, call.place);
+    if (pointer && attributes_of(pointer).type != cudaMemoryTypeDevice &&
+        !pointer_at(shadows[index], offset, call.place))
+      arena.fail((call.place + (": derivatives pass through a pointer in argument " + std::to_string(index) + " of '") +
+                  call.name +
+                  "', whose memory has no adjoint or tangent; pass one, or allocate device memory inside the function")
+                     .c_str());
+  }
+}
+
 }  // namespace cuda
 
 template <class Site, class... Parameters>
@@ -70,6 +96,7 @@ struct LaunchAdaptor {
       const cudaError_t status = (lent[Index].is_lent() || ...) ? cuda::BusyDevices::wait() : cudaSuccess;
       (check_shadow<Parameters>(arena, call, Index, arguments[Index], shadows[Index]), ...);
       cuda::check(status, call.place);
+      cuda::check_inner_pointers(arena, call, arguments, shadows);
     }
 
     /// Fails if the host keeps an argument's derivatives by address, or would have to, since a kernel cannot reach
@@ -81,8 +108,14 @@ struct LaunchAdaptor {
       if (std::is_pointer_v<Parameter> && !contains(launched.launcher().written(), index) &&
           cuda::attributes_of(primal).type == cudaMemoryTypeDevice)
         return;
+      const char* problem =
+          std::is_class_v<Parameter>
+              ? "', which holds a union, a node-based container or a pointer to memory of unknown type; give the "
+                "kernel or its functor only numbers, "
+                "typed pointers and views"
+              : "', which has no adjoint or tangent; pass one, or allocate the memory inside the function";
       arena.fail((call.place + (": derivatives pass through argument " + std::to_string(index) + " of '") + call.name +
-                  "', which has no adjoint or tangent; pass one, or allocate the memory inside the function")
+                  problem)
                      .c_str());
     }
 
