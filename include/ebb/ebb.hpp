@@ -23,5 +23,6 @@
 
 #include <ebb/detail/cuda/in_thread.hpp>
 #include <ebb/detail/cuda/launch_adaptor.hpp>
+#include <ebb/detail/cuda/thrust.hpp>
 
 #endif

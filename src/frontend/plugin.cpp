@@ -131,7 +131,7 @@ class Consumer : public SemaConsumer {
     instantiate([&](Sema& sema) {
       finish_instantiations(sema, false);
       rules = bind_rules(*resolver_, sema);
-      bind_launches(*resolver_, sema, rules);
+      bind_launches(*resolver_, sema, rules, stand_ins_);
       finish_instantiations(sema, false);
       if (uses_clad(sema.Context) && (resolver_->needs_derivatives() || may_store_)) apply_clad_marks(sema);
     });

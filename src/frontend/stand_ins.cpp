@@ -60,11 +60,13 @@ bool bind(const CXXRecordDecl& rule, const FunctionDecl& function, Resolver& res
   const std::uint64_t serial = llvm::xxh3_64bits(ASTNameGenerator(context).getName(&function));
   SmallVector<TemplateArgument> parameters;
   for (const QualType type : parameter_types(function)) parameters.emplace_back(type);
-  const QualType type = resolver.specialise(
-      "StandInAdaptor", {TemplateArgument(tag_type(rule)), integer_argument(context, serial, context.getSizeType()),
-                         TemplateArgument(context_for(rule, function, resolver)),
-                         TemplateArgument(function.getReturnType().getCanonicalType()),
-                         TemplateArgument::CreatePackCopy(context, parameters)});
+  const bool is_on_device = cast<NamespaceDecl>(rule.getDeclContext())->getName() == "device_stand_ins";
+  const QualType type =
+      resolver.specialise(is_on_device ? "DeviceStandInAdaptor" : "StandInAdaptor",
+                          {TemplateArgument(tag_type(rule)), integer_argument(context, serial, context.getSizeType()),
+                           TemplateArgument(context_for(rule, function, resolver)),
+                           TemplateArgument(function.getReturnType().getCanonicalType()),
+                           TemplateArgument::CreatePackCopy(context, parameters)});
   if (!sema.isCompleteType(function.getLocation(), type)) return false;
   const CXXRecordDecl& adaptor = *type->getAsCXXRecordDecl();
   if (member_of<EnumConstantDecl>(adaptor, "fits")->getInitVal().isZero()) return false;
@@ -89,15 +91,21 @@ llvm::SetVector<FunctionDecl*> library_functions(StringRef name, ASTContext& con
 }
 
 bool bind_stand_ins(Resolver& resolver, Sema& sema, StandIns& stand_ins) {
-  const auto* all = dyn_cast_or_null<NamespaceDecl>(find_detail(sema.Context, "stand_ins"));
-  if (!all || sema.getLangOpts().CUDAIsDevice) return false;
+  const StringRef space = sema.getLangOpts().CUDAIsDevice ? "device_stand_ins" : "stand_ins";
+  return bind_stand_ins(space, [](const FunctionDecl&) { return true; }, resolver, sema, stand_ins);
+}
+
+bool bind_stand_ins(StringRef space, llvm::function_ref<bool(const FunctionDecl&)> is_wanted, Resolver& resolver,
+                    Sema& sema, StandIns& stand_ins) {
+  const auto* all = dyn_cast_or_null<NamespaceDecl>(find_detail(sema.Context, space));
+  if (!all) return false;
   bool has_added = false;
   for (const NamespaceDecl* part : all->redecls())
     for (const Decl* declaration : llvm::make_filter_range(part->decls(), llvm::IsaPred<CXXRecordDecl>)) {
       const auto& rule = cast<CXXRecordDecl>(*declaration);
       for (const StringRef name : llvm::split(text_of(rule, "names").trim(), ' '))
         for (const FunctionDecl* function : library_functions(name, sema.Context))
-          has_added |= bind(rule, *function, resolver, sema, stand_ins);
+          has_added |= is_wanted(*function) && bind(rule, *function, resolver, sema, stand_ins);
     }
   return has_added;
 }
@@ -124,7 +132,7 @@ void connect_stand_ins(const StandIns& stand_ins, const Rules& rules, CodeGenera
     if (call.getFunctionType() != function.getFunctionType()) continue;
     function.addFnAttr(stand_in_attribute, call.getName());
     if (!stand_in.callers.empty()) function.addFnAttr(callers_attribute, stand_in.callers);
-    llvm::Function* original = code_of(stand_in.original);
+    llvm::Function* original = stand_in.original ? code_of(stand_in.original) : nullptr;
     for (llvm::User* user : original ? llvm::to_vector(original->users()) : llvm::SmallVector<llvm::User*>()) {
       auto& use = cast<llvm::CallBase>(*user);
       use.setCalledFunction(&function);

@@ -11,8 +11,8 @@ namespace ebb::compiler {
 
 /// `call` and `original` are the members of the function's detail::StandInAdaptor.
 struct StandIn {
-  const clang::FunctionDecl* call = nullptr;  ///< If this is null, the function must not be differentiated.
-  const clang::FunctionDecl* original = nullptr;
+  const clang::FunctionDecl* call = nullptr;      ///< If this is null, the function must not be differentiated.
+  const clang::FunctionDecl* original = nullptr;  ///< A stand-in for a device function has none.
   llvm::StringRef callers;
 };
 
@@ -25,6 +25,10 @@ llvm::SetVector<clang::FunctionDecl*> library_functions(llvm::StringRef name, cl
 
 /// Returns whether it added a stand-in. The caller must then repeat, since a new body may use more library functions.
 bool bind_stand_ins(Resolver& resolver, clang::Sema& sema, StandIns& stand_ins);
+
+/// Does the same for the stand-ins of another namespace in ebb::detail, and only for the functions that are wanted.
+bool bind_stand_ins(llvm::StringRef space, llvm::function_ref<bool(const clang::FunctionDecl&)> is_wanted,
+                    Resolver& resolver, clang::Sema& sema, StandIns& stand_ins);
 
 /// Asks the code generator for the stand-ins. It would skip them otherwise, because nothing in the file calls them.
 void demand_stand_ins(const StandIns& stand_ins, clang::CodeGenerator& generator);

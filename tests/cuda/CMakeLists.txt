@@ -47,10 +47,23 @@ endforeach()
 
 # Thrust is slow to compile, so it is tested at one level.
 ebb_cuda_test(thrust/reduce ${ebb} ${CMAKE_CURRENT_SOURCE_DIR}/thrust/reduce.cu -O1)
-# Early versions of CUDA 12 transform with another kernel, which has a derivative.
+ebb_cuda_test(thrust/transform ${ebb} ${CMAKE_CURRENT_SOURCE_DIR}/thrust/transform.cu -O1)
 if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.9)
-  add_test(NAME cuda/thrust/transform COMMAND ${support}/expect_errors.sh
-           ${CMAKE_CURRENT_SOURCE_DIR}/thrust/transform.cu ${for_device} --cuda-host-only)
+  add_test(NAME cuda/refusals/cub COMMAND ${support}/expect_errors.sh ${CMAKE_CURRENT_SOURCE_DIR}/refusals/cub.cu
+           ${for_device} --cuda-host-only)
+endif()
+
+if(kokkos_has_cuda)
+  set(kokkos_sources ${PROJECT_SOURCE_DIR}/tests/kokkos/cuda)
+  # Another toolkit's headers may be installed among the system's, where Clang looks first.
+  list(APPEND kokkos_compile -isystem ${toolkit}/include)
+  foreach(name IN ITEMS dispatch teams views)
+    add_test(NAME kokkos/cuda/${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/build_and_run.sh --emulator ${emulator} ${ebb}
+             ${kokkos_sources}/${name}.cu ${toolkit_flags} ${kokkos_compile} -O1 -Wno-unused-command-line-argument
+             -Wl,${kokkos_core} -ldl -Wl,-rpath,${kokkos_libraries})
+  endforeach()
+  add_test(NAME kokkos/cuda/refusals COMMAND ${support}/expect_errors.sh ${kokkos_sources}/refusals.cu ${for_device}
+           ${kokkos_compile} --cuda-host-only)
 endif()
 
 file(GLOB benchmarks CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/benchmarks/cuda/*.cu)

@@ -30,6 +30,7 @@ class CudaModel : public LibraryModel {
 
   void check(const Activity& activity, std::vector<Refusal>& refusals) const override {
     check_launches(activity, refusals);
+    explain_atomics(refusals);
     explain_shuffles(refusals);
   }
 

@@ -3,6 +3,7 @@
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicsNVPTX.h>
+#include <llvm/Support/Regex.h>
 
 #include "analysis/refuser.hpp"
 #include "extensions/cuda/calls.hpp"
@@ -149,9 +150,8 @@ class LaunchChecker : Refuser {
       if (!call || !flow_.active_separate_calls().contains(call)) return;
       const StringRef name = flow_.library().describe(*call).interface->name;
       if (name.starts_with("cub::") && name.ends_with("::transform_kernel"))
-        refuse(*call,
-               "cannot differentiate thrust::transform or cub::DeviceTransform, which pass their arrays in a union",
-               "apply the function in a kernel of your own, and launch that with <<<...>>>");
+        refuse(*call, "cannot differentiate cub::DeviceTransform, which passes its arrays in a union",
+               "call thrust::transform, or apply the function in a kernel of your own");
     });
   }
 };
@@ -164,10 +164,23 @@ void check_launches(const Activity& activity, std::vector<Refusal>& refusals) {
 
 void check_device_calls(const Activity& activity, std::vector<Refusal>& refusals) {
   DeviceChecker(activity, refusals).check_calls();
+  explain_atomics(refusals);
 }
 
 void check_device_memory(const Activity& activity, std::vector<Refusal>& refusals) {
   DeviceChecker(activity, refusals).check_memory();
+}
+
+void explain_atomics(std::vector<Refusal>& refusals) {
+  static const Regex atomic(R"((^|[[:space:];{])((atom|red)\.|(ld|st)(\.global)?\.(relaxed|acquire|release)\.))");
+  for (Refusal& refusal : refusals) {
+    const auto* call = dyn_cast_or_null<CallBase>(refusal.instruction);
+    const auto* assembly = call ? dyn_cast<InlineAsm>(call->getCalledOperand()) : nullptr;
+    if (!assembly || !atomic.match(assembly->getAsmString())) continue;
+    refusal.problem = "cannot differentiate this atomic operation, which is written in assembly";
+    refusal.detail.clear();
+    refusal.remedy = "use atomicAdd or Kokkos::atomic_add for a sum, and a reduction for anything else";
+  }
 }
 
 void explain_shuffles(std::vector<Refusal>& refusals) {

@@ -18,4 +18,7 @@ void check_launches(const Activity& activity, std::vector<Refusal>& refusals);
 /// Rewords the refusals of integer shuffles that carry a number's bits, which would otherwise name an intrinsic.
 void explain_shuffles(std::vector<Refusal>& refusals);
 
+/// Rewords the refusals of inline assembly that is an atomic operation, as all of Kokkos's are.
+void explain_atomics(std::vector<Refusal>& refusals);
+
 }  // namespace ebb::compiler

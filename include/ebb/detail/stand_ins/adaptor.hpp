@@ -12,6 +12,9 @@
 //                                "library", the user's do, and so do those of the library's functions named `is_...`.
 //
 // The library need not be included, so `call` reaches it only through its template parameters.
+//
+// In a CUDA file, a stand-in that launches kernels belongs in `launching_stand_ins` (src/frontend/launches.hpp), and
+// one for a device function in `device_stand_ins` (detail/kokkos/device_functions.hpp).
 #pragma once
 
 #include <array>
