@@ -1,5 +1,6 @@
 #include "frontend/interfaces.hpp"
 
+#include <clang/AST/Attr.h>
 #include <clang/AST/GlobalDecl.h>
 #include <clang/CodeGen/CodeGenABITypes.h>
 
@@ -136,11 +137,15 @@ std::optional<Interface> Interfaces::describe(const Declared& declared, llvm::Fu
     types.insert(types.begin(), context.getLValueReferenceType(prototype->isConst() ? object.withConst() : object));
     names.insert(names.begin(), "this");
   }
+  const bool is_kernel = declared.function && declared.function->hasAttr<CUDAGlobalAttr>();
   llvm::LLVMContext& llvm_context = type->getContext();
   SmallVector<llvm::Type*> pieces(abi.getReturnInfo().isIndirect() ? 1 : 0, llvm::PointerType::getUnqual(llvm_context));
   for (const auto [parameter_type, name, passed] : llvm::zip_equal(types, names, abi.arguments())) {
     Interface::Parameter& parameter = interface.parameters.emplace_back(
         is_address(parameter_type) ? describe_address(parameter_type) : describe_value(parameter_type));
+    // A kernel works on its own copy of an argument, whatever the class's copy constructor.
+    if (is_kernel && !is_address(parameter_type))
+      parameter.writes = std::min(parameter.writes, Writes::through_pointers);
     parameter.name = name.empty() ? std::to_string(interface.parameters.size() - 1) : name;
     if (!arrange(passed.info, is_address(parameter_type), parameter, pieces, llvm_context)) return std::nullopt;
   }

@@ -57,10 +57,16 @@ bool is_standard(const RecordDecl& record, ArrayRef<StringRef> names) {
 bool is_text(const RecordDecl& record) {
   const bool has_characters =
       record.isInStdNamespace() && !record.lookup(&record.getASTContext().Idents.get("traits_type")).empty();
-  const bool is_kokkos_handle = record.getIdentifier() && record.getName() == "SharedAllocationTracker" &&
+  const bool is_kokkos_handle = record.getIdentifier() &&
+                                llvm::is_contained({"SharedAllocationTracker", "HostSharedPtr"}, record.getName()) &&
                                 StringRef(record.getQualifiedNameAsString()).starts_with("Kokkos::");
   return has_characters || is_kokkos_handle || is_standard(record, {"ios_base", "locale"}) ||
          (record.getIdentifier() && record.getName() == "_IO_FILE");
+}
+
+/// Recognises the union that carries a functor of Kokkos to a kernel. It always holds its one member.
+bool is_kernel_argument(const RecordDecl& record) {
+  return record.getQualifiedNameAsString() == "ebb::detail::kokkos::KernelArgument";
 }
 
 /// Recognises C's idiom for a header with data behind it: a last member that is an array of one element, or of none.
@@ -175,7 +181,7 @@ void Layouts::add_unknown(std::int64_t bytes, const Offsets& at, Layout& layout)
 void Layouts::add_record(const RecordDecl& record, const Offsets& at, Layout& layout, bool is_whole) {
   const ASTRecordLayout& places = context_.getASTRecordLayout(&record);
   const bool has_nodes = is_standard(record, {"deque", "list", "forward_list", "_Rb_tree", "_Hashtable"});
-  layout.has_union |= record.isUnion();
+  layout.has_union |= record.isUnion() && !is_text(record) && !is_kernel_argument(record);
   if (is_text(record) || has_nodes) {
     const bool is_active = has_nodes && holds_numbers(record);
     layout.has_nodes |= is_active;

@@ -27,8 +27,11 @@ else
   trap 'rm -rf "$folder"' EXIT
   toolkit=$("$compiler" "${flags[@]}" -v -### -c "$source" 2>&1 | sed -n 's/^Found CUDA installation: \(.*\), version.*/\1/p')
   for_device=("$compiler" --cuda-gpu-arch=sm_90 "$source" "${flags[@]}")
+  # Kokkos calls the driver's library too.
+  driver=()
+  if [[ -e /dev/nvidiactl ]]; then driver=(-l:libcuda.so.1); fi
   if [[ -e /dev/nvidiactl || ${flags[*]} == *-fgpu-rdc* ]]; then
-    "${for_device[@]}" -L"$toolkit/lib64" "-Wl,-rpath,$toolkit/lib64" -lcudart -o "$folder/on_gpu"
+    "${for_device[@]}" -L"$toolkit/lib64" "-Wl,-rpath,$toolkit/lib64" -lcudart "${driver[@]}" -o "$folder/on_gpu"
     # A program exits with 77 if the driver has no device for it.
     if [[ -e /dev/nvidiactl ]]; then "$folder/on_gpu" "$@" || (($? == 77)); fi
   else

@@ -29,7 +29,7 @@ void DeepCopyCuda(void* target, const void* source, size_t bytes);  // NOLINT(re
 }
 
 double goes_through_a_device(double x, void* device) {
-  Kokkos::Impl::DeepCopyCuda(device, &x, sizeof x);  // error: cannot differentiate Kokkos's CUDA back end
+  Kokkos::Impl::DeepCopyCuda(device, &x, sizeof x);  // error: cannot differentiate this use of Kokkos's CUDA back end
   Kokkos::Impl::DeepCopyCuda(&x, device, sizeof x);
   return x;
 }

@@ -21,6 +21,12 @@ else()
   set(kokkos_link -ltrilinos_kokkoscore)
 endif()
 
+# Such a Kokkos can be included only in CUDA files. tests/cuda adds its tests, which need the emulator.
+if(kokkos_options MATCHES "#define KOKKOS_ENABLE_CUDA\n")
+  set(kokkos_has_cuda ON)
+  return()
+endif()
+
 function(ebb_kokkos_test name level)
   ebb_test_program(kokkos/${name}.cpp level${level} -O${level} ${kokkos_compile} ${kokkos_link})
   set_tests_properties(kokkos/${name}.level${level} PROPERTIES ENVIRONMENT

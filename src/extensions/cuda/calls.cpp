@@ -85,6 +85,7 @@ std::optional<Callee> describe_cuda(const Function& function, const Library& lib
   StringRef name = function.getName();
   if (&function == library.support("note_device_allocation"))
     return Callee{.role = Role::allocate, .size_argument = 1, .is_on_device = true};
+  if (&function == library.support("note_device_fill")) return Callee{.role = Role::fill, .is_on_device = true};
   if (!library.is_for_device() && is_cub_query(name)) return Callee{.effects = CallEffects::bookkeeping()};
   if (!library.is_for_device()) return function.isDeclaration() ? describe_runtime(name) : std::nullopt;
   if (name == shared_stand_in) return Callee{.role = Role::allocate, .size_argument = 1, .is_per_block = true};

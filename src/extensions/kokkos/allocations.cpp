@@ -13,6 +13,7 @@ namespace ebb::compiler {
 namespace {
 
 constexpr StringLiteral constructor_attribute = "ebb-hides-constructor";
+constexpr StringLiteral two_sided_attribute = "ebb-on-host-and-device";
 constexpr StringLiteral unknown_attribute = "ebb-unknown-allocation";
 
 /// A SharedAllocationRecord starts with a virtual table pointer, the address of its memory, and then the size.
@@ -47,10 +48,26 @@ bool hides_constructor(Function& allocator) {
   return false;
 }
 
-Value* note_allocation(Value* entries, Value* record, IRBuilderBase& builder, const Library& library) {
+/// Returns whether an allocator of a mapping, or a member of a data handle, is for this memory space. The type of the
+/// entries may name another space, so only the allocator's parameters and the handle's last argument count.
+bool is_for_space(const Function& function, StringRef space) {
+  const Demangled symbol = demangled(function.getName());
+  const StringRef text =
+      is_kokkos_allocator(symbol.name) ? StringRef(symbol.parameters) : StringRef(symbol.name).rsplit(',').second;
+  return text.contains(("Kokkos::" + space).str());
+}
+
+/// The host never reads a view in device memory, and kernels tape what they read. So such a view need not be kept
+/// alive.
+Value* note_allocation(Value* entries, Value* record, const Function& maker, IRBuilderBase& builder,
+                       const Library& library) {
   Value* size =
       builder.CreateLoad(builder.getInt64Ty(), builder.CreatePtrAdd(record, builder.getInt64(record_size_offset)));
-  return builder.CreateCall(library.support("note_allocation"), {entries, size, record});
+  if (!library.support("note_device_allocation") || !is_for_space(maker, "CudaSpace"))
+    return builder.CreateCall(library.support("note_allocation"), {entries, size, record});
+  Value* noted = builder.CreateCall(library.support("note_device_allocation"), {entries, size});
+  builder.CreateCall(library.support("note_device_fill"), {noted, builder.getInt32(0), size});
+  return noted;
 }
 
 void expand_mapping(CallBase& call, const Library& library) {
@@ -65,7 +82,9 @@ void expand_mapping(CallBase& call, const Library& library) {
   const auto at = [&](Value* base, std::uint64_t offset) {
     return builder.CreatePtrAdd(base, builder.getInt64(offset));
   };
-  builder.CreateStore(note_allocation(builder.CreateLoad(builder.getPtrTy(), copy), &call, builder, library), mapping);
+  builder.CreateStore(
+      note_allocation(builder.CreateLoad(builder.getPtrTy(), copy), &call, *call.getCalledFunction(), builder, library),
+      mapping);
   // These words are the extents and strides.
   for (std::uint64_t offset = 8; offset + 8 <= bytes; offset += 8)
     builder.CreateStore(builder.CreateLoad(builder.getInt64Ty(), at(copy, offset)), at(mapping, offset));
@@ -88,7 +107,7 @@ void expand_entries(CallBase& call, const Library& library) {
   Value* record = call.getArgOperand(0);
   CallInst* entries = builder.CreateCall(call.getCalledFunction(), record);
   mark(*entries, expanded_attribute);
-  Value* noted = note_allocation(entries, record, builder, library);
+  Value* noted = note_allocation(entries, record, *call.getFunction(), builder, library);
   replace(as_plain_call(call), noted);
 }
 
@@ -103,6 +122,9 @@ bool expand_allocation(CallBase& call, const Demangled& callee, const Library& l
   if (is_kokkos_allocator(callee.name)) {
     const auto adopts = [](const User* user) { return adopts_record(callee_of(*user)); };
     if (hides_constructor(*call.getCalledFunction())) mark(call, constructor_attribute);
+    if (is_for_space(*call.getCalledFunction(), "CudaUVMSpace") ||
+        is_for_space(*call.getCalledFunction(), "CudaHostPinnedSpace"))
+      mark(call, two_sided_attribute);
     if (callee.name.ends_with("::allocate_shared")) {
       expand_mapping(call, library);
     } else if (!call.hasOneUser() || !adopts(call.user_back())) {
@@ -116,7 +138,8 @@ bool expand_allocation(CallBase& call, const Demangled& callee, const Library& l
     if (!is_kokkos_allocator(callee_of(*call.getArgOperand(1)).name)) {
       IRBuilder<> builder(&call);
       Value* record = call.getArgOperand(1);
-      mark(*cast<CallBase>(note_allocation(record, record, builder, library)), unknown_attribute);
+      mark(*cast<CallBase>(note_allocation(record, record, *call.getCalledFunction(), builder, library)),
+           unknown_attribute);
     }
   } else {
     return false;
@@ -129,6 +152,9 @@ std::optional<Advice> allocation_fault(const CallBase& call) {
   if (call.hasFnAttr(unknown_attribute))
     return Advice{"cannot differentiate this Kokkos::View, because Ebb does not know how it is allocated",
                   "use a plain View of Kokkos 3.4 to 5.2, or make the view before the function and pass it in"};
+  if (call.hasFnAttr(two_sided_attribute))
+    return Advice{"cannot differentiate a new Kokkos::View in memory that the host and a device share",
+                  "use Kokkos::CudaSpace with a mirror view, or make the view before the function and pass it in"};
   if (call.hasFnAttr(constructor_attribute))
     return Advice{
         "cannot differentiate a Kokkos::View whose entries have a constructor that calls other functions or reads "

@@ -13,6 +13,10 @@ constexpr ReferenceCounting views{"_ZN6Kokkos4Impl22SharedAllocationRecordIvvE9i
 constexpr StringLiteral hooks[] = {"Tools::", "Profiling::"};
 constexpr StringLiteral bookkeeping[] = {"Impl::SharedAllocationRecord",
                                          "HostSpace::HostSpace",
+                                         "CudaSpace::CudaSpace",
+                                         "CudaUVMSpace::CudaUVMSpace",
+                                         "CudaHostPinnedSpace::CudaHostPinnedSpace",
+                                         "Impl::cuda_internal_error_",
                                          "fence",
                                          "is_",
                                          "PerTeam",
@@ -35,6 +39,7 @@ constexpr StringLiteral bookkeeping[] = {"Impl::SharedAllocationRecord",
                                          "Impl::throw_runtime_exception"};
 constexpr StringLiteral back_ends[] = {"Serial::",
                                        "OpenMP::",
+                                       "Cuda::",
                                        "Impl::serial_",
                                        "Impl::SerialInternal::",
                                        "Impl::OpenMPInternal::",
@@ -46,7 +51,8 @@ constexpr StringLiteral waits[] = {"Impl::host_thread_yield", "Impl::lock_addres
 constexpr StringLiteral scratch_areas[] = {"pool_reduce",       "pool_reduce_local", "team_reduce",
                                            "team_reduce_local", "team_shared",       "local_scratch"};
 
-constexpr StringLiteral handles[] = {"Serial::", "OpenMP::", "Impl::HostSharedPtr<", "Impl::SharedAllocationTracker::"};
+constexpr StringLiteral handles[] = {"Serial::", "OpenMP::", "Cuda::", "Impl::HostSharedPtr<",
+                                     "Impl::SharedAllocationTracker::"};
 
 /// Describes an inline member of HostThreadTeamData, which has a thread's scratch memory, share of the work and
 /// barriers. Its stores would otherwise count as stores to any memory.
@@ -59,6 +65,12 @@ std::optional<Callee> describe_thread_data(StringRef member) {
   effects.writes = CallEffects::Scope::nothing;
   effects.gives = CallEffects::Gives::scratch;
   return Callee{.effects = effects};
+}
+
+/// On a device, these inline functions ask CUDA about Kokkos's own kernel, and keep the answer in a static variable.
+bool asks_for_team_size(StringRef name) {
+  return name.starts_with("Impl::TeamPolicyInternal<Kokkos::Cuda") &&
+         (name.ends_with("::team_size_max") || name.ends_with("::team_size_recommended"));
 }
 
 }  // namespace
@@ -82,7 +94,7 @@ std::optional<Callee> describe_kokkos(StringRef name, bool is_declaration) {
   if (!name.consume_front("Kokkos::")) return std::nullopt;
   CallEffects counts = CallEffects::bookkeeping();
   constexpr CallEffects scratch = CallEffects::bookkeeping(CallEffects::Gives::anything);
-  if (name.contains("::get_label")) return Callee{.effects = counts};
+  if (name.contains("::get_label") || asks_for_team_size(name)) return Callee{.effects = counts};
   // This function calls a deleter in Kokkos's library.
   if (name.starts_with("Impl::HostSharedPtr<") && name.ends_with("::cleanup")) return Callee{.effects = scratch};
   if (StringRef member = name; member.consume_front("Impl::HostThreadTeamData::"))

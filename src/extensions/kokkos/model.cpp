@@ -8,6 +8,7 @@
 #include "extensions/kokkos/allocations.hpp"
 #include "extensions/kokkos/atomics.hpp"
 #include "extensions/kokkos/calls.hpp"
+#include "extensions/kokkos/device.hpp"
 #include "extensions/kokkos/normal_form.hpp"
 #include "extensions/kokkos/teams.hpp"
 #include "prepare/builders.hpp"
@@ -27,20 +28,29 @@ bool is_in_cuda_back_end(const Refusal& refusal) {
   const auto* call = dyn_cast_or_null<CallBase>(refusal.instruction);
   if (!call || !call->getCalledFunction()) return false;
   const std::string name = demangled(call->getCalledFunction()->getName()).name;
-  return StringRef(name).starts_with("Kokkos::") && StringRef(name).contains_insensitive("cuda");
+  if (StringRef(name).starts_with("Kokkos::")) return StringRef(name).contains_insensitive("cuda");
+  return name == "cudaLaunchKernel" && is_in_kokkos(*call);
 }
 
-/// A dispatch on a device makes a dozen calls that have no derivative, and one error stands for them all.
+/// A dispatch on a device that has no stand-in makes a dozen calls that have no derivative, and one error stands for
+/// them all.
 void explain_cuda(std::vector<Refusal>& refusals) {
   const auto first = find_if(refusals, is_in_cuda_back_end);
   if (first == refusals.end()) return;
   Refusal only = *first;
-  only.problem = "cannot differentiate Kokkos's CUDA back end";
+  only.problem = "cannot differentiate this use of Kokkos's CUDA back end";
   only.detail.clear();
   only.remedy =
-      "keep the views in Kokkos::HostSpace and dispatch on Kokkos::DefaultHostExecutionSpace, or launch a kernel of "
-      "your own with <<<...>>>";
+      "include <ebb/kokkos.hpp> under Kokkos 4.6 or later, and dispatch with a RangePolicy, an MDRangePolicy or a "
+      "TeamPolicy; or keep the views in Kokkos::HostSpace and dispatch on Kokkos::DefaultHostExecutionSpace";
   refusals = {only};
+}
+
+/// The derivatives of such a functor would be kept by address, where a kernel cannot reach them.
+bool has_irregular_functor(const CallBase& call, const Flow& flow) {
+  if (!flow.active_separate_calls().contains(&call)) return false;
+  const Interface& kernel = *flow.library().describe(call).interface;
+  return StringRef(kernel.name).starts_with("ebb::detail::kokkos::") && !kernel.parameters.front().layout->is_regular;
 }
 
 struct KokkosChecker : Refuser {
@@ -51,6 +61,11 @@ struct KokkosChecker : Refuser {
       const auto* call = dyn_cast<CallBase>(&instruction);
       if (const auto fault = call ? allocation_fault(*call) : std::nullopt)
         refuse(instruction, fault->reason.str(), fault->remedy);
+      if (call && has_irregular_functor(*call, flow_))
+        refuse(instruction,
+               "cannot differentiate a dispatch on a device whose functor holds a union, a node-based container, or a "
+               "pointer to void or to a base class",
+               "give the functor only the views, numbers and typed pointers that it uses");
       if (may_lose_update(instruction, flow_))
         refuse(instruction, "cannot differentiate this atomic update of a number on several threads",
                "use Kokkos::atomic_add for a sum, or parallel_reduce with a reducer such as Kokkos::Prod");
@@ -75,7 +90,7 @@ class KokkosModel : public LibraryModel {
   }
 
   bool normalise(CallBase& call, const Library& library) const override {
-    if (library.is_for_device()) return false;
+    if (library.is_for_device()) return expand_kokkos_on_device(call);
     open_exchange_loop(call);
     return expand_kokkos(call, library);
   }

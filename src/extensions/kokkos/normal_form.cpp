@@ -17,8 +17,8 @@ namespace {
 /// otherwise count as changed by opaque code.
 void isolate_handles(CallBase& call, StringRef name) {
   constexpr std::uint64_t largest_handle = 16;
-  const bool writes =
-      name.ends_with("::cleanup") || name == "Kokkos::OpenMP::OpenMP" || name == "Kokkos::Serial::Serial";
+  const bool writes = name.ends_with("::cleanup") ||
+                      is_contained({"Kokkos::OpenMP::OpenMP", "Kokkos::Serial::Serial", "Kokkos::Cuda::Cuda"}, name);
   call.addFnAttr(Attribute::get(call.getContext(), expanded_attribute));
   for (Use& argument : call.args()) {
     const std::uint64_t bytes = call.getCalledFunction()->getParamDereferenceableBytes(argument.getOperandNo());

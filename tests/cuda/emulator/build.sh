@@ -32,5 +32,5 @@ echo none >"$program.fatbin"
 "$compiler" "${flags[@]}" --cuda-host-only -Xclang -fcuda-include-gpubinary -Xclang "$program.fatbin" -c "$source" \
   -o "$program.host.o"
 # At a fixed, low address, a pointer to shared memory survives being cut to 32 bits, as it does on the device.
-"$compiler" -no-pie "$program.host.o" "$program.device.o" "$emulator/libcuda_emulator.a" -lboost_context "${flags[@]}" \
+"$compiler" -no-pie "$program.host.o" "$program.device.o" "${flags[@]}" "$emulator/libcuda_emulator.a" -lboost_context \
   -o "$program"

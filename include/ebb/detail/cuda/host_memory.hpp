@@ -96,6 +96,10 @@ namespace support {
 /// Returns `data`, which CUDA has just allocated.
 inline void* note_device_allocation(void* data, std::size_t /*bytes*/) noexcept { return data; }
 
+/// Stands for the constants with which a library has just filled device memory, so that the reverse sweep clears their
+/// adjoints. It takes the arguments of memset.
+inline void note_device_fill(void* /*data*/, int /*byte*/, std::size_t /*bytes*/) noexcept {}
+
 /// Returns zeroed memory of the same kind as `primal` and on its device, which lasts as long as the arena.
 inline void* allocate_device_shadow(Arena& arena, const void* primal, std::size_t bytes) {
   if (!primal) return nullptr;

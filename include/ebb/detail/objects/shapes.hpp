@@ -65,7 +65,8 @@ inline constexpr bool is_instance = false;
 template <template <class...> class Template, class... Arguments>
 inline constexpr bool is_instance<Template, Template<Arguments...>> = true;
 
-/// <ebb/kokkos.hpp> specialises this template for Kokkos::View, with `have_one_shape(a, b)` and `zeros(model)`.
+/// <ebb/kokkos.hpp> specialises this template for Kokkos::View, with `have_one_shape(a, b)`, `zeros(model)`,
+/// `is_on_host`, and `refuse_entries()` for a walk that needs numbers which are on a device.
 template <class T>
 struct SharedArray;
 

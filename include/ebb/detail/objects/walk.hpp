@@ -152,6 +152,19 @@ void walk_buffer(V& visitor, Holder& holder, T* a, T* b, std::size_t count, Tenu
   walk_elements<Own>(visitor, a, b, count);
 }
 
+/// Announces the memory of an array whose entries the host cannot touch. A visitor that wants its numbers must deal
+/// with them in a `shared_array` of its own.
+template <class V, class Array>
+void walk_device_array(V& visitor, Array& a, Array& b, std::size_t count) {
+  using Entry = std::remove_cv_t<std::remove_pointer_t<decltype(a.data())>>;
+  visitor.leads(static_cast<const void*>(std::addressof(b)), sizeof(Array), b.data(), count * sizeof(Entry));
+  visitor.block(a.data(), b.data(), count * sizeof(Entry), Tenure::owned);
+  constexpr bool ignores_arrays =
+      std::is_same_v<decltype(&V::template shared_array<Array>), decltype(&Visitor::shared_array<Array>)>;
+  if (V::visits_numbers && ignores_arrays && !std::is_integral_v<Entry> && count > 0)
+    SharedArray<Array>::refuse_entries();
+}
+
 template <class V, class T>
 void walk_shared(V& visitor, const T& a, const T& b) {
   const auto enter = [](void* erased, const void* of_a, const void* of_b) {
@@ -363,7 +376,12 @@ void walk_part([[maybe_unused]] V& visitor, const T& first, const T& second, [[m
   } else if constexpr (shape == Shape::shared_array) {
     if (!SharedArray<T>::have_one_shape(a, b)) return visitor.mismatch(a, b);
     visitor.shared_array(a, b);
-    walk_buffer(visitor, b, a.data(), b.data(), a.data() && b.data() ? b.span() : 0);
+    const std::size_t count = a.data() && b.data() ? b.span() : 0;
+    if constexpr (SharedArray<T>::is_on_host) {
+      walk_buffer(visitor, b, a.data(), b.data(), count);
+    } else {
+      walk_device_array(visitor, a, b, count);
+    }
   } else if constexpr (has<Strides, T> && has<DataAndSize, T> && has<IsDynamicMatrix, T>) {
     if (a.rows() != b.rows() || a.cols() != b.cols()) return visitor.mismatch(a, b);
     walk_buffer(visitor, b, a.data(), b.data(), a.size());

@@ -28,7 +28,8 @@ Value* lower(CallInst& call, StringRef name, StringRef type) {
   constexpr auto order = AtomicOrdering::Monotonic;
   IRBuilder<> builder(&call);
   Value* address = call.getArgOperand(0);
-  if (name != "cas") return builder.CreateAtomicRMW(operation_named(name, type), address, call.getArgOperand(1), {}, order);
+  if (name != "cas")
+    return builder.CreateAtomicRMW(operation_named(name, type), address, call.getArgOperand(1), {}, order);
   return builder.CreateExtractValue(
       builder.CreateAtomicCmpXchg(address, call.getArgOperand(1), call.getArgOperand(2), {}, order, order), 0);
 }

@@ -114,6 +114,7 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
   found.major = value_of(cudaDevAttrComputeCapabilityMajor);
   found.minor = value_of(cudaDevAttrComputeCapabilityMinor);
   found.multiProcessorCount = value_of(cudaDevAttrMultiProcessorCount);
+  found.unifiedAddressing = value_of(cudaDevAttrUnifiedAddressing);
   found.warpSize = warp_size;
   found.maxThreadsPerBlock = most_threads_in_block;
   found.maxThreadsPerMultiProcessor = value_of(cudaDevAttrMaxThreadsPerMultiProcessor);
