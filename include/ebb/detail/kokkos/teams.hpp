@@ -94,10 +94,20 @@ class Teams {
   Body league_;
 };
 
+/// In later versions, this function takes the reducer that Kokkos has wrapped, and the public one takes the user's.
+template <class Policy, class... Arguments>
+using InternalTeamSize =
+    decltype(std::declval<const Policy&>().team_size_recommended_internal(std::declval<const Arguments&>()...));
+
 /// Returns the size that Kokkos gives a team, since a result may depend on it.
 template <class Policy, class... Arguments>
 int team_size_of(const Policy& policy, const Arguments&... arguments) {
-  return policy.team_size() >= 0 ? policy.team_size() : policy.team_size_recommended(arguments...);
+  if (policy.team_size() >= 0) return policy.team_size();
+  if constexpr (Kokkos::is_detected<InternalTeamSize, Policy, Arguments...>::value) {
+    return policy.team_size_recommended_internal(arguments...);
+  } else {
+    return policy.team_size_recommended(arguments...);
+  }
 }
 
 template <class Policy>
