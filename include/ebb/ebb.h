@@ -10,8 +10,8 @@
 #include <stddef.h>
 
 #if __has_attribute(ebb_plugin)
-#define EBB_DETAIL_DECLARED(kind, function)                   \
-  __attribute__((annotate("ebb::declared_" kind, function))); \
+#define EBB_DETAIL_DECLARED(kind, ...)                           \
+  __attribute__((annotate("ebb::declared_" kind, __VA_ARGS__))); \
   _Pragma("ebb declared") struct EbbDetailUnused
 #define EBB_DETAIL_REQUESTED EBB_DETAIL_DECLARED
 #else

@@ -6,6 +6,7 @@
 
 #include "frontend/companions.hpp"
 #include "frontend/declared_types.hpp"
+#include "frontend/generated_source.hpp"
 #include "frontend/marks.hpp"
 #include "frontend/report.hpp"
 
@@ -17,30 +18,12 @@ namespace {
 
 constexpr llvm::StringLiteral mark_prefix = "ebb::declared_";
 
-std::string qualified_name(const FunctionDecl& function) {
-  PrintingPolicy policy = function.getASTContext().getPrintingPolicy();
-  policy.SuppressUnwrittenScope = true;
-  std::string name = "::";
-  llvm::raw_string_ostream stream(name);
-  function.printQualifiedName(stream, policy);
-  return name;
-}
-
-/// Returns the texts for the positions from 0 to `count`, each after a comma.
-std::string each(unsigned count, llvm::function_ref<std::string(unsigned)> text) {
-  std::string list;
-  for (const unsigned index : llvm::seq(count)) list += ", " + text(index);
-  return list;
-}
-
-std::string without_comma(StringRef list) { return list.ltrim(", ").str(); }
-
 /// Writes the definition of a declared derivative. Its parameters are named ebb_0, ebb_1 and so on.
 class Definition {
  public:
   Definition(const Declaration& declared, Sema& sema) : declared_(declared), count_(declared.count()) {
     for (const ParmVarDecl* parameter : declared.function.parameters()) add_type(parameter->getType(), sema);
-    add_type(declared.target.getReturnType(), sema);
+    add_type(declared.function.getReturnType(), sema);
   }
 
   [[nodiscard]] std::string in_cpp() const {
@@ -52,8 +35,16 @@ class Definition {
                          types_[index], count_ + index)
               .str();
         });
-    const std::string call = formatv("::ebb::{0}({1})({2})", declared_.is_forward() ? "jvp" : "gradient",
-                                     qualified_name(declared_.target), without_comma(arguments));
+    std::string chosen;
+    for (const unsigned index : llvm::seq(count_))
+      if (detail::contains(declared_.named, index)) chosen += ", " + std::to_string(index);
+    const std::string request =
+        qualified_name(declared_.target) + (chosen.empty() ? "" : ", ::ebb::wrt<" + without_comma(chosen) + ">");
+    if (mode() == Mode::split)
+      return head() + "{ return ::ebb::detail::hold(::ebb::split(" + request + ").primal(" + without_comma(arguments) +
+             ")); }";
+    const std::string call =
+        formatv("::ebb::{0}({1})({2})", declared_.is_forward() ? "jvp" : "gradient", request, without_comma(arguments));
     if (!has_tangent()) return head() + "{ return " + call + "; }";
     return head() + "{ const auto ebb_result = " + call + "; " + give_tangent("ebb_result.tangent") +
            "return ebb_result.value; }";
@@ -62,23 +53,18 @@ class Definition {
   [[nodiscard]] std::string in_c() const { return thunk() + runner() + head() + body_in_c(); }
 
  private:
-  /// A typedef at file scope cannot have a variable length, and a pointer to rows of unknown length is compatible.
   void add_type(QualType type, Sema& sema) {
-    ASTContext& context = sema.Context;
-    if (type->isVariablyModifiedType())
-      type = context.getPointerType(context.getIncompleteArrayType(
-          context.getAsArrayType(type->getPointeeType())->getElementType(), ArraySizeModifier::Normal, 0));
     const SourceLocation location = declared_.function.getLocation();
-    types_.push_back(
-        formatv("ebb_{0}_{1}_{2}", declared_.function.getName(), location.getRawEncoding(), types_.size()));
-    auto* alias = TypedefDecl::Create(context, context.getTranslationUnitDecl(), location, location,
-                                      &context.Idents.get(types_.back()),
-                                      context.getTrivialTypeSourceInfo(type.getUnqualifiedType(), location));
-    context.getTranslationUnitDecl()->addDecl(alias);
-    sema.PushOnScopeChains(alias, sema.TUScope, /*AddToContext=*/false);
+    types_.push_back(declare_alias(
+        formatv("ebb_{0}_{1}_{2}", declared_.function.getName(), location.getRawEncoding(), types_.size()), type,
+        location, sema));
   }
 
   [[nodiscard]] const std::string& result() const { return types_.back(); }
+  [[nodiscard]] Mode mode() const {
+    if (declared_.is_forward()) return Mode::forward;
+    return declared_.job == Declaration::Job::primal ? Mode::split : Mode::gradient;
+  }
   [[nodiscard]] bool has_tangent() const { return declared_.is_forward() && declared_.has_result(); }
   [[nodiscard]] std::string returned() const { return declared_.is_forward() ? "void" : result(); }
   [[nodiscard]] std::string helper(StringRef job) const {
@@ -106,7 +92,7 @@ class Definition {
     const std::string arguments = each(count_, [](unsigned index) { return formatv("*ebb_{0}", index).str(); });
     return formatv("{0} __attribute__((annotate(\"ebb::thunk\", {1}))) {2} {3}(void* ebb_callable{4}) ",
                    is_shared ? "__attribute__((weak, visibility(\"hidden\")))" : "static", declared_.target.getName(),
-                   returned(), helper("thunk"), parameters)
+                   mode() == Mode::split ? "void" : returned(), helper("thunk"), parameters)
                .str() +
            (has_tangent() ? "{ *ebb_result = " : "{ return ") + declared_.target.getNameAsString() + "(" +
            without_comma(arguments) + "); } ";
@@ -116,7 +102,7 @@ class Definition {
   /// shadow for each argument.
   [[nodiscard]] std::string runner() const {
     const unsigned pointers = 3 + (2 * (count_ + (has_tangent() ? 1 : 0)));
-    const bool returns = declared_.has_result() && !declared_.is_forward();
+    const bool returns = mode() == Mode::split || (declared_.has_result() && !declared_.is_forward());
     return "static void " + helper("run") + "(void* ebb_entry, void* const* ebb_all, void* ebb_result) { " +
            (returns ? "*(" + result() + "*)ebb_result = " : "") + "((" + returned() + " (*)(" +
            without_comma(each(pointers, [](unsigned) { return "void*"; })) + "))ebb_entry)(" +
@@ -124,8 +110,8 @@ class Definition {
   }
 
   [[nodiscard]] std::string part(Part which) const {
-    return formatv("ebb_generated((const void*){0}, {1}, ~0ULL, {2}, 0, 0, 1), ", helper("thunk"),
-                   static_cast<int>(declared_.is_forward() ? Mode::forward : Mode::gradient), static_cast<int>(which));
+    return formatv("ebb_generated((const void*){0}, {1}, {2}ULL, {3}, 0, 0, 1), ", helper("thunk"),
+                   static_cast<int>(mode()), declared_.named, static_cast<int>(which));
   }
 
   [[nodiscard]] std::string argument(unsigned index) const {
@@ -163,11 +149,17 @@ class Definition {
   /// The last argument is the result, whose shadow is its tangent.
   [[nodiscard]] std::string body_in_c() const {
     const std::string number = declared_.has_result() ? result() : "double";
-    return "{ " + number + " ebb_value = 0, ebb_tangent = 0; struct EbbDetailArgument ebb_arguments[] = {" +
-           without_comma(each(count_, [&](unsigned index) { return argument(index); }) +
-                         ", {&ebb_value, &ebb_tangent, 0, sizeof ebb_value, 0}") +
-           "}; if (!ebb_detail_call(" + helper("run") + ", " + part(Part::entry) + part(Part::written) +
-           part(Part::paired) + part(Part::place) +
+    const std::string start = "{ " + number +
+                              " ebb_value = 0, ebb_tangent = 0; struct EbbDetailArgument ebb_arguments[] = {" +
+                              without_comma(each(count_, [&](unsigned index) { return argument(index); }) +
+                                            ", {&ebb_value, &ebb_tangent, 0, sizeof ebb_value, 0}") +
+                              "}; ";
+    const std::string parts =
+        helper("run") + ", " + part(Part::entry) + part(Part::written) + part(Part::paired) + part(Part::place);
+    if (mode() == Mode::split)
+      return start + "return ebb_detail_record(" + parts + part(Part::propagate) + std::to_string(count_) +
+             ", ebb_arguments); }";
+    return start + "if (!ebb_detail_call(" + parts +
            formatv("{0}, {1}, {2}, ebb_arguments)) ", declared_.is_forward() ? 1 : 0, has_tangent() ? 1 : 0, count_)
                .str() +
            "ebb_value = ebb_tangent = __builtin_nan(\"\"); " + give_tangent("ebb_tangent") +
@@ -209,9 +201,11 @@ class Handler : public PragmaHandler {
                                llvm::StringSwitch<Job>(mark->getAnnotation().substr(mark_prefix.size()))
                                    .Case("gradient", Job::gradient)
                                    .Case("jvp", Job::jvp)
+                                   .Case("primal", Job::primal)
                                    .Case("jvp_rule", Job::jvp_rule)
                                    .Case("pullback_rule", Job::pullback_rule)
-                                   .Default(Job::extents)};
+                                   .Default(Job::extents),
+                               named_in(*mark)};
     if (!check_types(declared)) return;
     if (declared.job == Job::extents) return static_cast<void>(extents_[target->getCanonicalDecl()] = function);
     if (!declared.is_request()) return add_rule(declared);
@@ -228,6 +222,13 @@ class Handler : public PragmaHandler {
         return mark;
       }
     return nullptr;
+  }
+
+  /// A second argument of the mark may limit the request to some arguments.
+  [[nodiscard]] std::uint64_t named_in(const AnnotateAttr& mark) const {
+    const std::uint64_t named =
+        mark.args_size() == 2 ? mark.args_begin()[1]->EvaluateKnownConstInt(sema_.Context).getZExtValue() : 0;
+    return named != 0 ? named : ~std::uint64_t{0};
   }
 
   void add_rule(const Declaration& declared) {
@@ -261,17 +262,13 @@ class Handler : public PragmaHandler {
          text + attachment(declared, extents, [](const FunctionDecl& any) { return any.getNameAsString(); }) + "\n"});
   }
 
-  /// The text has the line of the declaration. It counts as a system header, so that it draws no warning.
   void read(StringRef text, const FunctionDecl& function) {
     SourceManager& sources = sema_.getSourceManager();
-    const PresumedLoc place = sources.getPresumedLoc(function.getLocation());
-    std::string located;
-    llvm::raw_string_ostream stream(located);
-    stream << "# " << place.getLine() << " \"";
-    stream.write_escaped(place.getFilename()) << "\" 3\n" << text;
-    sema_.getPreprocessor().EnterSourceFile(sources.createFileID(llvm::MemoryBuffer::getMemBufferCopy(located, "<ebb>"),
-                                                                 SrcMgr::C_System, 0, 0, function.getLocation()),
-                                            nullptr, function.getLocation());
+    sema_.getPreprocessor().EnterSourceFile(
+        sources.createFileID(
+            llvm::MemoryBuffer::getMemBufferCopy(located(text, function.getLocation(), sources), "<ebb>"),
+            SrcMgr::C_System, 0, 0, function.getLocation()),
+        nullptr, function.getLocation());
   }
 
   Sema& sema_;

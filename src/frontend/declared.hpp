@@ -3,8 +3,7 @@
 //   double df(double x, double* dx) EBB_GRADIENT(f);    =>    double df(double x, double* dx) { ... }
 //
 // The macro marks the declaration, and puts `#pragma ebb declared` after it. The pragma's handler checks the
-// declaration and makes the parser read more source at that point, so Clang deals with the calling convention. That
-// source names each type by a typedef that the handler adds, and so needs none of the user's text but function names.
+// declaration and makes the parser read more source at that point (generated_source.hpp).
 #pragma once
 
 #include <clang/Sema/Sema.h>

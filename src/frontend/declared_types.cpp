@@ -64,6 +64,7 @@ std::pair<QualType, SmallVector<QualType>> signature_for(const Declaration& decl
   const bool is_pullback = declared.job == Declaration::Job::pullback_rule;
   if (declared.has_result() && declared.is_forward()) types.push_back(context.getPointerType(value));
   if (declared.has_result() && is_pullback) types.push_back(value);
+  if (declared.job == Declaration::Job::primal) return {context.VoidPtrTy, types};
   return {is_pullback ? context.VoidTy : value, types};
 }
 

@@ -7,14 +7,16 @@ namespace ebb::compiler {
 
 /// A declaration with one of the macros of <ebb/ebb.h>. Its parameters start with those of its target.
 struct Declaration {
-  enum class Job : std::uint8_t { gradient, jvp, jvp_rule, pullback_rule, extents };
+  /// `primal` is the first half of a void function's split mode, and returns a detail::HeldRecording.
+  enum class Job : std::uint8_t { gradient, jvp, primal, jvp_rule, pullback_rule, extents };
 
   const clang::FunctionDecl& function;
   const clang::FunctionDecl& target;
   Job job;
+  std::uint64_t named;  ///< One bit for each argument whose derivative is wanted.
 
   [[nodiscard]] bool is_forward() const { return job == Job::jvp || job == Job::jvp_rule; }
-  [[nodiscard]] bool is_request() const { return job == Job::gradient || job == Job::jvp; }
+  [[nodiscard]] bool is_request() const { return job == Job::gradient || job == Job::jvp || job == Job::primal; }
   [[nodiscard]] unsigned count() const { return target.getNumParams(); }
   [[nodiscard]] bool has_result() const { return !target.getReturnType()->isVoidType(); }
 };

@@ -1,10 +1,9 @@
 #include "frontend/late_stand_ins.hpp"
 
 #include <clang/AST/Mangle.h>
-#include <clang/Parse/Parser.h>
 #include <llvm/ADT/StringExtras.h>
-#include <llvm/Support/SaveAndRestore.h>
 
+#include "frontend/generated_source.hpp"
 #include "frontend/layouts.hpp"
 #include "frontend/stand_ins.hpp"
 
@@ -24,20 +23,6 @@ bool wraps_c_function(const FunctionDecl& function) {
          llvm::all_of(function.parameters(), [](const ParmVarDecl* any) {
            return any->getType()->isBuiltinType() || any->getType()->isEnumeralType();
          });
-}
-
-std::string without_users_macros(Preprocessor& preprocessor) {
-  std::string text;
-  for (const auto& entry : preprocessor.macros()) {
-    const StringRef name = entry.first->getName();
-    const MacroInfo* macro = preprocessor.getMacroInfo(entry.first);
-    if (!macro || name.starts_with("_") || name.starts_with("EBB_")) continue;
-    const SourceManager& sources = preprocessor.getSourceManager();
-    if (!sources.isInSystemHeader(macro->getDefinitionLoc()) ||
-        sources.getFileID(macro->getDefinitionLoc()) == preprocessor.getPredefinesFileID())
-      text += "#undef " + name.str() + "\n";
-  }
-  return text;
 }
 
 }  // namespace
@@ -65,22 +50,10 @@ std::vector<const FunctionDecl*> functions_with_stand_ins(ASTContext& context, c
 }
 
 void include_stand_ins(CompilerInstance& compiler, ASTConsumer& consumer) {
-  Preprocessor& preprocessor = compiler.getPreprocessor();
-  const std::string text = without_users_macros(preprocessor) +
-                           "#if __cplusplus >= 201703L && __has_include(<ebb/differentiable.hpp>)\n"
-                           "#include <ebb/differentiable.hpp>\n#else\n#error\n#endif\n";
-  preprocessor.EnterSourceFile(
-      compiler.getSourceManager().createFileID(llvm::MemoryBuffer::getMemBufferCopy(text, "<ebb>"), SrcMgr::C_System),
-      nullptr, {});
-  // The parser is still alive, and this is the only link to it that Clang offers.
-  auto& parser = *static_cast<Parser*>(preprocessor.getCodeCompletionHandler());
-  const llvm::SaveAndRestore in_file_scope(compiler.getSema().TUScope, parser.getCurScope());
-  auto state = Sema::ModuleImportState::NotACXX20Module;
-  for (parser.ConsumeAnyToken(); parser.getCurToken().isNot(tok::eof);) {
-    Parser::DeclGroupPtrTy group;
-    parser.ParseTopLevelDecl(group, state);
-    if (group) consumer.HandleTopLevelDecl(group.get());
-  }
+  parse_after_end(
+      "#if __cplusplus >= 201703L && __has_include(<ebb/differentiable.hpp>)\n"
+      "#include <ebb/differentiable.hpp>\n#else\n#error\n#endif\n",
+      compiler, consumer);
 }
 
 }  // namespace ebb::compiler

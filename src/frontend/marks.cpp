@@ -59,7 +59,7 @@ bool inherits_mark(const FunctionDecl& function, StringRef name) {
 }
 
 const FunctionDecl* function_in(const AnnotateAttr& mark) {
-  if (mark.args_size() != 1) return nullptr;
+  if (mark.args_size() == 0) return nullptr;
   const Expr* argument = (*mark.args_begin())->IgnoreParenImpCasts();
   if (const auto* address = dyn_cast<UnaryOperator>(argument)) argument = address->getSubExpr();
   return dyn_cast_or_null<FunctionDecl>(argument->getReferencedDeclOfCallee());

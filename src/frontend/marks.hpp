@@ -15,7 +15,7 @@ bool has_mark(const clang::FunctionDecl& function, llvm::StringRef name);
 /// Returns whether the function, or any function that it overrides, has the mark.
 bool inherits_mark(const clang::FunctionDecl& function, llvm::StringRef name);
 
-/// Returns the function that is the argument of a mark, or null.
+/// Returns the function that is the first argument of a mark, or null.
 const clang::FunctionDecl* function_in(const clang::AnnotateAttr& mark);
 
 /// Looks up a name in ebb::detail. Returns null if Ebb's headers have not declared it.

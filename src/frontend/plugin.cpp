@@ -15,6 +15,7 @@
 #include "frontend/clad/marks.hpp"
 #include "frontend/companions.hpp"
 #include "frontend/declared.hpp"
+#include "frontend/enzyme/drop_in.hpp"
 #include "frontend/late_stand_ins.hpp"
 #include "frontend/launches.hpp"
 #include "frontend/marks.hpp"
@@ -80,6 +81,7 @@ class Consumer : public SemaConsumer {
   void HandleVTable(CXXRecordDecl* type) override { record(&ASTConsumer::HandleVTable, type); }
 
   void HandleTranslationUnit(ASTContext&) override {
+    enzyme_.define_calls(companions_);
     if (!options_.text_file.empty()) return write_text();
     if ((!uses_ebb_ && !may_store_) || compiler_.getDiagnostics().hasErrorOccurred() ||
         compiler_.getFrontendOpts().ProgramAction == frontend::GeneratePCH)
@@ -107,6 +109,7 @@ class Consumer : public SemaConsumer {
   }
 
   void resolve(Decl* declaration) {
+    enzyme_.redirect_calls(*declaration);
     uses_ebb_ = uses_ebb_ || find_detail(declaration->getASTContext(), "Unresolved");
     if (uses_ebb_ && resolver_) resolver_->TraverseDecl(declaration);
   }
@@ -244,6 +247,7 @@ class Consumer : public SemaConsumer {
   CompilerInstance& compiler_;
   Arguments options_;
   std::optional<Resolver> resolver_;
+  EnzymeDropIn enzyme_{compiler_};
   StandIns stand_ins_;
   EventLog log_;
   std::vector<StoredFile::Companion> companions_;

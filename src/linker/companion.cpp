@@ -18,7 +18,7 @@ std::string source_for(const Catalogue& catalogue) {
       for (const StoredFile::Companion& companion : file.companions) texts.insert(companion.text);
   // A marked definition makes the plugin instantiate the partial derivatives.
   std::string source =
-      "#include <ebb/detail/rules/functions.hpp>\n#include <ebb/rule.hpp>\n"
+      "#include <ebb/detail/enzyme/rules.hpp>\n#include <ebb/detail/rules/functions.hpp>\n#include <ebb/rule.hpp>\n"
       "EBB_REVERSE_DIFFERENTIABLE void ebb_companion() {}\n";
   for (const auto [index, text] : enumerate(texts))
     source += "namespace from_c_" + std::to_string(index) + " {\n" + text + "}\n";

@@ -22,6 +22,12 @@ int ebb_detail_call(void (*run)(void* entry, void* const* parameters, void* resu
                     void* paired, void* place, int is_forward, int has_tangent, size_t count,
                     const struct EbbDetailArgument* arguments);
 
+/* Does the same for the first half of a void function's split mode. Returns a detail::HeldRecording, or null after an
+ * error. */
+void* ebb_detail_record(void (*run)(void* entry, void* const* parameters, void* result), void* entry, void* written,
+                        void* paired, void* place, void* propagate, size_t count,
+                        const struct EbbDetailArgument* arguments);
+
 #ifdef __cplusplus
 }
 #endif

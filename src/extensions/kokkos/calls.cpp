@@ -70,7 +70,8 @@ std::optional<Callee> describe_thread_data(StringRef member) {
 /// On a device, these inline functions ask CUDA about Kokkos's own kernel, and keep the answer in a static variable.
 bool asks_for_team_size(StringRef name) {
   return name.starts_with("Impl::TeamPolicyInternal<Kokkos::Cuda") &&
-         is_contained({"team_size_max", "team_size_recommended", "team_size_recommended_internal"}, name.rsplit("::").second);
+         is_contained({"team_size_max", "team_size_recommended", "team_size_recommended_internal"},
+                      name.rsplit("::").second);
 }
 
 }  // namespace

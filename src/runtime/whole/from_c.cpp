@@ -6,7 +6,11 @@
 #include <cstdlib>
 #include <cstring>
 #include <ebb/detail/requests/boundary.hpp>
+#include <ebb/detail/requests/held_recording.hpp>
 #include <ebb/memory.hpp>
+#include <memory>
+
+#include "runtime/whole/from_c.hpp"
 
 namespace ebb::detail {
 namespace {
@@ -28,8 +32,7 @@ Plane plane_for(std::size_t bytes) {
 }
 
 void call(void (*run)(void*, void* const*, void*), void* entry, const Facts& facts, Mode mode, bool has_tangent,
-          std::size_t count, const EbbDetailArgument* arguments) {
-  Arena arena;
+          std::size_t count, const EbbDetailArgument* arguments, Arena& arena, void* returned) {
   Pairings pairings;
   const std::size_t passed = count + (has_tangent ? 1 : 0);
   void* parameters[3 + (2 * (most_arguments + 1))];
@@ -61,29 +64,73 @@ void call(void (*run)(void*, void* const*, void*), void* entry, const Facts& fac
     shadows[count] = is_looked_up ? nullptr : result.shadow;
   }
   check_overlaps(facts, mode, Regions{regions, count});
-  run(entry, parameters, result.address);
+  run(entry, parameters, returned);
   arena.repeat_failure();
   if (is_looked_up) std::memcpy(result.shadow, arena.look_up(result.address, plane_for(result.bytes)), result.bytes);
 }
 
+Facts facts_of(void* written, void* paired, void* place) {
+  return {all_arguments, reinterpret_cast<std::uintptr_t>(written), reinterpret_cast<std::uintptr_t>(paired),
+          static_cast<const char*>(place)};
+}
+
+/// Returns false after an error.
+template <class Work>
+bool succeeds(const Work& work) {
+  try {
+    work();
+    return true;
+  } catch (const std::exception& error) {
+    report_to_c(error.what());
+    return false;
+  }
+}
+
+struct RecordingInC : HeldRecording {
+  void propagate() override {
+    succeeds([&] {
+      reverse(frame, &arena);
+      arena.clear_looked_up();
+      arena.repeat_failure();
+    });
+  }
+
+  Arena arena;
+  void* frame = nullptr;
+  void (*reverse)(void* frame, Arena* arena) = nullptr;
+};
+
 }  // namespace
+
+void report_to_c(const char* message) {
+  if (const auto handler = error_handler.load()) return handler(message);
+  std::fprintf(stderr, "ebb: error: %s\n", message);
+  std::abort();
+}
 
 extern "C" int ebb_detail_call(void (*run)(void*, void* const*, void*), void* entry, void* written, void* paired,
                                void* place, int is_forward, int has_tangent, std::size_t count,
                                const EbbDetailArgument* arguments) {
-  try {
-    const Facts facts{all_arguments, reinterpret_cast<std::uintptr_t>(written),
-                      reinterpret_cast<std::uintptr_t>(paired), static_cast<const char*>(place)};
-    call(run, entry, facts, is_forward ? Mode::forward : Mode::gradient, has_tangent != 0, count, arguments);
-    return 1;
-  } catch (const std::exception& error) {
-    if (const auto handler = error_handler.load()) {
-      handler(error.what());
-      return 0;
-    }
-    std::fprintf(stderr, "ebb: error: %s\n", error.what());
-    std::abort();
-  }
+  return static_cast<int>(succeeds([&] {
+    Arena arena;
+    call(run, entry, facts_of(written, paired, place), is_forward ? Mode::forward : Mode::gradient, has_tangent != 0,
+         count, arguments, arena, arguments[count].address);
+  }));
+}
+
+extern "C" void* ebb_detail_record(void (*run)(void*, void* const*, void*), void* entry, void* written, void* paired,
+                                   void* place, void* propagate, std::size_t count,
+                                   const EbbDetailArgument* arguments) {
+  HeldRecording* held = nullptr;
+  succeeds([&] {
+    auto recording = std::make_unique<RecordingInC>();
+    call(run, entry, facts_of(written, paired, place), Mode::split, false, count, arguments, recording->arena,
+         static_cast<void*>(&recording->frame));
+    recording->arena.check_limit();
+    recording->reverse = reinterpret_cast<decltype(recording->reverse)>(propagate);
+    held = recording.release();
+  });
+  return held;
 }
 
 extern "C" void ebb_on_error(void (*handler)(const char*)) { error_handler = handler; }
