@@ -41,8 +41,8 @@ struct GradientCall<F, R(Parameters...)> {
 
 }  // namespace detail
 
-/// `gradient(f, names)(arguments..., adjoints. There is one pointer to an adjoint for each argument. f must return a
-/// floating-point number or void...)` returns the value of f and adds its gradient to the adjoints.
+/// `gradient(f, names)(arguments..., adjoints...)` returns the value of f and adds its gradient to the adjoints. There
+/// is one pointer to an adjoint for each argument. f must return a floating-point number or void.
 EBB_DETAIL_REQUEST(, detail, gradient, DerivativeOf, GradientCall)
 
 /// A std::function that can hold the gradient of any callable with this signature.

@@ -25,19 +25,28 @@ struct ErrorEstimate {
 
 namespace detail {
 
+/// Returns |adjoint * value|, which is zero if either is.
+double rounding_sensitivity(double adjoint, double value);
+
 /// Collects the calls of `support::add_rounding` on this thread during the log's lifetime.
 class RoundingLog {
  public:
-  RoundingLog();
+  using Model = double (*)(double adjoint, double value, const char* name);
+
+  /// A log with a model keeps only the sum of that model's results.
+  explicit RoundingLog(Model model = nullptr);
   RoundingLog(const RoundingLog&) = delete;
   RoundingLog& operator=(const RoundingLog&) = delete;
   ~RoundingLog();
 
-  void add(const char* name, const char* place, double sensitivity, double epsilon);
+  void add(const char* name, const char* place, double adjoint, double value, double epsilon);
   [[nodiscard]] ErrorEstimate estimate(long double value) const;
+  [[nodiscard]] double modelled_error() const { return modelled_error_; }
 
  private:
   RoundingLog* outer_;
+  Model model_;
+  double modelled_error_ = 0;
   std::map<std::pair<const char*, const char*>, VariableError> by_address_;
 };
 

@@ -150,6 +150,14 @@ Callable describe_callable(QualType type, const FunctionDecl* target, const Func
   return callable;
 }
 
+std::optional<std::string> listed_names(const Expr& names, const ASTContext& context) {
+  Expr::EvalResult value;
+  if (!names.EvaluateAsRValue(value, context)) return std::nullopt;
+  const APValue& pointer =
+      value.Val.isStruct() && value.Val.getStructNumFields() > 0 ? value.Val.getStructField(0) : value.Val;
+  return pointer.isLValue() && !pointer.isNullPointer() ? text_of(pointer) : std::nullopt;
+}
+
 std::optional<ArgumentSet> named_arguments(const Expr& names, const Callable& callable, ASTContext& context) {
   return NameReader(names, callable, context).read();
 }

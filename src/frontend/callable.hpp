@@ -40,6 +40,9 @@ std::vector<std::string> parameter_names(const clang::FunctionDecl& function);
 Callable describe_callable(clang::QualType type, const clang::FunctionDecl* target,
                            const clang::FunctionProtoType* chosen);
 
+/// Returns the text of a request's detail::Names or of its list in Clad's style, if that is a constant string.
+std::optional<std::string> listed_names(const clang::Expr& names, const clang::ASTContext& context);
+
 /// Evaluates a request's detail::Names. If the names are invalid, it reports an error and returns nothing.
 std::optional<ArgumentSet> named_arguments(const clang::Expr& names, const Callable& callable,
                                            clang::ASTContext& context);

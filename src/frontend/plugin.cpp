@@ -13,6 +13,7 @@
 
 #include "frontend/arguments.hpp"
 #include "frontend/clad/marks.hpp"
+#include "frontend/clad/names.hpp"
 #include "frontend/companions.hpp"
 #include "frontend/declared.hpp"
 #include "frontend/enzyme/drop_in.hpp"
@@ -127,12 +128,17 @@ class Consumer : public SemaConsumer {
 
   /// Binds the rules and instantiates what their adaptors use.
   Rules instantiate_rules() {
+    instantiate([&](Sema&) { resolver_->resolve_postponed(); });
     // A file may have included the header of one request alone.
     if (resolver_->needs_derivatives() && !find_detail(compiler_.getASTContext(), "stand_ins"))
       include_stand_ins(compiler_, *this);
     Rules rules;
     instantiate([&](Sema& sema) {
       finish_instantiations(sema, false);
+      if (uses_clad(sema.Context)) {
+        finish_clad_names(*resolver_, sema);
+        finish_instantiations(sema, false);
+      }
       rules = bind_rules(*resolver_, sema);
       bind_launches(*resolver_, sema, rules, stand_ins_);
       finish_instantiations(sema, false);

@@ -1,13 +1,14 @@
 #include "frontend/resolver.hpp"
 
 #include <llvm/ADT/SmallVectorExtras.h>
+#include <llvm/Support/xxhash.h>
 
 #include <clang/AST/ASTLambda.h>
 #include <clang/AST/RecordLayout.h>
 
 #include <clang/AST/Attr.h>
-#include "frontend/clad/requests.hpp"
 #include "frontend/destructors.hpp"
+#include "frontend/forwarders.hpp"
 #include "frontend/marks.hpp"
 #include "ir/compatibility.hpp"
 
@@ -96,7 +97,19 @@ TemplateArgument address_argument(const ASTContext& context, const FunctionDecl*
   return {const_cast<FunctionDecl*>(function->getCanonicalDecl()), pointer.getCanonicalType()};
 }
 
-Resolver::Resolver(Sema& sema) : sema_(sema), context_(sema.Context) { ShouldVisitImplicitCode = true; }
+QualType instance_of(ClassTemplateDecl& pattern, ArrayRef<TemplateArgument> arguments) {
+  void* place = nullptr;
+  ClassTemplateSpecializationDecl* instance = pattern.findSpecialization(arguments, place);
+  if (!instance) {
+    instance = create_specialisation(pattern, arguments);
+    pattern.AddSpecialization(instance, place);
+  }
+  return tag_type(*instance);
+}
+
+Resolver::Resolver(Sema& sema) : sema_(sema), context_(sema.Context), may_postpone_(sema.TUKind == TU_Complete) {
+  ShouldVisitImplicitCode = true;
+}
 
 // A template is skipped here, because each of its instantiations is visited.
 bool Resolver::TraverseDecl(Decl* declaration) {
@@ -167,9 +180,10 @@ bool Resolver::VisitCallExpr(CallExpr* call) {
     return true;
 
   const AtFileScope at_file_scope(sema_);
+  if (is_request && postpone(*call, *reference)) return true;
   QualType resolved;
   if (is_request) {
-    resolved = is_clad_request(*callee) ? clad_site_of(*call) : site_of(*call, *callee);
+    resolved = is_clad_request(*callee) ? resolve_clad_request(*call, *this, sema_) : site_of(*call, *callee);
   } else {
     resolved = wants_fields ? fields_of(arguments.front().getAsType(), call->getExprLoc())
                             : classes_from(arguments.front().getAsType());
@@ -204,12 +218,44 @@ QualType Resolver::site_of(const CallExpr& call, const FunctionDecl& request) {
   return site;
 }
 
-QualType Resolver::clad_site_of(CallExpr& call) {
-  const std::optional<CladRequest> request = resolve_clad_request(call, *this, sema_);
-  if (!request) return {};
-  if (partials_.empty()) instantiate_partials(call.getExprLoc());
-  sites_.push_back(request->written);
-  return request->site;
+void Resolver::add(const CallSite& written, const CladRequest& request) {
+  if (partials_.empty()) instantiate_partials(written.location);
+  sites_.push_back(written);
+  clad_requests_.push_back(request);
+}
+
+bool Resolver::postpone(CallExpr& call, const DeclRefExpr& reference) {
+  const FunctionDecl& request = *call.getDirectCallee();
+  if (!may_postpone_ || call.getNumArgs() < 2) return false;
+  const FunctionDecl* target =
+      is_clad_request(request) ? clad_target(call, context_) : constant_target(*call.getArg(0), context_);
+  if (!target || target->isDefined() || !llvm::is_contained(parameter_names(*target), "")) return false;
+  const std::optional<std::string> list = listed_names(*call.getArg(1), context_);
+  if (!list || list->empty()) return false;
+  SmallVector<TemplateArgument> arguments(request.getTemplateSpecializationArgs()->asArray());
+  const QualType unnamed = site_for(target, parameter_types(*target).size() > target->getNumParams(), 0);
+  arguments.back() = TemplateArgument(specialise(
+      "LaterSite",
+      {TemplateArgument(unnamed), integer_argument(context_, llvm::xxh3_64bits(*list), context_.UnsignedLongLongTy)}));
+  FunctionDecl* later = sema_.InstantiateFunctionDeclaration(
+      request.getPrimaryTemplate(), TemplateArgumentList::CreateCopy(context_, arguments), call.getExprLoc());
+  if (!later) return false;
+  postponed_.emplace_back(&call, call.getCallee());
+  redirect(call, reference, *later);
+  return true;
+}
+
+void Resolver::resolve_postponed() {
+  may_postpone_ = false;
+  for (const auto& [call, unresolved] : std::exchange(postponed_, {})) {
+    FunctionDecl& later = *call->getDirectCallee();
+    call->setCallee(unresolved);
+    seen_.erase(call);
+    VisitCallExpr(call);
+    // The user's module may already have a call of `later`.
+    if (call->getCallee() != unresolved && !later.hasBody())
+      define_forwarder(later, *call->getDirectCallee(), sema_, is_clad_request(later) ? call->getArg(2) : nullptr);
+  }
 }
 
 QualType Resolver::site_for(const FunctionDecl* target, bool is_member, ArgumentSet named) {
@@ -267,14 +313,7 @@ QualType Resolver::classes_from(QualType base) {
 }
 
 QualType Resolver::specialise(StringRef name, ArrayRef<TemplateArgument> arguments) {
-  auto* pattern = cast<ClassTemplateDecl>(find_detail(context_, name));
-  void* place = nullptr;
-  ClassTemplateSpecializationDecl* instance = pattern->findSpecialization(arguments, place);
-  if (!instance) {
-    instance = create_specialisation(*pattern, arguments);
-    pattern->AddSpecialization(instance, place);
-  }
-  return tag_type(*instance);
+  return instance_of(*cast<ClassTemplateDecl>(find_detail(context_, name)), arguments);
 }
 
 FunctionDecl* Resolver::instantiate(FunctionTemplateDecl* pattern, ArrayRef<TemplateArgument> arguments,

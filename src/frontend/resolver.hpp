@@ -10,6 +10,7 @@
 #include <clang/Sema/Sema.h>
 
 #include "frontend/callable.hpp"
+#include "frontend/clad/requests.hpp"
 #include "ir/compatibility.hpp"
 
 namespace ebb::compiler {
@@ -58,6 +59,9 @@ clang::TemplateArgument integer_argument(const clang::ASTContext& context, std::
 clang::TemplateArgument address_argument(const clang::ASTContext& context, const clang::FunctionDecl* function,
                                          bool is_member);
 
+/// Returns the instance of a class template for these arguments.
+clang::QualType instance_of(clang::ClassTemplateDecl& pattern, llvm::ArrayRef<clang::TemplateArgument> arguments);
+
 class Resolver : public clang::DynamicRecursiveASTVisitor {
  public:
   explicit Resolver(clang::Sema& sema);
@@ -77,6 +81,11 @@ class Resolver : public clang::DynamicRecursiveASTVisitor {
   /// instantiations.
   bool visit_unannounced_lambdas();
 
+  /// Resolves the requests that have waited for the names in a later definition. Call this at the end of the file.
+  void resolve_postponed();
+
+  void add(const CallSite& written, const CladRequest& request);
+
   /// Records the class if it is a union, a class of the user's, or a possible dynamic type of a polymorphic object.
   void note_class(const clang::TagDecl& tag);
 
@@ -85,6 +94,8 @@ class Resolver : public clang::DynamicRecursiveASTVisitor {
     return concrete_classes_.getArrayRef();
   }
   [[nodiscard]] llvm::ArrayRef<CallSite> sites() const { return sites_; }
+  [[nodiscard]] const std::vector<CladRequest>& clad_requests() const { return clad_requests_; }
+  [[nodiscard]] clang::ASTContext& context() const { return context_; }
 
   [[nodiscard]] llvm::ArrayRef<const clang::CXXRecordDecl*> users_classes() const { return users_classes_; }
 
@@ -107,7 +118,7 @@ class Resolver : public clang::DynamicRecursiveASTVisitor {
 
  private:
   clang::QualType site_of(const clang::CallExpr& call, const clang::FunctionDecl& request);
-  clang::QualType clad_site_of(clang::CallExpr& call);
+  bool postpone(clang::CallExpr& call, const clang::DeclRefExpr& reference);
   clang::QualType fields_of(clang::QualType type, clang::SourceLocation location);
   clang::QualType classes_from(clang::QualType base);
   clang::FunctionDecl* instantiate(clang::FunctionTemplateDecl* pattern,
@@ -118,6 +129,10 @@ class Resolver : public clang::DynamicRecursiveASTVisitor {
   clang::Sema& sema_;
   clang::ASTContext& context_;
   std::vector<CallSite> sites_;
+  std::vector<CladRequest> clad_requests_;
+  /// Each call with its unresolved callee. The call goes to a function without a body until the end of the file.
+  std::vector<std::pair<clang::CallExpr*, clang::Expr*>> postponed_;
+  bool may_postpone_;
   std::vector<const clang::FunctionDecl*> marked_;
   std::vector<Partial> partials_;
   std::vector<Attachment> attachments_;

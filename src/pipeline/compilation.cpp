@@ -1,5 +1,7 @@
 #include "pipeline/compilation.hpp"
 
+#include "prepare/integers.hpp"
+
 #include <llvm/IR/Verifier.h>
 
 #include "analysis/print.hpp"
@@ -25,7 +27,9 @@ Compilation::Compilation(Program& of, const Options& with)
     : program(of),
       options(with),
       library(of, extensions_for(of)),
-      preparer(of, library, with.traps_nan && !library.is_for_device()) {}
+      preparer(of, library, with.traps_nan && !library.is_for_device()) {
+  outcome.refusals = lift_integers(preparer, library);
+}
 
 /// Invalid IR would crash the compiler, or worse, would not crash it. So it is verified in every kind of build.
 bool Compilation::inspect(StringRef stage, ArrayRef<Function*> functions, const Request& request) {

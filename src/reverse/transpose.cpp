@@ -141,11 +141,12 @@ void Adjoints::transpose_call(CallInst& call, Primal primal, IRBuilderBase& buil
   if (operation == Operation::watch) {  // y = a   =>   error += |dy * value| * epsilon, da += dy
     Value* adjoint = take(call, builder);
     if (!adjoint) return;
-    Value* product = emit(builder, Operation::scale, call.getType(), {adjoint, primal(call.getArgOperand(1))});
     const double epsilon = std::ldexp(1, 1 - call.getType()->getFPMantissaWidth());
-    builder.CreateCall(library_.support("add_rounding"), {call.getArgOperand(2), call.getArgOperand(3),
-                                                          builder.CreateFPCast(product, builder.getDoubleTy()),
-                                                          ConstantFP::get(builder.getDoubleTy(), epsilon)});
+    builder.CreateCall(
+        library_.support("add_rounding"),
+        {call.getArgOperand(2), call.getArgOperand(3), builder.CreateFPCast(adjoint, builder.getDoubleTy()),
+         builder.CreateFPCast(primal(call.getArgOperand(1)), builder.getDoubleTy()),
+         ConstantFP::get(builder.getDoubleTy(), epsilon)});
     return add(*call.getArgOperand(0), adjoint, builder);
   }
   if (operation == Operation::shuffle) {  // y[lane] = a[source]   =>   da[source] += dy[lane]

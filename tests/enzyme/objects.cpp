@@ -39,6 +39,9 @@ T slope(T x) {
   return __enzyme_autodiff<T>(reinterpret_cast<void*>(power<T>), x, 3);
 }
 
+}  // namespace
+
+// Clang rejects a template without a definition if its arguments have no linkage.
 class Spring {
  public:
   [[nodiscard]] double force(double x) const {
@@ -50,6 +53,8 @@ class Spring {
 
   double stiffness_ = 4;
 };
+
+namespace {
 
 double curvature(double x) { return __enzyme_fwddiff<double>(slope<double>, x, 1.0); }
 

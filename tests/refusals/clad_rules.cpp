@@ -16,13 +16,12 @@ void g_pullback(double, double, double*);                  // error: no function
 void f_pullback(double, double, double*, double*);         // error: it fits no function named 'f'
 void f_pullback(float, float, float, double*, double*);    // error: it fits no function named 'f'
 double f_pushforward(double, double, double, double);      // error: it fits no function named 'f'
-double f_darg0(double, double);                            // error: it replaces a whole derivative
+double f_darg0(double);                                    // error: in the place of a whole derivative
 void larger_pullback(double&, double&, double*, double*);  // error: returns a pointer or a reference
 void scale_reverse_forw(double*, double*);                 // error: it has no pullback
-void floor_pullback(double, double, double*);              // error: built into the compiler
 
 namespace class_functions {
-void constructor_pullback(double, Shape*, double*);                 // error: a constructor cannot have one
+void constructor_pullback(float, Shape*, float*);                   // error: it fits no constructor
 void area_pullback(const Shape*, double, double, Shape*, double*);  // error: is virtual
 }  // namespace class_functions
 
@@ -35,4 +34,12 @@ double leaks(double x) {
   return alias;
 }
 
-void request() { clad::gradient(leaks); }
+void request() {
+  clad::gradient(leaks);
+  clad::differentiate(f, "x");
+  clad::estimate_error(f);  // error: cannot use the error model
+}
+
+namespace clad {
+double getErrorVal(double adjoint, double value, const char* name);  // NOLINT(readability-identifier-naming)
+}

@@ -17,6 +17,7 @@ class array_ref : public ebb::detail::ArrayBase<array_ref<T>, T> {
  public:
   constexpr array_ref() = default;
   constexpr array_ref(T* entries, std::size_t size) : entries_(entries), size_(size) {}
+  constexpr explicit array_ref(T* only) : array_ref(only, 1) {}
   constexpr array_ref(const array_ref&) = default;
   array_ref(array<T>& owner) : array_ref(owner.ptr(), owner.size()) {}
   ~array_ref() = default;

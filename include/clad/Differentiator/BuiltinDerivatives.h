@@ -1,39 +1,25 @@
-// The types and namespaces for Clad's custom derivatives, and the macros that mark things as having no derivative.
+// The namespaces of Clad's custom derivatives, and the derivatives of <cmath> that they may call.
 #pragma once
 
+#include <clad/Differentiator/CladConfig.h>
+
 #include <cmath>
+#include <ebb/detail/clad/built_ins.hpp>
 #include <ebb/detail/clad/rules.hpp>
-
-/// Put this on a function, a variable, a parameter, a field or a class to say that it has no derivative.
-#define CLAD_NONDIFFERENTIABLE __attribute__((annotate("non_differentiable")))
-
-/// Says that a class has no derivative, where its declaration cannot be changed. Use it at global scope.
-#define CLAD_NONDIFFERENTIABLE_TYPE(...) \
-  template <>                            \
-  class CLAD_NONDIFFERENTIABLE clad::Tag<__VA_ARGS__> {}
-
-namespace clad {
-
-template <class T, class U>
-struct ValueAndPushforward {
-  T value;
-  U pushforward;
-};
-
-template <class T, class U>
-struct ValueAndAdjoint {
-  T value;
-  U adjoint;
-};
-
-template <class T>
-class Tag {};
+#include <ebb/detail/clad/wrappers.hpp>
 
 /// Holds `f_pushforward`, `f_pullback` and `f_reverse_forw`, in namespaces named like those of `f`.
-namespace custom_derivatives {
+namespace clad::custom_derivatives {
 
-/// Holds the custom derivatives of member functions, whatever their class.
+using namespace ebb::detail::clad_built_ins;
+
+/// This namespace hides ::std from the custom derivatives, so it offers those names too.
+namespace std {
+using namespace ::std;
+using namespace ebb::detail::clad_built_ins;
+}  // namespace std
+
+/// Holds the custom derivatives of member functions and constructors, whatever their class.
 namespace class_functions {}
 
-}  // namespace custom_derivatives
-}  // namespace clad
+}  // namespace clad::custom_derivatives

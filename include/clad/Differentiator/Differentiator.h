@@ -3,6 +3,8 @@
 
 #include <clad/Differentiator/BuiltinDerivatives.h>
 #include <clad/Differentiator/Matrix.h>
+#include <clad/Differentiator/NumericalDiff.h>
+#include <clad/Differentiator/Tape.h>
 
 // Programs that were written for Clad rely on these headers being included.
 #include <cassert>
@@ -10,6 +12,11 @@
 #include <cstdlib>
 #include <cstring>
 #include <ebb/detail/clad/function.hpp>
+#include <ebb/detail/clad/zeros.hpp>
+
+#ifdef _OPENMP
+#include <omp.h>
+#endif
 
 // NOLINTBEGIN(readability-identifier-naming): these are Clad's names
 namespace clad {
@@ -29,6 +36,10 @@ enum opts : unsigned {
   enable_ua = 1U << 15U,
   disable_ua = 1U << 16U,
 };
+
+/// What `differentiate` returns for a function of the type `F`.
+template <class F, class Owned = ebb::detail::NoObject>
+using CladFunction = ebb::detail::CladFunction<ebb::detail::CladKind::forward, F, Owned>;
 
 }  // namespace clad
 // NOLINTEND(readability-identifier-naming)

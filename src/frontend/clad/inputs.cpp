@@ -53,10 +53,11 @@ class InputReader {
   bool read(const Expr* list) {
     if (!(list ? read_list(*list) : read_all())) return false;
     llvm::sort(inputs, [](const CladInput& a, const CladInput& b) {
-      return std::tie(a.argument, a.offset, a.text) < std::tie(b.argument, b.offset, b.text);
+      return std::tie(a.argument, a.pointer, a.offset, a.text) < std::tie(b.argument, b.pointer, b.offset, b.text);
     });
     for (const auto [a, b] : llvm::zip(inputs, llvm::drop_begin(inputs, inputs.empty() ? 0 : 1)))
-      if (a.argument == b.argument && (a.count == 0 || a.offset + (a.count * bytes(a.type)) > b.offset))
+      if (a.argument == b.argument && a.pointer == b.pointer &&
+          (a.count == 0 || a.offset + (a.count * bytes(a.type)) > b.offset))
         return fail("the list names '" + b.text + "' more than once", "name each input once");
     if (kind_ == CladKind::forward && (inputs.size() != 1 || inputs.front().count != 1))
       return fail("clad::differentiate needs the name of exactly one number",
@@ -125,6 +126,12 @@ class InputReader {
   std::optional<CladInput> start(StringRef head, bool is_negative) {
     if (std::size_t index = 0; isDigit(head.front())) {
       if (!is_negative && !head.getAsInteger(10, index) && index < types_.size() - first_) return whole(index + first_);
+      // A function object without parameters counts its fields instead.
+      if (const CXXRecordDecl* object =
+              first_ == 1 && types_.size() == 1 ? types_.front()->getPointeeCXXRecordDecl() : nullptr)
+        for (const FieldDecl* field : object->fields())
+          if (!is_negative && head == std::to_string(field->getFieldIndex()) && field->getIdentifier())
+            return start(field->getName(), false);
       fail("'" + callable_.name + "' has no argument at position " + (is_negative ? "-" : "") + head.str(),
            "positions count from 0, and leave out a member function's object");
       return std::nullopt;
@@ -150,7 +157,10 @@ class InputReader {
     if (high < low)
       return fail("the range in '" + input.text + "' is empty", "write [first:last]; both ends belong to the range");
     const ConstantArrayType* array = context_.getAsConstantArrayType(input.type);
-    if (!array && (is_part || !types_[input.argument]->isPointerType() ||
+    const bool is_indirect =
+        is_part && input.type->isPointerType() && kind_ != CladKind::gradient && input.pointer == detail::not_indirect;
+    if (is_indirect) input.pointer = std::exchange(input.offset, 0);
+    if (!array && ((is_part ? !is_indirect : !types_[input.argument]->isPointerType()) ||
                    !context_.getBaseElementType(input.type->getPointeeType())->isArithmeticType()))
       return fail("in '" + input.text + "', '" + input.type.getAsString() + "' cannot be indexed",
                   "index a parameter that points to numbers, or a built-in array; for others, use clad::gradient");
@@ -166,8 +176,14 @@ class InputReader {
     const bool is_array = !is_part && types_[input.argument]->isPointerType();
     if (is_array) input = {input.type->getPointeeType(), input.argument, 0, 0, input.text};
     const bool is_integer = input.type->isIntegralOrEnumerationType();
-    if (is_integer && (is_named || kind_ == CladKind::forward))
-      return fail("'" + input.text + "' is an integer, which has no derivative",
+    const QualType declared = types_[input.argument];
+    const bool can_be_lifted = !is_part && !is_array && input.type->isBuiltinType() && !input.type->isBooleanType() &&
+                               (!declared->isReferenceType() || input.type.isConstQualified()) &&
+                               (kind_ == CladKind::forward || kind_ == CladKind::gradient);
+    if (is_integer && !can_be_lifted && (is_named || kind_ == CladKind::forward))
+      return fail("'" + input.text +
+                      "' is an integer, which has a derivative only as a whole parameter that the function cannot "
+                      "change, in clad::differentiate and clad::gradient",
                   "give it a floating-point type, or name other inputs");
     if (kind_ != CladKind::gradient) {
       if (!is_integer && !input.type->isRealFloatingType())

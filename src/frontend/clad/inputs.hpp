@@ -20,6 +20,7 @@ struct CladInput {
   std::size_t count = 1;
   std::string text;
   bool is_part = false;
+  std::size_t pointer = detail::not_indirect;
 };
 
 /// Returns the inputs, sorted by argument and offset. `types` are the callable's parameter types, and `list` is null if

@@ -3,6 +3,7 @@
 #include <clang/AST/Attr.h>
 #include <clang/AST/ExprCXX.h>
 
+#include "frontend/clad/bodies.hpp"
 #include "frontend/marks.hpp"
 #include "frontend/report.hpp"
 #include "ir/compatibility.hpp"
@@ -22,14 +23,14 @@ bool has_own_mark(const Decl& declaration) {
 }
 
 /// Returns whether a derivative can pass into or out of an object of this type. A marked class passes none.
-bool may_carry_derivative(QualType type, llvm::SmallPtrSetImpl<const Type*>& seen) {
+bool holds_numbers(QualType type, llvm::SmallPtrSetImpl<const Type*>& seen) {
   const Type* bare = type->getBaseElementTypeUnsafe()->getCanonicalTypeUnqualified().getTypePtr();
   if (!seen.insert(bare).second) return false;
   if (bare->hasFloatingRepresentation()) return true;
-  if (is_pointer_or_reference(QualType(bare, 0))) return may_carry_derivative(bare->getPointeeType(), seen);
+  if (is_pointer_or_reference(QualType(bare, 0))) return holds_numbers(bare->getPointeeType(), seen);
   const CXXRecordDecl* record = bare->getAsCXXRecordDecl();
   if (!record || !record->hasDefinition() || has_own_mark(*record)) return false;
-  const auto carries = [&](QualType part) { return may_carry_derivative(part, seen); };
+  const auto carries = [&](QualType part) { return holds_numbers(part, seen); };
   const auto* instance = dyn_cast<ClassTemplateSpecializationDecl>(record);
   return llvm::any_of(record->fields(), [&](const FieldDecl* field) { return carries(field->getType()); }) ||
          llvm::any_of(record->bases(), [&](const CXXBaseSpecifier& base) { return carries(base.getType()); }) ||
@@ -59,45 +60,19 @@ const ValueDecl* marked_variable(const Stmt& mention) {
   return isa_and_nonnull<VarDecl, FieldDecl>(named) && is_non_differentiable(*named) ? named : nullptr;
 }
 
-class Marker : public DynamicRecursiveASTVisitor {
+class Marker {
  public:
-  explicit Marker(Sema& sema) : sema_(sema), context_(sema.Context) { ShouldVisitTemplateInstantiations = true; }
+  explicit Marker(Sema& sema) : sema_(sema), context_(sema.Context) {}
 
-  bool VisitFunctionDecl(FunctionDecl* function) override {
-    if (function->isTemplated() || function->isDefaulted()) return true;
+  void visit(FunctionDecl& function) {
+    if (!is_non_differentiable(function))
+      return rewrite_body(function, [&](Stmt*& statement, bool is_body) { rewrite(statement, is_body); });
     // A constructor or destructor is not made constant: it only moves numbers, and later reads drop their derivatives.
-    const bool is_special = isa<CXXConstructorDecl, CXXDestructorDecl>(function) && function->isDefined();
-    if (is_non_differentiable(*function) && !is_special) {
-      function->addAttr(AnnotateAttr::CreateImplicit(context_, "ebb::constant", nullptr, 0));
-    } else if (function->doesThisDeclarationHaveABody() && !(is_special && is_non_differentiable(*function))) {
-      rewrite_body(*function);
-    }
-    return true;
-  }
-
-  // The visitor skips a lambda's class, and with it the instances of a generic one.
-  bool VisitLambdaExpr(LambdaExpr* lambda) override {
-    if (FunctionTemplateDecl* pattern = lambda->getDependentCallOperator())
-      for (FunctionDecl* instance : pattern->specializations()) TraverseDecl(instance);
-    return lambda->isGenericLambda() || VisitFunctionDecl(lambda->getCallOperator());
+    if (!isa<CXXConstructorDecl, CXXDestructorDecl>(function) || !function.isDefined())
+      function.addAttr(AnnotateAttr::CreateImplicit(context_, "ebb::constant", nullptr, 0));
   }
 
  private:
-  void rewrite_body(FunctionDecl& function) {
-    Stmt* body = function.getBody();
-    rewrite(body, true);
-    auto* constructor = dyn_cast<CXXConstructorDecl>(&function);
-    if (!constructor) return;
-    for (CXXCtorInitializer*& initialiser : constructor->inits()) {
-      Stmt* value = initialiser->getInit();
-      rewrite(value, false);
-      if (value != initialiser->getInit() && initialiser->isMemberInitializer())
-        initialiser = new (context_)
-            CXXCtorInitializer(context_, initialiser->getMember(), initialiser->getMemberLocation(),
-                               initialiser->getLParenLoc(), cast<Expr>(value), initialiser->getRParenLoc());
-    }
-  }
-
   /// Wraps each read of a marked number, and reports other uses of marked variables. `is_harmless` is set when the
   /// statement's value is only read as a number, written, or discarded.
   void rewrite(Stmt*& statement, bool is_harmless) {
@@ -161,8 +136,7 @@ class Marker : public DynamicRecursiveASTVisitor {
   }
 
   void escape(const Stmt& mention, const ValueDecl& variable) {
-    if (llvm::SmallPtrSet<const Type*, 8> seen;
-        may_carry_derivative(variable.getType(), seen) && reported_.insert(mention.getBeginLoc()).second)
+    if (may_carry_derivative(variable.getType()) && reported_.insert(mention.getBeginLoc()).second)
       report_error(
           context_, mention.getBeginLoc(),
           "'" + variable.getNameAsString() +
@@ -203,9 +177,15 @@ bool is_non_differentiable(const Decl& declaration) {
   return has_own_mark(declaration) || (owner && has_own_mark(*owner));
 }
 
+bool may_carry_derivative(QualType type) {
+  llvm::SmallPtrSet<const Type*, 8> seen;
+  return holds_numbers(type, seen);
+}
+
 void apply_clad_marks(Sema& sema) {
   mark_tagged_classes(sema.Context);
-  Marker(sema).TraverseDecl(sema.Context.getTranslationUnitDecl());
+  Marker marker(sema);
+  for_each_function(sema.Context, [&](FunctionDecl& function) { marker.visit(function); });
 }
 
 bool uses_clad(ASTContext& context) { return find_detail(context, "CladPullback") && find_in_clad(context, "Tag"); }

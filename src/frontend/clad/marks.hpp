@@ -11,6 +11,9 @@ namespace ebb::compiler {
 /// Returns whether the declaration has the mark, or is a member of a class that has it.
 bool is_non_differentiable(const clang::Decl& declaration);
 
+/// Returns whether a derivative can pass into or out of an object of this type.
+bool may_carry_derivative(clang::QualType type);
+
 /// Call this at the end of the file, when every instance of a template is known. It reports each reference, pointer or
 /// copy through which a derivative could bypass a variable's mark.
 void apply_clad_marks(clang::Sema& sema);

@@ -5,8 +5,8 @@
 #include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/ADT/StringExtras.h>
 
-#include "frontend/clad/inputs.hpp"
 #include "frontend/clad/marks.hpp"
+#include "frontend/clad/names.hpp"
 #include "frontend/marks.hpp"
 #include "frontend/report.hpp"
 #include "ir/compatibility.hpp"
@@ -31,8 +31,36 @@ const FunctionDecl* target_of(const Expr& callable, const CXXRecordDecl* functor
   return constant_target(temporary ? *temporary->getSubExpr() : callable, context);
 }
 
+/// Follows pointer variables to their initialisers. They may have changed since, so the result serves only for names.
+const FunctionDecl* first_target_of(const Expr& callable) {
+  const Expr* inner = callable.IgnoreParenCasts();
+  if (const auto* unary = dyn_cast<UnaryOperator>(inner)) return first_target_of(*unary->getSubExpr());
+  const auto* name = dyn_cast<DeclRefExpr>(inner);
+  const auto* variable = name ? dyn_cast<VarDecl>(name->getDecl()) : nullptr;
+  if (!variable) return name ? dyn_cast<FunctionDecl>(name->getDecl()) : nullptr;
+  const Expr* initial = isa<ParmVarDecl>(variable) ? nullptr : variable->getAnyInitializer();
+  // A variable may be initialised with itself.
+  return initial && !SourceRange(initial->getSourceRange()).fullyContains(name->getSourceRange())
+             ? first_target_of(*initial)
+             : nullptr;
+}
+
+const CXXRecordDecl* functor_of(const CallExpr& call) {
+  const QualType passed = call.getArg(0)->getType();
+  return (passed->isPointerType() ? passed->getPointeeType() : passed)->getAsCXXRecordDecl();
+}
+
+/// Reads the order from the request's options, as detail::CladOptions does.
+unsigned order_of(const FunctionDecl& request) {
+  constexpr unsigned first_flag = 256;
+  unsigned options = 0;
+  for (const TemplateArgument& option : request.getTemplateSpecializationArgs()->get(0).pack_elements())
+    options |= option.getAsIntegral().getZExtValue();
+  return std::max(options % first_flag, 1U);
+}
+
 Mode mode_of(CladKind kind) {
-  if (kind == CladKind::gradient || kind == CladKind::vector) return Mode::gradient;
+  if (kind == CladKind::gradient || kind == CladKind::error || kind == CladKind::vector) return Mode::gradient;
   return kind == CladKind::jacobian ? Mode::split : Mode::forward;
 }
 
@@ -44,9 +72,13 @@ std::optional<std::pair<std::string, std::string>> misfit(CladKind kind, const F
     return {{"is marked non_differentiable", "remove the mark, or the request"}};
   if (target && target->hasAttr<CUDAGlobalAttr>() && kind != CladKind::gradient)
     return {{"is a kernel, for which Clad's interface has only clad::gradient", "use that, or ebb::jvp"}};
-  if (result->isIntegralOrEnumerationType())
-    return {{"returns an integer, which has no derivative", "give it a floating-point result"}};
-  if (result->isVoidType() && kind != CladKind::gradient && kind != CladKind::jacobian)
+  if (result->isIntegralOrEnumerationType()) {
+    if (result->isBuiltinType() && !result->isBooleanType() &&
+        (kind == CladKind::forward || kind == CladKind::gradient))
+      return std::nullopt;
+    return {{"returns an integer, which has no derivative in this kind of request", "give it a floating-point result"}};
+  }
+  if (result->isVoidType() && kind != CladKind::gradient && kind != CladKind::error && kind != CladKind::jacobian)
     return {
         {"returns nothing", "for outputs that are written through parameters, use clad::jacobian or clad::gradient"}};
   if (!result->isVoidType() && !result->isRealFloatingType() && kind != CladKind::forward)
@@ -82,63 +114,76 @@ bool is_clad_request(const FunctionDecl& request) {
   return returned && returned->getSpecializedTemplate() == find_detail(request.getASTContext(), "CladFunction");
 }
 
-std::optional<CladRequest> resolve_clad_request(CallExpr& call, Resolver& resolver, Sema& sema) {
-  ASTContext& context = sema.Context;
-  const FunctionDecl& request = *call.getDirectCallee();
-  const TemplateArgumentList& key = returned_instance(request)->getTemplateArgs();
-  const auto asked = static_cast<CladKind>(key[0].getAsIntegral().getZExtValue());
-  const CladKind kind = asked == CladKind::error ? CladKind::gradient : asked;
-  const QualType pointer = key[1].getAsType();
-  const auto& prototype = *pointer->getPointeeType()->castAs<FunctionProtoType>();
+const FunctionDecl* clad_target(const CallExpr& call, const ASTContext& context) {
+  return target_of(*call.getArg(0), functor_of(call), context);
+}
 
-  const QualType passed = call.getArg(0)->getType();
-  const CXXRecordDecl* functor = (passed->isPointerType() ? passed->getPointeeType() : passed)->getAsCXXRecordDecl();
-  const FunctionDecl* target = target_of(*call.getArg(0), functor, context);
-  Callable callable = describe_callable(pointer, target, nullptr);
-  const bool is_lambda = functor && functor->isLambda();
-  if (is_lambda) callable.name = "lambda";
-  if (const auto found = misfit(kind, prototype, target)) {
-    report_error(context, call.getExprLoc(), "'" + callable.name + "' " + found->first, found->second);
-    return std::nullopt;
+QualType resolve_clad_request(CallExpr& call, Resolver& resolver, Sema& sema) {
+  ASTContext& context = sema.Context;
+  const FunctionDecl& function = *call.getDirectCallee();
+  const TemplateArgumentList& key = returned_instance(function)->getTemplateArgs();
+  CladRequest request{.kind = static_cast<CladKind>(key[0].getAsIntegral().getZExtValue()),
+                      .order = order_of(function),
+                      .target = clad_target(call, context),
+                      .pointer = key[1].getAsType().getCanonicalType(),
+                      .location = call.getExprLoc(),
+                      .has_list = !call.getArg(1)->isDefaultArgument()};
+  const CladKind kind = request.kind == CladKind::error ? CladKind::gradient : request.kind;
+  const auto& prototype = *request.pointer->getPointeeType()->castAs<FunctionProtoType>();
+  const FunctionDecl* model = request.target ? request.target : first_target_of(*call.getArg(0));
+  if (model && !llvm::equal(model->getType()->castAs<FunctionProtoType>()->param_types(), prototype.param_types(),
+                            [&](QualType a, QualType b) { return context.hasSameUnqualifiedType(a, b); })) {
+    report_error(context, request.location,
+                 "'" + model->getQualifiedNameAsString() + "' is cast to a pointer with other parameter types",
+                 "pass it with its own type");
+    return {};
   }
-  if (asked == CladKind::error && find_in_clad(context, "getErrorVal")) {
-    report_error(context, call.getExprLoc(), "Ebb cannot use the error model in 'clad::getErrorVal'",
-                 "remove it to get the first-order model, or take each variable's share from ebb::estimate_error");
-    return std::nullopt;
+  Callable callable = describe_callable(request.pointer, model, nullptr);
+  const bool is_lambda = functor_of(call) && functor_of(call)->isLambda();
+  if (is_lambda) callable.name = "lambda";
+  if (const auto found = misfit(request.kind, prototype, request.target)) {
+    report_error(context, request.location, "'" + callable.name + "' " + found->first, found->second);
+    return {};
   }
 
   SmallVector<QualType> types(prototype.param_types());
-  const auto* member = pointer->getAs<MemberPointerType>();
+  const auto* member = request.pointer->getAs<MemberPointerType>();
   if (member)
     types.insert(types.begin(), context.getLValueReferenceType(tag_type(*member->getMostRecentCXXRecordDecl())));
-  const Expr* list = call.getArg(1)->isDefaultArgument() ? nullptr : call.getArg(1);
-  const auto inputs = read_clad_inputs(list, kind, callable, types, (list ? list : &call)->getExprLoc(), context);
-  if (!inputs) return std::nullopt;
+  const Expr* list = request.has_list ? call.getArg(1) : nullptr;
+  auto inputs = read_clad_inputs(list, kind, callable, types, (list ? list : &call)->getExprLoc(), context);
+  if (!inputs) return {};
+  request.inputs = std::move(*inputs);
 
   // Clad gives a member function's object an adjoint, whatever the list says.
-  ArgumentSet named = kind == CladKind::gradient && member && !is_lambda ? 1 : 0;
-  SmallVector<TemplateArgument> each;
-  for (const CladInput& input : *inputs) {
-    named |= ArgumentSet{1} << input.argument;
-    const auto size = [&](std::size_t value) { return integer_argument(context, value, context.getSizeType()); };
-    if (input.is_part && target && target->hasAttr<CUDAGlobalAttr>()) {
-      report_error(context, call.getExprLoc(),
+  request.named = kind == CladKind::gradient && member && !is_lambda ? 1 : 0;
+  const bool is_kernel = request.target && request.target->hasAttr<CUDAGlobalAttr>();
+  for (const CladInput& input : request.inputs) {
+    request.named |= ArgumentSet{1} << input.argument;
+    if (input.is_part && is_kernel) {
+      report_error(context, request.location,
                    "the gradient of a kernel takes whole parameters, but '" + input.text + "' is part of one",
                    "name the parameter, and read the entries that you need from its adjoint");
-      return std::nullopt;
+      return {};
     }
-    const QualType type =
-        input.type->isReferenceType() ? context.getPointerType(input.type.getNonReferenceType()) : input.type;
-    if (kind != CladKind::gradient || input.is_part)
-      each.emplace_back(
-          resolver.specialise("CladInput", {TemplateArgument(context.getUnqualifiedArrayType(type.getCanonicalType())),
-                                            size(input.argument), size(input.offset), size(input.count)}));
+    if (list && input.type->isIntegerType() && (is_kernel || request.kind == CladKind::error)) {
+      report_error(context, request.location,
+                   "'" + input.text + "' is an integer, which has no derivative in this kind of request",
+                   "give it a floating-point type, or name other inputs");
+      return {};
+    }
   }
-  const QualType site = resolver.site_for(target, member != nullptr, named);
-  const CallSite written{site, pointer.getCanonicalType(), mode_of(kind), call.getExprLoc(), callable, target};
-  call.setArg(2, literal(summary_of(kind, request.getName(), written, *inputs, named), call.getExprLoc(), sema));
-  return CladRequest{written, resolver.specialise("CladSite", {TemplateArgument(site),
-                                                               TemplateArgument::CreatePackCopy(context, each)})};
+  const CallSite written{resolver.site_for(request.target, member != nullptr, request.named),
+                         request.pointer,
+                         mode_of(kind),
+                         request.location,
+                         callable,
+                         request.target};
+  call.setArg(
+      2, literal(summary_of(kind, function.getName(), written, request.inputs, request.named), request.location, sema));
+  request.site = encode_clad_site(request, resolver);
+  resolver.add(written, request);
+  return request.site;
 }
 
 }  // namespace ebb::compiler

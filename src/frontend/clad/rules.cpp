@@ -3,12 +3,12 @@
 #include <clang/AST/Attr.h>
 #include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/ADT/StringExtras.h>
-#include <llvm/Support/Regex.h>
-
-#include <cassert>
 
 #include "frontend/clad/marks.hpp"
 #include "frontend/clad/signatures.hpp"
+#include "frontend/clad/wrappers.hpp"
+#include "frontend/forwarders.hpp"
+#include "frontend/marks.hpp"
 #include "frontend/report.hpp"
 #include "frontend/rules.hpp"
 #include "ir/compatibility.hpp"
@@ -32,7 +32,7 @@ std::string cpp_name(StringRef stem) {
   return stem.str();
 }
 
-/// Finds the member functions with a given name in every class.
+/// Finds the member functions with a given name in every class. The name "constructor" finds those.
 class MethodSearch : public DynamicRecursiveASTVisitor {
  public:
   MethodSearch(ASTContext& context, StringRef name) : name_(name) {
@@ -41,7 +41,9 @@ class MethodSearch : public DynamicRecursiveASTVisitor {
   }
 
   bool VisitCXXMethodDecl(CXXMethodDecl* method) override {
-    if (method->getNameAsString() != name_) return true;
+    if (isa<CXXConstructorDecl>(method) ? name_ != "constructor" || method->isDefaulted() || method->isDeleted()
+                                        : method->getNameAsString() != name_)
+      return true;
     found.is_declared = true;
     if (!method->isTemplated() && (method->isUsed() || !method->isTemplateInstantiation()))
       found.functions.insert(method->getCanonicalDecl());
@@ -64,6 +66,7 @@ const NamedDecl* family_of(const CXXRecordDecl& record) {
 /// header may have such templates for classes that this file never uses.
 bool is_meant_for(const NamedDecl& custom, const FunctionDecl& function) {
   const auto* method = dyn_cast<CXXMethodDecl>(&function);
+  if (isa<CXXConstructorDecl>(function)) return !isa<FunctionTemplateDecl>(custom);
   if (!method || !isa<FunctionTemplateDecl>(custom) || custom.getAsFunction()->param_empty()) return true;
   const QualType object = custom.getAsFunction()->getParamDecl(0)->getType()->getPointeeType();
   const auto* spelled = object.isNull() ? nullptr : object.getCanonicalType()->getAs<TemplateSpecializationType>();
@@ -93,11 +96,14 @@ class RuleFinder {
     for (const auto& [name, candidates] : overloads)
       if (!candidates.empty()) match(name->getName(), candidates, path);
     for (const NamespaceDecl* nested : inner)
-      search(*nested, nested->isAnonymousNamespace() ? path : path + nested->getName().str() + "::");
+      search(*nested, nested->isAnonymousNamespace() || (path == "::" && nested->getName() == "overrides")
+                          ? path
+                          : path + nested->getName().str() + "::");
   }
 
   std::vector<CladRule> finish() {
     for (const auto& [function, customs] : chosen_) add_rules(*function, customs);
+    call_wrappers(wrappers_, sema_);
     return std::move(rules_);
   }
 
@@ -105,36 +111,53 @@ class RuleFinder {
   using Customs = std::array<FunctionDecl*, flavour_count>;
 
   NamedFunctions targets(StringRef stem, const std::string& path) {
+    // The function may itself be a custom derivative, which a second derivative differentiates.
+    if (stem.ends_with(suffixes[pushforward]) || stem.ends_with(suffixes[pullback]))
+      return functions_named("::clad::custom_derivatives" + path + stem.str(), context_.getTranslationUnitDecl());
     if (path == "::class_functions::") return MethodSearch(context_, cpp_name(stem)).found;
     return functions_named(path + cpp_name(stem), context_.getTranslationUnitDecl());
   }
 
   void match(StringRef name, ArrayRef<NamedDecl*> candidates, const std::string& path) {
     const auto* suffix = llvm::find_if(suffixes, [&](StringRef each) { return name.ends_with(each); });
-    if (suffix == std::end(suffixes)) return check_helper(name, *candidates.front(), path);
+    if (suffix == std::end(suffixes)) return;
     const auto flavour = static_cast<Flavour>(suffix - suffixes);
     const StringRef stem = name.drop_back(suffix->size());
-    if (stem == "constructor")
-      return fail(*candidates.front(), "a constructor cannot have one",
-                  "remove it, so that Ebb differentiates the constructor's body");
+    // This one only makes Clad's adjoint object, and Ebb makes its own.
+    if (stem == "constructor" && flavour == reverse_forw) return;
     const NamedFunctions found = targets(stem, path);
     if (!found.is_declared)
       return fail(*candidates.front(), "no function is named '" + stem.str() + "'",
                   "put it in namespaces named like those of its function, or for a member, in class_functions");
     llvm::SmallPtrSet<const Decl*, 4> used;
+    SmallVector<const FunctionDecl*> unmatched;
     for (FunctionDecl* function : found.functions) {
       FunctionDecl* custom = function->getReturnType()->isUndeducedType() || function->isVariadic()
                                  ? nullptr
                                  : choose_custom(candidates, *function, flavour, sema_);
-      if (!custom) continue;
+      // A template may accept the iterators of any library, and need not compile for them.
+      if (custom && custom->getPrimaryTemplate() && !may_carry_derivative(function->getReturnType()) &&
+          llvm::none_of(parameter_types(*function), may_carry_derivative))
+        continue;
+      if (!custom) {
+        unmatched.push_back(function);
+        continue;
+      }
       chosen_[function][flavour] = custom;
       used.insert(custom->getPrimaryTemplate() ? custom->getPrimaryTemplate()->getCanonicalDecl()
                                                : static_cast<Decl*>(custom->getCanonicalDecl()));
     }
     for (const NamedDecl* candidate : candidates) {
-      const auto* meant =
-          llvm::find_if(found.functions, [&](const auto* each) { return is_meant_for(*candidate, *each); });
-      if (used.contains(candidate) || meant == found.functions.end()) continue;
+      const auto* meant = llvm::find_if(unmatched, [&](const auto* each) { return is_meant_for(*candidate, *each); });
+      if (used.contains(candidate) || meant == unmatched.end()) continue;
+      if (stem == "constructor") {
+        fail(*candidate, "it fits no constructor that the program has written",
+             flavour == pushforward
+                 ? "it must take a clad::Tag of the class, the constructor's parameters, and their tangents"
+                 : "it must take the constructor's parameters, a pointer to the object's adjoint, and pointers to "
+                   "theirs");
+        continue;
+      }
       const auto types = llvm::map_to_vector(expected_types(**meant, flavour), [&](QualType type) {
         return type.getAsString(context_.getPrintingPolicy());
       });
@@ -146,63 +169,76 @@ class RuleFinder {
     }
   }
 
-  /// Reports a function whose name Clad would take as a replacement of a whole derivative, which Ebb does not support.
-  void check_helper(StringRef name, const NamedDecl& helper, const std::string& path) {
-    SmallVector<StringRef> parts;
-    if (llvm::Regex("^(.+)_(d[0-9]*arg[0-9]+|grad|hessian|hessian_diagonal|jac|dvec)(_[0-9]+)*$").match(name, &parts) &&
-        targets(parts[1], path).is_declared)
-      fail(helper, "it replaces a whole derivative", "write it as a _pushforward or a _pullback");
-  }
-
   /// Returns whether the function can have these custom derivatives, and reports the reason if not.
   bool check(const FunctionDecl& function, const Customs& customs) {
-    assert(llvm::any_of(customs, [](const FunctionDecl* custom) { return custom; }) &&
-           "a function is recorded only with a custom derivative");
-    const FunctionDecl& first = **llvm::find_if(customs, [](const FunctionDecl* custom) { return custom; });
     const auto* method = dyn_cast<CXXMethodDecl>(&function);
-    const std::string name = "'" + function.getQualifiedNameAsString() + "'";
-    if (is_pointer_or_reference(function.getReturnType())) {
-      fail(first, name + " returns a pointer or a reference",
-           "remove it; Ebb follows those through the function's body");
-    } else if (function.getBuiltinID() != 0) {
-      fail(first, name + " is built into the compiler",
-           "call a function of your own around it, and give that one the custom derivative");
-    } else if (customs[reverse_forw] && !customs[pullback]) {
+    if (customs[reverse_forw] && !customs[pullback] && !is_pointer_or_reference(function.getReturnType())) {
       fail(*customs[reverse_forw], "it has no pullback beside it", "add one, or remove it");
     } else if (customs[pullback] && !customs[reverse_forw] && method && method->isVirtual()) {
-      fail(*customs[pullback], name + " is virtual", "add a _reverse_forw that calls it by its qualified name");
+      fail(*customs[pullback], "'" + function.getQualifiedNameAsString() + "' is virtual",
+           "add a _reverse_forw that calls it by its qualified name");
+    } else if (customs[pullback] && state_of(*customs[pullback]) !=
+                                        (customs[reverse_forw] ? state_of(*customs[reverse_forw]) : QualType())) {
+      fail(*customs[pullback], "it and its _reverse_forw differ in their state",
+           "give both the same clad::pullback_state");
     } else {
       return true;
     }
     return false;
   }
 
+  /// Returns the function that takes the rules for `function`, or null if there are to be none.
+  FunctionDecl* ruled_for(FunctionDecl& function, const Customs& customs) {
+    // A _reverse_forw alone only says which address the function returns, which Ebb finds in its body.
+    if (!customs[pushforward] && !customs[pullback]) return nullptr;
+    if (!needs_wrapper(function)) return &function;
+    const FunctionDecl& first = *(customs[pushforward] ? customs[pushforward] : customs[pullback]);
+    const QualType wrapper = wrapper_of(function, resolver_);
+    if (wrapper.isNull()) {
+      fail(first,
+           "'" + function.getQualifiedNameAsString() + "' returns a pointer or a reference, and may also change memory",
+           "remove it, so that Ebb differentiates the body; or define the function here, and have it return *this or "
+           "one of its parameters");
+      return nullptr;
+    }
+    if (!function.isUsed()) return nullptr;
+    wrappers_[&function] = use_member(wrapper, "call", first.getLocation(), sema_);
+    return use_member(wrapper, "ruled", first.getLocation(), sema_);
+  }
+
   void add_rules(FunctionDecl& function, const Customs& customs) {
-    if (!check(function, customs)) return;
-    const SmallVector<QualType> types = parameter_types(function);
-    const TemplateArgument has_object =
-        integer_argument(context_, types.size() > function.getNumParams(), context_.BoolTy);
+    FunctionDecl* ruled = check(function, customs) ? ruled_for(function, customs) : nullptr;
+    if (!ruled) return;
+    const SmallVector<QualType> types = parameter_types(*ruled);
+    const QualType result = ruled->getReturnType().getCanonicalType().getUnqualifiedType();
+    detail::CladCallee kind = detail::CladCallee::function;
+    if (parameter_types(function).size() > function.getNumParams())
+      kind = isa<CXXConstructorDecl>(function) ? detail::CladCallee::constructor : detail::CladCallee::member;
+    const TemplateArgument callee = integer_argument(context_, static_cast<unsigned>(kind),
+                                                     tag_type(*cast<EnumDecl>(find_detail(context_, "CladCallee"))));
     const auto add = [&](StringRef rule, std::size_t half, const FunctionDecl& custom,
                          SmallVector<TemplateArgument> arguments) {
-      arguments.emplace_back(function.getReturnType().getCanonicalType().getUnqualifiedType());
+      arguments.emplace_back(result);
       arguments.push_back(TemplateArgument::CreatePackCopy(
           context_, llvm::map_to_vector(types, [](QualType type) { return TemplateArgument(type); })));
       rules_.push_back(
           {{function.getNameAsString(), resolver_.specialise(rule, arguments), nullptr, custom.getLocation()},
-           &function,
+           ruled,
            half});
     };
     const auto address = [&](const FunctionDecl* each) { return address_argument(context_, each, false); };
     if (const FunctionDecl* custom = customs[pushforward])
-      add("CladPushforward", 0, *custom, {address(custom), has_object});
+      add("CladPushforward", 0, *custom, {address(custom), callee});
     if (const FunctionDecl* custom = customs[pullback]) {
+      const QualType state = state_of(*custom);
       add("CladPullback", 1, *custom,
-          {address_argument(context_, &function, types.size() > function.getNumParams()), address(custom),
-           address(customs[reverse_forw]), has_object});
-      function.addAttr(AnnotateAttr::CreateImplicit(
+          {address_argument(context_, ruled, types.size() > ruled->getNumParams()), address(custom),
+           address(customs[reverse_forw]),
+           TemplateArgument(state.isNull() ? tag_type(*cast<TagDecl>(find_detail(context_, "NoState"))) : state),
+           callee});
+      ruled->addAttr(AnnotateAttr::CreateImplicit(
           context_, late_reads_mark.str() + std::to_string(borrowed_arguments(function, *custom)), nullptr, 0));
-    } else if (function.getReturnType()->isRealFloatingType() && !types.empty() &&
-               llvm::all_of(types, is_plain_number)) {
+    } else if (result->isRealFloatingType() && !types.empty() && llvm::all_of(types, is_plain_number)) {
       add("CladTransposed", 1, *customs[pushforward], {address(customs[pushforward])});
     }
   }
@@ -222,6 +258,7 @@ class RuleFinder {
   Sema& sema_;
   ASTContext& context_;
   llvm::MapVector<FunctionDecl*, Customs> chosen_;
+  llvm::DenseMap<const FunctionDecl*, FunctionDecl*> wrappers_;
   std::vector<CladRule> rules_;
 };
 

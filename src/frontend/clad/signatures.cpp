@@ -5,7 +5,8 @@
 
 #include <cassert>
 
-#include "frontend/callable.hpp"
+#include "frontend/clad/marks.hpp"
+#include "frontend/resolver.hpp"
 #include "ir/compatibility.hpp"
 
 using namespace clang;
@@ -44,38 +45,22 @@ bool borrows_memory(QualType type) {
          llvm::any_of(record->bases(), [](const CXXBaseSpecifier& base) { return borrows_memory(base.getType()); });
 }
 
+/// Returns clad::Tag<record>.
+QualType tag_of(const CXXRecordDecl& record) {
+  return instance_of(*cast<ClassTemplateDecl>(find_in_clad(record.getASTContext(), "Tag")),
+                     TemplateArgument(tag_type(record)));
+}
+
 bool has_fitting_result(const FunctionDecl& custom, QualType result, Flavour flavour) {
   if (flavour == pullback || result->isVoidType()) return true;
   const auto* pair = dyn_cast_or_null<ClassTemplateSpecializationDecl>(custom.getReturnType()->getAsCXXRecordDecl());
   return pair && pair->getName() == (flavour == pushforward ? "ValueAndPushforward" : "ValueAndAdjoint");
 }
 
-}  // namespace
-
-SmallVector<QualType> expected_types(const FunctionDecl& function, Flavour flavour) {
-  const ASTContext& context = function.getASTContext();
-  SmallVector<QualType> types = parameter_types(function);
-  if (types.size() > function.getNumParams()) types.front() = context.getPointerType(types.front()->getPointeeType());
-  const SmallVector<QualType> primals = types;
-  const QualType result = function.getReturnType();
-  if (flavour == pullback && !result->isVoidType() && !is_pointer_or_reference(result))
-    types.push_back(result.getUnqualifiedType());
-  for (const QualType type : primals) {
-    const QualType own = without_const(type.getNonReferenceType(), context);
-    if (flavour == pullback) {
-      types.push_back(type->isPointerType() ? own : context.getPointerType(own));
-    } else {
-      types.push_back(type->isRValueReferenceType() ? context.getRValueReferenceType(own) : own);
-    }
-  }
-  return types;
-}
-
-FunctionDecl* choose_custom(ArrayRef<NamedDecl*> candidates, const FunctionDecl& function, Flavour flavour,
-                            Sema& sema) {
+FunctionDecl* choose_taking(ArrayRef<QualType> types, ArrayRef<NamedDecl*> candidates, const FunctionDecl& function,
+                            Flavour flavour, Sema& sema) {
   assert(!candidates.empty() && "the first candidate supplies the location");
   const SourceLocation location = candidates.front()->getLocation();
-  const SmallVector<QualType> types = expected_types(function, flavour);
   const auto arguments = llvm::map_to_vector(types, [&](QualType type) -> Expr* {
     return new (sema.Context)
         OpaqueValueExpr(location, type.getNonReferenceType(), type->isRValueReferenceType() ? VK_XValue : VK_LValue);
@@ -99,6 +84,53 @@ FunctionDecl* choose_custom(ArrayRef<NamedDecl*> candidates, const FunctionDecl&
              : nullptr;
 }
 
+}  // namespace
+
+SmallVector<QualType> expected_types(const FunctionDecl& function, Flavour flavour) {
+  const ASTContext& context = function.getASTContext();
+  SmallVector<QualType> types = parameter_types(function);
+  if (types.size() > function.getNumParams()) types.front() = context.getPointerType(types.front()->getPointeeType());
+  const bool is_constructor = isa<CXXConstructorDecl>(function);
+  const SmallVector<QualType> primals(llvm::drop_begin(types, is_constructor ? 1 : 0));
+  const QualType result = function.getReturnType();
+  if (is_constructor && flavour == pullback) {
+    std::rotate(types.begin(), types.begin() + 1, types.end());
+  } else if (is_constructor) {
+    types.front() = tag_of(*cast<CXXConstructorDecl>(function).getParent());
+  } else if (flavour == pullback && !result->isVoidType() && !is_pointer_or_reference(result)) {
+    types.push_back(result.getUnqualifiedType());
+  }
+  for (const QualType type : primals) {
+    const QualType own = without_const(type.getNonReferenceType(), context);
+    if (flavour == pullback) {
+      types.push_back(type->isPointerType() ? own : context.getPointerType(own));
+    } else {
+      types.push_back(type->isRValueReferenceType() ? context.getRValueReferenceType(own) : own);
+    }
+  }
+  return types;
+}
+
+QualType state_of(const FunctionDecl& custom) {
+  const QualType last = custom.param_empty() ? QualType() : custom.parameters().back()->getType().getNonReferenceType();
+  const CXXRecordDecl* record = last.isNull() || last->isDependentType() ? nullptr : last->getAsCXXRecordDecl();
+  return record && record->getName() == "pullback_state" ? tag_type(*record) : QualType();
+}
+
+FunctionDecl* choose_custom(ArrayRef<NamedDecl*> candidates, const FunctionDecl& function, Flavour flavour,
+                            Sema& sema) {
+  SmallVector<QualType> types = expected_types(function, flavour);
+  if (FunctionDecl* custom = choose_taking(types, candidates, function, flavour, sema)) return custom;
+  types.emplace_back();
+  for (const NamedDecl* candidate : candidates) {
+    types.back() = flavour == pushforward ? QualType() : state_of(*candidate->getAsFunction());
+    if (FunctionDecl* custom =
+            types.back().isNull() ? nullptr : choose_taking(types, candidates, function, flavour, sema))
+      return custom;
+  }
+  return nullptr;
+}
+
 ArgumentSet borrowed_arguments(const FunctionDecl& function, const FunctionDecl& custom) {
   const FunctionDecl* pattern = custom.getTemplateInstantiationPattern();
   const FunctionDecl* definition = (pattern ? pattern : &custom)->getDefinition();
@@ -106,7 +138,9 @@ ArgumentSet borrowed_arguments(const FunctionDecl& function, const FunctionDecl&
                             return parameter->isParameterPack();
                           });
   ArgumentSet borrowed = 0;
-  for (const auto [index, type] : llvm::enumerate(parameter_types(function))) {
+  const SmallVector<QualType> types = parameter_types(function);
+  for (const auto [index, type] :
+       llvm::enumerate(ArrayRef(types).drop_front(isa<CXXConstructorDecl>(function) ? 1 : 0))) {
     const QualType object = type.getNonReferenceType();
     if ((!knows_uses || definition->getParamDecl(index)->isReferenced()) &&
         (object->isArrayType() || borrows_memory(object)))

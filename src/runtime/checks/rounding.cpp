@@ -10,10 +10,19 @@ thread_local RoundingLog* current_log = nullptr;
 
 }  // namespace
 
-RoundingLog::RoundingLog() : outer_(std::exchange(current_log, this)) {}
+double rounding_sensitivity(double adjoint, double value) {
+  return adjoint == 0 || value == 0 ? 0 : std::fabs(adjoint * value);
+}
+
+RoundingLog::RoundingLog(Model model) : outer_(std::exchange(current_log, this)), model_(model) {}
 RoundingLog::~RoundingLog() { current_log = outer_; }
 
-void RoundingLog::add(const char* name, const char* place, double sensitivity, double epsilon) {
+void RoundingLog::add(const char* name, const char* place, double adjoint, double value, double epsilon) {
+  if (model_) {
+    modelled_error_ += model_(adjoint, value, name);
+    return;
+  }
+  const double sensitivity = rounding_sensitivity(adjoint, value);
   VariableError& sums = by_address_[{name, place}];
   sums.sensitivity += sensitivity;
   sums.error += sensitivity * epsilon;
@@ -38,8 +47,8 @@ ErrorEstimate RoundingLog::estimate(long double value) const {
   return made;
 }
 
-void support::add_rounding(const char* name, const char* place, double product, double epsilon) {
-  current_log->add(name, place, std::fabs(product), epsilon);
+void support::add_rounding(const char* name, const char* place, double adjoint, double value, double epsilon) {
+  current_log->add(name, place, adjoint, value, epsilon);
 }
 
 }  // namespace ebb::detail

@@ -137,6 +137,10 @@ using Blanks = BlankList<Wanted, std::index_sequence_for<Parameters...>, Paramet
 template <class Input, class Holder>
 typename Input::Number* numbers_of(Holder& holder) {
   const volatile void* start = holder.template get<Input::argument>();
+  if constexpr (Input::pointer != not_indirect) {
+    start = field_at<const void*>(const_cast<const void*>(start), Input::pointer);
+    if (!start) fail("the request names an entry behind a member that is null, or that does not own its array");
+  }
   return &field_at<typename Input::Number>(const_cast<const void*>(start), Input::offset);
 }
 

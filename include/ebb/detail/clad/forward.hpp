@@ -1,12 +1,12 @@
-// Implements clad::differentiate and clad::hessian, which differentiate with respect to one named number at a time.
+// Implements clad::differentiate, which differentiates with respect to one named number.
 #pragma once
 
 #include <array>
 #include <cmath>
 #include <ebb/detail/clad/blanks.hpp>
+#include <ebb/detail/clad/custom.hpp>
+#include <ebb/detail/clad/integers.hpp>
 #include <ebb/forward.hpp>
-#include <ebb/gradient.hpp>
-#include <vector>
 
 namespace ebb::detail {
 
@@ -93,8 +93,27 @@ struct CladForward {
     static Value entry(F* f, Parameters... arguments) {
       Primals<Parameters...> primals{{std::addressof(arguments)...}};
       check_not_null(typename Site::Inputs{}, primals);
-      return run<typename Site::Written>(typename Site::Inputs{}, std::index_sequence_for<Parameters...>{}, f,
-                                         std::forward<Parameters>(arguments)...);
+      return choose<Site>(typename Site::Inputs{}, std::index_sequence_for<Parameters...>{}, f,
+                          std::forward<Parameters>(arguments)...);
+    }
+
+    template <class Site, class Input, std::size_t... Index>
+    static Value choose([[maybe_unused]] CladInputs<Input> input,
+                        [[maybe_unused]] std::index_sequence<Index...> indices, [[maybe_unused]] F* f,
+                        Parameters&&... arguments) {
+      using Over = OverRealsOf<Site, F, R, Parameters...>;
+      if constexpr (!std::is_void_v<typename Input::Slope>) {
+        auto slope = Input::Slope::target;
+        return CladForward<Order - 1>::template Call<decltype(slope), R(Parameters...)>::template entry<
+            typename Input::Slope>(&slope, std::forward<Parameters>(arguments)...);
+      } else if constexpr (Over::is_needed) {
+        Over over(f, arguments...);
+        return as_slope<Value>(Call<Over, typename Over::Signature>::template run<typename Over::OwnSite>(
+            input, indices, &over,
+            static_cast<typename Over::template Lifted<Index, Parameters>>(std::forward<Parameters>(arguments))...));
+      } else {
+        return run<typename Site::Written>(input, indices, f, std::forward<Parameters>(arguments)...);
+      }
     }
 
     template <class Site, class Input, std::size_t... Index>
@@ -116,83 +135,6 @@ struct CladForward {
         return Along<Order, Site, F, R, Parameters...>::of(f, &value, directions.data(),
                                                            indices)(std::forward<Parameters>(arguments)...);
       }
-    }
-  };
-};
-
-/// Calls `use(position, number)` for each named number. An integer keeps its position, but is skipped.
-template <class Holder, class Use, class... Input>
-void for_each_input(CladInputs<Input...>, Holder& holder, const Use& use) {
-  std::size_t position = 0;
-  const auto visit = [&](auto input) {
-    using Each = decltype(input);
-    if constexpr (std::is_floating_point_v<typename Each::Number>)
-      for (std::size_t i = 0; i < Each::count; ++i) use(position + i, numbers_of<Each>(holder)[i]);
-    position += Each::count;
-  };
-  (visit(Input{}), ...);
-}
-
-template <class... Input>
-constexpr std::size_t count_of(CladInputs<Input...>) {
-  return (Input::count + ... + 0);
-}
-
-template <bool OnlyDiagonal>
-struct CladHessian {
-  template <class F, class Signature>
-  struct Call;
-
-  template <class F, class R, class... Parameters>
-  struct Call<F, R(Parameters...)> {
-    using Value = ValueOf<R>;
-    using Signature = void(Parameters..., Value*);
-
-    /// Each row calls f again. So the named numbers are restored before each call, and all calls must give the same
-    /// value.
-    template <class Site>
-    static void entry(F* f, Parameters... arguments, Value* entries) {
-      constexpr typename Site::Inputs inputs;
-      constexpr std::size_t n = count_of(inputs);
-      Primals<Parameters...> primals{{std::addressof(arguments)...}};
-      check_not_null(inputs, primals);
-      if (!entries) fail("clad::hessian needs room for its result, but the pointer passed for it is null");
-      std::vector<long double> point(n);
-      for_each_input(inputs, primals, [&](std::size_t i, auto& number) { point[i] = number; });
-      Value first{};
-      for (std::size_t row = 0; row < n; ++row) {
-        for_each_input(inputs, primals, [&](std::size_t i, auto& number) {
-          if (number != point[i] && !std::isnan(point[i])) number = point[i];
-        });
-        const Value value = fill_row<typename Site::Written>(inputs, std::index_sequence_for<Parameters...>{}, row, f,
-                                                             arguments..., entries + (OnlyDiagonal ? row : row * n));
-        if (row == 0) first = value;
-        if (value != first && !(std::isnan(value) && std::isnan(first)))
-          fail(
-              "clad::hessian calls the function once for each row, and it gave two different values; it must not "
-              "carry state from one call to the next");
-      }
-    }
-
-    template <class Site, class Inputs, std::size_t... Index>
-    static Value fill_row(Inputs inputs, std::index_sequence<Index...> indices, std::size_t row, F* f,
-                          ObjectOf<Parameters>&... arguments, Value* entries) {
-      constexpr int order = OnlyDiagonal ? 2 : 1;
-      using Slope = Along<order, Site, F, R, Parameters...>;
-      std::array<std::optional<Blanks<Site::named, Parameters...>>, order> directions;
-      for (auto& direction : directions)
-        for_each_input(inputs, direction.emplace(arguments...), [&](std::size_t i, auto& seed) { seed = i == row; });
-      Value value{};
-      Slope slope = Slope::of(f, &value, directions.data(), indices);
-      if constexpr (OnlyDiagonal) {
-        *entries = slope(pass<Parameters>(std::addressof(arguments))...);
-      } else {
-        Blanks<Site::named, Parameters...> adjoints(arguments...);
-        GradientCall<Slope, Value(Parameters...)>::template entry<Around<Site, F, Site::named>>(
-            &slope, pass<Parameters>(std::addressof(arguments))..., adjoints.template get<Index>()...);
-        for_each_input(inputs, adjoints, [&](std::size_t column, auto& entry) { entries[column] += entry; });
-      }
-      return value;
     }
   };
 };

@@ -2,13 +2,9 @@
 // saved.
 #pragma once
 
-#include <cfloat>
 #include <cstdio>
-#include <ebb/detail/clad/forward.hpp>
-#include <ebb/detail/clad/parts.hpp>
-#include <ebb/detail/clad/reverse.hpp>
+#include <ebb/detail/clad/calls.hpp>
 #include <ebb/detail/clad/slots.hpp>
-#include <ebb/rounding.hpp>
 
 #if defined(__CUDA__) && !defined(__NVCC__)
 #include <ebb/cuda.hpp>
@@ -32,22 +28,6 @@ auto function_pointer_of([[maybe_unused]] F& f) {
   }
 }
 
-template <CladKind Kind, int Order, class F, class Signature>
-struct CladCallFor {
-  using type = std::tuple_element_t<
-      static_cast<std::size_t>(Kind),
-      std::tuple<typename CladForward<Order>::template Call<F, Signature>, CladVectorCall<F, Signature>,
-                 CladGradientCall<GradientCall, Carried::number, F, Signature>, CladHessian<false>::Call<F, Signature>,
-                 CladHessian<true>::Call<F, Signature>, CladJacobianCall<F, Signature>,
-                 CladGradientCall<ErrorCall, Carried::errors, F, Signature>>>;
-};
-
-template <CladKind Kind, int Order = 1>
-struct CladCall {
-  template <class F, class Signature>
-  struct Of : CladCallFor<Kind, Order, F, Signature>::type {};
-};
-
 struct NoObject {};
 
 template <class... T>
@@ -59,7 +39,7 @@ struct CladCaller;
 
 template <CladKind Kind, class F, class R, class... Parameters>
 struct CladCaller<Kind, F, R(Parameters...)> {
-  using Call = typename CladCallFor<Kind, 1, F, R(Parameters...)>::type;
+  using Call = CladCallFor<Kind, 1, F, R(Parameters...)>;
   using Indices = std::index_sequence_for<Parameters...>;
   static constexpr bool has_object = std::is_member_function_pointer_v<F>;
   using Object = std::conditional_t<has_object, FirstOf<Parameters...>, NoObject&>;
@@ -84,14 +64,33 @@ struct CladCaller<Kind, F, R(Parameters...)> {
     }
   }
 
+  template <class>
+  using VoidPointer = void*;
+  using Untyped = void(Parameters..., VoidPointer<Parameters>...);
+
+  template <class Site>
+  static void untyped(Parameters... arguments, VoidPointer<Parameters>... adjoints) {
+    const std::array<void*, sizeof...(Parameters)> given{adjoints...};
+    with_types<Site>(Indices{}, given.data(), std::forward<Parameters>(arguments)...);
+  }
+
  private:
-  /// Adds the rounding error to the last argument. Clad's error model takes every variable to be a float.
+  template <class Site, std::size_t... Index>
+  static void with_types(std::index_sequence<Index...>, [[maybe_unused]] void* const* given,
+                         Parameters&&... arguments) {
+    CladCall<Kind>::template Of<F, R(Parameters...)>::template entry<Site>(
+        nullptr, std::forward<Parameters>(arguments)...,
+        reinterpret_cast<AdjointOf<Parameters>>(contains(Site::named, Index)
+                                                    ? given[count_in(Site::named & ((ArgumentSet{1} << Index) - 1))]
+                                                    : nullptr)...);
+  }
+
+  /// Adds the rounding error to the last argument.
   template <std::size_t... Index, class Run, class Given>
   static void estimate(std::index_sequence<Index...>, const Run& run, ArgumentSet named, Parameters&&... arguments,
                        const Given& given) {
     const auto add_up = [&](auto&&... all) {
-      for (const VariableError& variable : run(std::forward<decltype(all)>(all)...).variables)
-        std::get<sizeof...(Index)>(given) += variable.sensitivity * FLT_EPSILON;
+      std::get<sizeof...(Index)>(given) += run(std::forward<decltype(all)>(all)...);
     };
     CladCaller<CladKind::gradient, F>::call(add_up, named, std::forward<Parameters>(arguments)...,
                                             std::get<Index>(given)...);
@@ -99,10 +98,23 @@ struct CladCaller<Kind, F, R(Parameters...)> {
 
   template <class Slot, class Given>
   static Slot checked_adjoint(Given& given) {
-    static_assert(std::is_convertible_v<Given&, Slot> || std::is_integral_v<std::remove_pointer_t<Slot>> ||
-                      std::is_enum_v<std::remove_pointer_t<Slot>>,
-                  "execute was given an adjoint of the wrong type; it must point to the type of its argument");
-    return to_slot<Slot>(given);
+    using Wanted = std::remove_pointer_t<Slot>;
+    using Found = std::remove_volatile_t<std::remove_pointer_t<Given>>;
+    if constexpr (std::is_pointer_v<Given> && std::is_class_v<Wanted> && std::is_class_v<Found> &&
+                  !std::is_convertible_v<Found*, Slot>) {
+      with_fields<Wanted>([](auto wanted) {
+        with_fields<Found>([](auto found) {
+          static_assert(std::is_same_v<decltype(wanted), decltype(found)> && !std::is_const_v<Found>,
+                        "execute was given an adjoint of the wrong type; it must have the fields of its argument");
+        });
+      });
+      return reinterpret_cast<Slot>(const_cast<Found*>(given));
+    } else {
+      static_assert(std::is_convertible_v<Given&, volatile Wanted*> || std::is_same_v<Found, void> ||
+                        std::is_integral_v<Wanted> || std::is_enum_v<Wanted>,
+                    "execute was given an adjoint of the wrong type; it must point to the type of its argument");
+      return to_slot<Slot>(given);
+    }
   }
 
   template <class... Given>
@@ -140,6 +152,8 @@ class CladFunction {
     } else {
       CladFunction made(make_derivative<CladCall<Kind, Order>::template Of, void, Site>(function_pointer_of(f)),
                         Site::named, summary);
+      if constexpr (Kind == CladKind::gradient && !Caller::has_object && !Site::is_kernel)
+        made.untyped_ = &Caller::template untyped<Site>;
       if constexpr (!std::is_same_v<Owned, NoObject>) {
         made.owned_.emplace(std::forward<Written>(f));
       } else if constexpr (Caller::has_object && std::is_class_v<FunctorOf<Written>>) {
@@ -180,12 +194,26 @@ class CladFunction {
 #endif
 
   // NOLINTBEGIN(readability-identifier-naming): these are Clad's names
-  void setObject(Object* object) {
+  void setObject(volatile Object* object) {
     owned_.reset();
-    object_ = object;
+    object_ = const_cast<Object*>(object);
   }
-  void setObject(Object& object) { setObject(std::addressof(object)); }
+  void setObject(volatile Object& object) { setObject(std::addressof(object)); }
   void clearObject() { setObject(nullptr); }
+
+  /// Returns the derivative as a plain function. A gradient takes the named arguments' adjoints first, as `void*`.
+  [[nodiscard]] auto getFunctionPtr() const {
+    static_assert(
+        !Caller::has_object && Kind != CladKind::vector && Kind != CladKind::jacobian && Kind != CladKind::error,
+        "Ebb has getFunctionPtr only for differentiate, gradient and hessian of a free function; call execute from a "
+        "function of your own");
+    const typename Made::Pointer pointer = derivative_;
+    if constexpr (Kind == CladKind::gradient) {
+      return untyped_;
+    } else {
+      return pointer;
+    }
+  }
 
   /// Returns a description of the request, with the symbol of the generated derivative.
   [[nodiscard]] const char* getCode() const { return summary_; }
@@ -205,13 +233,13 @@ class CladFunction {
   }
 
   template <class... Arguments>
-  auto execute_on(Object& object, Arguments&&... arguments) const {
-    return Caller::call(derivative_, named_, static_cast<typename Caller::Object>(object),
+  auto execute_on(volatile Object& object, Arguments&&... arguments) const {
+    return Caller::call(derivative_, named_, static_cast<typename Caller::Object>(const_cast<Object&>(object)),
                         std::forward<Arguments>(arguments)...);
   }
 
   template <class... Arguments>
-  auto execute_on(std::remove_const_t<Object>&& temporary, Arguments&&... arguments) const {
+  auto execute_on(volatile Object&& temporary, Arguments&&... arguments) const {
     return execute_on(temporary, std::forward<Arguments>(arguments)...);
   }
 
@@ -226,6 +254,7 @@ class CladFunction {
   Made derivative_;
   ArgumentSet named_;
   const char* summary_;
+  typename Caller::Untyped* untyped_ = nullptr;
   Object* object_ = nullptr;
   mutable std::optional<Owned> owned_;
 };
@@ -234,5 +263,16 @@ class CladFunction {
 template <CladKind Kind, class F>
 using CladFunctionOf = CladFunction<Kind, decltype(function_pointer_of(std::declval<F&>())),
                                     std::conditional_t<std::is_class_v<F>, std::remove_cv_t<F>, NoObject>>;
+
+/// Supplies the body of a derivative that the program declares under Clad's name for it, such as `f_darg0`. `Given` are
+/// the types of that declaration's parameters, with a member's object first.
+template <CladKind Kind, int Order, class F, class Site, class R, class... Given>
+struct CladByName {
+  static R call(Given... given) {
+    F f = Site::target;
+    return static_cast<R>(
+        CladFunction<Kind, F, NoObject>::template make<Order, Site>(f, "").execute(std::forward<Given>(given)...));
+  }
+};
 
 }  // namespace ebb::detail

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <ebb/detail/clad/blanks.hpp>
+#include <ebb/detail/clad/integers.hpp>
 #include <ebb/detail/objects/walk.hpp>
 #include <ebb/gradient.hpp>
 #include <vector>
@@ -133,29 +134,43 @@ using AdjointFor = std::conditional_t<
     std::conditional_t<std::is_pointer_v<Parameter>, NamedEntries<Parameter, Parts>, NamedFields<Parameter, Parts>>,
     WholeAdjoint<Parameter>>;
 
-/// `Call` is GradientCall or ErrorCall. `What` is what its derivative carries.
-template <template <class, class> class Call, Carried What, class F, class Signature>
+template <class F, class Signature>
 struct CladGradientCall;
 
-template <template <class, class> class Call, Carried What, class F, class R, class... Parameters>
-struct CladGradientCall<Call, What, F, R(Parameters...)> : Call<F, R(Parameters...)> {
+template <class F, class R, class... Parameters>
+struct CladGradientCall<F, R(Parameters...)> : GradientCall<F, R(Parameters...)> {
   template <class Site>
-  static auto entry(F* f, Parameters... arguments, AdjointOf<Parameters>... adjoints) {
-    return run<typename Site::Written>(typename Site::Inputs{}, std::index_sequence_for<Parameters...>{}, f,
-                                       std::forward<Parameters>(arguments)..., adjoints...);
+  static ValueOf<R> entry(F* f, Parameters... arguments, AdjointOf<Parameters>... adjoints) {
+    return choose<Site>(std::index_sequence_for<Parameters...>{}, f, std::forward<Parameters>(arguments)...,
+                        adjoints...);
   }
 
- private:
+  template <class Site, std::size_t... Index>
+  static ValueOf<R> choose(std::index_sequence<Index...> indices, F* f, Parameters&&... arguments,
+                           AdjointOf<Parameters>... adjoints) {
+    using Over = OverRealsOf<Site, F, R, Parameters...>;
+    if constexpr (Over::is_needed) {
+      Over over(f, arguments...);
+      return static_cast<ValueOf<R>>(
+          CladGradientCall<Over, typename Over::Signature>::template run<typename Over::OwnSite>(
+              typename Site::Inputs{}, indices, &over,
+              static_cast<typename Over::template Lifted<Index, Parameters>>(std::forward<Parameters>(arguments))...,
+              std::conditional_t<Over::template is_lifted<Index, Parameters>, RealAdjoint<ValueOf<Parameters>>,
+                                 AdjointOf<Parameters>>{adjoints}...));
+    } else {
+      return run<typename Site::Written>(typename Site::Inputs{}, indices, f, std::forward<Parameters>(arguments)...,
+                                         adjoints...);
+    }
+  }
+
   template <class Site, class... Input, std::size_t... Index>
   static auto run(CladInputs<Input...>, std::index_sequence<Index...>, F* f, Parameters&&... arguments,
                   AdjointOf<Parameters>... adjoints) {
     // The outputs of a void function are the arguments that it writes, and their whole adjoints hold the seeds.
     [[maybe_unused]] ArgumentSet outputs = 0;
-    if constexpr (std::is_void_v<R> && sizeof...(Input) > 0) {
-      using Own = std::conditional_t<What == Carried::number, Site, Carrying<Site, What>>;
-      outputs = Thunk<Own, Mode::gradient, F, R, Parameters...>::facts().written;
-    }
-    return Call<F, R(Parameters...)>::template entry<Site>(
+    if constexpr (std::is_void_v<R> && sizeof...(Input) > 0)
+      outputs = Thunk<Site, Mode::gradient, F, R, Parameters...>::facts().written;
+    return GradientCall<F, R(Parameters...)>::template entry<Site>(
         f, std::forward<Parameters>(arguments)...,
         AdjointFor<Parameters, NamedParts<Index, Input...>>(arguments, adjoints, contains(outputs, Index)).get()...);
   }

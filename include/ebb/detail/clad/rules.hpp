@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ebb/detail/clad/blanks.hpp>
+#include <ebb/detail/clad/vocabulary.hpp>
 #include <ebb/detail/requests/thunk.hpp>
 #include <ebb/rule.hpp>
 
@@ -21,6 +22,23 @@ class OrBlank {
  private:
   AdjointOf<Parameter> given_;
   std::optional<typename BlankFor<Parameter>::type> blank_;
+};
+
+/// Ebb cannot make up the arrays behind a pointer to pointers.
+template <class T>
+class OrBlank<T**> {
+ public:
+  OrBlank(T** argument, T** given) : given_(const_cast<AdjointOf<T**>>(given)) {
+    if (argument && !given)
+      fail(
+          "a custom derivative takes a pointer to pointers, whose numbers are constant in this call; use EBB_RULE, "
+          "which may be given null");
+  }
+
+  AdjointOf<T**> pointer() { return given_; }
+
+ private:
+  AdjointOf<T**> given_;
 };
 
 /// Passes an argument as a custom derivative takes it. A member function's object, and its derivative, go by address.
@@ -47,22 +65,30 @@ decltype(auto) as_tangent(AdjointOf<Parameter> pointer) {
 }
 
 /// Calls a `_pushforward` or a `_reverse_forw`, which take the same parameters.
-template <auto Function, bool HasObject, class... Parameters, std::size_t... Index>
-auto call_with_tangents(std::index_sequence<Index...>, ObjectOf<Parameters>&... arguments,
-                        TangentOf<Parameters>... tangents) {
-  return Function(
+template <bool HasObject, class... Parameters, std::size_t... Index, class Custom>
+decltype(auto) call_with_tangents(std::index_sequence<Index...>, const Custom& custom,
+                                  ObjectOf<Parameters>&... arguments, TangentOf<Parameters>... tangents) {
+  return custom(
       as_written<(HasObject && Index == 0), Parameters>(arguments)...,
       as_tangent<(HasObject && Index == 0), Parameters>(OrBlank<Parameters>(arguments, tangents).pointer())...);
 }
 
-template <auto Pushforward, bool HasObject, class R, class... Parameters>
+template <auto Pushforward, CladCallee Callee, class R, class... Parameters>
 struct CladPushforward {
   static auto jvp(Parameters... arguments, TangentOf<Parameters>... tangents) {
+    const auto custom = [](auto&&... all) {
+      if constexpr (Callee == CladCallee::constructor) {
+        return Pushforward(clad::Tag<R>{}, std::forward<decltype(all)>(all)...);
+      } else {
+        return Pushforward(std::forward<decltype(all)>(all)...);
+      }
+    };
     constexpr std::index_sequence_for<Parameters...> indices;
     if constexpr (std::is_void_v<R>) {
-      call_with_tangents<Pushforward, HasObject, Parameters...>(indices, arguments..., tangents...);
+      call_with_tangents<Callee == CladCallee::member, Parameters...>(indices, custom, arguments..., tangents...);
     } else {
-      auto found = call_with_tangents<Pushforward, HasObject, Parameters...>(indices, arguments..., tangents...);
+      auto found =
+          call_with_tangents<Callee == CladCallee::member, Parameters...>(indices, custom, arguments..., tangents...);
       return std::pair<R, R>(std::move(found.value), std::move(found.pushforward));
     }
   }
@@ -111,47 +137,76 @@ class Earlier {
   std::conditional_t<is_copied, Object, ObjectOf<Parameter>&> kept_;
 };
 
-/// Makes a rule from a `_pullback`. `ReverseForward` is null if the function itself runs in the forward sweep.
-template <auto Function, auto Pullback, auto ReverseForward, bool HasObject, class R, class... Parameters>
+struct NoState {};
+
+/// Makes a rule from a `_pullback`. `ReverseForward` is null if the function itself runs in the forward sweep. `State`
+/// is the clad::pullback_state that the two share, or NoState.
+template <auto Function, auto Pullback, auto ReverseForward, class State, CladCallee Callee, class R,
+          class... Parameters>
 struct CladPullback {
   using Indices = std::index_sequence_for<Parameters...>;
+  static constexpr bool has_object = Callee == CladCallee::member;
+
+  template <auto Custom>
+  static auto with_state(State& state) {
+    return [&](auto&&... all) {
+      if constexpr (std::is_same_v<State, NoState>) {
+        return Custom(std::forward<decltype(all)>(all)...);
+      } else {
+        return Custom(std::forward<decltype(all)>(all)..., state);
+      }
+    };
+  }
 
   struct Closure {
     std::tuple<Earlier<Parameters>...> arguments;
     std::tuple<AdjointOf<Parameters>...> adjoints;
+    mutable State state{};
 
-    /// The pullback may change its arguments, and may be needed again, so it gets copies.
+    /// The pullback may change what it gets, and may be needed again, so it gets copies.
     template <class... Seed>
     void operator()(const Seed&... seed) const {
       std::tuple<Earlier<Parameters>...> copies = arguments;
-      run(Indices{}, copies, seed...);
+      Earlier<State> own_state(state);
+      if constexpr (Callee == CladCallee::constructor) {
+        R adjoint(seed...);
+        run(Indices{}, copies, own_state.get(), std::addressof(adjoint));
+      } else {
+        run(Indices{}, copies, own_state.get(), seed...);
+      }
     }
 
     template <std::size_t... Index, class... Seed>
     void run(std::index_sequence<Index...>, [[maybe_unused]] std::tuple<Earlier<Parameters>...>& copies,
-             Seed... seed) const {
-      Pullback(as_written<(HasObject && Index == 0), Parameters>(std::get<Index>(copies).get())..., seed...,
-               OrBlank<Parameters>(std::get<Index>(copies).get(), std::get<Index>(adjoints)).pointer()...);
+             State& own_state, Seed... seed) const {
+      with_state<Pullback>(own_state)(
+          as_written<(has_object && Index == 0), Parameters>(std::get<Index>(copies).get())..., seed...,
+          OrBlank<Parameters>(std::get<Index>(copies).get(), std::get<Index>(adjoints)).pointer()...);
     }
   };
 
-  static R forward_sweep(ObjectOf<Parameters>&... arguments, [[maybe_unused]] AdjointOf<Parameters>... adjoints) {
+  static R forward_sweep([[maybe_unused]] State& state, ObjectOf<Parameters>&... arguments,
+                         [[maybe_unused]] AdjointOf<Parameters>... adjoints) {
     if constexpr (std::is_null_pointer_v<decltype(ReverseForward)>) {
       return std::invoke(Function, std::forward<Parameters>(arguments)...);
     } else if constexpr (std::is_void_v<R>) {
-      call_with_tangents<ReverseForward, HasObject, Parameters...>(Indices{}, arguments..., adjoints...);
+      call_with_tangents<has_object, Parameters...>(Indices{}, with_state<ReverseForward>(state), arguments...,
+                                                    adjoints...);
     } else {
-      return call_with_tangents<ReverseForward, HasObject, Parameters...>(Indices{}, arguments..., adjoints...).value;
+      return call_with_tangents<has_object, Parameters...>(Indices{}, with_state<ReverseForward>(state), arguments...,
+                                                           adjoints...)
+          .value;
     }
   }
 
   static auto primal(Parameters... arguments, AdjointOf<Parameters>... adjoints) {
     Closure closure{{Earlier<Parameters>(arguments)...}, {adjoints...}};
     if constexpr (std::is_void_v<R>) {
-      forward_sweep(arguments..., adjoints...);
+      forward_sweep(closure.state, arguments..., adjoints...);
       return closure;
     } else {
-      return std::pair<R, Closure>(forward_sweep(arguments..., adjoints...), std::move(closure));
+      R value = forward_sweep(closure.state, arguments..., adjoints...);
+      return std::pair<R, Closure>(std::move(value), std::move(closure));
     }
   }
 };

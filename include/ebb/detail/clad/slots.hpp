@@ -14,11 +14,15 @@ namespace ebb::detail {
 template <class Slot, class Given>
 Slot to_slot([[maybe_unused]] Given& given) {
   using Target = std::remove_pointer_t<Slot>;
-  if constexpr (std::is_null_pointer_v<std::remove_cv_t<Given>> || std::is_integral_v<Target> ||
-                std::is_enum_v<Target>) {
-    return Slot{};  // An integer has no derivative, whatever is passed for it.
-  } else if constexpr (std::is_convertible_v<Given&, Slot>) {
+  if constexpr (std::is_convertible_v<Given&, Slot>) {
     return given;
+  } else if constexpr (std::is_null_pointer_v<std::remove_cv_t<Given>> || std::is_enum_v<Target>) {
+    return Slot{};
+  } else if constexpr (std::is_integral_v<Target>) {
+    return Slot{};  // Programs pass any pointer for an integer whose adjoint they do not read.
+  } else if constexpr (std::is_pointer_v<Slot> && (std::is_convertible_v<Given&, volatile Target*> ||
+                                                   std::is_same_v<std::remove_cv_t<Given>, void*>)) {
+    return const_cast<Slot>(static_cast<volatile Target*>(given));
   } else {
     fail(
         "execute was given an adjoint of the wrong type; adjoints follow the order of the function's parameters, and "

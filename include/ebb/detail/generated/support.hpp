@@ -121,7 +121,7 @@ inline void check_adjoint(Arena& arena, bool arrived_bad, bool is_bad, const cha
 }
 
 /// Logs the product of a variable's value and its adjoint.
-void add_rounding(const char* name, const char* place, double product, double epsilon);
+void add_rounding(const char* name, const char* place, double adjoint, double value, double epsilon);
 
 /// Runs the forward derivative of `target`, or its primal half. Returns a Pullback, or null.
 void* call_foreign(Arena& arena, const ForeignCall& call, const void* target, void* const* arguments,

@@ -27,6 +27,10 @@ struct Names {
   }
 };
 
+/// Stands for the site of a request whose names may be those of a later definition. `List` is a hash of the names.
+template <class Unnamed, unsigned long long List>
+struct LaterSite {};
+
 /// Restricts a request to function objects. Function pointers have their own overloads; see EBB_DETAIL_REQUEST.
 template <class F>
 using IfObject = std::enable_if_t<std::is_class_v<F>>;

@@ -8,19 +8,26 @@ namespace ebb::detail {
 template <class Function>
 struct Plain;  // Strips a function type's qualifiers, or moves them to a member function's object.
 
+// A variadic function gets no arguments for its `...`.
 #define EBB_DETAIL_PLAIN(qualifiers, object)                     \
   template <class R, class... Parameters, bool NoExcept>         \
   struct Plain<R(Parameters...) qualifiers noexcept(NoExcept)> { \
     using type = R(Parameters...);                               \
     template <class Class>                                       \
     using WithObject = R(Class object, Parameters...);           \
-  }
-EBB_DETAIL_PLAIN(, &);
-EBB_DETAIL_PLAIN(&, &);
-EBB_DETAIL_PLAIN(&&, &&);
-EBB_DETAIL_PLAIN(const, const&);
-EBB_DETAIL_PLAIN(const&, const&);
-EBB_DETAIL_PLAIN(const&&, const&&);
+  };                                                             \
+  template <class R, class... Parameters, bool NoExcept>         \
+  struct Plain<R(Parameters..., ...) qualifiers noexcept(NoExcept)> : Plain<R(Parameters...) qualifiers> {}
+#define EBB_DETAIL_ALSO_VOLATILE(qualifiers, object) \
+  EBB_DETAIL_PLAIN(qualifiers, object);              \
+  EBB_DETAIL_PLAIN(volatile qualifiers, object)
+EBB_DETAIL_ALSO_VOLATILE(, &);
+EBB_DETAIL_ALSO_VOLATILE(&, &);
+EBB_DETAIL_ALSO_VOLATILE(&&, &&);
+EBB_DETAIL_ALSO_VOLATILE(const, const&);
+EBB_DETAIL_ALSO_VOLATILE(const&, const&);
+EBB_DETAIL_ALSO_VOLATILE(const&&, const&&);
+#undef EBB_DETAIL_ALSO_VOLATILE
 #undef EBB_DETAIL_PLAIN
 
 template <class Member>
