@@ -65,13 +65,20 @@ bool any_hidden_number(const Operand& operand, const Use& use) {
   return is_found;
 }
 
+/// A look-up would pin the shadow, and the arrays beside the buffer could then not get windows. But the threads of a
+/// region may share a request, and a window belongs to one thread.
+void* passing_shadow(Arena& arena, const char* number, Plane plane) {
+  if (typeid(arena) != typeid(Arena)) return arena.look_up(number, plane);
+  return support::through_window(arena, number, static_cast<std::size_t>(plane) * windows_per_plane);
+}
+
 /// Calls `use(entry, shadow, content)` for each number that has a shadow.
 template <class Use>
 void for_each_shadow(const Operand& operand, Arena& arena, const Use& use) {
   if (!operand.has_shadows()) return;
   const Binding& binding = *operand.binding();
   const auto visit = [&](std::size_t entry, MPI_Aint offset, Plane plane) {
-    use(entry, binding.shadow ? binding.shadow + offset : arena.look_up(binding.primal + offset, plane),
+    use(entry, binding.shadow ? binding.shadow + offset : passing_shadow(arena, binding.primal + offset, plane),
         static_cast<Content>(plane));
     return false;
   };
