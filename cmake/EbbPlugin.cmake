@@ -36,7 +36,7 @@ configure_file(tools/ebb.pc.in lib/pkgconfig/ebb.pc @ONLY)
 
 # tools/ebb.cfg says why these links are needed.
 file(MAKE_DIRECTORY ${EBB_LIB_DIR}/ebb/include)
-foreach(folder IN ITEMS clad ebb)
+foreach(folder IN ITEMS clad codi codi.hpp ebb medi)
   file(CREATE_LINK ../../../include/${folder} ${EBB_LIB_DIR}/ebb/include/${folder} SYMBOLIC)
 endforeach()
 foreach(library IN ITEMS ebb_runtime ebb_mpi ebb_mpich)

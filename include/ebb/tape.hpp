@@ -17,14 +17,6 @@ struct TapeOptions {
   static constexpr bool reuses_indices = false;
 };
 
-/// The size of a tape, as `BasicTape::statistics` reports it.
-struct TapeStatistics {
-  std::size_t statements = 0;  ///< The count includes inputs and outputs.
-  std::size_t externals = 0;   ///< Counts external functions, kernels, and the starts and ends of MPI calls.
-  std::size_t indices = 0;
-  std::size_t bytes = 0;  ///< The memory of the statements, the externals and the adjoints.
-};
-
 /// Records the arithmetic of BasicReal<Options> on the thread that creates it, until that thread creates a newer tape.
 template <class Options>
 class BasicTape {
@@ -95,7 +87,7 @@ class BasicTape {
   void replay(const Position& a, const Position& b, Line line = Line::here()) {
     static_assert(Options::stores_primals, "replay needs a tape whose options have stores_primals");
     const auto [from, to] = ordered(a, b, line);
-    sweeps_.replay(from, to);
+    sweeps_.replay(from, to, [&](detail::Entry<Options>& entry) { entry.replay(sweeps_.replayed); });
   }
 
   /// Gives an input a new value for the next `replay`. It needs the option `stores_primals`.
@@ -143,9 +135,9 @@ class BasicTape {
     if constexpr (!Options::stores_primals) {
       if (journal_.has_entries_from(from.item)) return;
       journal_.require_spare_stamp(from.line);
-      std::vector<Real*> all;
-      (detail::list_numbers(results, all), ...);
-      preaccumulation_.run(journal_, sweeps_, from.item, all, from.line);
+      results_.clear();
+      (detail::list_numbers(results, results_), ...);
+      preaccumulation_.run(journal_, sweeps_, from.item, results_, from.line);
     }
   }
 
@@ -173,15 +165,8 @@ class BasicTape {
 
   /// Returns the tape's counts and size. It reads the whole tape to find them.
   [[nodiscard]] TapeStatistics statistics() const {
-    TapeStatistics total{0, 0, journal_.indices.count(), position().place + sweeps_.bytes()};
-    const auto count_statement = [&](auto trailer, std::size_t, char*& cursor) {
-      cursor -= trailer.bytes();
-      ++total.statements;
-    };
-    journal_.walk_back(start(), position(), count_statement, [&](const detail::Entry<Options>& entry) {
-      ++total.externals;
-      total.bytes += entry.bytes();
-    });
+    TapeStatistics total = journal_.statistics();
+    total.bytes += sweeps_.bytes();
     return total;
   }
 
@@ -194,7 +179,7 @@ class BasicTape {
  private:
   Handle add_end(Real& variable, Id id) {
     sweeps_.ends.insert(id.index);
-    if constexpr (Options::reuses_indices) journal_.indices.retain(id.index);
+    journal_.indices.retain(id.index);
     detail::Inside::id(variable) = id;
     return variable;
   }
@@ -224,6 +209,7 @@ class BasicTape {
   Journal journal_;
   detail::Sweeps<Options> sweeps_{journal_};
   detail::Preaccumulation<Options> preaccumulation_;
+  std::vector<Real*> results_;  ///< Is a member only so that `preaccumulate` allocates nothing.
 };
 
 /// The tape with the default options. It records the arithmetic of `Real`, which takes the place of `double`.

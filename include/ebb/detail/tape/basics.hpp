@@ -16,7 +16,27 @@
 #define EBB_DETAIL_INLINE inline
 #endif
 
+// A compiler would not inline these where an exception passes, and the object would then have to lie in memory.
+#define EBB_DETAIL_INLINED_MEMBERS(Class)              \
+  EBB_DETAIL_INLINE Class(const Class&) = default;     \
+  EBB_DETAIL_INLINE Class(Class&&) noexcept = default; \
+  Class& operator=(const Class&) = default;            \
+  Class& operator=(Class&&) noexcept = default;        \
+  EBB_DETAIL_INLINE ~Class() = default
+
 #define EBB_DETAIL_RARELY(condition) __builtin_expect(static_cast<bool>(condition), 0)
+
+namespace ebb {
+
+/// The size of a tape, as `BasicTape::statistics` reports it.
+struct TapeStatistics {
+  std::size_t statements = 0;  ///< The count includes inputs and outputs.
+  std::size_t externals = 0;   ///< Counts external functions, kernels, and the starts and ends of MPI calls.
+  std::size_t indices = 0;
+  std::size_t bytes = 0;  ///< The memory of the statements, the externals and the adjoints.
+};
+
+}  // namespace ebb
 
 namespace ebb::detail {
 

@@ -60,18 +60,27 @@ EBB_DETAIL_INLINE void for_each_terminal(const E& operand, Visit& visit) {
   }
 }
 
+/// A drop-in specialises this base class to give the expressions of its numbers more members.
+template <class Number, class Expression>
+struct MoreMembers : Operand<Number> {};
+
 template <int K, class T>
 struct Held {
+  EBB_DETAIL_INLINE explicit Held(T&& given) : operand(std::move(given)) {}
+  EBB_DETAIL_INLINED_MEMBERS(Held);
+
   T operand;
 };
 
 template <class Number, class Op, int... K, class... Operands>
-class Node<Number, Op, std::integer_sequence<int, K...>, Operands...> : public Operand<Number> {
+class Node<Number, Op, std::integer_sequence<int, K...>, Operands...>
+    : public MoreMembers<Number, Node<Number, Op, std::integer_sequence<int, K...>, Operands...>> {
  public:
   using Value = typename Number::Value;
 
   EBB_DETAIL_INLINE explicit Node(Operands... operands)
-      : value_(Op::value(operands.unwatched()...)), held_{{std::move(operands)}...} {}
+      : value_(Op::value(operands.unwatched()...)), held_(std::move(operands)...) {}
+  EBB_DETAIL_INLINED_MEMBERS(Node);
 
   [[nodiscard]] EBB_DETAIL_INLINE const Value& value(Line line = Line::here()) const {
     maths::note_reading(line, *this);
@@ -100,7 +109,10 @@ class Node<Number, Op, std::integer_sequence<int, K...>, Operands...> : public O
   }
 
  private:
-  struct All : Held<K, Operands>... {};
+  struct All : Held<K, Operands>... {
+    EBB_DETAIL_INLINE explicit All(Operands&&... operands) : Held<K, Operands>(std::move(operands))... {}
+    EBB_DETAIL_INLINED_MEMBERS(All);
+  };
 
   template <int Position, class T>
   EBB_DETAIL_INLINE static const T& at(const Held<Position, T>& held) {
@@ -124,12 +136,16 @@ class Node<Number, Op, std::integer_sequence<int, K...>, Operands...> : public O
 template <class Number, class Op, class... Operands>
 using NodeOf = Node<Number, Op, std::make_integer_sequence<int, sizeof...(Operands)>, Operands...>;
 
-template <class Value, class T>
-EBB_DETAIL_INLINE auto as_operand(T operand) {
-  if constexpr (is_constant<T>) {
+/// Returns what a node holds for a constant, a variable or another node.
+template <class Leaf, class T>
+EBB_DETAIL_INLINE auto as_operand(T&& operand) {
+  using Value = typename Leaf::Value;
+  if constexpr (is_constant<std::decay_t<T>>) {
     return Constant<Value>{static_cast<ScalarOf<Value>>(operand)};
+  } else if constexpr (Census<std::decay_t<T>>::is_leaf) {
+    return Leaf(static_cast<const NumberOf<std::decay_t<T>>&>(operand));
   } else {
-    return operand;
+    return std::decay_t<T>(std::forward<T>(operand));
   }
 }
 

@@ -92,14 +92,50 @@ class LinearIndices {
   [[nodiscard]] Index count() const { return count_; }
   [[nodiscard]] std::size_t left() const { return std::numeric_limits<Index>::max() - count_; }
 
-  EBB_DETAIL_INLINE Index fresh() { return ++count_; }
+  EBB_DETAIL_INLINE Index fresh(int /*expiring*/ = 0) { return ++count_; }
   Index unused() { return fresh(); }
+
+  void retain(Index) {}
+  [[nodiscard]] static constexpr bool is_held(Index) { return true; }
 
   [[nodiscard]] bool survives(Index index, const Generations::Limit& limit) const { return index <= limit.count; }
   void cut(Index count) { count_ = count; }
 
  private:
   Index count_ = 0;
+};
+
+/// The number of operands in this thread's expressions that have a PinnedId.
+inline thread_local std::ptrdiff_t pinned_operands = 0;
+
+/// The identifier of an operand in an expression, which may outlive the operand's variable. While it exists, no index
+/// is reused. It only counts itself, so that a whole expression takes one addition.
+template <class Index>
+class PinnedId {
+ public:
+  EBB_DETAIL_INLINE PinnedId(Identifier<Index> id) noexcept : id_(id), count_(&pinned_operands) { ++pinned_operands; }
+  EBB_DETAIL_INLINE PinnedId(const PinnedId& other) noexcept : PinnedId(static_cast<Identifier<Index>>(other)) {}
+  EBB_DETAIL_INLINE PinnedId(PinnedId&& other) noexcept : id_(other.id_), count_(other.count_) {
+    other.count_ = nullptr;
+  }
+
+  PinnedId& operator=(PinnedId other) noexcept {
+    std::swap(id_, other.id_);
+    std::swap(count_, other.count_);
+    return *this;
+  }
+
+  EBB_DETAIL_INLINE ~PinnedId() {
+    if (count_ == &pinned_operands) --pinned_operands;
+  }
+
+  EBB_DETAIL_INLINE operator Identifier<Index>() const {
+    return {id_.index, count_ == &pinned_operands ? id_.stamp : id_.stamp | uncounted};
+  }
+
+ private:
+  Identifier<Index> id_;
+  const std::ptrdiff_t* count_;
 };
 
 /// Reuses an index once its last holder has gone. So the adjoints take only as much room as the live values.
@@ -109,14 +145,15 @@ class ReusedIndices {
   [[nodiscard]] Index count() const { return static_cast<Index>(holders_.size() - 1); }
   [[nodiscard]] std::size_t left() const { return SIZE_MAX; }
 
-  EBB_DETAIL_INLINE Index fresh() {
-    if (EBB_DETAIL_RARELY(free_count_ == 0)) return unused();
+  /// `expiring` counts the pinned operands that will not be used after this statement.
+  EBB_DETAIL_INLINE Index fresh(int expiring = 0) {
+    if (EBB_DETAIL_RARELY(free_count_ == 0 || pinned_operands != expiring)) return unused(expiring);
     return revive(free_[--free_count_]);
   }
 
   /// Returns an index that no statement on the tape has used, so that no other value shares its adjoint.
-  [[gnu::noinline]] Index unused() {
-    if (!unused_.empty()) {
+  [[gnu::noinline]] Index unused(int expiring = 0) {
+    if (!unused_.empty() && pinned_operands == expiring) {
       const Index index = unused_.back();
       unused_.pop_back();
       return revive(index);
@@ -134,10 +171,18 @@ class ReusedIndices {
     if (holders_[index] < one_holder) free_[free_count_++] = index;
   }
 
+  /// Returns whether a variable holds the index. If only an expression does, the index is already among the free ones.
+  [[nodiscard]] EBB_DETAIL_INLINE bool is_held(Index index) const { return holders_[index] >= one_holder; }
+
   [[nodiscard]] bool survives(Index index, const Generations::Limit&) const { return (holders_[index] & dropped) == 0; }
 
   /// Marks an index whose statement has been cut from the tape.
   void drop(Index index) { holders_[index] |= dropped; }
+
+  /// Makes every held index valid again. That is safe on an empty tape, where no index means an earlier value.
+  void undrop_all() {
+    for (std::uint32_t& holders : holders_) holders &= ~dropped;
+  }
 
   /// Is called after a cut, when the remaining statements have no index above `count`.
   void cut(Index count) {
@@ -151,7 +196,7 @@ class ReusedIndices {
   static constexpr std::uint32_t dropped = 1;
   static constexpr std::uint32_t one_holder = 2;
 
-  Index revive(Index index) {
+  EBB_DETAIL_INLINE Index revive(Index index) {
     holders_[index] = 0;
     return index;
   }

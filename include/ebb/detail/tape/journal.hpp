@@ -24,16 +24,51 @@ struct Entry {
   [[nodiscard]] virtual std::size_t bytes() const = 0;
 };
 
+template <class Options>
+class Journal;
+
+/// Says whether a journal records.
+class Switch {
+ public:
+  [[nodiscard]] EBB_DETAIL_INLINE bool is_on() const { return is_on_.load(std::memory_order_relaxed); }
+  bool set(bool is_on) { return is_on_.exchange(is_on, std::memory_order_relaxed); }
+
+ private:
+  std::atomic<bool> is_on_{true};
+};
+
+/// The choices in which the journal of a drop-in, such as <codi.hpp>, may differ from that of Ebb's own interface.
+template <class Options>
+struct Conventions {
+  using Home = OnThread<Journal<Options>>;  ///< The base class that knows which journal records.
+  using Item = Entry<Options>;
+  using Switch = detail::Switch;
+  /// A statement is written while one of these exists.
+  struct Turn {};
+  /// Whether `x + 1` may have the index of `x`. It may not if the program can reach the adjoints of intermediates.
+  static constexpr bool shares_indices = true;
+  /// Whether a number from another recording is a constant, and not an error.
+  static constexpr bool forgets_old_numbers = false;
+  static constexpr const char* stale_number =
+      "this number belongs to another tape, or to a part of this one that was reset or preaccumulated; make it an "
+      "input again, or a constant with x = x.value()";
+};
+
 struct TapePosition : Generations::Limit {
   Stamp stamp;
 
   bool operator<(const TapePosition& other) const { return place < other.place || entries < other.entries; }
   bool operator==(const TapePosition& other) const { return place == other.place && entries == other.entries; }
+  bool operator!=(const TapePosition& other) const { return !(*this == other); }
+  bool operator>(const TapePosition& other) const { return other < *this; }
+  bool operator<=(const TapePosition& other) const { return !(other < *this); }
+  bool operator>=(const TapePosition& other) const { return !(*this < other); }
 };
 
 template <class Options>
-class Journal : public OnThread<Journal<Options>> {
+class Journal : public Conventions<Options>::Home {
  public:
+  using Item = typename Conventions<Options>::Item;
   using Value = typename Options::Value;
   using Index = typename Options::Index;
   using Id = Identifier<Index>;
@@ -85,17 +120,20 @@ class Journal : public OnThread<Journal<Options>> {
 
   [[nodiscard]] EBB_DETAIL_INLINE bool is_active(Id id) const {
     if (id.index == 0) return false;
-    if (!holds(id))
-      raise(
-          "this number belongs to another tape, or to a part of this one that was reset or preaccumulated; make it an "
-          "input again, or a constant with x = x.value()");
+    if (Conventions<Options>::forgets_old_numbers && !generations_.has(id.stamp) && id.stamp != 0) return false;
+    if (!holds(id)) raise(Conventions<Options>::stale_number);
     return true;
   }
 
-  [[nodiscard]] bool is_recording() const { return is_recording_.load(std::memory_order_relaxed); }
+  /// Returns whether a result that has the derivatives of this operand may take its identifier.
+  [[nodiscard]] EBB_DETAIL_INLINE bool may_share(Id id) const {
+    return Conventions<Options>::shares_indices && indices.is_held(id.index);
+  }
+
+  [[nodiscard]] EBB_DETAIL_INLINE bool is_recording() const { return switch_.is_on(); }
 
   /// Turns recording on or off, and returns the previous setting.
-  bool set_recording(bool records) { return is_recording_.exchange(records, std::memory_order_relaxed); }
+  bool set_recording(bool records) { return switch_.set(records); }
 
   /// Returns where the next statement goes. There is always room for one.
   [[nodiscard]] EBB_DETAIL_INLINE char* cursor() const { return stream_.next; }
@@ -128,17 +166,20 @@ class Journal : public OnThread<Journal<Options>> {
     return id;
   }
 
-  void add(std::unique_ptr<Entry<Options>> entry) {
+  void add(std::unique_ptr<Item> entry) {
     entries_.push_back({position(), std::move(entry)});
     ++entry_count_;
   }
 
   /// Removes an entry that has no results, if it is still on the tape.
-  void remove(const Entry<Options>* entry) {
+  void remove(const Item* entry) {
     const auto found = std::find_if(entries_.rbegin(), entries_.rend(),
                                     [&](const Placed& placed) { return placed.entry.get() == entry; });
     if (found != entries_.rend()) entries_.erase(std::next(found).base());
   }
+
+  Stream& stream() { return stream_; }
+  [[nodiscard]] const Stream& stream() const { return stream_; }
 
   [[nodiscard]] TapePosition start() const { return {{0, 0, 0}, stamp_}; }
   [[nodiscard]] TapePosition position() const { return {{indices.count(), stream_.place(), entry_count_}, stamp_}; }
@@ -153,8 +194,10 @@ class Journal : public OnThread<Journal<Options>> {
     limit_ = stream_.next;
   }
 
+  [[nodiscard]] bool has_spare_stamp() const { return stamp_ + 1 != uncounted; }
+
   void require_spare_stamp(Line line) const {
-    if (stamp_ + 1 == uncounted)
+    if (!has_spare_stamp())
       raise("this recording was cut back too often to tell its parts apart; call reset() and record it again", line);
   }
 
@@ -194,6 +237,20 @@ class Journal : public OnThread<Journal<Options>> {
     walk_statements(from, to, on_statement);
   }
 
+  /// Returns the size of the tape. It reads the whole tape to find it.
+  [[nodiscard]] TapeStatistics statistics() const {
+    TapeStatistics total{0, 0, indices.count(), position().place};
+    const auto count_statement = [&](Trailer trailer, std::size_t, char*& cursor) {
+      cursor -= trailer.bytes();
+      ++total.statements;
+    };
+    walk_back(start(), position(), count_statement, [&](const Item& entry) {
+      ++total.externals;
+      total.bytes += entry.bytes();
+    });
+    return total;
+  }
+
   [[nodiscard]] bool has_entries_from(const TapePosition& at) const { return first_entry_from(at) != entries_.end(); }
 
   std::conditional_t<reuses, ReusedIndices<Index>, LinearIndices<Index>> indices;
@@ -202,7 +259,7 @@ class Journal : public OnThread<Journal<Options>> {
  private:
   struct Placed {
     TapePosition at;
-    std::unique_ptr<Entry<Options>> entry;
+    std::unique_ptr<Item> entry;
   };
 
   struct Stray {
@@ -281,7 +338,7 @@ class Journal : public OnThread<Journal<Options>> {
   Stream stream_;
   char* limit_ = nullptr;  ///< Below this address there is room for a statement, and a free index.
   Stamp stamp_ = 0;
-  std::atomic<bool> is_recording_{true};
+  typename Conventions<Options>::Switch switch_;
   Generations generations_;
   std::vector<Placed> entries_;
   std::size_t entry_count_ = 0;  ///< The count includes entries that were removed.

@@ -31,14 +31,9 @@ void scale_values(const double* a, const double* b, double* product) {
   to_doubles<Scalar>(maths::scale(from_doubles<Scalar, Value>(a), from_doubles<Scalar, Value>(b)), product);
 }
 
-template <class Options>
-class TapingOf : public Taping {
-  using Value = typename Options::Value;
-  using Scalar = ScalarOf<Value>;
-  using Adjoint = AdjointIn<Options>;
-  using Real = BasicReal<Options>;
-  static constexpr std::size_t lanes = parts_of<Adjoint>;
-
+/// The part of a Taping that is the same for every interface to the tape.
+template <class Real, class Options>
+class TapingOfNumbers : public Taping {
  public:
   [[nodiscard]] bool has_tape() const override { return journal() != nullptr; }
   [[nodiscard]] bool is_recording() const override { return journal() && journal()->is_recording(); }
@@ -51,6 +46,26 @@ class TapingOf : public Taping {
   void make_passive(char* number) const override { real(number) = real(number).unwatched(); }
   void assign(char* to, const char* from) const override { real(to) = real(from); }
 
+  void withdraw(const void* start) const override {
+    if (journal()) journal()->remove(static_cast<const typename Journal<Options>::Item*>(start));
+  }
+
+ protected:
+  static Journal<Options>* journal() { return Journal<Options>::current(); }
+  static Real& real(char* number) { return *reinterpret_cast<Real*>(number); }
+  static const Real& real(const char* number) { return *reinterpret_cast<const Real*>(number); }
+};
+
+template <class Options>
+class TapingOf : public TapingOfNumbers<BasicReal<Options>, Options> {
+  using Value = typename Options::Value;
+  using Scalar = ScalarOf<Value>;
+  using Adjoint = AdjointIn<Options>;
+  using TapingOfNumbers<BasicReal<Options>, Options>::journal;
+  using TapingOfNumbers<BasicReal<Options>, Options>::real;
+  static constexpr std::size_t lanes = parts_of<Adjoint>;
+
+ public:
   const void* record_start(std::shared_ptr<Exchange> exchange, const std::vector<char*>& sent) const override {
     auto entry = std::make_unique<Start>();
     entry->exchange = std::move(exchange);
@@ -65,23 +80,15 @@ class TapingOf : public Taping {
     return token;
   }
 
-  void withdraw(const void* start) const override {
-    if (journal()) journal()->remove(static_cast<const Entry<Options>*>(start));
-  }
-
   void record_finish(std::shared_ptr<Exchange> exchange, const std::vector<char*>& received) const override {
     auto entry = std::make_unique<Finish>();
     entry->exchange = std::move(exchange);
     for (char* number : received)
-      entry->received.push_back(number && is_recording() ? add_result(*journal(), real(number)) : 0);
+      entry->received.push_back(number && this->is_recording() ? add_result(*journal(), real(number)) : 0);
     journal()->add(std::move(entry));
   }
 
  private:
-  static Journal<Options>* journal() { return Journal<Options>::current(); }
-  static Real& real(char* number) { return *reinterpret_cast<Real*>(number); }
-  static const Real& real(const char* number) { return *reinterpret_cast<const Real*>(number); }
-
   struct Start : Entry<Options> {
     std::shared_ptr<Exchange> exchange;
     EntryInputs<Options> sent;

@@ -31,6 +31,14 @@ inline constexpr bool is_constant = std::is_arithmetic_v<T> || (std::is_enum_v<T
 template <class Number, class T>
 inline constexpr bool is_operand_of = is_constant<T> || std::is_same_v<NumberOf<T>, Number>;
 
+/// Whether copying a `T` does more than copy bytes, although it is no expression that could be moved.
+template <class T>
+inline constexpr bool is_borrowed = std::is_same_v<NumberOf<T>, T> && !std::is_trivially_copyable_v<T>;
+
+/// A default template argument that selects the overload which takes a `T` by reference, or by value.
+template <class T, bool ByReference>
+using Taken = std::enable_if_t<is_borrowed<T> == ByReference, int>;
+
 template <class... T>
 struct FirstNumber {};
 template <class T, class... Rest>
@@ -137,11 +145,16 @@ T converted(const X& x) {
 /// The base of a variable.
 template <class Number>
 struct Variable : Operand<Number> {  // NOLINT(bugprone-crtp-constructor-accessibility): it must stay trivial
-#define EBB_DETAIL_ASSIGNMENT(symbol)                                     \
-  template <class T, std::enable_if_t<is_operand_of<Number, T>, int> = 0> \
-  EBB_DETAIL_INLINE Number& operator symbol## = (T other) {               \
-    Number& self = static_cast<Number&>(*this);                           \
-    return self = self symbol std::move(other);                           \
+#define EBB_DETAIL_ASSIGNMENT(symbol)                                                        \
+  template <class T, std::enable_if_t<is_operand_of<Number, T> && !is_borrowed<T>, int> = 0> \
+  EBB_DETAIL_INLINE Number& operator symbol## = (T other) {                                  \
+    Number& self = static_cast<Number&>(*this);                                              \
+    return self = self symbol std::move(other);                                              \
+  }                                                                                          \
+  template <class T, std::enable_if_t<is_operand_of<Number, T> && is_borrowed<T>, int> = 0>  \
+  EBB_DETAIL_INLINE Number& operator symbol## = (const T& other) {                           \
+    Number& self = static_cast<Number&>(*this);                                              \
+    return self = self symbol other;                                                         \
   }
   EBB_DETAIL_ASSIGNMENT(+)
   EBB_DETAIL_ASSIGNMENT(-)

@@ -101,16 +101,24 @@ struct Yn {
 };
 // clang-format on
 
-#define EBB_DETAIL_OPERATOR(symbol, Op)                            \
-  template <class A, class B, class Number = CommonNumber<A, B>>   \
-  EBB_DETAIL_INLINE auto operator symbol(A a, B b) {               \
-    return Number::template apply<Op>(std::move(a), std::move(b)); \
+// A forwarding reference would need only one overload, but would bind no bit-field and beat a program's own overloads.
+#define EBB_DETAIL_OVERLOAD(symbol, Op, Left, Right)                                                      \
+  template <class A, class B, class Number = CommonNumber<A, B>, Taken<A, std::is_reference_v<Left>> = 0, \
+            Taken<B, std::is_reference_v<Right>> = 0>                                                     \
+  EBB_DETAIL_INLINE auto operator symbol(Left a, Right b) {                                               \
+    return Number::template apply<Op>(std::forward<Left>(a), std::forward<Right>(b));                     \
   }
+#define EBB_DETAIL_OPERATOR(symbol, Op)        \
+  EBB_DETAIL_OVERLOAD(symbol, Op, A, B)        \
+  EBB_DETAIL_OVERLOAD(symbol, Op, const A&, B) \
+  EBB_DETAIL_OVERLOAD(symbol, Op, A, const B&) \
+  EBB_DETAIL_OVERLOAD(symbol, Op, const A&, const B&)
 EBB_DETAIL_OPERATOR(+, Add)
 EBB_DETAIL_OPERATOR(-, Subtract)
 EBB_DETAIL_OPERATOR(*, Multiply)
 EBB_DETAIL_OPERATOR(/, Divide)
 #undef EBB_DETAIL_OPERATOR
+#undef EBB_DETAIL_OVERLOAD
 
 template <class A, class Number = CommonNumber<A>>
 EBB_DETAIL_INLINE auto operator-(A x) {

@@ -95,15 +95,16 @@ struct PartialsTrailer {
   };
 
   template <class Journal, class E>
-  EBB_DETAIL_INLINE static typename Journal::Id write(Journal& journal, const E& expression) {
+  EBB_DETAIL_INLINE static typename Journal::Id write(Journal& journal, const E& expression, int expiring) {
     Writer<Journal> writer{journal};
     UnitWriter<Journal> unit_writer{writer};
     WeightedWriter<Journal> weighted_writer{writer};
     maths::spread<true>(expression, maths::Unit{}, unit_writer);
     maths::spread<false>(expression, maths::Unit{}, weighted_writer);
     // x + 1 has the derivatives of x, and so needs no statement.
-    if (writer.weighted == 0 && writer.units <= 1) return writer.last_unit;
-    return writer.close(journal.indices.fresh());
+    if (writer.weighted == 0 && (writer.units == 0 || (writer.units == 1 && journal.may_share(writer.last_unit))))
+      return writer.last_unit;
+    return writer.close(journal.indices.fresh(expiring));
   }
 
   /// Records a copy of `leaf`, even if it is passive.

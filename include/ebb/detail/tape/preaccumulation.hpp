@@ -7,23 +7,79 @@
 
 namespace ebb::detail {
 
-template <class Options>
+/// A hash table from the indices that a region mentions to their adjoints. It stays small however long the tape is.
+template <class Index, class Adjoint>
+class LocalAdjoints {
+ public:
+  struct Slot {
+    Adjoint adjoint{};
+    Index index = 0;
+    bool is_used = false;
+    bool is_written = false;   ///< Set if a statement of the region has this result.
+    bool is_argument = false;  ///< Set if a row refers to the value that the index had before the region.
+  };
+
+  /// Returns the slot of `index`, and adds it if it is missing. That may move the other slots.
+  EBB_DETAIL_INLINE Slot& operator[](Index index) {
+    Slot& guess = slots_[index & mask_];
+    return EBB_DETAIL_RARELY(guess.index != index || !guess.is_used) ? add(index) : guess;
+  }
+
+  [[nodiscard]] EBB_DETAIL_INLINE Slot& find(Index index) {
+    // Indices come in runs, so a long odd step leaves a crowded part of the table at once.
+    constexpr std::size_t step = 0x9e3779b9;
+    std::size_t place = index & mask_;
+    while (slots_[place].is_used && slots_[place].index != index) place = (place + step) & mask_;
+    return slots_[place];
+  }
+
+  [[nodiscard]] const std::vector<Slot*>& used() const { return used_; }
+
+  void clear() {
+    for (Slot* slot : used_) *slot = {};
+    used_.clear();
+  }
+
+ private:
+  Slot& add(Index index) {
+    if (EBB_DETAIL_RARELY(4 * used_.size() > mask_)) grow();
+    Slot& slot = find(index);
+    if (!std::exchange(slot.is_used, true)) used_.push_back(&slot);
+    slot.index = index;
+    return slot;
+  }
+
+  [[gnu::noinline]] void grow() {
+    const std::vector<Slot> old = std::exchange(slots_, std::vector<Slot>(2 * slots_.size()));
+    mask_ = slots_.size() - 1;
+    for (Slot*& slot : used_) slot = &(find(slot->index) = *slot);
+  }
+
+  static constexpr std::size_t first_size = 16;
+
+  std::vector<Slot> slots_ = std::vector<Slot>(first_size);
+  std::size_t mask_ = first_size - 1;
+  std::vector<Slot*> used_;
+};
+
+/// Sweeps backwards over the region, for several results at a time. The adjoints that remain belong to its inputs.
+template <class Options, class Real = BasicReal<Options>>
 class Preaccumulation {
   using Value = typename Options::Value;
   using Index = typename Options::Index;
-  using Real = BasicReal<Options>;
   using Trailer = PartialsTrailer<Value, Index>;
+  static constexpr std::size_t lanes = std::is_floating_point_v<Value> ? 6 : 1;
+  using Block = std::array<Value, lanes>;
 
  public:
   void run(Journal<Options>& journal, Sweeps<Options>& sweeps, const TapePosition& start,
            const std::vector<Real*>& results, Line line) {
-    read_region(journal, sweeps, start, line);
     rows_.clear();
     arguments_.clear();
-    for (Real* result : results)
-      if (journal.is_active(Inside::id(*result)) && node_of(index_of(*result)) != 0) add_row(*result);
-    for (const Node& node : nodes_) numbers_[node.index - first_] = 0;
-    sweeps.drop_from(start, line);
+    adjoints_.clear();
+    for (std::size_t first = 0; first == 0 || first < results.size(); first += lanes)
+      add_rows(journal, start, results.data() + first, std::min(lanes, results.size() - first));
+    drop_region(sweeps, start, line);
     journal.cut(start);
     if constexpr (!Options::reuses_indices) journal.indices.cut(start.count);
     std::size_t begin = 0;
@@ -32,72 +88,57 @@ class Preaccumulation {
   }
 
  private:
-  /// One argument of a statement. It is a node, counting from one, or else an index from before the region.
-  struct Edge {
-    std::size_t node;
-    Index index;
-    Value partial;
-  };
-
-  struct Node {
-    std::size_t index;
-    std::size_t edges_end;
-  };
-
-  [[nodiscard]] std::size_t node_of(std::size_t index) const { return index < first_ ? 0 : numbers_[index - first_]; }
-
-  void read_region(const Journal<Options>& journal, const Sweeps<Options>& sweeps, const TapePosition& start,
-                   Line line) {
-    first_ = Options::reuses_indices ? 0 : start.count + 1;
-    numbers_.resize(std::max(numbers_.size(), journal.indices.count() + std::size_t{1} - first_));
-    nodes_.clear();
-    edges_.clear();
-    bool has_end = false;
-    const auto read = [&](Trailer trailer, std::size_t result, char* cursor) {
-      has_end |= sweeps.ends.contains(result);
-      trailer.for_each_argument(cursor, [&](Index index, const auto& partial) {
-        edges_.push_back({node_of(index), index, maths::scale(Value(1), partial)});
-      });
-      nodes_.push_back({result, edges_.size()});
-      numbers_[result - first_] = nodes_.size();
-    };
-    journal.walk(start, journal.position(), read, [](Entry<Options>&) {});
-    if (!has_end) return;
-    numbers_.clear();
-    raise("an input or an output lies within the statements to preaccumulate; start after it", line);
-  }
-
-  void add_row(Real& result) {
-    const std::size_t begin = arguments_.size();
-    adjoints_.assign(node_of(index_of(result)) + 1, Value(0));
-    adjoints_.back() = 1;
-    for (std::size_t node = adjoints_.size() - 1; node > 0; --node) {
-      if (maths::is_zero(adjoints_[node])) continue;
-      for (std::size_t next = node > 1 ? nodes_[node - 2].edges_end : 0; next < nodes_[node - 1].edges_end; ++next) {
-        const Edge& edge = edges_[next];
-        const Value amount = maths::scale(adjoints_[node], edge.partial);
-        if (edge.node != 0) {
-          adjoints_[edge.node] += amount;
-        } else {
-          arguments_.emplace_back(edge.index, amount);
-        }
+  template <class Partial>
+  EBB_DETAIL_INLINE static void add(Block& sum, const Partial& partial, const Block& factor) {
+    // A partial on the tape is not zero. If it is finite too, a zero lane needs no guard.
+    if constexpr (std::is_floating_point_v<Partial> && !__FINITE_MATH_ONLY__) {
+      if (!EBB_DETAIL_RARELY(!std::isfinite(partial))) {
+#pragma GCC unroll 8
+        for (std::size_t lane = 0; lane < lanes; ++lane) sum[lane] += partial * factor[lane];
+        return;
       }
     }
-    merge_arguments_from(begin);
-    rows_.emplace_back(&result, arguments_.size());
+#pragma GCC unroll 8
+    for (std::size_t lane = 0; lane < lanes; ++lane) sum[lane] += maths::scale(factor[lane], partial);
   }
 
-  void merge_arguments_from(std::size_t begin) {
-    std::sort(arguments_.begin() + begin, arguments_.end(),
-              [](const auto& a, const auto& b) { return a.first < b.first; });
-    std::size_t end = begin;
-    for (std::size_t next = begin; next < arguments_.size(); ++next)
-      if (end > begin && arguments_[end - 1].first == arguments_[next].first) {
-        arguments_[end - 1].second += arguments_[next].second;
-      } else {
-        arguments_[end++] = arguments_[next];
+  void add_rows(const Journal<Options>& journal, const TapePosition& start, Real* const* results, std::size_t count) {
+    for (std::size_t lane = 0; lane < count; ++lane)
+      if (journal.is_active(Inside::id(*results[lane]))) adjoints_[index_of(*results[lane])].adjoint[lane] = 1;
+    const auto pull = [this](Trailer trailer, std::size_t result, char*& cursor) {
+      auto& slot = adjoints_[result];
+      slot.is_written = true;
+      const Block adjoint = std::exchange(slot.adjoint, {});
+      trailer.for_each_argument(
+          cursor, [&](Index index, const auto& partial) { add(adjoints_[index].adjoint, partial, adjoint); });
+    };
+    journal.walk_back(start, journal.position(), pull, [](auto&) {});
+    inputs_.clear();
+    for (auto* slot : adjoints_.used())
+      if ((Options::reuses_indices || !slot->is_written) && slot->index != 0 && !maths::is_zero(slot->adjoint)) {
+        slot->is_argument = true;
+        inputs_.emplace_back(slot->index, std::exchange(slot->adjoint, {}));
       }
-    arguments_.resize(end);
+    for (std::size_t lane = 0; lane < count; ++lane) {
+      Real& result = *results[lane];
+      if (!journal.is_active(Inside::id(result)) || !adjoints_.find(index_of(result)).is_written) continue;
+      for (const auto& [index, partials] : inputs_)
+        if (!maths::is_zero(partials[lane])) arguments_.emplace_back(index, partials[lane]);
+      rows_.emplace_back(&result, arguments_.size());
+    }
+  }
+
+  void drop_region(Sweeps<Options>& sweeps, const TapePosition& start, Line line) {
+    for (const auto* slot : adjoints_.used())
+      if (slot->is_written && sweeps.ends.contains(slot->index))
+        raise("an input or an output lies within the statements to preaccumulate; start after it", line);
+    if constexpr (Options::reuses_indices) {
+      sweeps.require_none_waiting(start, line);
+      for (const auto* slot : adjoints_.used())
+        if (slot->is_written) sweeps.drop(slot->index);
+    } else {
+      sweeps.drop_from(start, line);
+    }
   }
 
   /// Returns a fresh index that no argument has. An argument's index may be free by now, but later rows still refer to
@@ -105,9 +146,7 @@ class Preaccumulation {
   Index fresh(Journal<Options>& journal) {
     for (;;) {
       const Index index = journal.indices.fresh();
-      if constexpr (!Options::reuses_indices) return index;
-      const auto is_same = [&](const auto& argument) { return argument.first == index; };
-      if (std::none_of(arguments_.begin(), arguments_.end(), is_same)) return index;
+      if (!Options::reuses_indices || !adjoints_.find(index).is_argument) return index;
       avoided_.emplace_back(typename Journal<Options>::Id{index, journal.stamp()});
     }
   }
@@ -119,17 +158,14 @@ class Preaccumulation {
       typename Trailer::template Writer<Journal<Options>> writer{journal};
       if (sum.is_active()) writer.add(index_of(sum));
       for (; next < end && writer.weighted + 1 < Trailer::most_arguments; ++next)
-        if (!maths::is_zero(arguments_[next].second)) writer.add(arguments_[next].first, arguments_[next].second);
-      if (writer.weighted > 0) Inside::id(sum) = writer.close(fresh(journal));
+        writer.add(arguments_[next].first, arguments_[next].second);
+      Inside::id(sum) = writer.close(fresh(journal));
     }
     result = sum;
   }
 
-  std::size_t first_ = 0;
-  std::vector<std::size_t> numbers_;  ///< The node of each index from `first_` on.
-  std::vector<Node> nodes_;
-  std::vector<Edge> edges_;
-  std::vector<Value> adjoints_;
+  LocalAdjoints<Index, Block> adjoints_;
+  std::vector<std::pair<Index, Block>> inputs_;
   std::vector<std::pair<Index, Value>> arguments_;
   std::vector<std::pair<Real*, std::size_t>> rows_;  ///< Each result, with the end of its part of `arguments_`.
   std::vector<std::remove_reference_t<decltype(Inside::id(std::declval<Real&>()))>> avoided_;

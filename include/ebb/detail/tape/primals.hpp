@@ -53,18 +53,17 @@ struct PrimalsTrailer {
   static constexpr int most_arguments = 3 * maths::most_terminals;
   static constexpr std::size_t longest = most_arguments * (sizeof(Index) + sizeof(Value));
 
-  /// Room for a statement's arguments. Values are bytes here, so that they are not constructed.
+  /// Writes the index and the partial of each argument. Values are bytes here, so that they are not constructed.
   struct Arguments {
-    char bytes[longest];
-    char* end = bytes;
+    char* end;
 
     template <class Leaf>
-    void operator()(const Leaf& leaf, maths::Unit) {
+    EBB_DETAIL_INLINE void operator()(const Leaf& leaf, maths::Unit) {
       (*this)(leaf, Value(1));
     }
 
     template <class Leaf>
-    void operator()(const Leaf& leaf, const Value& partial) {
+    EBB_DETAIL_INLINE void operator()(const Leaf& leaf, const Value& partial) {
       if (leaf.index == 0 || maths::is_zero(partial)) return;
       put(end, leaf.index);
       put(end, partial);
@@ -73,7 +72,8 @@ struct PrimalsTrailer {
 
   struct Kind {
     std::size_t bytes;
-    void (*differentiate)(char* begin, Arguments& arguments);  ///< It is null for a decision or a reading.
+    /// Writes the arguments, and returns their end. It is null for a decision or a reading.
+    char* (*differentiate)(char* begin, char* arguments);
     Value (*replay)(char* begin, Replay<Value>& replay);
     bool is_reading = false;
   };
@@ -85,21 +85,21 @@ struct PrimalsTrailer {
   [[nodiscard]] std::size_t bytes() const { return kind ? kind->bytes : 0; }
 
   template <class Use>
-  void for_each_argument(char*& cursor, const Use& use) const {
-    Arguments arguments;
-    kind->differentiate(cursor -= kind->bytes, arguments);
-    for (char* next = arguments.bytes; next != arguments.end;) {
+  EBB_DETAIL_INLINE void for_each_argument(char*& cursor, const Use& use) const {
+    char arguments[longest];
+    const char* end = kind->differentiate(cursor -= kind->bytes, arguments);
+    for (char* next = arguments; next != end;) {
       const auto index = take_next<Index>(next);
       use(index, take_next<Value>(next));
     }
   }
 
   template <class Journal, class E>
-  static typename Journal::Id write(Journal& journal, const E& expression) {
+  EBB_DETAIL_INLINE static typename Journal::Id write(Journal& journal, const E& expression, int expiring) {
     Writer<Journal> writer{journal};
     maths::for_each_terminal(expression, writer);
     if (!writer.is_active) return {};
-    return writer.close(statement<E>, journal.indices.fresh());
+    return writer.close(statement<E>, journal.indices.fresh(expiring));
   }
 
   template <class Journal, class Leaf>
@@ -134,18 +134,21 @@ struct PrimalsTrailer {
   struct Writer {
     Journal& journal;
     char* cursor = journal.cursor();
+    Stamp stamp = journal.stamp();
     bool is_active = false;
 
-    void operator()(const Constant& constant) { put(cursor, constant); }
+    EBB_DETAIL_INLINE void operator()(const Constant& constant) { put(cursor, constant); }
 
     template <class Leaf>
-    void operator()(const Leaf& leaf) {
-      is_active |= journal.is_active({index_of(leaf), stamp_of(leaf)});
-      put(cursor, index_of(leaf));
+    EBB_DETAIL_INLINE void operator()(const Leaf& leaf) {
+      const bool is_live =
+          !EBB_DETAIL_RARELY(stamp_of(leaf) != stamp) || journal.is_active({index_of(leaf), stamp_of(leaf)});
+      is_active |= is_live;
+      put(cursor, is_live ? index_of(leaf) : Index{0});
       put(cursor, leaf.unwatched());
     }
 
-    typename Journal::Id close(const Kind& kind, Index result) {
+    EBB_DETAIL_INLINE typename Journal::Id close(const Kind& kind, Index result) {
       if (EBB_DETAIL_RARELY(journal.replayed.has_moved)) follow(kind, cursor - kind.bytes, result, journal.replayed);
       return journal.close(cursor, {&kind}, result);
     }
@@ -169,7 +172,7 @@ struct PrimalsTrailer {
   };
 
   template <class Leaf>
-  static StoredLeaf load(const Leaf*, char*& cursor, const Replay<Value>* replay) {
+  EBB_DETAIL_INLINE static StoredLeaf load(const Leaf*, char*& cursor, const Replay<Value>* replay) {
     StoredLeaf leaf{take_next<Index>(cursor), peek<Value>(cursor)};
     if (replay) {
       replay->refresh(leaf.index, leaf.stored);
@@ -180,10 +183,13 @@ struct PrimalsTrailer {
     return leaf;
   }
 
-  static Constant load(const Constant*, char*& cursor, const Replay<Value>*) { return take_next<Constant>(cursor); }
+  EBB_DETAIL_INLINE static Constant load(const Constant*, char*& cursor, const Replay<Value>*) {
+    return take_next<Constant>(cursor);
+  }
 
   template <class Number, class Op, class Positions, class... Operands>
-  static auto load(const maths::Node<Number, Op, Positions, Operands...>*, char*& cursor, const Replay<Value>* replay) {
+  EBB_DETAIL_INLINE static auto load(const maths::Node<Number, Op, Positions, Operands...>*, char*& cursor,
+                                     const Replay<Value>* replay) {
     // The braces make the loads run from left to right.
     return maths::NodeOf<Number, Op, decltype(load(static_cast<const Operands*>(nullptr), cursor, replay))...>{
         load(static_cast<const Operands*>(nullptr), cursor, replay)...};
@@ -194,8 +200,10 @@ struct PrimalsTrailer {
       (maths::Census<E>::leaves * (sizeof(Index) + sizeof(Value))) + (maths::Census<E>::constants * sizeof(Constant));
 
   template <class E>
-  static void differentiate(char* begin, Arguments& arguments) {
+  static char* differentiate(char* begin, char* room) {
+    Arguments arguments{room};
     maths::spread<false>(load(static_cast<const E*>(nullptr), begin, nullptr), maths::Unit{}, arguments);
+    return arguments.end;
   }
 
   template <class E>

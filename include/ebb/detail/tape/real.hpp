@@ -7,6 +7,8 @@
 namespace ebb {
 namespace detail {
 
+struct Counted {};
+
 /// An identifier that counts references to its index, so that the index is not reused while a number holds it.
 template <class Options>
 class CountedId : public Journal<Options>::Id {
@@ -23,6 +25,9 @@ class CountedId : public Journal<Options>::Id {
       this->stamp |= uncounted;
     }
   }
+
+  /// Takes over a reference that the caller has counted.
+  EBB_DETAIL_INLINE CountedId(Id id, Counted) noexcept : Id(id) {}
 
   EBB_DETAIL_INLINE CountedId(const CountedId& other) noexcept : CountedId(static_cast<Id>(other)) {}
   EBB_DETAIL_INLINE CountedId(CountedId&& other) noexcept : Id(std::exchange<Id>(other, {})) {}
@@ -46,28 +51,52 @@ struct Inside {
   }
 };
 
-}  // namespace detail
-
-/// A number whose arithmetic is recorded on the calling thread's BasicTape<Options>.
+/// The copy of a variable that an expression holds.
 template <class Options>
-class BasicReal : public detail::maths::Variable<BasicReal<Options>> {
+class Leaf {
+  using Id = typename Journal<Options>::Id;
+
+ public:
+  using Value = typename Options::Value;
+
+  template <class Real, class = maths::CommonNumber<Real>>
+  EBB_DETAIL_INLINE explicit Leaf(const Real& x) : value_(x.unwatched()), id_(Id{index_of(x), stamp_of(x)}) {}
+
+  EBB_DETAIL_INLINED_MEMBERS(Leaf);
+
+  [[nodiscard]] EBB_DETAIL_INLINE const Value& unwatched() const { return value_; }
+  EBB_DETAIL_INLINE friend auto index_of(const Leaf& x) { return static_cast<Id>(x.id_).index; }
+  EBB_DETAIL_INLINE friend Stamp stamp_of(const Leaf& x) { return static_cast<Id>(x.id_).stamp; }
+
+ private:
+  Value value_;
+  std::conditional_t<Options::reuses_indices, PinnedId<typename Options::Index>, Id> id_;
+};
+
+/// The base class of a number whose arithmetic is recorded on a Journal<Options>.
+template <class Number, class Options>
+class Taped : public maths::Variable<Number> {  // NOLINT(bugprone-crtp-constructor-accessibility): they are inherited
   using Journal = detail::Journal<Options>;
   using Id = typename Journal::Id;
 
  public:
   using Value = typename Options::Value;
 
-  constexpr BasicReal() = default;
-  constexpr BasicReal(const Value& value) : value_(value) {}
+  constexpr Taped() = default;
+  constexpr Taped(const Value& value) : value_(value) {}
 
-  template <class Constant, std::enable_if_t<detail::maths::is_constant<Constant>, int> = 0>
-  constexpr BasicReal(Constant value) : value_(static_cast<detail::ScalarOf<Value>>(value)) {}
+  template <class Constant, std::enable_if_t<maths::is_constant<Constant>, int> = 0>
+  constexpr Taped(Constant value) : value_(static_cast<ScalarOf<Value>>(value)) {}
 
   template <class Op, class Positions, class... Operands>
-  EBB_DETAIL_INLINE BasicReal(const detail::maths::Node<BasicReal, Op, Positions, Operands...>& expression)
-      : value_(expression.unwatched()), id_(record(expression)) {}
+  EBB_DETAIL_INLINE Taped(const maths::Node<Number, Op, Positions, Operands...>& expression)
+      : value_(expression.unwatched()), id_(record(expression, 0)) {}
 
-  [[nodiscard]] constexpr const Value& value([[maybe_unused]] detail::Line line = detail::Line::here()) const {
+  template <class Op, class Positions, class... Operands>
+  EBB_DETAIL_INLINE Taped(maths::Node<Number, Op, Positions, Operands...>&& expression)
+      : value_(expression.unwatched()), id_(record(expression, (maths::Census<Operands>::leaves + ...))) {}
+
+  [[nodiscard]] constexpr const Value& value([[maybe_unused]] Line line = Line::here()) const {
     if constexpr (replays)
       if (is_active()) watch(line, *this);
     return value_;
@@ -81,12 +110,12 @@ class BasicReal : public detail::maths::Variable<BasicReal<Options>> {
   static constexpr bool replays = Options::stores_primals;
 
   template <class Op, class... Operands>
-  EBB_DETAIL_INLINE static auto apply(Operands... operands) {
-    return detail::maths::make_node<BasicReal, Op>(detail::maths::as_operand<Value>(std::move(operands))...);
+  EBB_DETAIL_INLINE static auto apply(Operands&&... operands) {
+    return maths::make_node<Number, Op>(maths::as_operand<Leaf<Options>>(std::forward<Operands>(operands))...);
   }
 
   template <class Test, class Outcome, class... Reals>
-  static void expect(detail::Line line, Outcome outcome, const Reals&... operands) {
+  static void expect(Line line, Outcome outcome, const Reals&... operands) {
     if (Journal* journal = Journal::ready_for(operands...))
       Journal::Trailer::template write_decision<Test>(*journal, line, static_cast<long long>(outcome), operands...);
   }
@@ -95,31 +124,60 @@ class BasicReal : public detail::maths::Variable<BasicReal<Options>> {
 
   /// Records that the program has read a value. That is never an error, even for a number from another tape.
   template <class E>
-  static void watch(detail::Line line, const E& expression) {
+  static void watch(Line line, const E& expression) {
     Journal* journal = Journal::current();
     if (!journal || !journal->is_recording()) return;
     const auto watch_leaf = [&](const auto& leaf) {
-      if constexpr (std::is_same_v<decltype(leaf), const BasicReal&>)
-        if (leaf.is_active() && journal->holds(leaf.id_)) journal->add_reading(line, leaf);
+      if constexpr (!std::is_same_v<decltype(leaf), const maths::Constant<Value>&>)
+        if (index_of(leaf) != 0 && journal->holds(Id{index_of(leaf), stamp_of(leaf)})) journal->add_reading(line, leaf);
     };
-    detail::maths::for_each_terminal(expression, watch_leaf);
+    maths::for_each_terminal(expression, watch_leaf);
   }
 
-  friend bool is_wholly_zero(const BasicReal& x) { return !x.is_active() && detail::maths::is_zero(x.value_); }
-  EBB_DETAIL_INLINE friend auto index_of(const BasicReal& x) { return x.id_.index; }
-  EBB_DETAIL_INLINE friend detail::Stamp stamp_of(const BasicReal& x) { return x.id_.stamp; }
+  friend bool is_wholly_zero(const Taped& x) { return !x.is_active() && maths::is_zero(x.value_); }
+  EBB_DETAIL_INLINE friend auto index_of(const Taped& x) { return x.id_.index; }
+  EBB_DETAIL_INLINE friend Stamp stamp_of(const Taped& x) { return x.id_.stamp; }
 
- private:
-  friend detail::Inside;
+ protected:
+  using Holder = std::conditional_t<Options::reuses_indices, CountedId<Options>, Id>;
 
   template <class E>
-  EBB_DETAIL_INLINE static Id record(const E& expression) {
+  EBB_DETAIL_INLINE static Holder record(const E& expression, int expiring) {
     Journal* journal = Journal::ready_for(expression);
-    return journal ? Journal::Trailer::write(*journal, expression) : Id{};
+    if (!journal) return {};
+    [[maybe_unused]] const typename Conventions<Options>::Turn turn;
+    const Id id = Journal::Trailer::write(*journal, expression, expiring);
+    if constexpr (Options::reuses_indices) {
+      if (id.index != 0) journal->indices.retain(id.index);
+      return {id, Counted{}};
+    } else {
+      return id;
+    }
   }
 
   Value value_{};
-  std::conditional_t<Options::reuses_indices, detail::CountedId<Options>, Id> id_;
+  Holder id_;
+
+ private:
+  friend Inside;
+};
+
+}  // namespace detail
+
+/// A number whose arithmetic is recorded on the calling thread's BasicTape<Options>.
+template <class Options>
+class BasicReal : public detail::Taped<BasicReal<Options>, Options> {
+ public:
+  using detail::Taped<BasicReal, Options>::Taped;
+  constexpr BasicReal() = default;
+
+  // An inherited constructor would lose the attribute that inlines it.
+  template <class Op, class Positions, class... Operands>
+  EBB_DETAIL_INLINE BasicReal(const detail::maths::Node<BasicReal, Op, Positions, Operands...>& expression)
+      : detail::Taped<BasicReal, Options>(expression) {}
+  template <class Op, class Positions, class... Operands>
+  EBB_DETAIL_INLINE BasicReal(detail::maths::Node<BasicReal, Op, Positions, Operands...>&& expression)
+      : detail::Taped<BasicReal, Options>(std::move(expression)) {}
 };
 
 }  // namespace ebb

@@ -123,29 +123,52 @@ class Stream {
   [[nodiscard]] std::size_t room() const { return chunk_bytes - (next - begin()); }
 
   void add_chunk() {
-    Memory memory = Spares<Memory>::take();
-    if (!memory) memory.reset(PageAllocator<char>::allocate(chunk_bytes));
-    if (!chunks_.empty()) chunks_.back().end = next;
-    chunks_.push_back({std::move(memory), nullptr});
+    Memory memory = take_memory();
+    if (!chunks_.empty()) chunks_.back().bytes = next - begin();
+    chunks_.push_back({std::move(memory), 0});
     next = begin();
   }
 
   void cut(std::size_t place) {
     for (; chunks_.size() - 1 > place / chunk_bytes; chunks_.pop_back())
-      Spares<Memory>::give(std::move(chunks_.back().memory));
+      if (chunks_.back().memory) Spares<Memory>::give(std::move(chunks_.back().memory));
+    if (!chunks_.back().memory) chunks_.back().memory = take_memory();
     next = begin() + (place % chunk_bytes);
+    if (place == 0) is_unloaded_ = false;
+  }
+
+  /// Frees all chunks but the last, whose bytes must then be given back by `reload` before any is read.
+  void unload() {
+    std::for_each(chunks_.begin(), chunks_.end() - 1, [](Chunk& chunk) { chunk.memory.reset(); });
+    is_unloaded_ = true;
+  }
+
+  /// Calls `fill(begin, bytes)` for each chunk in turn.
+  template <class Fill>
+  void reload(const Fill& fill) {
+    is_unloaded_ = true;
+    for (Chunk& chunk : chunks_) {
+      if (!chunk.memory) chunk.memory = take_memory();
+      fill(chunk.memory.get(), &chunk == &chunks_.back() ? next - begin() : chunk.bytes);
+    }
+    is_unloaded_ = false;
+  }
+
+  void require_whole(Line line = {}) const {
+    if (is_unloaded_) raise("this tape's statements have been deleted; call readFromFile, or reset it", line);
   }
 
   /// Calls `use(begin, end)` for the part of each chunk between two places.
   template <class Use>
   void for_each_part(std::size_t from, std::size_t to, bool backwards, const Use& use) const {
+    require_whole();
     const std::size_t first = from / chunk_bytes;
     const std::size_t last = to / chunk_bytes;
     for (std::size_t step = 0; step <= last - first; ++step) {
       const std::size_t number = backwards ? last - step : first + step;
       char* memory = chunks_[number].memory.get();
       use(memory + (number == first ? from % chunk_bytes : 0),
-          number == last ? memory + (to % chunk_bytes) : chunks_[number].end);
+          memory + (number == last ? to % chunk_bytes : chunks_[number].bytes));
     }
   }
 
@@ -154,12 +177,19 @@ class Stream {
  private:
   struct Chunk {
     Memory memory;
-    char* end;
+    std::size_t bytes;
   };
+
+  static Memory take_memory() {
+    Memory memory = Spares<Memory>::take();
+    if (!memory) memory.reset(PageAllocator<char>::allocate(chunk_bytes));
+    return memory;
+  }
 
   [[nodiscard]] char* begin() const { return chunks_.back().memory.get(); }
 
   std::vector<Chunk> chunks_;
+  bool is_unloaded_ = false;
 };
 
 }  // namespace ebb::detail

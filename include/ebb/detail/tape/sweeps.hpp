@@ -60,17 +60,11 @@ class Sweeps {
   void drop_from(const TapePosition& at, Line line) {
     if constexpr (reuses) {
       require_none_waiting(at, line);
-      const auto drop = [&](Trailer trailer, std::size_t result, char*& cursor) {
+      const auto drop_result = [&](Trailer trailer, std::size_t result, char*& cursor) {
         cursor -= trailer.bytes();
-        if (!trailer.has_result()) return;
-        journal_.indices.drop(result);
-        if (ends.contains(result)) journal_.indices.release(result);
-        ends.erase(result);
-        replayed.known.erase(result);
-        for (Pages<Adjoint>* all : {&adjoints_, &tangents_})
-          if (result < all->size()) (*all)[result] = {};
+        if (trailer.has_result()) drop(result);
       };
-      journal_.walk_back(at, journal_.position(), drop, [](Entry<Options>&) {});
+      journal_.walk_back(at, journal_.position(), drop_result, [](auto&) {});
     } else {
       ends.erase_above(at.count);
       replayed.known.erase_above(at.count);
@@ -78,6 +72,18 @@ class Sweeps {
       const std::size_t used = std::min<std::size_t>(adjoints_.size(), journal_.indices.count() + std::size_t{1});
       for (std::size_t index = at.count + 1; index < used; ++index) adjoints_[index] = {};
     }
+  }
+
+  /// Clears the state of a reused index whose statement is about to be cut.
+  void drop(std::size_t index) {
+    journal_.indices.drop(index);
+    if (ends.contains(index)) {
+      journal_.indices.release(index);
+      ends.erase(index);
+    }
+    if constexpr (Options::stores_primals) replayed.known.erase(index);
+    if (index < adjoints_.size()) adjoints_[index] = {};
+    if (index < tangents_.size()) tangents_[index] = {};
   }
 
   void reverse(const TapePosition& from, TapePosition to, Line line) {
@@ -122,7 +128,8 @@ class Sweeps {
   }
 
   /// A replay runs to its end even after a branch has changed, because other MPI ranks may be waiting for its messages.
-  void replay(const TapePosition& from, const TapePosition& to) {
+  template <class OnEntry>
+  void replay(const TapePosition& from, const TapePosition& to, const OnEntry& on_entry) {
     const Pause pause(journal_);
     if (reuses && !(from == replayed_to_)) {
       IndexSet(replayed.known).for_each([&](std::size_t index) {
@@ -140,9 +147,9 @@ class Sweeps {
       const Value value = trailer.kind->replay(cursor - trailer.bytes(), replayed);
       if (trailer.has_result()) replayed.set(result, value);
     };
-    journal_.walk(from, to, evaluate, [&](Entry<Options>& entry) {
+    journal_.walk(from, to, evaluate, [&](auto& entry) {
       is_stale |= replayed.changed_reading && !replayed.has_diverged;
-      entry.replay(replayed);
+      on_entry(entry);
     });
     if (is_stale)
       raise<BranchChanged>(
@@ -164,6 +171,12 @@ class Sweeps {
   void require_current(Line line) const {
     if (replayed.is_outdated)
       raise("the tape's values are out of date; call replay(), or reset it and record again", line);
+  }
+
+  void require_none_waiting(const TapePosition& after, Line line) const {
+    if (!waiting_.empty() && after < waiting_.back().at)
+      raise("an earlier reverse sweep stopped further on, and left adjoints there; go on from there, or clear them",
+            line);
   }
 
   IndexSet ends;  ///< The indices of the inputs and outputs, which are called *ends*.
@@ -224,12 +237,6 @@ class Sweeps {
       if (!maths::is_zero(adjoints_[index]) && !ends.contains(index))
         aside.emplace_back(index, std::exchange(adjoints_[index], {}));
     if (aside.empty()) waiting_.pop_back();
-  }
-
-  void require_none_waiting(const TapePosition& after, Line line) const {
-    if (!waiting_.empty() && after < waiting_.back().at)
-      raise("an earlier reverse sweep stopped further on, and left adjoints there; go on from there, or clear them",
-            line);
   }
 
   Journal<Options>& journal_;
