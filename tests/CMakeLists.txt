@@ -100,6 +100,9 @@ ebb_tape_test(tape/replays.cpp gcc g++ -O1)
 ebb_tape_test(tape/interface.cpp gcc g++ -O2)
 ebb_tape_test(tape/interface.cpp sanitized ${EBB_CLANG} -fsanitize=address,undefined -fno-sanitize-recover=all)
 ebb_tape_test(tape/interface.cpp threads ${EBB_CLANG} -fsanitize=thread)
+ebb_tape_test(codi/tapes.cpp sanitized ${EBB_CLANG} -fsanitize=address,undefined -fno-sanitize-recover=all)
+ebb_tape_test(codi/helpers.cpp gcc g++ -O0)
+ebb_tape_test(codi/threads.cpp gcc g++ -O1 -fopenmp)
 
 set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
 # Debian installs one version of libomp at a time, so Clang 19 may have to borrow the header of 22.
@@ -132,7 +135,7 @@ foreach(source IN LISTS refusals)
            ${mpi_includes})
   set_tests_properties(${name} PROPERTIES LABELS quick)
 endforeach()
-add_test(NAME refusals/sliced_argument COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/refusals/sliced_argument.sh ${ebb})
+add_test(NAME driver/old_standard COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/driver/old_standard.sh ${ebb} ${PROJECT_SOURCE_DIR}/include)
 
 set(emit ${CMAKE_CURRENT_SOURCE_DIR}/emit)
 function(ebb_emit_test name)
@@ -163,6 +166,9 @@ endforeach()
 add_test(NAME sizes COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/driver/sizes.sh ${ebb})
 add_test(NAME driver COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/driver/run.sh ${ebb} ${EBB_CLANG} ${PROJECT_SOURCE_DIR}/include)
 
+# scripts/test installs this Python's packages.
+add_test(NAME python COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/python/run.sh ${ebb} ${PROJECT_SOURCE_DIR}/build/python/bin/python)
+
 add_subdirectory(analysis)
 add_subdirectory(layers)
 add_subdirectory(packaging)
@@ -174,7 +180,7 @@ if(EBB_CLANG_MAJOR EQUAL 22)
   add_subdirectory(cuda)
 endif()
 
-foreach(name IN ITEMS custom_derivatives objects requests)
+foreach(name IN ITEMS custom_derivatives objects requests spellings wrapped_rules)
   ebb_test_program(clad/${name}.cpp unoptimised -O0)
 endforeach()
 ebb_test_program(clad/custom_derivatives.cpp sanitized -O1 ${sanitizers})

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <ebb/abi/standard.hpp>
 #include <type_traits>
 #if __cplusplus >= 202002L
 #include <span>

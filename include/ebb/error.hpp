@@ -1,6 +1,7 @@
 // The exception that Ebb throws.
 #pragma once
 
+#include <ebb/abi/standard.hpp>
 #include <stdexcept>
 
 namespace ebb {

@@ -22,6 +22,7 @@
 #include "frontend/marks.hpp"
 #include "frontend/private_module.hpp"
 #include "frontend/report.hpp"
+#include "frontend/short_errors.hpp"
 #include "frontend/storing.hpp"
 #include "frontend/text_file.hpp"
 #include "ir/compatibility.hpp"
@@ -47,6 +48,7 @@ class Consumer : public SemaConsumer {
   }
 
   void InitializeSema(Sema& sema) override {
+    shorten_errors(sema);
     resolver_.emplace(sema);
     handle_declared_derivatives(sema, companions_);
   }

@@ -50,8 +50,7 @@ void report(ArrayRef<Refusal> refusals, CompilerInstance& compiler) {
   SourceManager& sources = compiler.getSourceManager();
   const auto is_users = [&](const Place& place) {
     const SourceLocation location = location_of(place, sources);
-    return !StringRef(place.file).contains("include/ebb/") &&
-           (location.isInvalid() || !sources.isInSystemHeader(location));
+    return !is_ebbs_header(place.file) && (location.isInvalid() || !sources.isInSystemHeader(location));
   };
   for (const Message& message : messages_for(refusals, is_users))
     emit(message.is_error ? DiagnosticsEngine::Error : DiagnosticsEngine::Note,

@@ -8,6 +8,10 @@
 
 namespace ebb::compiler {
 
+inline bool is_ebbs_header(llvm::StringRef path) {
+  return path.contains("include/ebb/") || path.contains("include/clad/");
+}
+
 /// Reports each refusal once, at the innermost of its places that is in the user's own code.
 void report(llvm::ArrayRef<Refusal> refusals, clang::CompilerInstance& compiler);
 

@@ -23,8 +23,8 @@ namespace clad {
 
 enum order { first = 1, second = 2, third = 3 };
 
-/// The options of a request, which share one integer with the order. Only the first two have an effect; the others
-/// choose among Clad's own analyses.
+/// The options of a request, which share one integer with the order. Only the first two have an effect, and the
+/// last is refused. The others choose among Clad's own analyses.
 enum opts : unsigned {
   vector_mode = 1U << 8U,
   diagonal_only = 1U << 9U,
@@ -35,6 +35,7 @@ enum opts : unsigned {
   disable_va = 1U << 14U,
   enable_ua = 1U << 15U,
   disable_ua = 1U << 16U,
+  immediate_mode = 1U << 17U,
 };
 
 /// What `differentiate` returns for a function of the type `F`.
@@ -58,6 +59,9 @@ struct CladOptions {
   static_assert(order <= highest_order, "clad::differentiate takes an order from 1 to 8");
   static_assert(!is_vector || Asked == CladKind::forward, "vector_mode is an option of clad::differentiate");
   static_assert(!is_diagonal || Asked == CladKind::hessian, "diagonal_only is an option of clad::hessian");
+  static_assert((all & clad::immediate_mode) == 0,
+                "Ebb makes no derivative for a constant expression; remove immediate_mode, and call the derivative at "
+                "run time");
 
   static constexpr CladKind kind = [] {
     if (is_vector) return CladKind::vector;

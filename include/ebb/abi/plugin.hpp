@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <ebb/abi/standard.hpp>
 
 #if __has_cpp_attribute(ebb_plugin)
 #define EBB_DETAIL_MARK(name) [[ebb::name]]

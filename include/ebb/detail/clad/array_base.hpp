@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <ebb/abi/standard.hpp>
 #include <ebb/error.hpp>
 #include <type_traits>
 

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <cmath>
+#include <ebb/abi/standard.hpp>
 #include <ebb/detail/maths/like.hpp>
 #include <type_traits>
 
