@@ -38,6 +38,9 @@
 #define CODI_MINOR_VERSION 1
 #define CODI_BUILD_VERSION 1
 #define CODI_VERSION "3.1.1"
+#ifndef CODI_SpecializeStdComplex
+#define CODI_SpecializeStdComplex 1
+#endif
 #define CODI_INLINE inline
 #define CODI_NO_INLINE [[gnu::noinline]]
 

@@ -173,8 +173,67 @@ void replays() {
   check::throws([&] { tape.evaluatePrimal(); }, "comes out differently");
 }
 
+/// The reverse function of this square asks the tape for its operand, as CoDiPack allows after a primal evaluation.
+template <class Real>
+void replayed_external_function() {
+  using Tape = typename Real::Tape;
+  using Access = codi::VectorAccessInterface<double, int>;
+  struct Square {
+    double x;
+    int input, output;
+  };
+  const auto primal = [](Tape*, void* data, Access* access) {
+    const Square& square = *static_cast<Square*>(data);
+    access->setPrimal(square.output, std::pow(access->getPrimal(square.input), 2));
+  };
+  const auto reverse = [](Tape*, void* data, Access* access) {
+    const Square& square = *static_cast<Square*>(data);
+    const double x = access->hasPrimals() ? access->getPrimal(square.input) : square.x;
+    access->updateAdjoint(square.input, 0, 2 * x * access->getAdjoint(square.output, 0));
+    access->resetAdjoint(square.output, 0);
+  };
+  auto& tape = fresh_tape<Real>();
+  Real x = 1;
+  tape.registerInput(x);
+  const Real doubled = 2 * x;
+  Real y = 4;
+  tape.registerExternalFunctionOutput(y);
+  Square square{2, doubled.getIdentifier(), y.getIdentifier()};
+  tape.pushExternalFunction(codi::ExternalFunction<Tape>(reverse, nullptr, primal, &square, nullptr));
+  check::that(slope_of(y, x) == 8, "an external function at the recorded point");
+  tape.clearAdjoints();
+  tape.setPrimal(x.getIdentifier(), 3);
+  tape.evaluatePrimal();
+  y.setGradient(1);
+  tape.evaluate();
+  check::that(x.getGradient() == 24, "an external function at a new point");
+}
+
+template <class Real>
+void parts_of_numbers() {
+  static_assert(codi::TapeTraits::isReverseTape<typename Real::Tape> && !codi::RealTraits::isPassiveReal<Real> &&
+                codi::TapeTraits::IsPrimalValueTape<typename Real::Tape>::value == Real::Tape::HasPrimalValues);
+  auto& tape = fresh_tape<Real>();
+  Real x = 3;
+  tape.registerInput(x);
+  Real a[] = {x, 1, 0, x};
+  codi::matrixMatrixMultiplicationColMajor(a, a, a, 2, 2, 2);
+  codi::ActiveComplex<Real> z(a[0], a[1]);  // x^2 + 2 x i
+  codi::ActiveComplex<Real> w;
+  using Extraction = codi::RealTraits::DataExtraction<decltype(z)>;
+  Extraction::setValue(w, Extraction::getValue(z));
+  Extraction::setTapeData(w, Extraction::getTapeData(z));
+  Real swapped = w.real() + w.imag();
+  Real y;
+  tape.setPassive();
+  swap(swapped, y);
+  tape.setActive();
+  check::that(y == 15 && slope_of(y, x) == 8, "a derivative that is moved by hand, and swapped on a passive tape");
+}
+
 template <class Real>
 void all() {
+  parts_of_numbers<Real>();
   activity<Real>();
   kept_expressions<Real>();
   kinks_and_directions<Real>();
@@ -193,5 +252,7 @@ int main() {
   stored_file();
   replays<codi::RealReversePrimal>();
   replays<codi::RealReversePrimalIndex>();
+  replayed_external_function<codi::RealReversePrimal>();
+  replayed_external_function<codi::RealReversePrimalIndex>();
   return check::failures;
 }

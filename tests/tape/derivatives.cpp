@@ -126,6 +126,40 @@ void mixes_complex_with_complex_constants() {
   check::near(tape.adjoint(x), 5, "arithmetic with a plain complex number");
 }
 
+/// Compares f's value and its slopes along both axes with those of the analytic function, whose derivative is `slope`.
+template <class F, class Slope>
+void expect_analytic(const char* name, std::complex<double> z, const F& f, const Slope& slope) {
+  using Dual = ebb::Dual<double>;
+  for (const std::complex<double> direction : {std::complex<double>(1, 0), {0, 1}}) {
+    const std::complex<Dual> w =
+        f(std::complex<Dual>(Dual(z.real(), direction.real()), Dual(z.imag(), direction.imag())));
+    const std::complex<double> value(w.real().value(), w.imag().value());
+    const std::complex<double> tangent(w.real().tangent(), w.imag().tangent());
+    check::that(std::abs(value - f(z)) + std::abs(tangent - (slope(z) * direction)) < 1e-13, name);
+  }
+}
+
+void takes_complex_functions_on_the_axes() {
+  using Complex = std::complex<double>;
+  const Complex w(1.5, -0.5);
+  for (const Complex z : {Complex(0, 0), {0.5, 0}, {3, 0}, {-3, 0}, {-3, -0.0}, {0, 2}, {-0.0, -2}, {1, -2}}) {
+    expect_analytic("asin", z, [](auto x) { return std::asin(x); }, [](Complex x) { return 1.0 / cos(asin(x)); });
+    expect_analytic("acos", z, [](auto x) { return acos(x); }, [](Complex x) { return -1.0 / sin(acos(x)); });
+    expect_analytic("asinh", z, [](auto x) { return asinh(x); }, [](Complex x) { return 1.0 / cosh(asinh(x)); });
+    expect_analytic("acosh", z, [](auto x) { return acosh(x); }, [](Complex x) { return 1.0 / sinh(acosh(x)); });
+    expect_analytic(
+        "a plain base", z, [&](auto x) { return pow(w, x); }, [&](Complex x) { return log(w) * pow(w, x); });
+    expect_analytic(
+        "a real base", z, [](auto x) { return pow(2.0, x); }, [](Complex x) { return log(2) * pow(2.0, x); });
+    expect_analytic("a plain power", z, [](auto x) { return pow(x, Complex(1)); }, [](Complex) { return 1.0; });
+    expect_analytic(
+        "parts times plain numbers", z, [](auto x) { return x.real() + (x.imag() * Complex(0, 1)); },
+        [](Complex) { return 1.0; });
+  }
+  const ebb::Dual<double> angle(0, 1);
+  check::that(std::polar(2.0, angle).imag().tangent() == 2 && 0.0 != std::polar(2.0, angle), "a plain radius");
+}
+
 template <class Options>
 void follows_conventions_at_kinks() {
   const auto expect = [](const auto& f, double slope, int line = __builtin_LINE()) {
@@ -210,6 +244,7 @@ int main() {
   check::second_order("complex", GENERIC(complex_numbers), point);
   mixes_complex_with_constants();
   mixes_complex_with_complex_constants();
+  takes_complex_functions_on_the_axes();
   follows_conventions_at_kinks<ebb::TapeOptions>();
   follows_conventions_at_kinks<Everything>();
   nests_in_any_order();

@@ -4,6 +4,7 @@
 #include <any>
 #include <deque>
 #include <ebb/detail/codi/data.hpp>
+#include <map>
 
 // NOLINTBEGIN(readability-identifier-naming): these are CoDiPack's names
 namespace codi {
@@ -48,6 +49,9 @@ class VectorAccessInterface {
 
   /// Is for the same helpers. It says that the program would have taken another path at the new point.
   virtual void diverge() = 0;
+
+  /// Is for the drop-in too. It holds the values that the running external function met in its last primal evaluation.
+  std::map<Identifier, Real>* met = nullptr;
 
  private:
   virtual Real& at(Identifier id, std::size_t direction) = 0;
@@ -128,10 +132,14 @@ struct ExternalFunction {
   using IterateIdsFunction = void (*)(Tape*, void*, IterCallback, void*);
 
   /// The last two callbacks serve only to renumber identifiers, which Ebb never does.
+  ExternalFunction(CallFunction on_reverse, CallFunction on_forward, CallFunction on_primal, void* own,
+                   DeleteFunction on_release, IterateIdsFunction = nullptr, IterateIdsFunction = nullptr)
+      : reverse(on_reverse), forward(on_forward), primal(on_primal), release(on_release), data(own) {}
+
   static ExternalFunction create(CallFunction reverse, void* data, DeleteFunction release,
                                  CallFunction forward = nullptr, CallFunction primal = nullptr,
                                  IterateIdsFunction = nullptr, IterateIdsFunction = nullptr) {
-    return {reverse, forward, primal, release, data};
+    return {reverse, forward, primal, data, release};
   }
 
   CallFunction reverse;
@@ -181,13 +189,17 @@ class Callbacks : public Step<typename Tape::Real> {
                       : sweep == Sweep::forward ? function_.forward
                                                 : function_.primal;
     if (!call) raise_no_callback(sweep, line_);
+    if (sweep == Sweep::primal) met_.clear();
+    access.met = &met_;
     call(&tape_, function_.data, &access);
+    access.met = nullptr;
   }
 
  private:
   Tape& tape_;
   ExternalFunction<Tape> function_;
   Line line_;
+  std::map<int, typename Tape::Real> met_;
 };
 
 /// A statement whose partial derivatives the program supplied, on a tape whose own statements store values.

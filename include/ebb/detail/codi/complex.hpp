@@ -64,3 +64,15 @@ class std::complex<codi::ActiveType<Tape>> {  // NOLINT(bugprone-std-namespace-m
   Part re_;
   Part im_;
 };
+
+namespace codi {
+
+/// CoDiPack's own name for a complex number.
+template <class Part>
+struct ActiveComplex : std::complex<Part> {
+  using std::complex<Part>::complex;
+  ActiveComplex() = default;
+  ActiveComplex(const std::complex<Part>& z) : std::complex<Part>(z) {}
+};
+
+}  // namespace codi

@@ -254,5 +254,21 @@ class ExternalFunctionHelper {
   std::vector<Type*> outputs_;
 };
 
+/// Computes `product = a b`, for an n by k and a k by m matrix. The product may overlap its factors.
+template <class Type>
+void matrixMatrixMultiplicationRowMajor(const Type* a, const Type* b, Type* product, int n, int k, int m) {
+  std::vector<Type> sums(static_cast<std::size_t>(n) * m);
+  for (std::ptrdiff_t i = 0; i < n; ++i)
+    for (std::ptrdiff_t l = 0; l < k; ++l)
+      for (std::ptrdiff_t j = 0; j < m; ++j) sums[(i * m) + j] += a[(i * k) + l] * b[(l * m) + j];
+  std::copy(sums.begin(), sums.end(), product);
+}
+
+/// A matrix by columns is its transpose by rows, and (a b)' = b' a'.
+template <class Type>
+void matrixMatrixMultiplicationColMajor(const Type* a, const Type* b, Type* product, int n, int k, int m) {
+  matrixMatrixMultiplicationRowMajor(b, a, product, m, k, n);  // NOLINT(readability-suspicious-call-argument)
+}
+
 }  // namespace codi
 // NOLINTEND(readability-identifier-naming)

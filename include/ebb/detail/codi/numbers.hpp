@@ -253,13 +253,34 @@ struct ValueOf<ActiveType<Tape>> {
   using type = typename Tape::Real;
 };
 
+/// Returns what links a number to its derivative: its tangent, or its place on the tape.
+template <class Number>
+auto& tape_data(Number& x) {
+  if constexpr (is_forward<std::remove_const_t<Number>>) {
+    return x.gradient();
+  } else {
+    return ebb::detail::Inside::id(x);
+  }
+}
+
 }  // namespace detail
+
+/// Keeps both derivatives on a passive tape too. As in CoDiPack, std::swap is the better match where it is visible.
+template <class Real, class Tape>
+void swap(ExpressionInterface<Real, ActiveType<Tape>>& a, ExpressionInterface<Real, ActiveType<Tape>>& b) noexcept {
+  auto& x = static_cast<ActiveType<Tape>&>(a);
+  auto& y = static_cast<ActiveType<Tape>&>(b);
+  const Real value = x.unwatched();
+  x.setValue(y.unwatched());
+  y.setValue(value);
+  std::swap(detail::tape_data(x), detail::tape_data(y));
+}
 
 #define EBB_DETAIL_USING(name) using ebb::detail::maths::name, std::name;
 #define EBB_DETAIL_USING_FIRST(name, Partials) EBB_DETAIL_USING(name)
 EBB_DETAIL_FUNCTIONS(EBB_DETAIL_USING_FIRST)
 EBB_DETAIL_QUESTIONS(EBB_DETAIL_USING)
-using std::frexp, std::ldexp, std::max, std::min;
+using std::frexp, std::ldexp, std::max, std::min, std::polar;
 #undef EBB_DETAIL_USING
 #undef EBB_DETAIL_USING_FIRST
 

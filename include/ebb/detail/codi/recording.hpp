@@ -75,16 +75,20 @@ class Recording {
 
     [[nodiscard]] std::size_t getVectorSize() const override { return GradientTraits::dim<Gradient>(); }
 
-    /// Statements hold their own operands, so only a primal evaluation has values to exchange.
-    bool hasPrimals() override { return sweep_ == Sweep::primal; }
+    /// Statements hold their own operands, so an external function's own copies are valid until a primal evaluation.
+    bool hasPrimals() override { return sweep_ == Sweep::primal || (this->met && !this->met->empty()); }
 
     Real getPrimal(const int& id) override {
-      if constexpr (Options::stores_primals) return recording_.primal(id, hasPrimals(), {});
+      if constexpr (Options::stores_primals) {
+        if (sweep_ == Sweep::primal) return meet(id, recording_.primal(id, true, {}));
+        return this->met && this->met->count(id) != 0 ? this->met->at(id) : recording_.primal(id, false, {});
+      }
       return Real();
     }
 
     void setPrimal(const int& id, const Real& value) override {
-      if (hasPrimals() && id != 0) recording_.journal.replayed.set(recording_.checked(id, {}), value);
+      if (sweep_ == Sweep::primal && id != 0)
+        recording_.journal.replayed.set(recording_.checked(id, {}), meet(id, value));
     }
 
     void refresh(int id, Real& value) override {
@@ -93,6 +97,11 @@ class Recording {
     void diverge() override { recording_.journal.replayed.diverge({}); }
 
    private:
+    Real meet(int id, const Real& value) {
+      if (this->met) this->met->emplace(id, value);
+      return value;
+    }
+
     Real& at(int id, std::size_t direction) override {
       return GradientTraits::at(vector_[recording_.checked(id, {})], direction);
     }

@@ -11,6 +11,8 @@ template <class T>
 inline constexpr bool is_complex = false;
 template <class T>
 inline constexpr bool is_complex<std::complex<T>> = true;
+template <class T>
+inline constexpr bool is_complex<ActiveComplex<T>> = true;
 
 /// Returns the two parts of a complex number. A copy of a part would lose its derivative while the tape is passive.
 template <class T>
@@ -24,6 +26,11 @@ template <class T>
 inline constexpr std::size_t depth = 0;
 template <class Tape>
 inline constexpr std::size_t depth<ActiveType<Tape>> = 1 + depth<typename Tape::Real>;
+
+template <class T, bool StoresPrimals>
+inline constexpr bool is_tape = false;
+template <class Real, class Gradient, bool StoresPrimals, bool ReusesIndices, class Tag>
+inline constexpr bool is_tape<ReverseTape<Real, Gradient, StoresPrimals, ReusesIndices, Tag>, StoresPrimals> = true;
 
 constexpr std::size_t binomial(std::size_t n, std::size_t k) {
   return k > n ? 0 : k == 0 ? 1 : binomial(n - 1, k - 1) * n / k;
@@ -94,7 +101,77 @@ EBB_DETAIL_FOR_PARTS(registerOutput)
 EBB_DETAIL_FOR_PARTS(registerExternalFunctionOutput)
 #undef EBB_DETAIL_FOR_PARTS
 
+template <class T>
+struct TapeRegistration {
+  static void registerInput(T& x) { RealTraits::registerInput(x); }
+  static void registerOutput(T& y) { RealTraits::registerOutput(y); }
+  static auto registerExternalFunctionOutput(T& y) { return RealTraits::registerExternalFunctionOutput(y); }
+};
+
+/// Takes a number apart, and puts it together again.
+template <class T, bool = detail::is_complex<T>>
+struct DataExtraction {
+  using Real = typename T::Real;
+  using Identifier = typename T::Identifier;
+  using TapeData = std::decay_t<decltype(detail::tape_data(std::declval<T&>()))>;
+
+  static Real getValue(const T& x) { return x.getValue(); }
+  static Identifier getIdentifier(const T& x) { return x.getIdentifier(); }
+  static TapeData getTapeData(const T& x) { return detail::tape_data(x); }
+  static void setValue(T& x, const Real& value) { x.setValue(value); }
+  static void setTapeData(T& x, const TapeData& data) { detail::tape_data(x) = data; }
+};
+
+template <class T>
+struct DataExtraction<T, true> {
+  using Part = DataExtraction<typename T::value_type>;
+  using Real = std::complex<typename Part::Real>;
+  using Identifier = std::array<typename Part::Identifier, 2>;
+  using TapeData = std::array<typename Part::TapeData, 2>;
+
+  static Real getValue(const T& z) { return RealTraits::getValue(z); }
+  static Identifier getIdentifier(const T& z) { return RealTraits::getIdentifier(z); }
+  static TapeData getTapeData(const T& z) {
+    return {Part::getTapeData(detail::parts(z)[0]), Part::getTapeData(detail::parts(z)[1])};
+  }
+  static void setValue(T& z, const Real& value) {
+    detail::parts(z)[0].setValue(value.real());
+    detail::parts(z)[1].setValue(value.imag());
+  }
+  static void setTapeData(T& z, const TapeData& data) {
+    for (const int i : {0, 1}) Part::setTapeData(detail::parts(z)[i], data[i]);
+  }
+};
+
 }  // namespace RealTraits
+
+// Defines the three forms in which CoDiPack offers a property of the type `T`.
+#define EBB_DETAIL_PROPERTY(Name, ...)                  \
+  template <class T>                                    \
+  inline constexpr bool is##Name = (__VA_ARGS__);       \
+  template <class T>                                    \
+  struct Is##Name : std::bool_constant<is##Name<T>> {}; \
+  template <class T, class Result = void>               \
+  using EnableIf##Name = std::enable_if_t<is##Name<T>, Result>;
+
+namespace TapeTraits {
+EBB_DETAIL_PROPERTY(ForwardTape, detail::is_forward<ActiveType<T>>)
+EBB_DETAIL_PROPERTY(JacobianTape, detail::is_tape<T, false>)
+EBB_DETAIL_PROPERTY(PrimalValueTape, detail::is_tape<T, true>)
+EBB_DETAIL_PROPERTY(ReverseTape, isJacobianTape<T> || isPrimalValueTape<T>)
+}  // namespace TapeTraits
+
+namespace ExpressionTraits {
+EBB_DETAIL_PROPERTY(Expression, !std::is_void_v<detail::maths::NumberOf<T>>)
+EBB_DETAIL_PROPERTY(LhsExpression, detail::depth<T> > 0)
+}  // namespace ExpressionTraits
+
+namespace RealTraits {
+EBB_DETAIL_PROPERTY(PassiveReal, !ExpressionTraits::isExpression<T>)
+EBB_DETAIL_PROPERTY(NotPassiveReal, ExpressionTraits::isExpression<T>)
+}  // namespace RealTraits
+
+#undef EBB_DETAIL_PROPERTY
 
 namespace ComputationTraits {
 
@@ -131,6 +208,12 @@ struct AggregatedTypeVectorAccessWrapperFactory<std::complex<Part>> {
     using Identifier = std::array<int, 2>;
 
     [[nodiscard]] std::size_t getVectorSize() const { return access.getVectorSize(); }
+    bool hasPrimals() { return access.hasPrimals(); }
+    Real getPrimal(const Identifier& id) { return {access.getPrimal(id[0]), access.getPrimal(id[1])}; }
+    void setPrimal(const Identifier& id, const Real& value) {
+      access.setPrimal(id[0], value.real());
+      access.setPrimal(id[1], value.imag());
+    }
     Real getAdjoint(const Identifier& id, std::size_t i) {
       return {access.getAdjoint(id[0], i), access.getAdjoint(id[1], i)};
     }

@@ -229,7 +229,9 @@ class Kernel<Real, Primal, std::function<Returned(Parameters...)>, std::index_se
                                std::tuple_element_t<Position, std::tuple<Arguments...>>>;
 
   template <std::size_t Position>
-  using Slot = maths::Held<Position, Bound<Position>>;
+  struct Slot {
+    Bound<Position> operand;
+  };
 
   struct All : Slot<K>... {};
 

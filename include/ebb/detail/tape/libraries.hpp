@@ -1,63 +1,8 @@
 // The overloads and traits that the standard library and Eigen need in order to compute with Ebb's numbers.
 #pragma once
 
-#include <complex>
-#include <ebb/detail/tape/operations.hpp>
+#include <ebb/detail/tape/complex.hpp>
 #include <limits>
-
-namespace ebb::detail::maths {
-
-// These operators are needed because std::complex<T> accepts only a T or another std::complex<T> as an operand.
-#define EBB_DETAIL_MIXED(symbol)                                                                                      \
-  template <class Number, class T,                                                                                    \
-            std::enable_if_t<std::is_same_v<CommonNumber<Number, T>, Number> && !std::is_same_v<T, Number>, int> = 0> \
-  std::complex<Number> operator symbol(const std::complex<Number>& z, const T& x) {                                   \
-    return z symbol Number(x);                                                                                        \
-  }                                                                                                                   \
-  template <class Number, class T,                                                                                    \
-            std::enable_if_t<std::is_same_v<CommonNumber<Number, T>, Number> && !std::is_same_v<T, Number>, int> = 0> \
-  std::complex<Number> operator symbol(const T& x, const std::complex<Number>& z) {                                   \
-    return Number(x) symbol z;                                                                                        \
-  }                                                                                                                   \
-  template <class Number, class T,                                                                                    \
-            std::enable_if_t<std::is_same_v<CommonNumber<Number, T>, Number> && !std::is_same_v<T, Number>, int> = 0> \
-  std::complex<Number> operator symbol(const std::complex<Number>& z, const std::complex<T>& w) {                     \
-    return z symbol std::complex<Number>(w.real(), w.imag());                                                         \
-  }                                                                                                                   \
-  template <class Number, class T,                                                                                    \
-            std::enable_if_t<std::is_same_v<CommonNumber<Number, T>, Number> && !std::is_same_v<T, Number>, int> = 0> \
-  std::complex<Number> operator symbol(const std::complex<T>& w, const std::complex<Number>& z) {                     \
-    return std::complex<Number>(w.real(), w.imag()) symbol z;                                                         \
-  }
-EBB_DETAIL_MIXED(+)
-EBB_DETAIL_MIXED(-)
-EBB_DETAIL_MIXED(*)
-EBB_DETAIL_MIXED(/)
-#undef EBB_DETAIL_MIXED
-
-// These replace the library's complex sqrt and pow, whose short cuts on the axes drop the derivative across the axis.
-
-template <class Number>
-std::complex<Number> complex_sqrt(const std::complex<Number>& z) {
-  const Number x = z.real();
-  const Number y = z.imag();
-  const Number larger = sqrt((hypot(x, y) + (x < 0 ? Number(-x) : x)) / 2);
-  if (larger == 0) return {larger, y};
-  const Number smaller = y / (2 * larger);
-  if (x >= 0) return {larger, smaller};
-  return signbit(y) ? std::complex<Number>(-smaller, -larger) : std::complex<Number>(smaller, larger);
-}
-
-template <class Number>
-std::complex<Number> complex_pow(const std::complex<Number>& z, const Number& power) {
-  const Number radius = pow(hypot(z.real(), z.imag()), power);
-  const Number angle = power * atan2(z.imag(), z.real());
-  // Integer powers are smooth at the origin, where the polar form is not.
-  if (radius == 0 && power >= 1 && power == floor(power)) return std::pow(z, static_cast<int>(power));
-  return {radius * cos(angle), radius * sin(angle)};
-}
-
-}  // namespace ebb::detail::maths
 
 // The functions are also declared in std, because existing code writes std::sin(x).
 // NOLINTBEGIN(bugprone-std-namespace-modification)
@@ -67,7 +12,7 @@ namespace std {
 EBB_DETAIL_FUNCTIONS(EBB_DETAIL_USING_FIRST)
 EBB_DETAIL_QUESTIONS(EBB_DETAIL_USING)
 using ebb::detail::maths::max, ebb::detail::maths::min, ebb::detail::maths::ldexp, ebb::detail::maths::scalbn,
-    ebb::detail::maths::frexp, ebb::detail::maths::modf;
+    ebb::detail::maths::frexp, ebb::detail::maths::modf, ebb::detail::maths::polar;
 #undef EBB_DETAIL_USING
 #undef EBB_DETAIL_USING_FIRST
 }  // namespace std
@@ -166,12 +111,32 @@ struct SparseSubstitution {
     return ebb::detail::maths::complex_sqrt(z);                                                                        \
   }                                                                                                                    \
   template <Parameters>                                                                                                \
+  complex<Number> asin(const complex<Number>& z) {                                                                     \
+    return ebb::detail::maths::complex_asin(z);                                                                        \
+  }                                                                                                                    \
+  template <Parameters>                                                                                                \
+  complex<Number> acos(const complex<Number>& z) {                                                                     \
+    return ebb::detail::maths::complex_acos(z);                                                                        \
+  }                                                                                                                    \
+  template <Parameters>                                                                                                \
+  complex<Number> asinh(const complex<Number>& z) {                                                                    \
+    return ebb::detail::maths::complex_asinh(z);                                                                       \
+  }                                                                                                                    \
+  template <Parameters>                                                                                                \
+  complex<Number> acosh(const complex<Number>& z) {                                                                    \
+    return ebb::detail::maths::complex_acosh(z);                                                                       \
+  }                                                                                                                    \
+  template <Parameters>                                                                                                \
   complex<Number> pow(const complex<Number>& z, const Number& power) {                                                 \
     return ebb::detail::maths::complex_pow(z, power);                                                                  \
   }                                                                                                                    \
-  template <Parameters, class Power, enable_if_t<is_floating_point_v<Power>, int> = 0>                                 \
-  complex<Number> pow(const complex<Number>& z, const Power& power) {                                                  \
-    return ebb::detail::maths::complex_pow(z, Number(power));                                                          \
+  template <Parameters>                                                                                                \
+  complex<Number> pow(const complex<Number>& z, const complex<Number>& power) {                                        \
+    return ebb::detail::maths::complex_pow(z, power);                                                                  \
+  }                                                                                                                    \
+  template <Parameters>                                                                                                \
+  complex<Number> pow(const Number& x, const complex<Number>& power) {                                                 \
+    return ebb::detail::maths::complex_pow(x, power);                                                                  \
   }                                                                                                                    \
   }                                                                                                                    \
   namespace Eigen {                                                                                                    \
