@@ -88,6 +88,14 @@ class Preaccumulation {
   }
 
  private:
+  /// GCC would copy a whole block in pieces of another width than it loads, which stalls each of those loads.
+  EBB_DETAIL_INLINE static Block take(Block& from) {
+    Block taken;
+#pragma GCC unroll 8
+    for (std::size_t lane = 0; lane < lanes; ++lane) taken[lane] = std::exchange(from[lane], Value());
+    return taken;
+  }
+
   template <class Partial>
   EBB_DETAIL_INLINE static void add(Block& sum, const Partial& partial, const Block& factor) {
     // A partial on the tape is not zero. If it is finite too, a zero lane needs no guard.
@@ -108,7 +116,7 @@ class Preaccumulation {
     const auto pull = [this](Trailer trailer, std::size_t result, char*& cursor) {
       auto& slot = adjoints_[result];
       slot.is_written = true;
-      const Block adjoint = std::exchange(slot.adjoint, {});
+      const Block adjoint = take(slot.adjoint);
       trailer.for_each_argument(
           cursor, [&](Index index, const auto& partial) { add(adjoints_[index].adjoint, partial, adjoint); });
     };
