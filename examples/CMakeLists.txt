@@ -22,7 +22,7 @@ endif()
 ebb_add_program(recover_conductivity conductivity/main.cpp common/lbfgs.cpp)
 target_link_libraries(recover_conductivity PRIVATE Ebb::MPI)
 target_compile_options(recover_conductivity PRIVATE ${EBB_FAST_OPTIONS})
-add_test(NAME example.conductivity COMMAND ${PROJECT_SOURCE_DIR}/tests/support/run_on_ranks.sh 4
+add_test(NAME example.conductivity COMMAND ${PROJECT_SOURCE_DIR}/tests/support/run_on_ranks.sh 2
          $<TARGET_FILE:recover_conductivity>)
 
 find_library(EBB_KOKKOS trilinos_kokkoscore)

@@ -9,6 +9,7 @@
 #include <ebb/detail/codi/mpi_names.hpp>
 #include <tuple>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 // NOLINTBEGIN(readability-identifier-naming): these are MeDiPack's names

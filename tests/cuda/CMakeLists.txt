@@ -32,7 +32,10 @@ set(checks ${CMAKE_CURRENT_SOURCE_DIR}/emulator/checks)
 foreach(level IN ITEMS O0 O2)
   foreach(source IN LISTS programs)
     cmake_path(GET source STEM name)
-    ebb_cuda_test(${name}.${level} ${ebb} ${source} -${level})
+    # These are slow to compile, and a derivative does not depend on the level.
+    if(level STREQUAL "O2" OR NOT name MATCHES "^(blocks|cub|maths|threads)$")
+      ebb_cuda_test(${name}.${level} ${ebb} ${source} -${level})
+    endif()
   endforeach()
 
   ebb_cuda_test(exports.${level} ${ebb} ${exports}/caller.cu ${exports}/library.cu -fgpu-rdc -${level})

@@ -16,8 +16,10 @@ void* __enzyme_augmentfwd(void*, ...);
 // NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
 
 // Ebb's headers, which are read after this file, must not see these.
+// NOLINTBEGIN(readability-identifier-naming)
 #define value 1
 #define size(x) x
+// NOLINTEND(readability-identifier-naming)
 
 namespace {
 

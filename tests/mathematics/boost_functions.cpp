@@ -1,5 +1,5 @@
 // Boost's functions and distributions at whole numbers, zeros and end points, and its root finders.
-// flags: -O1
+// flags: -O0
 #include <boost/math/distributions/normal.hpp>
 #include <boost/math/distributions/students_t.hpp>
 #include <boost/math/special_functions/bessel.hpp>

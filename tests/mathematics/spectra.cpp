@@ -1,5 +1,5 @@
 // Eigenvalues, singular values and their vectors, at diagonal matrices and where values repeat.
-// flags: -O1
+// flags: -O0
 #include <Eigen/Eigenvalues>
 #include <Eigen/SVD>
 

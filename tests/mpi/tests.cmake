@@ -9,20 +9,21 @@ function(ebb_mpi_test name variant compiler)
                "EBB_TEST_MPI=${library}" "EBB_TEST_RANKS=${test_RANKS}")
 endfunction()
 
-# Each program runs once under each library.
+# Each program runs once under each library. Between them, the two runs cover one to four ranks.
 foreach(name IN ITEMS activity collectives loops messages)
   # One variant differentiates halo.cpp at the link, and the other uses its exports.
   ebb_mpi_test(${name} O2_mpich ${ebb} -O2 -DWITH_BODIES ${CMAKE_CURRENT_SOURCE_DIR}/mpi/halo.cpp RANKS "1 2 3")
-  ebb_mpi_test(${name} sanitized ${ebb} -O0 --omit-bodies ${sanitizers} ${CMAKE_CURRENT_SOURCE_DIR}/mpi/halo.cpp)
+  ebb_mpi_test(${name} sanitized ${ebb} -O0 --omit-bodies ${sanitizers} ${CMAKE_CURRENT_SOURCE_DIR}/mpi/halo.cpp
+               RANKS "1 4")
 endforeach()
 foreach(name IN ITEMS bytes neighbours windows)
   ebb_mpi_test(${name} O2_mpich ${ebb} -O2 RANKS "1 2 3")
-  ebb_mpi_test(${name} sanitized ${ebb} -O0 ${sanitizers})
+  ebb_mpi_test(${name} sanitized ${ebb} -O0 ${sanitizers} RANKS "1 4")
 endforeach()
 # MPICH is slow with more ranks than cores, and this program makes the most calls.
 set_property(TEST mpi/loops.O2_mpich PROPERTY ENVIRONMENT EBB_TEST_MPI=mpich "EBB_TEST_RANKS=1 2")
 # Each standstill takes two seconds to find.
-ebb_mpi_test(edges sanitized ${ebb} -O1 ${sanitizers})
+ebb_mpi_test(edges sanitized ${ebb} -O0 ${sanitizers} RANKS "2 4")
 ebb_mpi_test(edges O0_mpich ${ebb} -O0 RANKS 3)
 ebb_mpi_test(regions O2 ${ebb} -O2 ${openmp})
 ebb_mpi_test(regions O0_mpich ${ebb} -O0 ${openmp} RANKS 2)

@@ -1,8 +1,7 @@
 foreach(source IN ITEMS openmp/constructs.cpp openmp/tape_size.cpp)
-  ebb_test_program(${source} unoptimised -O0 ${openmp})
   ebb_test_program(${source} native -O3 -march=native -g ${openmp})
   # The sanitizers keep even the plain `omp simd` loop from vectorising.
-  ebb_test_program(${source} sanitized -O1 ${sanitizers} ${openmp} -Wno-pass-failed)
+  ebb_test_program(${source} sanitized -O0 ${sanitizers} ${openmp} -Wno-pass-failed)
 endforeach()
 ebb_test_program(openmp/loops.cpp native -O3 -march=native ${openmp})
 ebb_test_program(openmp/tasks.cpp sanitized -O0 ${sanitizers} ${openmp})

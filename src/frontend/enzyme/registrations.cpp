@@ -104,8 +104,8 @@ std::string add_rule(const VarDecl& registration, StringRef rule, std::size_t co
   if (names.size() != count)
     return fail("this registration does not list " + std::to_string(count) + " functions",
                 "list the function, and then its derivatives");
-  const std::string text = llvm::formatv("static_assert(::ebb::detail::attach<::ebb::detail::{0}<&{1}>>(\"{2}\"));",
-                                         rule, llvm::join(names, ", &"), names.front());
+  std::string text = llvm::formatv("static_assert(::ebb::detail::attach<::ebb::detail::{0}<&{1}>>(\"{2}\"));", rule,
+                                   llvm::join(names, ", &"), names.front());
   if (is_cpp) return text;
   companions.push_back({names.front(), declarations + text + "\n"});
   return "";

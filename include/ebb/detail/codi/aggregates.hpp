@@ -35,6 +35,7 @@ struct ArrayAggregatedTypeTraitsBase {
 }  // namespace RealTraits
 
 // The bases of a program's operations, which have `primal`, and `gradient` or `gradientA` and `gradientB`.
+// NOLINTBEGIN(bugprone-crtp-constructor-accessibility): programs derive from these, and inherit their constructors
 template <class Real, class Operation>
 struct UnaryJacobianOperation {};
 template <class Real, class Operation>
@@ -67,6 +68,7 @@ struct AggregatedActiveType : ExpressionInterface<Value, Impl> {
 
   Inner values[Elements];
 };
+// NOLINTEND(bugprone-crtp-constructor-accessibility)
 
 namespace detail {
 

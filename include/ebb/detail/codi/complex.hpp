@@ -33,10 +33,8 @@ class std::complex<codi::ActiveType<Tape>> {  // NOLINT(bugprone-std-namespace-m
   void real(const Part& re) { re_ = re; }
   void imag(const Part& im) { im_ = im; }
 
-  /// The functions of libstdc++ call this.
-  [[nodiscard]] complex __rep() const {
-    return *this;
-  }  // NOLINT(bugprone-reserved-identifier, readability-identifier-naming)
+  // NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming): the functions of libstdc++ call it
+  [[nodiscard]] complex __rep() const { return *this; }
 
   // An operand may be a part of this number, so each result is complete before it is assigned.
   template <class T, IfPart<T> = 0>

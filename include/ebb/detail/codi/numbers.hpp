@@ -10,10 +10,12 @@ namespace codi {
 
 /// A program specialises this base class to give the expressions of one value type more members.
 template <class Real, class Impl>
+// NOLINTNEXTLINE(bugprone-crtp-constructor-accessibility): it has no state
 struct ExpressionMemberOperations {};
 
 /// The base class by which a program's own operators recognise numbers and expressions whose value is a `Real`.
 template <class Real, class Impl>
+// NOLINTNEXTLINE(bugprone-crtp-constructor-accessibility): several classes lie between it and Impl
 struct ExpressionInterface : ExpressionMemberOperations<Real, Impl> {
   [[nodiscard]] const Impl& cast() const { return static_cast<const Impl&>(*this); }
 };

@@ -21,6 +21,7 @@ struct Options {
 
 /// Takes the place of OnThread, since all threads record on one global tape.
 template <class Journal>
+// NOLINTNEXTLINE(bugprone-crtp-constructor-accessibility): it has no state
 struct Global {
   static inline Journal* recorder = nullptr;
 

@@ -62,6 +62,7 @@ EBB_DETAIL_INLINE void for_each_terminal(const E& operand, Visit& visit) {
 
 /// A drop-in specialises this base class to give the expressions of its numbers more members.
 template <class Number, class Expression>
+// NOLINTNEXTLINE(bugprone-crtp-constructor-accessibility): it has no state
 struct MoreMembers : Operand<Number> {};
 
 template <int K, class T>

@@ -120,6 +120,7 @@ EBB_DETAIL_OPERATOR(/, Divide)
 #undef EBB_DETAIL_OPERATOR
 #undef EBB_DETAIL_OVERLOAD
 
+// NOLINTBEGIN(performance-unnecessary-value-param): an operand that is an expression is moved
 template <class A, class Number = CommonNumber<A>>
 EBB_DETAIL_INLINE auto operator-(A x) {
   return Number::template apply<Negate>(std::move(x));
@@ -189,6 +190,7 @@ template <class A, class = CommonNumber<A>> auto j1(A x) { return maths::jn(1, s
 template <class A, class = CommonNumber<A>> auto y0(A x) { return maths::yn(0, std::move(x)); }
 template <class A, class = CommonNumber<A>> auto y1(A x) { return maths::yn(1, std::move(x)); }
 // clang-format on
+// NOLINTEND(performance-unnecessary-value-param)
 
 struct ExponentOf {
   template <class T>

@@ -82,8 +82,10 @@ class Taped : public maths::Variable<Number> {  // NOLINT(bugprone-crtp-construc
  public:
   using Value = typename Options::Value;
 
+  // NOLINTBEGIN(bugprone-crtp-constructor-accessibility): the numbers inherit these constructors
   constexpr Taped() = default;
   constexpr Taped(const Value& value) : value_(value) {}
+  // NOLINTEND(bugprone-crtp-constructor-accessibility)
 
   template <class Constant, std::enable_if_t<maths::is_constant<Constant>, int> = 0>
   constexpr Taped(Constant value) : value_(static_cast<ScalarOf<Value>>(value)) {}
