@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(Ebb VERSION 0.1.0 DESCRIPTION "Automatic differentiation for C and C++" LANGUAGES C CXX)
+project(Ebb VERSION 0.2.0 DESCRIPTION "Automatic differentiation for C and C++" LANGUAGES C CXX)
 
 option(EBB_BUILD_PLUGIN "Build the Clang plugin and ebb++. Without them, any compiler will do and LLVM is not needed" ON)
 option(EBB_BUILD_TESTS "Build the tests, examples and benchmarks, which need the plugin" ${PROJECT_IS_TOP_LEVEL})
