@@ -2,7 +2,8 @@
 add_library(ebb_tape INTERFACE)
 add_library(Ebb::Tape ALIAS ebb_tape)
 target_include_directories(ebb_tape INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
-target_compile_features(ebb_tape INTERFACE cxx_std_17)
+# A project in C alone has no C++ compiler to ask for the feature.
+target_compile_features(ebb_tape INTERFACE $<$<BOOL:$<CXX_COMPILER_ID>>:cxx_std_17>)
 set_target_properties(ebb_tape PROPERTIES EXPORT_NAME Tape)
 
 function(ebb_sources name folder)

@@ -14,6 +14,10 @@ git -C repository -c user.name=test -c user.email=test@example.invalid commit --
 
 # The clone's files are always new, which ccache would take for a reason to distrust them.
 export CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_ctime,include_file_mtime
-configure_consumer -DEBB_URL="file://$PWD/repository" -DEBB_LAUNCHER="$(command -v ccache || true)" \
+cp -r "$EBB_SOURCE_DIR/tests/packaging/fetching" .
+"$CMAKE_COMMAND" -S fetching -B build -DEBB_URL="file://$PWD/repository" -DEBB_LAUNCHER="$(command -v ccache || true)" \
   -DEBB_CLANG_MAJOR="$EBB_CLANG_MAJOR"
-build_and_run_consumer
+# Only the projects' own targets are named, so Ebb::Ebb must bring in all that they need.
+"$CMAKE_COMMAND" --build build --parallel 2 --target in_c app
+build/in_c
+build/consumer/app
